@@ -1,0 +1,32 @@
+/* The filesystem, as the ztfs command sees it. This header needs no libfuse. */
+#pragma once
+
+#include "ztfs.h"
+
+#include <sys/types.h>
+
+enum evict_mode { EVICT_MAP, EVICT_ALL, EVICT_NONE };
+
+#define FS_DEFAULT_PREFETCH (UINT64_C(2) << 20)
+
+struct fs_options {
+    const char *source;
+    const char *mountpoint;
+    ztfs_options model;
+    enum evict_mode evict;
+    uint64_t prefetch; /* bytes read ahead at open; 0 for none */
+    bool foreground;
+    bool read_only;
+    bool create;
+    bool direct_io;
+    bool allow_other;
+    uid_t uid;    /* the owner shown, or -1 for the default */
+    gid_t gid;    /* likewise */
+    mode_t umask; /* permission bits to withhold */
+};
+
+/* Returns once the mount answers or, in the foreground, once it has ended. */
+int fs_mount(const struct fs_options *options, ztfs_error *error);
+
+/* Returns once the daemon has finished. */
+int fs_unmount(const char *mountpoint, ztfs_error *error);

@@ -1,0 +1,29 @@
+/* staging/: the one writable directory, whose files become .zt appends. */
+#pragma once
+
+#include "filesystem.h"
+
+#include <jansson.h>
+
+/* Node ids from this one up belong to staging; this one is the directory itself. */
+#define STAGING_ROOT (UINT64_C(1) << 62)
+
+/*
+ * Every request about such a node is passed on to these, as are rename and link when both sides
+ * are under staging/. A NULL member answers ENOTSUP, so open, release, flush, fsync, their
+ * directory kin and readdirplus must be there. `forget` and `forget_multi` are unused.
+ */
+extern const struct fuse_lowlevel_ops staging_ops;
+
+/* The kernel has dropped `count` lookups of the node. */
+void staging_forget(struct staging *staging, fuse_ino_t ino, uint64_t count);
+
+/* Finds the pending files of an earlier mount. Creates nothing and starts no thread. */
+int staging_open(struct staging **out, struct filesystem *fs, ztfs_error *error);
+void staging_close(struct staging *staging);
+
+/* The attributes of the directory itself. Never waits for a commit. */
+struct stat staging_root_stat(struct staging *staging);
+
+/* Adds "pending" and the other keys of staging to the status. Never waits for a commit. */
+int staging_report(struct staging *staging, json_t *status);

@@ -1,0 +1,91 @@
+/*
+ * The bounds-checked cursor that every parser reads through.
+ *
+ * A read past the end yields zeros and marks the cursor as failed for good. So a parser may read
+ * a whole record and test once, but must test in any loop whose count came from the file.
+ */
+#pragma once
+
+#include "util.h"
+
+struct cursor {
+    const uint8_t *data;
+    uint64_t size;
+    uint64_t position;
+    uint64_t wanted; /* the size that the first failed read needed */
+    bool failed;
+    bool big_endian;
+};
+
+static inline struct cursor cursor_over(ztfs_bytes bytes)
+{
+    return (struct cursor){.data = bytes.data, .size = bytes.size};
+}
+
+static inline uint64_t cursor_left(const struct cursor *cursor)
+{
+    return cursor->failed ? 0 : cursor->size - cursor->position;
+}
+
+/* Whether `length` more bytes are there. Fails the cursor if not. */
+static inline bool cursor_need(struct cursor *cursor, uint64_t length)
+{
+    if (!cursor->failed && length > cursor->size - cursor->position) {
+        cursor->failed = true;
+        if (!checked_add(&cursor->wanted, cursor->position, length))
+            cursor->wanted = UINT64_MAX;
+    }
+    return !cursor->failed;
+}
+
+/* Empty on failure. */
+static inline ztfs_bytes cursor_take(struct cursor *cursor, uint64_t length)
+{
+    if (!cursor_need(cursor, length) || length == 0)
+        return (ztfs_bytes){(const uint8_t *)"", 0};
+    ztfs_bytes taken = {cursor->data + cursor->position, length};
+    cursor->position += length;
+    return taken;
+}
+
+static inline void cursor_seek(struct cursor *cursor, uint64_t position)
+{
+    cursor->position = 0;
+    cursor_take(cursor, position);
+}
+
+/* An unsigned integer of 1 to 8 bytes. */
+static inline uint64_t cursor_uint(struct cursor *cursor, size_t width)
+{
+    ztfs_bytes bytes = cursor_take(cursor, width);
+    uint64_t value = 0;
+    for (size_t i = 0; i < bytes.size; i++)
+        value = value << 8 | bytes.data[cursor->big_endian ? i : bytes.size - 1 - i];
+    return value;
+}
+
+static inline uint8_t cursor_u8(struct cursor *cursor)
+{
+    return (uint8_t)cursor_uint(cursor, 1);
+}
+
+static inline uint16_t cursor_u16(struct cursor *cursor)
+{
+    return (uint16_t)cursor_uint(cursor, 2);
+}
+
+static inline uint32_t cursor_u32(struct cursor *cursor)
+{
+    return (uint32_t)cursor_uint(cursor, 4);
+}
+
+static inline uint64_t cursor_u64(struct cursor *cursor)
+{
+    return cursor_uint(cursor, 8);
+}
+
+/* Fails as "truncated", with both sizes, if any read did. For a cursor over a whole file. */
+static inline int cursor_check(const struct cursor *cursor, ztfs_error *error)
+{
+    return cursor->failed ? fail_truncated(error, cursor->wanted, cursor->size) : 0;
+}

@@ -1,0 +1,28 @@
+/* The steps of ztfs_open(), in order. */
+#pragma once
+
+#include "model.h"
+
+/*
+ * A format's parser adds what one file holds to the model, which owns that file already. Its
+ * errors give the cause alone: the caller puts the file's name before them.
+ */
+typedef int format_parser(ztfs_model *model, struct file *file, ztfs_error *error);
+
+format_parser zt_parse, safetensors_parse, gguf_parse, numpy_parse, pytorch_parse, hdf5_parse,
+    onnx_parse;
+
+/* Finds what `path` stands for and parses it. Sets `info.entry`, `info.format` and `folder`. */
+int source_load(ztfs_model *model, const char *path, ztfs_error *error);
+
+/* Detects the format of one file of the model, sets `info.format` and parses it. */
+int source_parse_file(ztfs_model *model, struct file *file, ztfs_error *error);
+
+/*
+ * A layer returns a finished model derived from `model`, or `model` retained if the options ask
+ * nothing of it, or NULL after filling the error. overlay_layer always derives: it sets
+ * `info.target`, which is `info.entry` where commits append in place.
+ */
+typedef ztfs_model *model_layer(ztfs_model *model, ztfs_error *error);
+
+model_layer overlay_layer, prefix_layer, dequant_layer, view_layer;

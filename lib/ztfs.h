@@ -1,0 +1,409 @@
+/*
+ * libztfs: read the tensors of a model file in any supported format, and write .zt.
+ *
+ * Errors.     A function that can fail returns 0, or -1 after filling its last argument, which
+ *             must not be NULL. Its outputs are then untouched, unless it says otherwise.
+ * Ownership.  Everything that a model returns (objects, parts, strings, bytes) is read-only and
+ *             lives until the model's last ztfs_close(). A `ztfs_buffer` belongs to the caller.
+ * Threads.    A model never changes, and any number of threads may use it at once. A writer or
+ *             a target serves one thread at a time. Do not carry either across fork().
+ * Options.    Zero means the default in every options struct, and NULL means all defaults.
+ */
+#ifndef ZTFS_H
+#define ZTFS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define ZTFS_VERSION "0.1.0"
+#define ZTFS_API __attribute__((visibility("default")))
+#define ZTFS_PRINTF(text, first) __attribute__((format(printf, text, first)))
+
+#define ZTFS_MAX_RANK 64
+#define ZTFS_MAX_OBJECTS 10000000
+#define ZTFS_MAX_HEADER (UINT64_C(1) << 30) /* bytes of a header, index or manifest */
+
+/* ---- Errors and bytes ---------------------------------------------------------------------- */
+
+typedef struct ztfs_error {
+    int code;           /* an errno value: EINVAL for a malformed file, EIO for damaged bytes */
+    char message[2048]; /* one line of UTF-8 that is safe on a terminal: file, cause, fix */
+} ztfs_error;
+
+/* Fills an error, as a callback must before it returns -1. Control characters are escaped. */
+ZTFS_API void ztfs_error_set(ztfs_error *error, int code, const char *format, ...)
+    ZTFS_PRINTF(3, 4);
+
+/* Puts a context, such as a file's name, and ": " before the message. */
+ZTFS_API void ztfs_error_prefix(ztfs_error *error, const char *format, ...) ZTFS_PRINTF(2, 3);
+
+/* Borrowed bytes. */
+typedef struct ztfs_bytes {
+    const uint8_t *data;
+    size_t size;
+} ztfs_bytes;
+
+/* Bytes that the caller releases with free(data). */
+typedef struct ztfs_buffer {
+    uint8_t *data;
+    size_t size;
+} ztfs_buffer;
+
+/*
+ * Copies text for a terminal or a log, spelling control characters and invalid UTF-8 as \xNN.
+ * Like snprintf, it cuts the result to `size` and returns the length that was needed.
+ */
+ZTFS_API size_t ztfs_printable(char *out, size_t size, const char *text);
+
+/* Told of long work as it goes, on the calling thread. A nonzero result cancels (ECANCELED). */
+typedef struct ztfs_progress {
+    int (*report)(void *context, uint64_t done, uint64_t total);
+    void *context;
+} ztfs_progress;
+
+/* ---- Objects and parts --------------------------------------------------------------------- */
+
+typedef enum ztfs_dtype {
+    ZTFS_U8,
+    ZTFS_U16,
+    ZTFS_U32,
+    ZTFS_U64,
+    ZTFS_I8,
+    ZTFS_I16,
+    ZTFS_I32,
+    ZTFS_I64,
+    ZTFS_F16,
+    ZTFS_BF16,
+    ZTFS_F32,
+    ZTFS_F64,
+} ztfs_dtype;
+
+ZTFS_API const char *ztfs_dtype_name(ztfs_dtype dtype); /* "bf16" */
+ZTFS_API size_t ztfs_dtype_width(ztfs_dtype dtype);
+
+typedef struct ztfs_model ztfs_model;
+typedef struct ztfs_storage ztfs_storage;
+
+/* One run of bytes of an object. They always read as decoded, row-major and little-endian. */
+typedef struct ztfs_part {
+    const char *role; /* "data" in a dense object */
+    ztfs_dtype dtype;
+    const char *type; /* a logical type such as "bool" or "f8_e4m3fn", or NULL */
+    uint64_t nbytes;
+    const char *digest;    /* "xxh3:<hex>" or the like, of exactly these bytes, or NULL */
+    ztfs_storage *storage; /* private; NULL in a description that the caller makes */
+} ztfs_part;
+
+/* A tensor. All its strings are valid UTF-8, but may hold control characters. */
+typedef struct ztfs_object {
+    const char *name;
+    const char *layout;    /* "dense", "zt.sparse_csr/1", "gguf.q4_k/1", ... */
+    const uint64_t *shape; /* outermost first */
+    size_t rank;
+    ztfs_bytes attributes;  /* one deterministic CBOR map; of size 0 if there are none */
+    const ztfs_part *parts; /* in bytewise order of role */
+    size_t part_count;
+} ztfs_object;
+
+ZTFS_API const ztfs_part *ztfs_object_part(const ztfs_object *object, const char *role);
+
+/* ---- Opening a model ----------------------------------------------------------------------- */
+
+typedef enum ztfs_verify_mode {
+    ZTFS_VERIFY_READ, /* a part's last page is withheld until the part has verified */
+    ZTFS_VERIFY_OPEN, /* so is every other byte */
+    ZTFS_VERIFY_OFF,
+} ztfs_verify_mode;
+
+typedef enum ztfs_dequant {
+    ZTFS_DEQUANT_NONE,
+    ZTFS_DEQUANT_F32,
+    ZTFS_DEQUANT_F16,
+    ZTFS_DEQUANT_BF16,
+} ztfs_dequant;
+
+/* In any view but the first, each object is one file: its name is a path, its part the content. */
+typedef enum ztfs_view {
+    ZTFS_VIEW_TENSORS,
+    ZTFS_VIEW_SOURCE,
+    ZTFS_VIEW_SAFETENSORS,
+    ZTFS_VIEW_NPY,
+} ztfs_view;
+
+typedef struct ztfs_options {
+    uint64_t cache_size; /* bytes of decoded blocks kept; 256 MiB by default */
+    ztfs_verify_mode verify;
+    ztfs_dequant dequant;
+    ztfs_view view;
+    bool strict;         /* refuse a source whose bytes need reinterpreting */
+    bool constants;      /* ONNX: show Constant nodes too */
+    bool no_overlay;     /* ignore the overlay; with this, only an in-place append can commit */
+    const char *overlay; /* the overlay's path, instead of ENTRY.overlay.zt */
+    const char *prefix;  /* keep the names that start so, stripped of it */
+    const char *formats; /* the parsers allowed, as in "zt:safetensors" */
+    /* Stands in for ztfs_run_lister(), for a process that may not start programs itself. */
+    int (*run_lister)(void *context, int source, int listing, ztfs_error *error);
+    void *lister_context;
+    uint64_t reserved[8];
+} ztfs_options;
+
+/* Opens a file, a shard index, a member of a split GGUF or a model's folder. Copies `options`. */
+ZTFS_API int ztfs_open(ztfs_model **out, const char *path, const ztfs_options *options,
+                       ztfs_error *error);
+
+/* Opens the one file behind `fd`, which it duplicates: no siblings and no overlay. */
+ZTFS_API int ztfs_open_fd(ztfs_model **out, int fd, const char *name, const ztfs_options *options,
+                          ztfs_error *error);
+
+/* Opens the newest generation of what `model` shows, sharing its cache and what it verified. */
+ZTFS_API int ztfs_reopen(ztfs_model **out, ztfs_model *model, ztfs_error *error);
+
+/* Counts one more owner, who must call ztfs_close(). Closing NULL does nothing. */
+ZTFS_API ztfs_model *ztfs_retain(ztfs_model *model);
+ZTFS_API void ztfs_close(ztfs_model *model);
+
+/*
+ * Installs a SIGBUS handler, so that a file cut short under the library gives EIO instead of
+ * ending the process. Other faults go to the handler that was there. Call it before any thread.
+ */
+ZTFS_API void ztfs_catch_sigbus(void);
+
+/* Runs the confined HDF5 lister on `source`, lets it write to the file `listing`, and waits. */
+ZTFS_API int ztfs_run_lister(int source, int listing, ztfs_error *error);
+
+/* The format that a file of this name and content claims to be, or NULL unless both agree. */
+ZTFS_API const char *ztfs_recognize(int fd, const char *name);
+
+/* The formats of this build, then NULL; and its libraries, as in "zstd 1.5.4, hdf5 1.10.8". */
+ZTFS_API const char *const *ztfs_formats(void);
+ZTFS_API void ztfs_library_versions(char *out, size_t size);
+
+/* ---- What a model holds -------------------------------------------------------------------- */
+
+typedef struct ztfs_skipped {
+    const char *name;
+    const char *reason;
+} ztfs_skipped;
+
+/* Later versions may add fields at the end. */
+typedef struct ztfs_info {
+    const char *format;    /* "zt", "safetensors", "gguf", "numpy", "pytorch", "hdf5", "onnx" */
+    const char *entry;     /* the index, first split or sole file: absolute, links not followed */
+    const char *overlay;   /* the overlay that is laid over the source, or NULL */
+    const char *target;    /* the .zt that commits go to, existing or not; NULL if none can */
+    ztfs_bytes attributes; /* one deterministic CBOR map, empty if there are none */
+    const ztfs_object *const *objects; /* in bytewise order of name */
+    size_t object_count;
+    const ztfs_skipped *skipped; /* entries that are not shown */
+    size_t skipped_count;
+    const char *const *notes; /* printable lines for the user, such as which file a folder gave */
+    size_t note_count;
+    const char *const *files; /* every file that the model reads */
+    size_t file_count;
+    uint64_t wasted_bytes; /* held by older generations of the target */
+} ztfs_info;
+
+ZTFS_API const ztfs_info *ztfs_model_info(const ztfs_model *model);
+ZTFS_API const ztfs_object *ztfs_find(const ztfs_model *model, const char *name);
+
+typedef struct ztfs_cache_stats {
+    uint64_t capacity, used, hits, misses;
+} ztfs_cache_stats;
+
+ZTFS_API ztfs_cache_stats ztfs_model_cache_stats(const ztfs_model *model);
+
+/* ---- Reading ------------------------------------------------------------------------------- */
+
+/*
+ * Copies exactly `length` bytes, in bounded memory whatever the storage. Fails with ERANGE past
+ * the end, and with EIO on a checksum mismatch or a changed source; `out` then holds rubbish.
+ */
+ZTFS_API int ztfs_read(const ztfs_part *part, void *out, uint64_t offset, size_t length,
+                       ztfs_error *error);
+
+/*
+ * The same without a copy: points into a mapping of the source, or gives NULL where the bytes are
+ * not stored as they are. As with any mapping, touching it after the file shrank raises SIGBUS.
+ */
+ZTFS_API int ztfs_borrow(const ztfs_part *part, const void **out, uint64_t offset, size_t length,
+                         ztfs_error *error);
+
+/* Verifies the part's checksum now, once, whatever the verify mode. Without one it succeeds. */
+ZTFS_API int ztfs_check(const ztfs_part *part, ztfs_error *error);
+
+/* Fails if the part is known to be damaged or its source has changed. Reads none of it. */
+ZTFS_API int ztfs_health(const ztfs_part *part, ztfs_error *error);
+
+typedef enum ztfs_advice {
+    ZTFS_PREFETCH,  /* start reading the range from the disk */
+    ZTFS_EVICT_MAP, /* drop this process's mapped pages */
+    ZTFS_EVICT_ALL, /* and the decoded blocks, and the source's page cache */
+} ztfs_advice;
+
+ZTFS_API void ztfs_advise(const ztfs_part *part, uint64_t offset, uint64_t length,
+                          ztfs_advice advice);
+
+typedef struct ztfs_location {
+    const char *encoding; /* "raw", "zstd", "deflate", "chunks", "strided", "byteswap", ... */
+    const char *source;   /* for "raw", the file and the offset; otherwise NULL and 0 */
+    uint64_t offset;
+} ztfs_location;
+
+ZTFS_API ztfs_location ztfs_locate(const ztfs_part *part);
+
+/* Whether two generations hold one object unchanged: the same description and stored bytes. */
+ZTFS_API bool ztfs_object_unchanged(const ztfs_object *before, const ztfs_object *after);
+
+/* ---- Descriptions -------------------------------------------------------------------------- */
+
+/* An object's sidecar: one deterministic CBOR map, which says nothing of storage. */
+ZTFS_API int ztfs_describe(ztfs_buffer *out, const ztfs_object *object, ztfs_error *error);
+
+/* Whether the description obeys its layout and types; unknown ones pass. EINVAL says why not. */
+ZTFS_API int ztfs_validate(const ztfs_object *description, ztfs_error *error);
+
+typedef enum ztfs_digest_kind { ZTFS_DIGEST_XXH3, ZTFS_DIGEST_SHA256 } ztfs_digest_kind;
+
+/* How the writer stores a part. */
+typedef struct ztfs_encoding {
+    bool zstd;
+    int level;
+    ztfs_digest_kind digest;
+} ztfs_encoding;
+
+#define ZTFS_SIZE_UNSTATED UINT64_MAX
+
+/* A sidecar as a user wrote it. Later versions may add fields at the end. */
+typedef struct ztfs_sidecar {
+    /* The name is NULL if unstated; nbytes is ZTFS_SIZE_UNSTATED if it also cannot be derived. */
+    ztfs_object object;
+    ztfs_encoding encoding;
+    bool has_parts, states_encoding, states_digest, retype;
+} ztfs_sidecar;
+
+/* Parses CBOR or JSON. Release the result with ztfs_sidecar_free(). */
+ZTFS_API int ztfs_sidecar_parse(ztfs_sidecar **out, ztfs_bytes text, ztfs_error *error);
+ZTFS_API void ztfs_sidecar_free(ztfs_sidecar *sidecar);
+
+/* Turns a CBOR or JSON map into deterministic CBOR that is fit to be attributes. */
+ZTFS_API int ztfs_attributes_parse(ztfs_buffer *out, ztfs_bytes text, ztfs_error *error);
+
+/* Renders CBOR as indented JSON with a NUL after it. `array_limit`, unless 0, shortens arrays. */
+ZTFS_API int ztfs_cbor_to_json(ztfs_buffer *out, ztfs_bytes cbor, size_t array_limit,
+                               ztfs_error *error);
+
+/* ---- Verifying and identifying ------------------------------------------------------------- */
+
+/* Later versions may use the reserved fields. */
+typedef struct ztfs_verify_report {
+    uint64_t objects;        /* all of them had their structure and data rules checked */
+    uint64_t objects_summed; /* those whose every part has a digest or checksum */
+    uint64_t files_summed;   /* whole files that were compared with a digest */
+    uint64_t bytes;
+    uint64_t reserved[4];
+} ztfs_verify_report;
+
+/* Checks digests and data rules; `deep` adds those of whole shards and of a cache's blob names. */
+ZTFS_API int ztfs_verify(ztfs_verify_report *out, const ztfs_model *model, bool deep,
+                         const ztfs_progress *progress, ztfs_error *error);
+
+/* Checks one .zt file's own structure, and opens no shard. */
+ZTFS_API int ztfs_verify_manifest(const char *path, ztfs_error *error);
+
+/* Checks that a .zt file is in canonical form. */
+ZTFS_API int ztfs_verify_canonical(const char *path, const ztfs_progress *progress,
+                                   ztfs_error *error);
+
+#define ZTFS_ID_SIZE 72 /* "sha256:", 64 digits, NUL */
+
+/* The content digest, which is the same however the tensors are stored. */
+ZTFS_API int ztfs_content_id(char out[ZTFS_ID_SIZE], const ztfs_model *model,
+                             const ztfs_progress *progress, ztfs_error *error);
+
+/* ---- Values -------------------------------------------------------------------------------- */
+
+/* Whether the object's elements can be read as real numbers: dense, or known GGUF blocks. */
+ZTFS_API bool ztfs_has_values(const ztfs_object *object);
+
+/* Reads `count` elements from element `first` on. */
+ZTFS_API int ztfs_read_values(const ztfs_object *object, double *out, uint64_t first, size_t count,
+                              ztfs_error *error);
+
+/* ---- Writing .zt --------------------------------------------------------------------------- */
+
+typedef struct ztfs_writer ztfs_writer;
+typedef struct ztfs_target ztfs_target;
+
+/* With every default, the file is in canonical form. */
+typedef struct ztfs_create_options {
+    uint64_t alignment;  /* a multiple of 4096; 65536 by default */
+    uint64_t shard_size; /* put the blobs in data shards of about this size */
+    bool exclusive;      /* fail with EEXIST instead of replacing a file */
+    uint64_t reserved[4];
+} ztfs_create_options;
+
+/* Plans a new file, which appears whole at ztfs_writer_commit() or not at all. */
+ZTFS_API int ztfs_writer_create(ztfs_writer **out, const char *path,
+                                const ztfs_create_options *options, ztfs_error *error);
+
+/*
+ * Becomes the one writer of the model's target (see ztfs_info), until ztfs_target_close(). Fails
+ * with EBUSY if there is another, ESTALE if the target is no longer what the model saw, and EROFS
+ * if it cannot be written. An overlay that does not exist is made by the first commit.
+ */
+ZTFS_API int ztfs_target_open(ztfs_target **out, ztfs_model *model, ztfs_error *error);
+ZTFS_API void ztfs_target_close(ztfs_target *target);
+
+/* Plans the target's next generation, which keeps all that it is not told to change. */
+ZTFS_API int ztfs_writer_append(ztfs_writer **out, ztfs_target *target, ztfs_error *error);
+
+/* Where a new part's bytes come from: the first that is set of `part`, `bytes` and `fd`. */
+typedef struct ztfs_input {
+    const ztfs_part *part; /* not copied if the target holds it already, in the same encoding */
+    const void *bytes;
+    int fd; /* read from offset 0 */
+} ztfs_input;
+
+/*
+ * Plans to add or replace an object, with one input for each of its parts. The description is
+ * validated and copied, and its digests are ignored. Inputs must stay as they are until the commit.
+ */
+ZTFS_API int ztfs_writer_add(ztfs_writer *writer, const ztfs_object *description,
+                             const ztfs_input *inputs, const ztfs_encoding *encoding,
+                             ztfs_error *error);
+
+/* The same for an object of an open model, under `name` unless that is NULL. */
+ZTFS_API int ztfs_writer_copy(ztfs_writer *writer, const ztfs_object *object, const char *name,
+                              const ztfs_encoding *encoding, ztfs_error *error);
+
+/* Plans to drop an object. ENOENT unless the plan or the target's own manifest has it. */
+ZTFS_API int ztfs_writer_remove(ztfs_writer *writer, const char *name, ztfs_error *error);
+
+/* Plans to merge the keys of a CBOR map into the file's attributes. */
+ZTFS_API int ztfs_writer_merge_attributes(ztfs_writer *writer, ztfs_bytes map, ztfs_error *error);
+
+/*
+ * Carries the plan out, once, checking the data rules of what it writes (EINVAL). On success all
+ * of it is durable. On failure the file is valid and shows none of it, except after a failed sync:
+ * then it may show all of it, and the target refuses further commits (EIO).
+ */
+ZTFS_API int ztfs_writer_commit(ztfs_writer *writer, const ztfs_progress *progress,
+                                ztfs_error *error);
+ZTFS_API void ztfs_writer_free(ztfs_writer *writer);
+
+/* Appends the manifest of the generation before the newest. */
+ZTFS_API int ztfs_undo(ztfs_target *target, ztfs_error *error);
+
+/* Returns a file without a footer to its last whole generation. `*dropped` bytes lay after it. */
+ZTFS_API int ztfs_repair(uint64_t *dropped, const char *path, ztfs_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

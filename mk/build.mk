@@ -1,0 +1,76 @@
+# The library, the filesystem and the program.
+
+ifneq ($(filter-out zt $(ALL_FORMATS),$(FORMATS)),)
+$(error unknown format '$(filter-out zt $(ALL_FORMATS),$(FORMATS))'; choose from: $(ALL_FORMATS))
+endif
+
+with = $(filter $(1),$(FORMATS))
+
+# A format's code is lib/formats/NAME.c or the folder lib/formats/NAME/.
+COMPONENTS := $(sort zt $(FORMATS) $(if $(call with,numpy pytorch),zip))
+LIB_SOURCES := $(wildcard lib/*.c lib/source/*.c lib/storage/*.c lib/views/*.c lib/write/*.c \
+	$(foreach name,$(COMPONENTS),lib/formats/$(name).c lib/formats/$(name)/*.c))
+FS_SOURCES := $(if $(filter 1,$(FUSE)),$(wildcard fs/*.c fs/*/*.c))
+CLI_SOURCES := $(filter-out $(if $(FS_SOURCES),,src/mount.c src/umount.c),$(wildcard src/*.c))
+
+objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
+LIB_OBJECTS = $(call objects,$(LIB_SOURCES)) $(GENERATED_OBJECTS)
+FS_OBJECTS := $(call objects,$(FS_SOURCES))
+CLI_OBJECTS := $(call objects,$(CLI_SOURCES))
+
+LIB_PACKAGES := libzstd libxxhash nettle jansson libutf8proc \
+	$(if $(call with,numpy pytorch),zlib) $(if $(call with,numpy pytorch hdf5),libdeflate) \
+	$(if $(call with,onnx),libprotobuf-c)
+FS_PACKAGES := $(if $(FS_SOURCES),fuse3 libseccomp)
+
+# Asked when first used, so that `make deps all` works before the packages are there.
+package_cflags = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(1)))
+package_libs = $(if $(strip $(1)),$(shell $(PKG_CONFIG) --libs $(1)))
+PACKAGE_CFLAGS = $(eval PACKAGE_CFLAGS := \
+	$(call package_cflags,$(LIB_PACKAGES) $(FS_PACKAGES)))$(PACKAGE_CFLAGS)
+LIB_LIBS = $(call package_libs,$(LIB_PACKAGES)) -lm
+FS_LIBS = $(call package_libs,$(FS_PACKAGES))
+
+DEFINES := -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DFUSE_USE_VERSION=312 \
+	-DZTFS_LIBEXECDIR=\"$(LIBEXECDIR)\" \
+	$(addprefix -DZTFS_WITH_,$(shell echo $(COMPONENTS) $(if $(FS_SOURCES),fuse) | tr a-z A-Z))
+WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla \
+	-Wpointer-arith -Wundef -Wwrite-strings $(if $(WERROR),-Werror)
+FORTIFY := $(if $(SANITIZE)$(findstring _FORTIFY_SOURCE,$(CPPFLAGS) $(CFLAGS))$(filter -O0,$(CFLAGS)),,\
+	$(if $(filter -O%,$(CFLAGS)),-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2))
+SANITIZER := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
+
+ALL_CPPFLAGS = $(DEFINES) -Ilib $(INCLUDES) $(PACKAGE_CFLAGS) $(FORTIFY) $(CPPFLAGS)
+# Contracting a*b+c would change the last bit of dequantized values on some processors.
+ALL_CFLAGS = -std=c11 -pthread -fPIC -fvisibility=hidden -ffp-contract=off \
+	-fstack-protector-strong -fstack-clash-protection $(WARNINGS) $(SANITIZER) $(CFLAGS)
+ALL_LDFLAGS = -Wl,-z,relro,-z,now -Wl,--as-needed $(LDFLAGS)
+
+say = $(if $(V),,@printf '  %-5s %s\n' $(1) $@;)
+COMPILE = $(call say,CC) mkdir -p $(@D) && $(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+LINK = $(call say,LINK) mkdir -p $(@D) && $(CC) $(ALL_CFLAGS) -pie $(ALL_LDFLAGS) -o $@ $(filter %.o,$^)
+
+.PHONY: all clean FORCE
+all: $(BUILD)/ztfs ## build the program
+
+$(BUILD)/fs/%.o $(BUILD)/src/%.o: private INCLUDES += -Ifs
+
+$(BUILD)/%.o: %.c $(BUILD)/settings
+	$(COMPILE)
+
+# Rewritten only when a setting changes, which then rebuilds everything.
+SETTINGS = $(CC) $(DEFINES) $(CPPFLAGS) $(ALL_CFLAGS) $(ALL_LDFLAGS)
+$(BUILD)/settings: FORCE | $(filter deps,$(MAKECMDGOALS))
+	@$(PKG_CONFIG) --print-errors --exists $(LIB_PACKAGES) $(FS_PACKAGES) || \
+		{ echo 'A library is missing; `make deps` installs them all.' >&2; exit 1; }
+	@mkdir -p $(@D) && echo '$(SETTINGS)' | cmp -s - $@ || echo '$(SETTINGS)' > $@
+
+.SECONDEXPANSION:
+$(BUILD)/ztfs: $(CLI_OBJECTS) $(FS_OBJECTS) $$(LIB_OBJECTS)
+	$(LINK) $(FS_LIBS) $(LIB_LIBS) $(LDLIBS)
+
+clean: ## remove what was built
+	rm -rf $(BUILD)
+
+-include $(shell find $(BUILD)/lib $(BUILD)/fs $(BUILD)/src $(BUILD)/tests $(BUILD)/fuzz \
+	-name '*.d' 2>/dev/null)

@@ -1,0 +1,38 @@
+# Tests and the checks of style.
+
+UNIT_SOURCES := $(wildcard tests/unit/test_*.c)
+UNIT_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(UNIT_SOURCES))
+UNIT_SUPPORT := $(call objects,$(filter-out $(UNIT_SOURCES),$(wildcard tests/unit/*.c)))
+
+$(BUILD)/tests/%.o: private INCLUDES += -Ifs
+
+# A suite that intercepts calls names them: $(BUILD)/tests/unit/test_x: WRAP := malloc pwrite64
+comma := ,
+$(BUILD)/tests/unit/test_%: $(BUILD)/tests/unit/test_%.o $(UNIT_SUPPORT) $(FS_OBJECTS) $$(LIB_OBJECTS)
+	$(LINK) $(addprefix -Wl$(comma)--wrap=,$(WRAP)) $(FS_LIBS) $(LIB_LIBS) \
+		$(call package_libs,check) $(LDLIBS)
+
+.PHONY: test test-unit test-mount test-tools format lint
+test: test-unit test-mount ## run the Check suites and the tests through real mounts
+
+test-unit: all $(UNIT_PROGRAMS)
+	@status=0; for program in $(UNIT_PROGRAMS); do $$program || status=1; done; exit $$status
+
+# Other makefiles add the programs that the Python tests need to test-tools.
+test-mount: all test-tools
+	ZTFS=$(abspath $(BUILD)/ztfs) $(PYTHON) -B -m pytest $(PYTEST_FLAGS)
+
+C_FILES = $(shell find $(wildcard lib fs src tests fuzz conformance examples) -name '*.[ch]')
+TIDY_TARGETS = $(addprefix tidy/,$(filter %.c,$(C_FILES)))
+
+format: ## format the C code
+	clang-format -i $(C_FILES)
+
+lint: $$(TIDY_TARGETS) ## run clang-format, clang-tidy, flake8 and shellcheck
+	clang-format --dry-run --Werror $(C_FILES)
+	$(PYTHON) -B -m flake8
+	shellcheck $$(git grep -lE '^#!/(usr/)?bin/(env )?(ba)?sh' -- ':!*.md' ':!*.py')
+
+tidy/%: % $$(GENERATED_OBJECTS)
+	$(call say,TIDY) clang-tidy --quiet $< -- -std=c11 -Ifs $(ALL_CPPFLAGS) -U_FORTIFY_SOURCE \
+		$(TIDY_FLAGS)

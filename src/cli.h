@@ -1,0 +1,41 @@
+/* What the subcommands share: arguments, messages and opening a source. */
+#pragma once
+
+#include "fs.h"
+
+#include <getopt.h>
+
+enum { EXIT_USAGE = 2 };
+
+struct command {
+    const char *name;
+    const char *usage;   /* what follows the name */
+    const char *summary; /* one line for `ztfs --help` */
+    const char *help;    /* its flags, a line each, for `ztfs NAME --help`; or NULL */
+    const struct option *flags; /* long flags only, ending with zeros; or NULL */
+    int min_operands, max_operands;
+
+    /* Optional. Takes one of `flags` by its `val`, from 256 up. Returns 0, or cli_usage(). */
+    int (*take_flag)(int flag, const char *value);
+
+    /* `options` holds what -o said. Returns the exit status. */
+    int (*run)(struct fs_options *options, char **operands, int count);
+};
+
+extern const struct command mount_command, umount_command, ls_command, meta_command, cat_command,
+    verify_command, convert_command, remove_command, diff_command, id_command, undo_command,
+    repair_command;
+
+/* Each prints one line on stderr, made safe for a terminal. */
+void cli_warn(const char *format, ...) ZTFS_PRINTF(1, 2);
+int cli_fail(const ztfs_error *error);                    /* returns EXIT_FAILURE */
+int cli_usage(const char *format, ...) ZTFS_PRINTF(1, 2); /* returns EXIT_USAGE */
+
+/* Opens a source and prints its notes and skipped entries, or prints the error and gives NULL. */
+ztfs_model *cli_open(const char *path, const struct fs_options *options);
+
+/* Parses a size such as 4096, 64K, 256M, 2G or 1GiB. */
+bool cli_parse_size(uint64_t *out, const char *text);
+
+/* Spells a size for people, as in "1.5 GiB", and returns `out`. */
+const char *cli_format_size(char out[16], uint64_t bytes);

@@ -1,0 +1,10 @@
+/* A progress bar with rate and time left, on stderr, if that is a terminal. One at a time. */
+#pragma once
+
+#include "ztfs.h"
+
+/* The result is for the library's long functions. Nothing is drawn for quick work. */
+const ztfs_progress *progress_begin(const char *label);
+
+/* Clears the bar. Call it before printing anything. */
+void progress_end(void);
