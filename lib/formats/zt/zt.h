@@ -1,0 +1,89 @@
+/*
+ * The .zt v2 container, as its reader and its writer both know it. Integers are little-endian.
+ *
+ *   0          magic
+ *   4096 * k   blobs, with zeros between them: the parts' bytes, and a CBOR manifest
+ *   end - 40   footer: manifest offset, length and XXH3 (u64), version and reserved (u32), magic
+ *
+ * An append adds blobs, a manifest and a footer. So a file is a series of generations, each of
+ * which ends with its footer, and only the last one counts. A data shard's footer names no
+ * manifest.
+ */
+#pragma once
+
+#include "storage.h"
+
+#define ZT_MAGIC "\x89ZT2\r\n\x1a\n"
+#define ZT_V1_MAGIC "ZTEN1000"
+#define ZT_MAGIC_SIZE 8
+#define ZT_FOOTER_SIZE 40
+#define ZT_VERSION 2
+#define ZT_ALIGNMENT 4096            /* of every blob, and the least offset of one */
+#define ZT_CANONICAL_ALIGNMENT 65536 /* the same in canonical form */
+#define ZT_MAX_NAME 1024             /* bytes of an object's name, a role or an attribute's key */
+#define ZT_MAX_SHARD_NAME 64
+
+/* How many levels below the manifest's root each map of attributes sits, for cbor_validate(). */
+#define ZT_FILE_ATTRIBUTES_DEPTH 1
+#define ZT_OBJECT_ATTRIBUTES_DEPTH 3
+
+/*
+ * Seekable zstd: independent frames with checksums, all but the last of one decoded size, and then
+ *
+ *   u32 SKIPPABLE_MAGIC, u32 size of what follows
+ *   for each frame: u32 stored size, u32 decoded size, and u32 checksum if the descriptor says so
+ *   u32 number of frames, u8 descriptor, u32 TABLE_MAGIC
+ */
+#define ZT_SEEKABLE_ENCODING "zt.zstd-seekable/1"
+#define ZT_SEEKABLE_MAX_FRAME (16 * MIB) /* decoded */
+#define ZT_SEEKABLE_SKIPPABLE_MAGIC UINT32_C(0x184D2A5E)
+#define ZT_SEEKABLE_TABLE_MAGIC UINT32_C(0x8F92EAB1)
+#define ZT_SEEKABLE_HEADER_SIZE 8
+#define ZT_SEEKABLE_FOOTER_SIZE 9
+#define ZT_SEEKABLE_HAS_CHECKSUMS 0x80
+
+/* Errors here give the cause alone, with EINVAL; the caller names the file. */
+
+/* ---- Footers and generations --------------------------------------------------------------- */
+
+/* All zero in a data shard. */
+struct zt_footer {
+    uint64_t manifest_offset;
+    uint64_t manifest_length;
+    uint64_t manifest_hash;
+};
+
+/* Checks the magic and the version, and nothing else. */
+int zt_footer_decode(struct zt_footer *out, const uint8_t bytes[ZT_FOOTER_SIZE], ztfs_error *error);
+void zt_footer_encode(uint8_t out[ZT_FOOTER_SIZE], const struct zt_footer *footer);
+
+struct zt_generation {
+    uint64_t end; /* just past its footer */
+    uint8_t footer_bytes[ZT_FOOTER_SIZE];
+    struct zt_footer footer;
+    ztfs_buffer manifest; /* a validated copy; of size 0 in a data shard */
+    uint64_t used;        /* where the last of the manifest and its local blobs ends */
+};
+
+/*
+ * Reads the generation that ends at offset `end` of `file`, applying every rule that needs no shard
+ * and no tensor's bytes. A wrong footer or manifest hash fails before any allocation.
+ */
+int zt_generation_read(struct zt_generation *out, ztfs_bytes file, uint64_t end, ztfs_error *error);
+void zt_generation_free(struct zt_generation *generation);
+
+#define AUTO_GENERATION __attribute__((cleanup(zt_generation_free)))
+
+/* ---- Names --------------------------------------------------------------------------------- */
+
+/* 1 to 1024 bytes of UTF-8 without NUL. `what` starts the message, as in "an object's name". */
+int zt_check_name(ztfs_bytes name, const char *what, ztfs_error *error);
+int zt_check_shard_name(ztfs_bytes name, ztfs_error *error);
+
+/* Whether a valid CBOR value is a map whose keys obey the name rule. An absent value passes. */
+int zt_check_attributes(ztfs_bytes map, ztfs_error *error);
+
+/* ---- Storage ------------------------------------------------------------------------------- */
+
+/* Whether the storage is one seekable zstd blob, which is then its raw `inner`. */
+bool zt_is_seekable(const ztfs_storage *storage);
