@@ -20,9 +20,13 @@ struct fs_options {
     bool create;
     bool direct_io;
     bool allow_other;
+    bool auto_unmount; /* have fusermount3 unmount even if the supervisor is killed */
+    bool no_exec;
     uid_t uid;    /* the owner shown, or -1 for the default */
     gid_t gid;    /* likewise */
     mode_t umask; /* permission bits to withhold */
+    /* Optional. Runs in the server once the mount is made, while stderr is still the caller's. */
+    void (*announce)(const ztfs_model *model);
 };
 
 /* Returns once the mount answers or, in the foreground, once it has ended. */
@@ -30,3 +34,6 @@ int fs_mount(const struct fs_options *options, ztfs_error *error);
 
 /* Returns once the daemon has finished. */
 int fs_unmount(const char *mountpoint, ztfs_error *error);
+
+/* As in "3.14.0". */
+const char *fs_fuse_version(void);

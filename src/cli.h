@@ -31,6 +31,9 @@ void cli_warn(const char *format, ...) ZTFS_PRINTF(1, 2);
 int cli_fail(const ztfs_error *error);                    /* returns EXIT_FAILURE */
 int cli_usage(const char *format, ...) ZTFS_PRINTF(1, 2); /* returns EXIT_USAGE */
 
+/* Prints a model's notes, and the first few of its skipped entries. */
+void cli_announce(const ztfs_model *model);
+
 /* Opens a source and prints its notes and skipped entries, or prints the error and gives NULL. */
 ztfs_model *cli_open(const char *path, const struct fs_options *options);
 

@@ -1,0 +1,24 @@
+#include "cli.h"
+
+#include <stdlib.h>
+
+static int run_mount(struct fs_options *options, char **operands, int count)
+{
+    (void)count;
+    options->source = operands[0];
+    options->mountpoint = operands[1];
+    options->announce = cli_announce;
+    ztfs_error error;
+    return fs_mount(options, &error) < 0 ? cli_fail(&error) : EXIT_SUCCESS;
+}
+
+const struct command mount_command = {
+    .name = "mount",
+    .usage = "[-f] [-o OPT,...] SOURCE MOUNTPOINT",
+    .summary = "show a model's tensors as files",
+    .help = "  -f, --foreground      stay in the foreground, and log to stderr\n"
+            "  -s                    ignore unknown options, as mount(8) does\n",
+    .min_operands = 2,
+    .max_operands = 2,
+    .run = run_mount,
+};

@@ -1,0 +1,243 @@
+#include "options.h"
+
+#include "cli.h"
+#include "hint.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+const char options_help[] =
+    "Options of -o, for every command that reads a SOURCE:\n"
+    "  prefix=TEXT           keep the names that start so, stripped of it\n"
+    "  view=VIEW             show the model as source, safetensors or npy files\n"
+    "  dequant=TYPE          show GGUF blocks as f32, f16 or bf16\n"
+    "  verify=WHEN           check digests on read (default), on open, or off\n"
+    "  cache=SIZE            memory for decoded blocks (256M)\n"
+    "  overlay=PATH          keep changes in this .zt; nooverlay ignores the overlay\n"
+    "  formats=A:B           allow only these parsers\n"
+    "  strict                refuse bytes that need reinterpreting\n"
+    "  constants             show ONNX Constant nodes too\n"
+    "and for mounts:\n"
+    "  ro                    refuse writes to staging/ too\n"
+    "  create                start an empty .zt if SOURCE does not exist\n"
+    "  direct_io             bypass the kernel's page cache\n"
+    "  prefetch=SIZE         how much of a tensor to read ahead at open\n"
+    "  evict=WHAT            what the last close releases: map (default), all or none\n"
+    "  allow_other           admit other users, as the source's permissions do\n"
+    "  uid=N,gid=N,umask=N   the owner shown, and permissions to withhold\n"
+    "  auto_unmount          unmount even if both of the daemon's processes are killed\n"
+    "Separate options with commas, and write a comma in a value as \\,\n";
+
+/*
+ * These speak to mount(8) or systemd, or cannot matter: a mount is always nosuid, nodev and
+ * default_permissions, though mount.fuse3 asks for suid and dev, and it keeps no access times.
+ */
+static const char *const without_effect[] = {"defaults",
+                                             "auto",
+                                             "noauto",
+                                             "nofail",
+                                             "_netdev",
+                                             "user",
+                                             "nouser",
+                                             "users",
+                                             "owner",
+                                             "group",
+                                             "comment",
+                                             "suid",
+                                             "nosuid",
+                                             "dev",
+                                             "nodev",
+                                             "default_permissions",
+                                             "nonempty",
+                                             "subtype",
+                                             "async",
+                                             "sync",
+                                             "dirsync",
+                                             "atime",
+                                             "noatime",
+                                             "diratime",
+                                             "nodiratime",
+                                             "relatime",
+                                             "norelatime",
+                                             "strictatime",
+                                             "nostrictatime",
+                                             "lazytime",
+                                             "nolazytime",
+                                             "iversion",
+                                             "noiversion",
+                                             "nomand",
+                                             "silent",
+                                             "loud",
+                                             NULL};
+
+/* Each in the order of its enum. */
+static const char *const evict_modes[] = {"map", "all", "none", NULL};
+static const char *const verify_modes[] = {"read", "open", "off", NULL};
+static const char *const views[] = {"tensors", "source", "safetensors", "npy", NULL};
+static const char *const dequant_types[] = {"none", "f32", "f16", "bf16", NULL};
+
+enum kind { SET, CLEAR, TEXT, SIZE, CHOICE, ID, MASK };
+
+#define FIELD(member) offsetof(struct fs_options, member)
+
+static const struct rule {
+    const char *name;
+    enum kind kind;
+    size_t field;
+    const char *const *choices;
+} rules[] = {
+    {"ro", SET, FIELD(read_only), NULL},
+    {"rw", CLEAR, FIELD(read_only), NULL},
+    {"noexec", SET, FIELD(no_exec), NULL},
+    {"exec", CLEAR, FIELD(no_exec), NULL},
+    {"create", SET, FIELD(create), NULL},
+    {"direct_io", SET, FIELD(direct_io), NULL},
+    {"allow_other", SET, FIELD(allow_other), NULL},
+    {"auto_unmount", SET, FIELD(auto_unmount), NULL},
+    {"strict", SET, FIELD(model.strict), NULL},
+    {"constants", SET, FIELD(model.constants), NULL},
+    {"nooverlay", SET, FIELD(model.no_overlay), NULL},
+    {"overlay", TEXT, FIELD(model.overlay), NULL},
+    {"prefix", TEXT, FIELD(model.prefix), NULL},
+    {"formats", TEXT, FIELD(model.formats), NULL},
+    {"cache", SIZE, FIELD(model.cache_size), NULL},
+    {"prefetch", SIZE, FIELD(prefetch), NULL},
+    {"evict", CHOICE, FIELD(evict), evict_modes},
+    {"verify", CHOICE, FIELD(model.verify), verify_modes},
+    {"view", CHOICE, FIELD(model.view), views},
+    {"dequant", CHOICE, FIELD(model.dequant), dequant_types},
+    {"uid", ID, FIELD(uid), NULL},
+    {"gid", ID, FIELD(gid), NULL},
+    {"umask", MASK, FIELD(umask), NULL},
+    {0},
+};
+
+_Static_assert(sizeof(enum evict_mode) == sizeof(unsigned) && sizeof(uid_t) == sizeof(unsigned) &&
+                   sizeof(mode_t) == sizeof(unsigned),
+               "choices, ids and masks are stored as unsigned");
+
+struct fs_options options_default(void)
+{
+    return (struct fs_options){.prefetch = FS_DEFAULT_PREFETCH, .uid = -1, .gid = -1};
+}
+
+static int take_choice(unsigned *field, const struct rule *rule, const char *value)
+{
+    char list[80] = "";
+    size_t used = 0;
+    for (unsigned i = 0; rule->choices[i]; i++) {
+        if (strcmp(value, rule->choices[i]) == 0) {
+            *field = i;
+            return 0;
+        }
+        const char *joint = i == 0 ? "" : rule->choices[i + 1] ? ", " : " or ";
+        used += snprintf(list + used, sizeof list - used, "%s%s", joint, rule->choices[i]);
+    }
+    return cli_usage("option '%s' takes %s, not '%s'", rule->name, list, value);
+}
+
+static bool parse_number(unsigned *out, const char *text, int base, unsigned most)
+{
+    char *end;
+    errno = 0;
+    unsigned long long number = strtoull(text, &end, base);
+    if (!isdigit((unsigned char)*text) || *end || errno || number > most)
+        return false;
+    *out = number;
+    return true;
+}
+
+static int take_value(void *field, const struct rule *rule, const char *value)
+{
+    const char *wanted = NULL;
+    if (rule->kind == TEXT)
+        *(const char **)field = value;
+    else if (rule->kind == CHOICE)
+        return take_choice(field, rule, value);
+    else if (rule->kind == SIZE && !cli_parse_size(field, value))
+        wanted = "a size such as 64M";
+    else if (rule->kind == ID && !parse_number(field, value, 10, UINT32_MAX - 1))
+        wanted = "a number";
+    else if (rule->kind == MASK && !parse_number(field, value, 8, 0777))
+        wanted = "an octal mask such as 027";
+    return wanted ? cli_usage("option '%s' takes %s, not '%s'", rule->name, wanted, value) : 0;
+}
+
+static int apply(struct fs_options *options, const struct rule *rule, const char *value)
+{
+    void *field = (char *)options + rule->field;
+    if (rule->kind == SET || rule->kind == CLEAR) {
+        if (value)
+            return cli_usage("option '%s' takes no value", rule->name);
+        *(bool *)field = rule->kind == SET;
+        return 0;
+    }
+    if (!value || !*value)
+        return cli_usage("option '%s' needs a value, as in %s=VALUE", rule->name, rule->name);
+    int status = take_value(field, rule, value);
+    /* To the library, zero would mean the default. */
+    if (field == &options->model.cache_size && options->model.cache_size == 0)
+        options->model.cache_size = 1;
+    return status;
+}
+
+static int take_option(struct fs_options *options, char *name, bool sloppy)
+{
+    char *value = strchr(name, '=');
+    if (value)
+        *value++ = '\0';
+
+    struct hint hint = {.typed = name};
+    for (const struct rule *rule = rules; rule->name; rule++) {
+        if (strcmp(name, rule->name) == 0)
+            return apply(options, rule, value);
+        hint_consider(&hint, rule->name);
+    }
+    for (const char *const *word = without_effect; *word; word++) {
+        if (strcmp(name, *word) == 0)
+            return 0;
+        hint_consider(&hint, *word);
+    }
+    if (sloppy || strncasecmp(name, "x-", 2) == 0)
+        return 0;
+    return cli_usage("unknown option '%s'; %s", name,
+                     hint_text(&hint, "", "`ztfs --help` lists the options"));
+}
+
+/* Ends the first option of the list with a NUL, unescaped. Returns the rest, or NULL. */
+static char *split_first(char *list)
+{
+    char *out = list;
+    for (; *list && *list != ','; list++) {
+        if (list[0] == '\\' && (list[1] == ',' || list[1] == '\\'))
+            list++;
+        *out++ = *list;
+    }
+    char *rest = *list ? list + 1 : NULL;
+    *out = '\0';
+    return rest;
+}
+
+int options_parse(struct fs_options *options, char *list, bool sloppy)
+{
+    while (list) {
+        char *option = list;
+        list = split_first(list);
+        int status = *option ? take_option(options, option, sloppy) : 0;
+        if (status)
+            return status;
+    }
+    if (options->model.overlay && options->model.no_overlay)
+        return cli_usage("options 'overlay' and 'nooverlay' contradict each other");
+    return 0;
+}
+
+void options_finish(struct fs_options *options)
+{
+    const ztfs_options *model = &options->model;
+    if (model->prefix || model->dequant != ZTFS_DEQUANT_NONE || model->view != ZTFS_VIEW_TENSORS)
+        options->read_only = true;
+}
