@@ -1,0 +1,39 @@
+/* What ls, meta, cat and diff share: finding an object, and spelling it for people. */
+#pragma once
+
+#include "cli.h"
+
+/* Raw bytes are taken in pieces of this size, which stay in the processor's cache. */
+#define PIECE_SIZE ((size_t)256 << 10)
+
+#define TYPE_TEXT_SIZE 64
+#define SHAPE_TEXT_SIZE (ZTFS_MAX_RANK * 22 + 3)
+
+/*
+ * The object called `name` followed by `suffix`. Otherwise NULL, after printing why it was
+ * skipped or which name comes nearest.
+ */
+const ztfs_object *find_object(const ztfs_model *model, const char *source, const char *name,
+                               const char *suffix);
+
+uint64_t object_bytes(const ztfs_object *object);
+uint64_t object_elements(const ztfs_object *object);
+uint64_t saturating_add(uint64_t a, uint64_t b);
+
+/* The part of an object that is a single file in a mount, or NULL. */
+const ztfs_part *sole_part(const ztfs_object *object);
+
+/* "bf16", "bool", "q4_k" or "zt.sparse_csr/1"; and "[2,3]". Each returns `out`. */
+const char *type_text(char out[TYPE_TEXT_SIZE], const ztfs_object *object);
+const char *shape_text(char out[SHAPE_TEXT_SIZE], const ztfs_object *object);
+
+/* Prints all of the text, safe for a terminal, then spaces up to `width` columns. */
+void print_padded(const char *text, size_t width);
+size_t printed_width(const char *text);
+
+/* Points at a range of the part, in the source's mapping if it can and else in `spare`. */
+const void *part_bytes(const ztfs_part *part, void *spare, uint64_t offset, size_t length,
+                       ztfs_error *error);
+
+/* Flushes stdout, and returns `status` or, after saying why, EXIT_FAILURE. */
+int finish_output(int status);
