@@ -1,0 +1,343 @@
+/* Which file of a folder is the model: the one that the usual loaders would take. */
+#include "names.h"
+#include "source.h"
+
+#include <ctype.h>
+#include <limits.h>
+#include <stdio.h>
+#include <strings.h>
+
+#define STANDARD_STEMS "model:pytorch_model:diffusion_pytorch_model:adapter_model"
+
+/* What trainers save beside the weights. */
+static const char *const training_state[] = {
+    "optimizer", "optim_states", "scheduler", "training_args", "rng_state", "random_states",
+};
+
+#define SUBFOLDER_DEPTH 2 /* how far down to look for models to suggest */
+#define MAX_SUGGESTED 12  /* so many commands fit in an error */
+#define MAX_REVISION 128  /* a commit's hash has 40 or 64 digits */
+
+/* ---- Ranking names ------------------------------------------------------------------------- */
+
+/* A rank is a sum of these faults, the gravest first. The lowest rank wins. */
+enum {
+    NOT_A_MODEL = 1 << 8,
+    UNUSUAL = 1 << 7,            /* neither an index nor a standard name */
+    NOT_WEIGHTS_FORMAT = 1 << 6, /* neither safetensors nor .bin */
+    OTHER_VARIANT = 1 << 5,
+    FP16_VARIANT = 1 << 4,
+    BIN = 1 << 3,
+    NOT_AN_INDEX = 1 << 2,
+    OTHER_STEM = 1 << 1,
+};
+
+static bool is_index_name(const char *name)
+{
+    return name_ends_with(name, ".json") &&
+           (strcasestr(name, ".safetensors.index.") || strcasestr(name, ".bin.index."));
+}
+
+static bool has_standard_stem(const char *name)
+{
+    return list_has(STANDARD_STEMS, (ztfs_bytes){(const uint8_t *)name, strcspn(name, ".")});
+}
+
+/* Judges what lies between two dots of a name, which are one dot if it has no variant. */
+static int rank_variant(const char *before, const char *after)
+{
+    return before == after ? 0 : strncasecmp(before, ".fp16.", 6) ? OTHER_VARIANT : FP16_VARIANT;
+}
+
+/* STEM.EXTENSION.index[.VARIANT].json */
+static int rank_index(const char *name)
+{
+    const char *after_index = strcasestr(name, ".index.") + strlen(".index");
+    return rank_variant(after_index, strrchr(name, '.')) +
+           (strcasestr(name, ".bin.index.") ? BIN : 0) + (has_standard_stem(name) ? 0 : OTHER_STEM);
+}
+
+static bool is_no_model(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(training_state); i++)
+        if (strcasestr(name, training_state[i]))
+            return true;
+    return name_ends_with(name, ".overlay.zt") || strcmp(name, "scaler.pt") == 0;
+}
+
+/* STEM[.VARIANT].EXTENSION. A name without a dot is judged by its file's content, later. */
+static int rank_name(const char *name)
+{
+    const char *first_dot = strchr(name, '.');
+    const char *last_dot = strrchr(name, '.');
+    if (is_no_model(name))
+        return NOT_A_MODEL;
+    if (is_index_name(name))
+        return rank_index(name);
+    if (last_dot && !format_by_extension(name))
+        return NOT_A_MODEL;
+    if (!last_dot || !has_standard_stem(name) || strcasestr(name, "-of-"))
+        return UNUSUAL;
+    bool bin = name_ends_with(name, ".bin");
+    if (bin || name_ends_with(name, ".safetensors"))
+        return rank_variant(first_dot, last_dot) + (bin ? BIN : 0) + NOT_AN_INDEX;
+    return first_dot == last_dot ? NOT_WEIGHTS_FORMAT : UNUSUAL;
+}
+
+/* ---- Files with unusual names -------------------------------------------------------------- */
+
+/* Whether the listing has `name` without the bytes from `start` to `end`. */
+static bool has_without(const struct listing *listing, const char *name, const char *start,
+                        const char *end)
+{
+    char shorter[NAME_MAX + 1];
+    snprintf(shorter, sizeof shorter, "%.*s%s", (int)(start - name), name, end);
+    return listing_has(listing, shorter);
+}
+
+/* x-00001.zt beside x.zt */
+static bool is_zt_shard(const struct listing *listing, const char *name)
+{
+    const char *dash = strrchr(name, '-');
+    const char *end = dash ? dash + 1 + strspn(dash + 1, "0123456789") : NULL;
+    return dash && end > dash + 1 && strcmp(end, ".zt") == 0 &&
+           has_without(listing, name, dash, end);
+}
+
+/* x.fp16.safetensors beside x.safetensors */
+static bool is_variant(const struct listing *listing, const char *name)
+{
+    const char *variant = strstr(name, ".fp16.");
+    return variant && format_by_extension(name)->indexed &&
+           has_without(listing, name, variant, variant + strlen(".fp16"));
+}
+
+static bool same_split_set(const char *a, const char *b)
+{
+    struct split_name x, y;
+    return split_name_parse(&x, a) && split_name_parse(&y, b) && x.count == y.count &&
+           x.number_at == y.number_at && strncmp(a, b, x.number_at) == 0;
+}
+
+/* Much that is no model is called .bin or .pkl, or has no extension. */
+static bool holds_model(const char *path)
+{
+    bool named = format_by_extension(path);
+    if (named && !name_ends_with(path, ".bin") && !name_ends_with(path, ".pkl"))
+        return true;
+    struct file *file;
+    ztfs_error ignored;
+    if (file_open(&file, path, &ignored) < 0)
+        return false;
+    bool holds = format_by_content(file->bytes) || (named && is_lfs_pointer(file->bytes));
+    file_close(file);
+    return holds;
+}
+
+static bool stands_alone(const struct listing *listing, size_t at, bool any_safetensors)
+{
+    const char *name = listing->names[at];
+    return !(any_safetensors && name_ends_with(name, ".bin")) && !is_zt_shard(listing, name) &&
+           !is_variant(listing, name) && !(at && same_split_set(listing->names[at - 1], name));
+}
+
+/* ---- Choosing ------------------------------------------------------------------------------ */
+
+/* The first few of the paths found, and how many there were. */
+struct choices {
+    char *paths[MAX_SUGGESTED];
+    size_t count;
+};
+
+static void choices_free(struct choices *choices)
+{
+    for (size_t i = 0; i < min_u64(choices->count, MAX_SUGGESTED); i++)
+        free(choices->paths[i]);
+    choices->count = 0;
+}
+
+#define AUTO_CHOICES __attribute__((cleanup(choices_free)))
+
+/* Takes `*path` over if there is room. */
+static void choices_add(struct choices *choices, char **path)
+{
+    if (choices->count < MAX_SUGGESTED) {
+        choices->paths[choices->count] = *path;
+        *path = NULL;
+    }
+    choices->count++;
+}
+
+static bool is_folder(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+static bool may_be_model(const char *name)
+{
+    return rank_name(name) != NOT_A_MODEL;
+}
+
+/* Finds the files of the best rank that has any. */
+static int find_models(struct choices *choices, const char *folder, ztfs_error *error)
+{
+    AUTO_LISTING struct listing listing = {0};
+    if (listing_read(&listing, folder, may_be_model) < 0)
+        return fail_errno(error, "cannot list %s", folder);
+    bool any_safetensors = false;
+    for (size_t i = 0; i < listing.count; i++)
+        any_safetensors |= name_ends_with(listing.names[i], ".safetensors");
+
+    int best = UNUSUAL;
+    for (size_t i = 0; i < listing.count; i++) {
+        int rank = rank_name(listing.names[i]);
+        if (rank > best || (rank == UNUSUAL && !stands_alone(&listing, i, any_safetensors)))
+            continue;
+        AUTO_FREE char *path = path_join(folder, listing.names[i]);
+        if (!path)
+            return fail_memory(error);
+        if (is_folder(path) || (rank == UNUSUAL && !holds_model(path)))
+            continue;
+        if (rank < best)
+            choices_free(choices);
+        best = rank;
+        choices_add(choices, &path);
+    }
+    return 0;
+}
+
+/* For a suggestion only, so what cannot be listed is passed over. */
+static void find_subfolders(struct choices *choices, const char *folder, unsigned depth)
+{
+    AUTO_LISTING struct listing listing = {0};
+    if (depth == 0 || listing_read(&listing, folder, NULL) < 0)
+        return;
+    for (size_t i = 0; i < listing.count; i++) {
+        AUTO_FREE char *path = path_join(folder, listing.names[i]);
+        AUTO_CHOICES struct choices inside = {0};
+        ztfs_error ignored;
+        if (!path || find_models(&inside, path, &ignored) < 0)
+            continue;
+        if (inside.count)
+            choices_add(choices, &path);
+        else
+            find_subfolders(choices, path, depth - 1);
+    }
+}
+
+static void put_shell_word(struct buffer *out, const char *word)
+{
+    bool plain = true;
+    for (const char *c = word; *c; c++)
+        plain &= isalnum((unsigned char)*c) || strchr("/._-+,:@=", *c);
+    buffer_printf(out, "%s%s", word[0] == '-' ? "./" : "", plain ? "" : "'");
+    for (const char *c = word; *c; c++)
+        buffer_printf(out, *c == '\'' ? "%c\\''" : "%c", *c);
+    buffer_printf(out, "%s", plain ? "" : "'");
+}
+
+static int fail_suggesting(ztfs_error *error, const char *cause, const struct choices *choices)
+{
+    AUTO_BUFFER struct buffer list = {0};
+    size_t shown = 0;
+    while (shown < min_u64(choices->count, MAX_SUGGESTED) &&
+           list.size < sizeof error->message * 2 / 3) {
+        buffer_printf(&list, "%s`ztfs ", shown ? ", " : "");
+        put_shell_word(&list, choices->paths[shown++]);
+        buffer_printf(&list, " MOUNTPOINT`");
+    }
+    if (shown < choices->count)
+        buffer_printf(&list, ", and %zu more", choices->count - shown);
+    if (list.failed)
+        return fail_memory(error);
+    return fail(error, EINVAL, "%s; choose one: %s", cause, (const char *)list.data);
+}
+
+static int choose_in(char **entry, const char *folder, ztfs_error *error)
+{
+    AUTO_CHOICES struct choices choices = {0};
+    if (find_models(&choices, folder, error) < 0)
+        return -1;
+    if (choices.count > 1)
+        return fail_suggesting(error, "holds several models", &choices);
+    if (choices.count == 1) {
+        *entry = choices.paths[--choices.count];
+        return 0;
+    }
+    find_subfolders(&choices, folder, SUBFOLDER_DEPTH);
+    if (choices.count)
+        return fail_suggesting(error, "has models only in its subfolders", &choices);
+    return fail(error, ENOENT, "the folder holds no model file");
+}
+
+/* ---- The hub's cache: refs/main holds the name of a folder of snapshots/ ------------------- */
+
+static int read_revision(char revision[MAX_REVISION + 1], const char *path, ztfs_error *error)
+{
+    struct file *file;
+    if (file_open(&file, path, error) < 0)
+        return -1;
+    size_t length = min_u64(file->bytes.size, MAX_REVISION);
+    if (length)
+        memcpy(revision, file->bytes.data, length);
+    file_close(file);
+    while (length && isspace((unsigned char)revision[length - 1]))
+        length--;
+    revision[length] = '\0';
+    if (length == 0 || length == MAX_REVISION || strcspn(revision, "/.") != length)
+        return fail(error, EINVAL, "refs/main does not name a snapshot");
+    return 0;
+}
+
+/* The snapshot that refs/main names, or failing that the only one, or else the folder itself. */
+static int find_home(char **home, const char *folder, ztfs_error *error)
+{
+    AUTO_FREE char *snapshots = path_join(folder, "snapshots");
+    AUTO_FREE char *ref = path_join(folder, "refs/main");
+    AUTO_FREE char *blobs = path_join(folder, "blobs");
+    if (!snapshots || !ref || !blobs)
+        return fail_memory(error);
+    AUTO_LISTING struct listing listing = {0};
+    if (is_folder(snapshots) && access(ref, F_OK) == 0) {
+        char revision[MAX_REVISION + 1];
+        if (read_revision(revision, ref, error) < 0)
+            return -1;
+        *home = path_join(snapshots, revision);
+    } else if (is_folder(blobs) && listing_read(&listing, snapshots, NULL) == 0) {
+        *home = listing.count == 1 ? path_join(snapshots, listing.names[0]) : strdup(snapshots);
+    } else {
+        *home = strdup(folder);
+    }
+    return *home ? 0 : fail_memory(error);
+}
+
+int folder_choose(char **entry, char **home, const char *folder, ztfs_error *error)
+{
+    if (find_home(home, folder, error) < 0 || choose_in(entry, *home, error) < 0)
+        return fail_within(error, "%s", folder);
+    return 0;
+}
+
+char *folder_find_index(const char *shard, bool *complete)
+{
+    AUTO_FREE char *folder = path_beside(shard, ".");
+    AUTO_LISTING struct listing listing = {0};
+    if (!folder || listing_read(&listing, folder, is_index_name) < 0)
+        return NULL;
+    char *found = NULL;
+    for (size_t i = 0; i < listing.count; i++) {
+        if (found && rank_index(listing.names[i]) >= rank_index(path_name(found)))
+            continue;
+        char *path = path_beside(shard, listing.names[i]);
+        enum index_verdict verdict = path ? index_judge(path, path_name(shard)) : INDEX_UNRELATED;
+        if (verdict == INDEX_UNRELATED) {
+            free(path);
+            continue;
+        }
+        free(found);
+        found = path;
+        *complete = verdict == INDEX_COMPLETE;
+    }
+    return found;
+}

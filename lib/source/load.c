@@ -1,0 +1,91 @@
+/* From the path that a user gave to a model's entry: its index, first split or sole file. */
+#include "names.h"
+#include "source.h"
+
+static int parse_entry(ztfs_model *model, struct file *file, ztfs_error *error)
+{
+    if (model_add_file(model, file, error) < 0)
+        return -1;
+    AUTO_FREE char *entry = path_settle(file->path);
+    if (!entry)
+        return fail_errno(error, "%s", file->path);
+    model->info.entry = model_copy(model, entry, strlen(entry) + 1);
+    if (!model->info.entry)
+        return fail_memory(error);
+    if (!format_by_content(file->bytes) && is_index(file->bytes))
+        return index_parse(model, file, error);
+    return source_parse_file(model, file, error);
+}
+
+/* One shard of an unfinished download can still be looked at. */
+static int find_index(char **entry, ztfs_model *model, const struct file *shard, ztfs_error *error)
+{
+    bool complete;
+    char *index = folder_find_index(shard->path, &complete);
+    if (!index || complete) {
+        *entry = index;
+        return 0;
+    }
+    int result = model_note(model, error, "showing this shard alone, since %s names missing ones",
+                            path_name(index));
+    free(index);
+    return result;
+}
+
+/* Leaves `*entry` NULL unless the file is a part of a model that has another entry. */
+static int find_entry(char **entry, ztfs_model *model, const struct file *file, ztfs_error *error)
+{
+    const struct format *format = format_by_content(file->bytes);
+    if (format && format->indexed)
+        return find_index(entry, model, file, error);
+    if (!format || !format->find_first)
+        return 0;
+    if (!format_of(model, file, error))
+        return -1;
+    return format->find_first(entry, file, error) < 0 ? fail_within(error, "%s", file->path) : 0;
+}
+
+static int load_file(ztfs_model *model, const char *path, ztfs_error *error)
+{
+    struct file *file;
+    if (file_open(&file, path, error) < 0)
+        return -1;
+    AUTO_FREE char *entry = NULL;
+    int result = find_entry(&entry, model, file, error);
+    if (result == 0 && !entry)
+        return parse_entry(model, file, error);
+    file_close(file);
+    if (result < 0)
+        return -1;
+    if (file_open(&file, entry, error) < 0 || parse_entry(model, file, error) < 0)
+        return fail_within(error, "%s is one part of a model", path);
+    return model_note(model, error, "%s is one part of a model; showing all of %s", path_name(path),
+                      path_name(entry));
+}
+
+static int load_folder(ztfs_model *model, const char *folder, ztfs_error *error)
+{
+    AUTO_FREE char *entry = NULL;
+    AUTO_FREE char *home = NULL;
+    if (folder_choose(&entry, &home, folder, error) < 0)
+        return -1;
+    AUTO_FREE char *real_home = realpath(home, NULL);
+    if (!real_home)
+        return fail_errno(error, "%s", home);
+    model->folder = model_copy(model, real_home, strlen(real_home) + 1);
+    if (!model->folder)
+        return fail_memory(error);
+    if (model_note(model, error, "using %s", entry) < 0)
+        return -1;
+    return load_file(model, entry, error);
+}
+
+int source_load(ztfs_model *model, const char *path, ztfs_error *error)
+{
+    if (formats_check(model->options.formats, error) < 0)
+        return fail_within(error, "%s", path);
+    struct stat status;
+    if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+        return load_folder(model, path, error);
+    return load_file(model, path, error);
+}

@@ -1,0 +1,149 @@
+/* Telling formats apart by their content. None of this needs a format's parser or library. */
+#include "cursor.h"
+#include "scanner.h"
+#include "source.h"
+
+/* A zip's directory is at its end. This much of it is sure to name a telling member. */
+#define ZIP_TAIL MIB
+
+/* An ONNX model's graph follows a handful of short fields. */
+#define ONNX_FIELDS_BEFORE_GRAPH 64
+
+bool is_zt(ztfs_bytes content)
+{
+    return bytes_start_with(content, "\x89ZT2") || bytes_start_with(content, "ZTEN");
+}
+
+/* No magic, but a plausible header length before a JSON object is as good. */
+bool is_safetensors(ztfs_bytes content)
+{
+    struct cursor cursor = cursor_over(content);
+    uint64_t length = cursor_u64(&cursor);
+    if (length < 2 || length > ZTFS_MAX_HEADER)
+        return false;
+    return json_starts_object(cursor_take(&cursor, min_u64(length, cursor_left(&cursor))));
+}
+
+bool is_gguf(ztfs_bytes content)
+{
+    return bytes_start_with(content, "GGUF");
+}
+
+enum zip_kind { ZIP_OTHER, ZIP_NUMPY, ZIP_PYTORCH };
+
+static bool ends_with(ztfs_bytes bytes, const char *text)
+{
+    size_t length = strlen(text);
+    return bytes.size >= length && memcmp(bytes.data + bytes.size - length, text, length) == 0;
+}
+
+/* Judges the member whose header is at `at`, given where in that its name's length and name are. */
+static enum zip_kind judge_member(ztfs_bytes zip, uint64_t at, size_t length_at, size_t name_at)
+{
+    struct cursor cursor = cursor_over(zip);
+    cursor_seek(&cursor, at + length_at);
+    uint16_t length = cursor_u16(&cursor);
+    cursor_seek(&cursor, at + name_at);
+    ztfs_bytes name = cursor_take(&cursor, length);
+    if (ends_with(name, ".npy"))
+        return ZIP_NUMPY;
+    if (bytes_are(name, "data.pkl") || ends_with(name, "/data.pkl") || ends_with(name, "/data/0"))
+        return ZIP_PYTORCH;
+    return ZIP_OTHER;
+}
+
+/* The first member nearly always tells, and does so in a truncated file too. */
+static enum zip_kind judge_zip(ztfs_bytes zip)
+{
+    if (bytes_start_with(zip, "PK\5\6"))
+        return ZIP_NUMPY; /* no members, as np.savez writes for no arrays */
+    if (!bytes_start_with(zip, "PK\3\4"))
+        return ZIP_OTHER;
+    enum zip_kind kind = judge_member(zip, 0, 26, 30);
+    if (kind != ZIP_OTHER)
+        return kind;
+    const uint8_t *end = zip.data + zip.size;
+    const uint8_t *header = end - min_u64(zip.size, ZIP_TAIL);
+    for (; (header = memmem(header, end - header, "PK\1\2", 4)); header += 4) {
+        enum zip_kind member = judge_member(zip, header - zip.data, 28, 46);
+        if (member > kind) /* a checkpoint may carry a .npy, but no .npz carries a data.pkl */
+            kind = member;
+    }
+    return kind;
+}
+
+bool is_numpy(ztfs_bytes content)
+{
+    return bytes_start_with(content, "\x93NUMPY") || judge_zip(content) == ZIP_NUMPY;
+}
+
+/* A legacy checkpoint starts with a pickle of one magic integer. */
+static bool is_legacy_pytorch(ztfs_bytes content)
+{
+    enum { PROTO = 0x80, FRAME = 0x95 };
+    static const char magic[] = "\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19";
+    struct cursor cursor = cursor_over(content);
+    if (cursor_u8(&cursor) != PROTO)
+        return false;
+    cursor_u8(&cursor);
+    struct cursor framed = cursor;
+    if (cursor_u8(&framed) == FRAME)
+        cursor_take(&cursor, 1 + sizeof(uint64_t));
+    return bytes_are(cursor_take(&cursor, strlen(magic)), magic);
+}
+
+bool is_pytorch(ztfs_bytes content)
+{
+    return is_legacy_pytorch(content) || judge_zip(content) == ZIP_PYTORCH;
+}
+
+/* The signature is at 0, or after a user block of 512 bytes or any greater power of two. */
+bool is_hdf5(ztfs_bytes content)
+{
+    for (uint64_t at = 0; at < content.size; at = at ? at * 2 : 512)
+        if (bytes_start_with((ztfs_bytes){content.data + at, content.size - at},
+                             "\x89HDF\r\n\x1a\n"))
+            return true;
+    return false;
+}
+
+static uint64_t take_varint(struct cursor *cursor)
+{
+    uint64_t value = 0;
+    for (unsigned shift = 0; shift < 64; shift += 7) {
+        uint8_t byte = cursor_u8(cursor);
+        value |= (uint64_t)(byte & 0x7f) << shift;
+        if (byte < 0x80)
+            break;
+    }
+    return value;
+}
+
+/* A ModelProto starts with a small ir_version, and only fields of its own precede its graph. */
+bool is_onnx(ztfs_bytes content)
+{
+    enum { VARINT = 0, LENGTH = 2, IR_VERSION = 1, MODEL_VERSION = 5, GRAPH = 7, LAST_FIELD = 26 };
+    struct cursor cursor = cursor_over(content);
+    if (cursor_u8(&cursor) != (IR_VERSION << 3 | VARINT) || cursor_u8(&cursor) > 0x7f)
+        return false;
+    for (size_t i = 0; i < ONNX_FIELDS_BEFORE_GRAPH; i++) {
+        uint64_t tag = take_varint(&cursor);
+        uint64_t value = take_varint(&cursor);
+        uint64_t field = tag >> 3;
+        if (cursor.failed || field <= IR_VERSION || field > LAST_FIELD ||
+            (tag & 7) != (field == MODEL_VERSION ? VARINT : LENGTH))
+            return false;
+        if (field == GRAPH)
+            return true;
+        if (field != MODEL_VERSION)
+            cursor_take(&cursor, value);
+    }
+    return false;
+}
+
+bool is_index(ztfs_bytes content)
+{
+    static const char key[] = "\"weight_map\"";
+    return json_starts_object(without_bom(content)) &&
+           memmem(content.data, min_u64(content.size, ZTFS_MAX_HEADER), key, strlen(key));
+}

@@ -1,0 +1,77 @@
+/* What the files of lib/source/ share: from a path to the files of one model and their format. */
+#pragma once
+
+#include "layers.h"
+
+/*
+ * For a format whose models may span several files. Leaves `*first` NULL if `file` is where to
+ * start, and otherwise gives the path that is, from malloc.
+ */
+typedef int first_file_finder(char **first, const struct file *file, ztfs_error *error);
+
+first_file_finder gguf_find_first_split;
+
+struct format {
+    const char *name;
+    const char *aliases;    /* other names that `-o formats=` takes, between colons */
+    const char *extensions; /* between colons */
+    bool (*matches)(ztfs_bytes content);
+    bool indexed;         /* its files may be the shards of a JSON index */
+    format_parser *parse; /* NULL if this build leaves the format out */
+    first_file_finder *find_first;
+};
+
+/* ---- formats.c ----------------------------------------------------------------------------- */
+
+/* Each is NULL if there is none. */
+const struct format *format_by_content(ztfs_bytes content);
+const struct format *format_by_extension(const char *path);
+
+/* Fails if the `formats` option holds a name that is no format's. */
+int formats_check(const char *allowed, ztfs_error *error);
+
+/* The file's format if it may be parsed. Otherwise NULL, with an error that names the file. */
+const struct format *format_of(const ztfs_model *model, const struct file *file, ztfs_error *error);
+
+/* Sets `info.format` and parses. Errors name the file. */
+int format_parse(const struct format *format, ztfs_model *model, struct file *file,
+                 ztfs_error *error);
+
+/* ---- signatures.c -------------------------------------------------------------------------- */
+
+bool is_zt(ztfs_bytes content);
+bool is_safetensors(ztfs_bytes content);
+bool is_gguf(ztfs_bytes content);
+bool is_numpy(ztfs_bytes content);
+bool is_pytorch(ztfs_bytes content);
+bool is_hdf5(ztfs_bytes content);
+bool is_onnx(ztfs_bytes content);
+bool is_index(ztfs_bytes content);
+
+/* ---- mishaps.c ----------------------------------------------------------------------------- */
+
+/* Fails, saying what it is, on content that is often found where a model was expected. */
+int refuse_mishap(ztfs_bytes content, ztfs_error *error);
+bool is_lfs_pointer(ztfs_bytes content);
+
+/* ---- index.c ------------------------------------------------------------------------------- */
+
+/* Opens and parses the shards that an index names. Errors name the index. */
+int index_parse(ztfs_model *model, struct file *index, ztfs_error *error);
+
+enum index_verdict { INDEX_UNRELATED, INDEX_COMPLETE, INDEX_INCOMPLETE };
+
+/* Whether the index at `path` names `shard`, and if so, whether all its shards are there. */
+enum index_verdict index_judge(const char *path, const char *shard);
+
+/* ---- folder.c ------------------------------------------------------------------------------ */
+
+/*
+ * Picks the file that stands for a folder's model. `*home` is the folder that holds it: `folder`
+ * itself, or a cache's snapshot. Both are from malloc, and to be freed on failure too.
+ * Errors name the folder.
+ */
+int folder_choose(char **entry, char **home, const char *folder, ztfs_error *error);
+
+/* The path, from malloc, of the index beside `shard` that names it, or NULL. */
+char *folder_find_index(const char *shard, bool *complete);
