@@ -18,6 +18,9 @@ extern const struct fuse_lowlevel_ops staging_ops;
 /* The kernel has dropped `count` lookups of the node. */
 void staging_forget(struct staging *staging, fuse_ino_t ino, uint64_t count);
 
+/* Reads what staging needs from /proc. Call it before the server is confined. */
+void staging_prepare(void);
+
 /* Finds the pending files of an earlier mount. Creates nothing and starts no thread. */
 int staging_open(struct staging **out, struct filesystem *fs, ztfs_error *error);
 void staging_close(struct staging *staging);
