@@ -1,0 +1,35 @@
+/* Messages between the server and its supervisor, over a socket pair that keeps their bounds. */
+#pragma once
+
+#include "writers.h"
+#include "ztfs.h"
+
+enum message_kind {
+    MESSAGE_ATTACH,  /* answered with the FUSE descriptor, and that of fusermount3 if it waits */
+    MESSAGE_INSPECT, /* carries `query`, and is answered with `state` */
+    MESSAGE_LIST,    /* carries the two descriptors of ztfs_run_lister() */
+    MESSAGE_READY,   /* the kernel's INIT has arrived; not answered */
+    MESSAGE_FAILED,  /* carries `error`; not answered, and itself the answer of what failed */
+};
+
+enum { MESSAGE_FDS = 2 };
+
+struct message {
+    enum message_kind kind;
+    int fd_count;
+    int fds[MESSAGE_FDS];
+    enum writer_state state;
+    struct writer_query query;
+    ztfs_error error;
+};
+
+/* Both are false once the other side has gone. The sender keeps its descriptors. */
+bool channel_send(int channel, const struct message *message);
+
+/* Trusts nothing that it is sent. `fds` holds only descriptors that really arrived. */
+bool channel_receive(int channel, struct message *message);
+
+void message_close_fds(struct message *message);
+
+/* Like recv(), with the descriptors that came along, which are close-on-exec. */
+int receive_with_fds(int socket, void *out, size_t size, int fds[MESSAGE_FDS], int *fd_count);

@@ -1,0 +1,41 @@
+#include "requests.h"
+
+#include "filesystem.h"
+
+static int ask(struct supervisor *supervisor, struct message *message, ztfs_error *error)
+{
+    pthread_mutex_lock(&supervisor->lock);
+    bool answered =
+        channel_send(supervisor->channel, message) && channel_receive(supervisor->channel, message);
+    pthread_mutex_unlock(&supervisor->lock);
+    if (!answered)
+        return fail(error, EIO, "the supervisor has gone");
+    if (message->kind != MESSAGE_FAILED)
+        return 0;
+    *error = message->error;
+    return -1;
+}
+
+/* A second descriptor, if one comes, is meant to stay open until the process ends. */
+int supervisor_attach(struct supervisor *supervisor, ztfs_error *error)
+{
+    struct message message = {.kind = MESSAGE_ATTACH};
+    if (ask(supervisor, &message, error) < 0)
+        return -1;
+    return message.fd_count > 0 ? message.fds[0]
+                                : fail(error, EMFILE, "no descriptor left for /dev/fuse");
+}
+
+int supervisor_run_lister(void *supervisor, int source, int listing, ztfs_error *error)
+{
+    struct message message = {.kind = MESSAGE_LIST, .fd_count = 2, .fds = {source, listing}};
+    return ask(supervisor, &message, error);
+}
+
+enum writer_state supervisor_inspect(struct supervisor *supervisor,
+                                     const struct writer_query *query)
+{
+    struct message message = {.kind = MESSAGE_INSPECT, .query = *query};
+    ztfs_error ignored;
+    return ask(supervisor, &message, &ignored) < 0 ? WRITER_UNKNOWN : message.state;
+}

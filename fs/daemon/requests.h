@@ -1,0 +1,18 @@
+/* The server's side of the channel to its supervisor. */
+#pragma once
+
+#include "channel.h"
+#include "supervisor.h"
+
+#include <pthread.h>
+
+struct supervisor {
+    int channel;
+    pthread_mutex_t lock; /* held from a request to its answer */
+};
+
+/* Has the mount made, and returns the FUSE descriptor. */
+int supervisor_attach(struct supervisor *supervisor, ztfs_error *error);
+
+/* Fits ztfs_options.run_lister, with the supervisor as its context. */
+int supervisor_run_lister(void *supervisor, int source, int listing, ztfs_error *error);

@@ -1,0 +1,47 @@
+#include "attach.h"
+#include "mountpoint.h"
+
+#include <unistd.h>
+
+enum {
+    FINISH_SECONDS = 300, /* a commit of many gigabytes may be under way */
+    SHARED_SECONDS = 2,   /* a daemon whose mount lives on elsewhere is not going to finish */
+};
+
+int fs_unmount(const char *mountpoint, ztfs_error *error)
+{
+    char absolute[PATH_MAX], path[PATH_MAX];
+    if (path_absolute(absolute, mountpoint, error) < 0 || path_resolve(path, absolute, error) < 0)
+        return -1;
+    dev_t device;
+    int found = mountpoint_find(&device, path, error);
+    if (found <= 0)
+        return found < 0 ? -1 : fail(error, EINVAL, "%s: not a ztfs mount", mountpoint);
+
+    char folder[64];
+    device_folder(folder, device);
+    bool listed = access(folder, F_OK) == 0;
+
+    /* Whoever still holds a stale mount gets only errors from it. */
+    if (detach(path, false, error) < 0 &&
+        !(error->code == EBUSY && mountpoint_is_stale(path) && detach(path, true, error) == 0)) {
+        if (error->code != EBUSY)
+            return -1;
+        return fail(error, EBUSY,
+                    "%s: busy: a process has a file open or its working directory there; "
+                    "`fuser -vm %s` names it, and `fusermount3 -uz %s` unmounts once it lets go",
+                    mountpoint, mountpoint, mountpoint);
+    }
+
+    if (mountpoint_await(path, device, SHARED_SECONDS))
+        return 0;
+    if (!listed || access(folder, F_OK) == 0) {
+        log_line("%s: unmounted; the daemon goes on while a container or a bind mount uses it",
+                 mountpoint);
+        return 0;
+    }
+    if (mountpoint_await(path, device, FINISH_SECONDS))
+        return 0;
+    return fail(error, ETIMEDOUT, "%s: unmounted, but the daemon has not finished after %d seconds",
+                mountpoint, FINISH_SECONDS);
+}

@@ -1,6 +1,0 @@
-#include "filesystem.h"
-
-const char *fs_fuse_version(void)
-{
-    return fuse_pkgversion();
-}
