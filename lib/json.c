@@ -1,7 +1,10 @@
 /*
- * CBOR as JSON. What JSON lacks becomes a string: "NaN", "Infinity" and "-Infinity", bytes as
- * "h'00ff'", a key that is a number or a constant as its spelling, and a key that is an array or a
- * map as "cbor'820102'". Integers keep all their digits.
+ * CBOR as JSON. Integers keep all their digits. What JSON lacks is spelled so:
+ *
+ *   floats that are not finite          "NaN", "Infinity", "-Infinity"
+ *   bytes                               {"$bytes": "00ff"}, or "$bytes:00ff" as a key
+ *   a number or a constant as a key     "7", "null"
+ *   an array or a map as a key          "$cbor:820102"
  */
 #include "json.h"
 
@@ -85,13 +88,13 @@ void json_put_text(struct buffer *out, ztfs_bytes text)
     put(out, "\"");
 }
 
-static void put_hex(struct buffer *out, const char *label, ztfs_bytes bytes)
+static void put_hex(struct buffer *out, const char *before, ztfs_bytes bytes, const char *after)
 {
     static const char digits[] = "0123456789abcdef";
-    buffer_printf(out, "\"%s'", label);
+    put(out, before);
     for (size_t i = 0; i < bytes.size; i++)
         buffer_put(out, (char[]){digits[bytes.data[i] >> 4], digits[bytes.data[i] & 15]}, 2);
-    put(out, "'\"");
+    put(out, after);
 }
 
 /* The fewest digits that read back exactly, with a point whatever the caller's locale. */
@@ -150,9 +153,9 @@ static void put_leaf(struct buffer *out, ztfs_bytes value, bool is_key)
     if (cbor_text(value, &content))
         json_put_text(out, content);
     else if (cbor_bytes(value, &content))
-        put_hex(out, "h", content);
+        put_hex(out, is_key ? "\"$bytes:" : "{\"$bytes\": \"", content, is_key ? "\"" : "\"}");
     else if (is_container(value))
-        put_hex(out, "cbor", value);
+        put_hex(out, "\"$cbor:", value, "\"");
     else
         put_literal(out, value, is_key);
 }

@@ -170,7 +170,7 @@ static int report(const struct pair *pairs, size_t count, size_t skipped)
         printf("not compared: %zu skipped\n", skipped);
     for (size_t i = 0; i < VERDICTS; i++)
         printf("%zu %s%s", counts[i], verdict_names[i], i + 1 < VERDICTS ? ", " : "\n");
-    return finish_output(counts[SAME] == count ? EXIT_SUCCESS : EXIT_FAILURE);
+    return counts[SAME] == count ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 static int compare_models(const ztfs_info *a, const ztfs_info *b)

@@ -1,7 +1,6 @@
 #include "inspect.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -196,12 +195,4 @@ const void *part_bytes(const ztfs_part *part, void *spare, uint64_t offset, size
     if (bytes)
         return bytes;
     return ztfs_read(part, spare, offset, length, error) ? NULL : spare;
-}
-
-int finish_output(int status)
-{
-    if (fflush(stdout) == 0 && !ferror(stdout))
-        return status;
-    cli_warn("standard output: %s", strerror(errno));
-    return EXIT_FAILURE;
 }

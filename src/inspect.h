@@ -34,6 +34,3 @@ size_t printed_width(const char *text);
 /* Points at a range of the part, in the source's mapping if it can and else in `spare`. */
 const void *part_bytes(const ztfs_part *part, void *spare, uint64_t offset, size_t length,
                        ztfs_error *error);
-
-/* Flushes stdout, and returns `status` or, after saying why, EXIT_FAILURE. */
-int finish_output(int status);

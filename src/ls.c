@@ -64,7 +64,7 @@ static int list(struct listing *listing, struct statistics *room, const char *so
         listing_print_json(listing);
     else
         listing_print_table(listing);
-    return finish_output(EXIT_SUCCESS);
+    return EXIT_SUCCESS;
 }
 
 static int run(struct fs_options *options, char **operands, int count)

@@ -101,14 +101,14 @@ static int run(struct fs_options *options, char **operands, int count)
 {
     struct stat file;
     if (count == 1 && is_sidecar(operands[0], &file))
-        return finish_output(show_sidecar(operands[0], file.st_size));
+        return show_sidecar(operands[0], file.st_size);
 
     ztfs_model *model = cli_open(operands[0], options);
     if (!model)
         return EXIT_FAILURE;
     int status = count > 1 ? show_object(model, operands[0], operands[1]) : show_attributes(model);
     ztfs_close(model);
-    return finish_output(status);
+    return status;
 }
 
 const struct command meta_command = {

@@ -1,0 +1,222 @@
+/*
+ * Passes the other files of a model's folder through a view, so that the mount can be loaded.
+ *
+ * Other weights are left out: a loader might prefer them, and they lack the overlay. So are their
+ * indexes, which would name absent files.
+ */
+#include "view.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <stdio.h>
+#include <sys/sysmacros.h>
+
+#define ENTRIES_MAX                                                                                \
+    2000 /* of files and folders passed; each file holds a descriptor and a mapping */
+
+/* These hold weights whatever their stem is. */
+static const char *const weight_patterns[] = {
+    "*.safetensors", "*.gguf",          "*.zt",           "*.h5",     "*.hdf5",    "*.keras",
+    "*.onnx",        "*.onnx[._]data*", "*.ckpt",         "*.ckpt.*", "*.msgpack", "*.ot",
+    "*.tflite",      "*.index.json",    "*.index.*.json", NULL,
+};
+
+/* These also hold tokenizers, voices and training arguments, so the stem must speak of weights. */
+static const char *const ambiguous_patterns[] = {"*.bin", "*.pt", "*.pth", "*.pkl", "*.npz", NULL};
+static const char *const weight_stems[] = {
+    "*model*", "*weights*", "consolidated*", "checkpoint*", "optimizer*", NULL,
+};
+
+/* Staging's own. */
+static const char *const private_patterns[] = {"*.overlay.zt", "*.spool", NULL};
+
+struct walk {
+    ztfs_model *view;
+    char **folders; /* still to list, each empty or ending in "/"; so the top comes first */
+    size_t folder_count, folder_capacity;
+    const char **taken; /* sorted: the view's files, and the source's that it stands for */
+    size_t taken_count;
+    dev_t device;
+    size_t entries, weights_left_out;
+    const char *first_left_out;
+};
+
+static bool matches(const char *name, const char *const *patterns)
+{
+    while (*patterns && fnmatch(*patterns, name, FNM_CASEFOLD) != 0)
+        patterns++;
+    return *patterns != NULL;
+}
+
+/* sentence-transformers keeps further layers of the model in folders such as 2_Dense/. */
+static bool is_other_weights(const char *path)
+{
+    size_t digits = strspn(path, "0123456789");
+    if (digits > 0 && path[digits] == '_' && strchr(path, '/'))
+        return false;
+    const char *name = basename(path);
+    return matches(name, weight_patterns) ||
+           (matches(name, ambiguous_patterns) && matches(name, weight_stems));
+}
+
+static int compare_names(const void *left, const void *right)
+{
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+static bool is_taken(const struct walk *walk, const char *path)
+{
+    return bsearch(&path, walk->taken, walk->taken_count, sizeof(char *), compare_names);
+}
+
+static int list_taken(struct walk *walk, ztfs_error *error)
+{
+    const ztfs_info *view = &walk->view->info;
+    const ztfs_model *base = model_base(walk->view);
+    walk->taken = calloc(view->object_count + base->file_count + 1, sizeof(char *));
+    if (!walk->taken)
+        return fail_memory(error);
+    for (size_t i = 0; i < view->object_count; i++)
+        walk->taken[walk->taken_count++] = view->objects[i]->name;
+    for (size_t i = 0; i < base->file_count; i++)
+        walk->taken[walk->taken_count++] = path_in_folder(base, base->files[i].file);
+    qsort(walk->taken, walk->taken_count, sizeof(char *), compare_names);
+    return 0;
+}
+
+static int queue_folder(struct walk *walk, const char *path, ztfs_error *error)
+{
+    if (!array_grow(&walk->folders, &walk->folder_capacity, walk->folder_count, sizeof(char *)) ||
+        asprintf(&walk->folders[walk->folder_count], "%s%s", path, *path ? "/" : "") < 0)
+        return fail_memory(error);
+    walk->folder_count++;
+    return 0;
+}
+
+static bool is_overlay(const ztfs_model *model, const struct file *file)
+{
+    while (model && !model->overlay)
+        model = model->parent;
+    return model && model->overlay->file_count > 0 &&
+           file_same(model->overlay->files[0].file, file);
+}
+
+static int pass_file(struct walk *walk, const char *path, const char *full_path, ztfs_error *error)
+{
+    struct file *file = NULL;
+    ztfs_error cause;
+    if (file_open(&file, full_path, &cause))
+        return model_skip(walk->view, bytes_of(path), error, "%s", cause.message);
+    if (is_overlay(walk->view, file)) {
+        file_close(file);
+        return 0;
+    }
+    if (model_add_file(walk->view, file, error))
+        return -1;
+    ztfs_storage *content = storage_raw(walk->view, file, 0, file->bytes.size, error);
+    return content ? view_add_file(walk->view, path, &content, 1, error) : -1;
+}
+
+/* Asks no filesystem for fresh attributes, since the mount itself may lie in the folder. */
+static int look_at(struct statx *status, const char *path, int flags)
+{
+    return statx(AT_FDCWD, path, flags | AT_STATX_DONT_SYNC | AT_NO_AUTOMOUNT, STATX_TYPE, status);
+}
+
+static dev_t device_of(const struct statx *status)
+{
+    return makedev(status->stx_dev_major, status->stx_dev_minor);
+}
+
+static int pass_entry(struct walk *walk, const char *path, const char *full_path, ztfs_error *error)
+{
+    if (matches(basename(path), private_patterns) || is_taken(walk, path))
+        return 0;
+    struct statx status;
+    bool is_folder =
+        look_at(&status, full_path, AT_SYMLINK_NOFOLLOW) == 0 && S_ISDIR(status.stx_mode);
+    if (is_folder && (*basename(path) == '.' || device_of(&status) != walk->device))
+        return 0;
+    if (!is_folder && is_other_weights(path)) {
+        if (walk->weights_left_out++ == 0)
+            walk->first_left_out = model_text(walk->view, bytes_of(path));
+        return walk->first_left_out ? 0 : fail_memory(error);
+    }
+    if (++walk->entries > ENTRIES_MAX)
+        return model_note(
+            walk->view, error,
+            "the folder has more than %d other entries; '%s' and the rest are left out",
+            ENTRIES_MAX, path);
+    if (is_folder)
+        return queue_folder(walk, path, error);
+    if (look_at(&status, full_path, 0) == 0 && !S_ISREG(status.stx_mode))
+        return model_skip(walk->view, bytes_of(path), error, "neither a file nor a link to one");
+    return pass_file(walk, path, full_path, error);
+}
+
+static int compare_entries(const struct dirent **a, const struct dirent **b)
+{
+    return strcmp((*a)->d_name, (*b)->d_name);
+}
+
+static int pass_folder(struct walk *walk, const char *folder, ztfs_error *error)
+{
+    const char *root = model_base(walk->view)->folder;
+    AUTO_BUFFER struct buffer path = {0};
+    buffer_printf(&path, "%s/%s", root, folder);
+    if (path.failed)
+        return fail_memory(error);
+    struct dirent **entries = NULL;
+    int count = scandir((const char *)path.data, &entries, NULL, compare_entries), result = 0;
+    if (count < 0)
+        return model_skip(walk->view, bytes_of(*folder ? folder : "./"), error, "%m");
+
+    size_t folder_size = path.size;
+    for (int i = 0; i < count; i++) {
+        if (result == 0 && walk->entries <= ENTRIES_MAX) {
+            path.size = folder_size;
+            buffer_printf(&path, "%s", entries[i]->d_name);
+            const char *full_path = (const char *)path.data;
+            result = path.failed ? fail_memory(error)
+                                 : pass_entry(walk, full_path + strlen(root) + 1, full_path, error);
+        }
+        free(entries[i]);
+    }
+    free(entries);
+    return result;
+}
+
+static int pass_all(struct walk *walk, ztfs_error *error)
+{
+    if (list_taken(walk, error) || queue_folder(walk, "", error))
+        return -1;
+    for (size_t i = 0; i < walk->folder_count && walk->entries <= ENTRIES_MAX; i++)
+        if (pass_folder(walk, walk->folders[i], error))
+            return -1;
+    if (walk->weights_left_out == 0)
+        return 0;
+    char others[48] = "";
+    if (walk->weights_left_out > 1)
+        snprintf(others, sizeof others, " and %zu more", walk->weights_left_out - 1);
+    return model_note(walk->view, error, "other weights are left out of the view: '%s'%s",
+                      walk->first_left_out, others);
+}
+
+int view_add_folder(ztfs_model *view, ztfs_error *error)
+{
+    const char *root = model_base(view)->folder;
+    if (!root)
+        return 0;
+    struct statx status;
+    if (look_at(&status, root, 0))
+        return fail_errno(error, "%s", root);
+
+    struct walk walk = {.view = view, .device = device_of(&status)};
+    int result = pass_all(&walk, error);
+    for (size_t i = 0; i < walk.folder_count; i++)
+        free(walk.folders[i]);
+    free(walk.folders);
+    free(walk.taken);
+    return result;
+}

@@ -1,0 +1,274 @@
+/*
+ * The view with the source's own files, and the overlay's tensors spliced in.
+ *
+ * It knows no format. A tensor can be spliced if the file would stay true with only those bytes
+ * changed: they lie in it as they are, under no checksum, and no other tensor reads them.
+ */
+#include "view.h"
+
+#include "cbor.h"
+
+#define WAY_OUT "; `ztfs convert` or -o view=safetensors keeps the change, -o nooverlay drops it"
+
+/* The bytes of a file that one part of the source reads. */
+struct extent {
+    const char *name;
+    ztfs_storage *stored;   /* raw */
+    const ztfs_part *patch; /* what replaces it, or NULL */
+};
+
+struct extents {
+    struct extent *items;
+    size_t count, capacity;
+};
+
+static int refuse(const char *name, const char *why, ztfs_error *error)
+{
+    return fail(error, EINVAL, "-o view=source cannot splice '%.200s': %s" WAY_OUT, name, why);
+}
+
+static int check_attributes(ztfs_bytes before, ztfs_bytes after, ztfs_error *error)
+{
+    struct cbor_items old = cbor_items(before), new = cbor_items(after);
+    ztfs_bytes old_key, old_value, key, value;
+    while (cbor_next_entry(&new, &key, &value)) {
+        if (cbor_next_entry(&old, &old_key, &old_value) && bytes_equal(old_key, key) &&
+            bytes_equal(old_value, value))
+            continue;
+        cbor_text(key, &key);
+        return fail(error, EINVAL, "-o view=source cannot splice the attribute '%.*s'" WAY_OUT,
+                    BYTES_ARG(key));
+    }
+    return 0;
+}
+
+/* How the descriptions differ, or NULL. */
+static const char *difference(const ztfs_object *before, const ztfs_object *after)
+{
+    if (strcmp(before->layout, after->layout) != 0 || before->part_count != after->part_count)
+        return "it has another layout than in the source";
+    for (size_t i = 0; i < before->part_count; i++) {
+        const ztfs_part *a = &before->parts[i], *b = &after->parts[i];
+        if (strcmp(a->role, b->role) != 0 || a->dtype != b->dtype || !same_text(a->type, b->type))
+            return "it has another type than in the source";
+        if (a->nbytes != b->nbytes)
+            return "it has another size than in the source";
+    }
+    if (!bytes_equal((ztfs_bytes){(const void *)before->shape, before->rank * sizeof(uint64_t)},
+                     (ztfs_bytes){(const void *)after->shape, after->rank * sizeof(uint64_t)}))
+        return "it has another shape than in the source";
+    if (!bytes_equal(before->attributes, after->attributes))
+        return "it has other attributes than in the source";
+    return NULL;
+}
+
+static bool under_checksum(const ztfs_model *base, const ztfs_storage *storage)
+{
+    for (size_t i = 0; i < base->file_count; i++)
+        if (base->files[i].file == storage->file && base->files[i].whole)
+            return true;
+    return storage->checksum != NULL;
+}
+
+static int check_stored(const ztfs_model *base, const char *name, const ztfs_part *part,
+                        ztfs_error *error)
+{
+    if (!storage_mapped(part->storage))
+        return fail(
+            error, EINVAL,
+            "-o view=source cannot splice '%.200s': the source holds it encoded (%s)" WAY_OUT, name,
+            ztfs_locate(part).encoding);
+    if (under_checksum(base, part->storage))
+        return refuse(name, "the source holds it under a checksum", error);
+    return 0;
+}
+
+/* The raw bytes below a storage; NULL if it does not narrow them down within its file. */
+static ztfs_storage *stored_bytes(ztfs_storage *storage)
+{
+    while (storage && !storage_mapped(storage))
+        storage = storage->inner;
+    return storage && storage->size > 0 && storage->size < storage->file->bytes.size ? storage
+                                                                                     : NULL;
+}
+
+/* `after` is what the overlay shows under the name of `before`. */
+static int add_extents(struct extents *extents, const ztfs_model *base, const ztfs_object *before,
+                       const ztfs_object *after, ztfs_error *error)
+{
+    if (!after)
+        return refuse(before->name, "the overlay's version of it cannot be read", error);
+    if (after != before && difference(before, after))
+        return refuse(before->name, difference(before, after), error);
+
+    for (size_t i = 0; i < before->part_count; i++) {
+        const ztfs_part *part = &before->parts[i];
+        bool patched = after->parts[i].storage != part->storage;
+        if (part->nbytes == 0)
+            continue;
+        if (patched && check_stored(base, before->name, part, error))
+            return -1;
+        bool raw = storage_mapped(part->storage) != NULL;
+        ztfs_storage *stored = raw ? part->storage : stored_bytes(part->storage);
+        if (!stored)
+            continue;
+        if (!array_grow(&extents->items, &extents->capacity, extents->count, sizeof(struct extent)))
+            return fail_memory(error);
+        extents->items[extents->count++] =
+            (struct extent){before->name, stored, patched ? &after->parts[i] : NULL};
+    }
+    return 0;
+}
+
+static int compare_extents(const void *left, const void *right)
+{
+    const struct extent *x = left, *y = right;
+    const ztfs_storage *a = x->stored, *b = y->stored;
+    if (a->file != b->file)
+        return (uintptr_t)a->file < (uintptr_t)b->file ? -1 : 1;
+    if (a->offset != b->offset)
+        return a->offset < b->offset ? -1 : 1;
+    return strcmp(x->name, y->name);
+}
+
+static uint64_t end_of(const struct extent *extent)
+{
+    return extent->stored->offset + extent->stored->size;
+}
+
+/* Tied tensors may be patched, if all of them get the same bytes. */
+static bool patched_alike(const struct extent *a, const struct extent *b)
+{
+    return a->patch && b->patch && a->stored->offset == b->stored->offset &&
+           end_of(a) == end_of(b) && a->patch->digest &&
+           same_text(a->patch->digest, b->patch->digest);
+}
+
+/* In sorted extents, one that overlaps any earlier one overlaps the one that reaches furthest. */
+static int check_overlaps(const struct extents *extents, ztfs_error *error)
+{
+    const struct extent *furthest = NULL;
+    for (size_t i = 0; i < extents->count; i++) {
+        const struct extent *next = &extents->items[i];
+        bool overlaps = furthest && furthest->stored->file == next->stored->file &&
+                        next->stored->offset < end_of(furthest);
+        if (overlaps && (next->patch || furthest->patch) && !patched_alike(furthest, next))
+            return fail(error, EINVAL,
+                        "-o view=source cannot splice '%.200s': it shares its bytes with "
+                        "'%.200s'" WAY_OUT,
+                        next->patch ? next->name : furthest->name,
+                        next->patch ? furthest->name : next->name);
+        if (!overlaps || end_of(next) > end_of(furthest))
+            furthest = next;
+    }
+    return 0;
+}
+
+static int plan(struct extents *extents, const ztfs_model *base, const ztfs_model *patched,
+                ztfs_error *error)
+{
+    for (size_t i = 0; i < patched->info.object_count; i++)
+        if (!ztfs_find(base, patched->info.objects[i]->name))
+            return refuse(patched->info.objects[i]->name, "it is new, and not in the source",
+                          error);
+    if (patched->overlay && patched->overlay->info.skipped_count > 0)
+        return refuse(patched->overlay->info.skipped->name,
+                      "the overlay's version of it cannot be read", error);
+    if (check_attributes(base->info.attributes, patched->info.attributes, error))
+        return -1;
+    for (size_t i = 0; i < base->info.object_count; i++) {
+        const ztfs_object *object = base->info.objects[i];
+        if (add_extents(extents, base, object, ztfs_find(patched, object->name), error))
+            return -1;
+    }
+    if (extents->count > 0)
+        qsort(extents->items, extents->count, sizeof(struct extent), compare_extents);
+    return check_overlaps(extents, error);
+}
+
+/* The index of the first extent of the file, or of the place where it would be. */
+static size_t first_extent(const struct extents *extents, const struct file *file)
+{
+    size_t low = 0, high = extents->count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if ((uintptr_t)extents->items[middle].stored->file < (uintptr_t)file)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* Bytes under a checksum are read through their own storage, so that it is verified. */
+static int add_spliced(ztfs_model *view, const char *path, struct file *file,
+                       const struct extents *extents, ztfs_storage **pieces, ztfs_error *error)
+{
+    size_t count = 0;
+    uint64_t done = 0;
+    for (size_t i = first_extent(extents, file); i < extents->count; i++) {
+        const struct extent *extent = &extents->items[i];
+        if (extent->stored->file != file)
+            break;
+        if (extent->stored->offset < done || !(extent->patch || extent->stored->checksum))
+            continue;
+        pieces[count] = storage_raw(view, file, done, extent->stored->offset - done, error);
+        if (!pieces[count++])
+            return -1;
+        pieces[count++] = extent->patch ? extent->patch->storage : extent->stored;
+        done = end_of(extent);
+    }
+    pieces[count] = storage_raw(view, file, done, file->bytes.size - done, error);
+    if (!pieces[count++])
+        return -1;
+    return view_add_file(view, path, pieces, count, error);
+}
+
+/* Drops the "./" and "//" that a model may write. */
+static void put_plain_path(struct buffer *out, const char *path)
+{
+    for (size_t length; *path; path += length + (path[length] == '/')) {
+        length = strcspn(path, "/");
+        if (length > 1 || (length == 1 && *path != '.'))
+            buffer_printf(out, "%s%.*s", out->size > 0 ? "/" : "", (int)length, path);
+    }
+}
+
+static int add_files(ztfs_model *view, const ztfs_model *base, const struct extents *extents,
+                     ztfs_error *error)
+{
+    AUTO_FREE ztfs_storage **pieces = calloc(2 * extents->count + 1, sizeof(ztfs_storage *));
+    if (!pieces)
+        return fail_memory(error);
+    for (size_t i = 0; i < base->file_count; i++) {
+        struct file *file = base->files[i].file;
+        AUTO_BUFFER struct buffer path = {0};
+        put_plain_path(&path, path_in_folder(base, file));
+        if (path.failed)
+            return fail_memory(error);
+        if (add_spliced(view, path.size ? (const char *)path.data : "model", file, extents, pieces,
+                        error))
+            return -1;
+    }
+    return 0;
+}
+
+int build_source_view(ztfs_model *view, ztfs_error *error)
+{
+    const ztfs_options *options = &view->options;
+    if (options->dequant != ZTFS_DEQUANT_NONE || (options->prefix && *options->prefix))
+        return fail(error, EINVAL,
+                    "-o view=source shows the source's own files, so -o %s cannot apply; "
+                    "-o view=safetensors takes it",
+                    options->dequant != ZTFS_DEQUANT_NONE ? "dequant" : "prefix");
+
+    const ztfs_model *base = model_base(view);
+    struct extents extents = {0};
+    bool failed =
+        plan(&extents, base, view->parent, error) || add_files(view, base, &extents, error);
+    free(extents.items);
+    if (failed)
+        return -1;
+    view->info.skipped_count = 0; /* the files hold those too */
+    return view_add_folder(view, error);
+}
