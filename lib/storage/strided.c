@@ -1,0 +1,263 @@
+/*
+ * A strided view, read as row-major bytes.
+ *
+ * Any range of the result is a few boxes: the rest of a row, some whole rows, some whole planes,
+ * and down again. Each box is gathered straight from the mapping, or through a window where the
+ * inner storage is encoded.
+ *
+ * A view that crosses its input (a transposition, say) needs a little of all of it for each row of
+ * the result. So it is made in bands of many rows, which the cache keeps for the reads that follow.
+ */
+#include "cache.h"
+#include "gather.h"
+#include "model.h"
+#include "types.h"
+#include "units.h"
+
+/* A band of mapped input takes runs this long from it, so that whole cache lines are used. */
+#define BAND_RUN 256
+#define MIN_BAND MIB
+
+/*
+ * The share of the cache that one band may take. Mapped input leaves room for bands made ahead and
+ * for many readers. Encoded input is decoded once for every band, so those are made as large as
+ * lets two readers keep theirs.
+ */
+#define MAPPED_BAND_SHARE 16
+#define ENCODED_BAND_SHARE 3
+#define BANDS_AHEAD 2
+
+/* A read of mapped input that is smaller than this costs less than the band around it. */
+#define SMALL_READ (32 * KIB)
+
+/* Encoded input is read in windows of at most this size, of which some fair share is wanted. */
+#define WINDOW (256 * KIB)
+#define MAX_WINDOW_WASTE 64
+
+struct strided {
+    ztfs_storage base;
+    size_t width;
+    size_t rank;
+    struct axis axes[];
+};
+
+/* ---- Reading ------------------------------------------------------------------------------- */
+
+static uint64_t input_span(const struct axis *axes, size_t rank, size_t width)
+{
+    uint64_t span = width;
+    for (size_t i = 0; i < rank; i++)
+        span += (axes[i].count - 1) * axes[i].in_step;
+    return span;
+}
+
+/* Halves the box along its longest step until it fits, and so goes through the input in order. */
+static int gather_encoded(uint8_t *out, ztfs_storage *inner, uint64_t at, struct box *box,
+                          uint8_t *window, ztfs_error *error)
+{
+    uint64_t span = input_span(box->axes, box->rank, box->width);
+    uint64_t wanted = box->width;
+    struct axis *longest = NULL;
+    for (struct axis *axis = box->axes; axis < box->axes + box->rank; axis++) {
+        wanted *= axis->count;
+        if (axis->count > 1 && (!longest || axis->in_step > longest->in_step))
+            longest = axis;
+    }
+    if (!longest || (span <= WINDOW && span / MAX_WINDOW_WASTE <= wanted)) {
+        if (storage_read(inner, window, at, span, error) < 0)
+            return -1;
+        gather(out, window, box);
+        return 0;
+    }
+    uint64_t count = longest->count, half = count / 2;
+    longest->count = half;
+    int result = gather_encoded(out, inner, at, box, window, error);
+    longest->count = count - half;
+    if (result == 0)
+        result = gather_encoded(out + half * longest->out_step, inner, at + half * longest->in_step,
+                                box, window, error);
+    longest->count = count;
+    return result;
+}
+
+/* The largest box at `offset` of the result, of `length` bytes at most. Returns where it is. */
+static uint64_t next_box(struct box *box, const struct strided *view, uint64_t offset,
+                         uint64_t length)
+{
+    const struct axis *axes = view->axes;
+    size_t top = 0;
+    while (offset % axes[top].out_step || axes[top].out_step > length)
+        top++;
+    uint64_t at = 0, index = 0;
+    for (size_t i = 0; i <= top; i++) {
+        index = offset / axes[i].out_step % axes[i].count;
+        at += index * axes[i].in_step;
+    }
+    box->width = view->width;
+    box->rank = view->rank - top;
+    memcpy(box->axes, axes + top, box->rank * sizeof *axes);
+    box->axes[0].count = min_u64(axes[top].count - index, length / axes[top].out_step);
+    return at;
+}
+
+static int read_elements(ztfs_storage *storage, void *out, uint64_t offset, size_t length,
+                         ztfs_error *error)
+{
+    const uint8_t *mapped = storage_mapped(storage->inner);
+    AUTO_FREE uint8_t *window = mapped ? NULL : malloc(min_u64(WINDOW, storage->inner->size));
+    if (!mapped && !window)
+        return fail_memory(error);
+    struct box box;
+    for (size_t done = 0; done < length; done += box.axes[0].count * box.axes[0].out_step) {
+        uint64_t at = next_box(&box, (struct strided *)storage, offset + done, length - done);
+        if (mapped)
+            gather((uint8_t *)out + done, mapped + at, &box);
+        else if (gather_encoded((uint8_t *)out + done, storage->inner, at, &box, window, error) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int read_view(ztfs_storage *storage, void *out, uint64_t offset, size_t length,
+                     ztfs_error *error)
+{
+    if (storage->block_size && (length >= SMALL_READ || !storage_mapped(storage->inner)))
+        return storage_read_blocks(storage, out, offset, length, error);
+    size_t width = ((struct strided *)storage)->width;
+    return read_in_units(storage, read_elements, width, out, offset, length, error);
+}
+
+static int make_band(ztfs_storage *storage, uint64_t index, void *out, size_t size,
+                     ztfs_error *error)
+{
+    return read_elements(storage, out, index * storage->block_size, size, error);
+}
+
+/* ---- Planning ------------------------------------------------------------------------------ */
+
+/* The inner elements from the view's first to its last. False on overflow. */
+static bool measure_reach(uint64_t *reach, const uint64_t *shape, const uint64_t *strides,
+                          size_t rank)
+{
+    *reach = 1;
+    for (size_t i = 0; i < rank; i++) {
+        uint64_t distance;
+        if (!checked_mul(&distance, shape[i] - 1, strides[i]) ||
+            !checked_add(reach, *reach, distance))
+            return false;
+    }
+    return true;
+}
+
+/*
+ * The same view with the fewest axes: sides of 1 go, axes that continue each other merge, and a
+ * short contiguous last axis becomes part of the element. It has been checked against overflow.
+ */
+static void simplify(struct box *box, size_t width, const uint64_t *shape, const uint64_t *strides,
+                     size_t rank)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < rank; i++) {
+        if (shape[i] == 1)
+            continue;
+        struct axis axis = {.count = shape[i], .in_step = strides[i] * width};
+        if (count && box->axes[count - 1].in_step == axis.in_step * axis.count)
+            axis.count *= box->axes[--count].count;
+        box->axes[count++] = axis;
+    }
+    if (count > 1 && box->axes[count - 1].in_step == width &&
+        box->axes[count - 1].count * width <= MAX_ELEMENT_WIDTH)
+        width *= box->axes[--count].count;
+    box->width = width;
+    box->rank = count;
+    for (uint64_t step = width; count-- > 0; step *= box->axes[count].count)
+        box->axes[count].out_step = step;
+}
+
+/* The outermost axis whose step is shorter than that of one within it, or `rank`. */
+static size_t find_crossing_axis(const struct strided *view)
+{
+    size_t found = view->rank;
+    uint64_t longest = 0;
+    for (size_t i = view->rank; i-- > 0;) {
+        if (view->axes[i].in_step < longest)
+            found = i;
+        longest = max_u64(longest, view->axes[i].in_step);
+    }
+    return found;
+}
+
+/* Sets the size of a band, or leaves it 0 where the view is best read directly. */
+static void plan_bands(struct strided *view)
+{
+    ztfs_storage *storage = &view->base;
+    bool mapped = storage_mapped(storage->inner);
+    size_t axis = mapped ? find_transposed_axis(view->axes, view->rank, view->width)
+                         : find_crossing_axis(view);
+    if (axis == view->rank)
+        return;
+    uint64_t row = view->axes[axis].out_step;
+    uint64_t capacity = cache_stats(storage->model->cache).capacity;
+    uint64_t band =
+        min_u64(capacity / (mapped ? MAPPED_BAND_SHARE : ENCODED_BAND_SHARE), INT32_MAX);
+    if (mapped) {
+        uint64_t rows = min_u64(BAND_RUN / view->width, view->axes[axis].count);
+        uint64_t wanted = rows * row;
+        band = min_u64(band, wanted * divide_up(MIN_BAND, wanted));
+        if (storage->size <= MIN_BAND || wanted <= SMALL_READ || band < 2 * row)
+            return;
+        storage->blocks_ahead = BANDS_AHEAD;
+    }
+    storage->block_size = band - band % (band >= row ? row : view->width);
+}
+
+static int check_view(uint64_t *size, uint64_t *reach, const ztfs_storage *inner, size_t width,
+                      uint64_t first, const uint64_t *shape, const uint64_t *strides, size_t rank,
+                      ztfs_error *error)
+{
+    if (width == 0 || width > MAX_ELEMENT_WIDTH)
+        return fail(error, EINVAL, "elements of %zu bytes cannot be gathered", width);
+    if (rank > ZTFS_MAX_RANK)
+        return fail(error, EINVAL, "rank %zu is over the limit of %d", rank, ZTFS_MAX_RANK);
+    if (!shape_elements(size, shape, rank) || !checked_mul(size, *size, width) || *size > INT64_MAX)
+        return fail(error, EINVAL, "its size overflows 63 bits");
+    if (*size && (!measure_reach(reach, shape, strides, rank) ||
+                  !range_within(first, *reach, inner->size / width)))
+        return fail(error, EINVAL,
+                    "its offset and strides reach past the end of its storage of %" PRIu64
+                    " elements",
+                    inner->size / width);
+    return 0;
+}
+
+ztfs_storage *storage_strided(ztfs_model *model, ztfs_storage *inner, size_t width, uint64_t first,
+                              const uint64_t *shape, const uint64_t *strides, size_t rank,
+                              bool *reordered, ztfs_error *error)
+{
+    static const struct storage_ops ops = {
+        .encoding = "strided", .read = read_view, .decode = make_band};
+    uint64_t size, reach = 0;
+    if (check_view(&size, &reach, inner, width, first, shape, strides, rank, error) < 0)
+        return NULL;
+    *reordered = false;
+    ztfs_storage *input =
+        storage_slice(model, inner, size ? first * width : 0, reach * width, error);
+    if (!input || size == 0)
+        return input;
+
+    struct box box;
+    simplify(&box, width, shape, strides, rank);
+    if (box.rank == 0 || (box.rank == 1 && box.axes[0].in_step == box.width))
+        return input;
+
+    size_t axes_size = box.rank * sizeof *box.axes;
+    struct strided *view = storage_new(model, sizeof *view + axes_size, &ops, input, size, error);
+    if (!view)
+        return NULL;
+    view->width = box.width;
+    view->rank = box.rank;
+    memcpy(view->axes, box.axes, axes_size);
+    plan_bands(view);
+    *reordered = true;
+    return &view->base;
+}
