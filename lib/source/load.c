@@ -33,7 +33,7 @@ static int find_index(char **entry, ztfs_model *model, const struct file *shard,
 }
 
 /* Leaves `*entry` NULL unless the file is a part of a model that has another entry. */
-static int find_entry(char **entry, ztfs_model *model, const struct file *file, ztfs_error *error)
+static int find_entry(char **entry, ztfs_model *model, struct file *file, ztfs_error *error)
 {
     const struct format *format = format_by_content(file->bytes);
     if (format && format->indexed)
@@ -42,7 +42,8 @@ static int find_entry(char **entry, ztfs_model *model, const struct file *file, 
         return 0;
     if (!format_of(model, file, error))
         return -1;
-    return format->find_first(entry, file, error) < 0 ? fail_within(error, "%s", file->path) : 0;
+    return format->find_first(entry, model, file, error) < 0 ? fail_within(error, "%s", file->path)
+                                                             : 0;
 }
 
 static int load_file(ztfs_model *model, const char *path, ztfs_error *error)

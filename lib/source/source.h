@@ -7,7 +7,8 @@
  * For a format whose models may span several files. Leaves `*first` NULL if `file` is where to
  * start, and otherwise gives the path that is, from malloc.
  */
-typedef int first_file_finder(char **first, const struct file *file, ztfs_error *error);
+typedef int first_file_finder(char **first, ztfs_model *model, struct file *file,
+                              ztfs_error *error);
 
 first_file_finder gguf_find_first_split;
 
