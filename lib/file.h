@@ -33,6 +33,9 @@ void file_allow_appends(struct file *file, uint64_t used, bool settled);
 /* Fails with EIO, from then on, once the file has been cut short or rewritten. One fstat. */
 int file_check(struct file *file, ztfs_error *error);
 
+/* From now on a fault reads megabytes, which would slow a parser that hops between headers. */
+void file_expect_streaming(struct file *file);
+
 /* A second mapping to hand out, in which a vanished page never turns to zeros. May be NULL. */
 const uint8_t *file_lend(struct file *file);
 

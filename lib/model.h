@@ -33,11 +33,14 @@ struct ztfs_model {
     struct source_file *files;
     size_t file_count;
 
-    /* The rest is private to model.c. */
+    /* The rest is private to the core of the library. */
     atomic_uint owners;
     struct arena *arena;
     ztfs_storage *to_destroy;
-    struct buffer attribute_entries;
+    struct checksum *checksums;
+    void *files_by_path;
+    struct buffer attribute_entries; /* merged since the last model_finish() */
+    uint8_t *attribute_map;
     size_t file_capacity, path_capacity, object_capacity, skipped_capacity, note_capacity;
 };
 

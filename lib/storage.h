@@ -99,6 +99,10 @@ void storage_advise(ztfs_storage *storage, uint64_t offset, uint64_t length, ztf
 typedef int storage_visitor(void *context, ztfs_bytes piece, ztfs_error *error);
 int storage_scan(ztfs_storage *storage, storage_visitor *visit, void *context, ztfs_error *error);
 
+/* The same for a range within the storage, whose last few megabytes stay mapped. */
+int storage_scan_range(ztfs_storage *storage, uint64_t offset, uint64_t length,
+                       storage_visitor *visit, void *context, ztfs_error *error);
+
 /* A ready `read` for a storage with `decode` and `block_size`: through the cache, and ahead. */
 int storage_read_blocks(ztfs_storage *storage, void *out, uint64_t offset, size_t length,
                         ztfs_error *error);

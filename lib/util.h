@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -117,6 +118,12 @@ bool array_grow(void *array, size_t *capacity, size_t count, size_t element_size
 /* Loops over short transfers and EINTR. -1 sets errno, to EIO at an early end of file. */
 int pread_all(int fd, void *out, size_t length, uint64_t offset);
 int pwrite_all(int fd, const void *bytes, size_t length, uint64_t offset);
+
+/* The processors that this process may run on. */
+size_t processor_count(void);
+
+/* Starts a thread that leaves signals to the program's own threads. */
+bool thread_start(pthread_t *thread, void *(*run)(void *), void *argument);
 
 /* Calls the callback if there is one, and fails with ECANCELED when it says so. */
 int progress_report(const ztfs_progress *progress, uint64_t done, uint64_t total,

@@ -1,0 +1,50 @@
+#include "arena.h"
+
+#include "util.h"
+
+/* With a chunk for each allocation, AddressSanitizer sees an overrun of any of them. */
+#if defined(__SANITIZE_ADDRESS__) || defined(FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
+#define CHUNK_SIZE 0
+#else
+#define CHUNK_SIZE (32 * KIB)
+#endif
+
+struct arena {
+    struct arena *older;
+    size_t used, capacity;
+    _Alignas(max_align_t) uint8_t bytes[];
+};
+
+void *arena_alloc(struct arena **arena, size_t size)
+{
+    if (size > SIZE_MAX / 2)
+        return NULL;
+    struct arena *newest = *arena;
+    size_t alignment = _Alignof(max_align_t);
+    size_t start = newest ? divide_up(newest->used, alignment) * alignment : 0;
+    if (newest && range_within(start, size, newest->capacity)) {
+        newest->used = start + size;
+        return newest->bytes + start;
+    }
+
+    bool alone = size > CHUNK_SIZE / 8;
+    size_t capacity = alone ? size : CHUNK_SIZE;
+    struct arena *chunk = calloc(1, sizeof *chunk + capacity);
+    if (!chunk)
+        return NULL;
+    struct arena **place = alone && newest ? &newest->older : arena;
+    chunk->older = *place;
+    chunk->used = size;
+    chunk->capacity = capacity;
+    *place = chunk;
+    return chunk->bytes;
+}
+
+void arena_free(struct arena *arena)
+{
+    while (arena) {
+        struct arena *older = arena->older;
+        free(arena);
+        arena = older;
+    }
+}

@@ -1,0 +1,27 @@
+/*
+ * The digest that a run of stored bytes must have, and how far it has been checked. Several parts
+ * may share one, as views of one PyTorch storage do. Each is verified once.
+ */
+#pragma once
+
+#include "storage.h"
+
+/* Fails if it is known not to match. Any of these takes NULL, for no checksum. */
+int checksum_known_bad(const struct checksum *checksum, ztfs_error *error);
+
+/* Hashes whatever is left, or waits for the thread that does. */
+int checksum_verify(struct checksum *checksum, ztfs_error *error);
+
+/*
+ * Keeps up with a sequential reader who has `left` bytes to go, while the bytes are in the
+ * processor's cache. Never waits, and leaves any fault to checksum_verify().
+ */
+void checksum_follow(struct checksum *checksum, uint64_t left);
+
+bool checksum_same(const struct checksum *a, const struct checksum *b);
+
+/* Takes over the verdict on the same bytes in an earlier generation. */
+void checksum_inherit(struct checksum *checksum, const struct checksum *earlier);
+
+/* Releases a model's list of them. */
+void checksums_destroy(struct checksum *first);

@@ -1,0 +1,109 @@
+/* The one reader: any range of any part, with its checksum and its file watched. */
+#include "checksum.h"
+#include "model.h"
+
+static bool reaches_last_page(const ztfs_storage *storage, uint64_t end)
+{
+    uint64_t last_byte = storage->size - 1;
+    return end > last_byte - last_byte % (uint64_t)getpagesize();
+}
+
+static int check_file(const ztfs_storage *storage, ztfs_error *error)
+{
+    return storage->file ? file_check(storage->file, error) : 0;
+}
+
+static int check_range(const ztfs_storage *storage, uint64_t offset, size_t length,
+                       ztfs_error *error)
+{
+    if (!range_within(offset, length, storage->size))
+        return fail(error, ERANGE, "%zu bytes at %" PRIu64 " reach past the end, at %" PRIu64,
+                    length, offset, storage->size);
+    return 0;
+}
+
+/* Decides whether the bytes up to `end`, which have been fetched, may be handed out. */
+static int clear_for_release(ztfs_storage *storage, uint64_t end, ztfs_error *error)
+{
+    ztfs_verify_mode mode = storage->model->options.verify;
+    if (mode == ZTFS_VERIFY_OFF || !storage->checksum)
+        return check_file(storage, error);
+    if (mode == ZTFS_VERIFY_OPEN || reaches_last_page(storage, end)) {
+        if (checksum_verify(storage->checksum, error))
+            return -1;
+    } else {
+        checksum_follow(storage->checksum, storage->size - end);
+    }
+    return check_file(storage, error) ? -1 : checksum_known_bad(storage->checksum, error);
+}
+
+int storage_read_verified(ztfs_storage *storage, void *out, uint64_t offset, size_t length,
+                          ztfs_error *error)
+{
+    if (check_range(storage, offset, length, error))
+        return -1;
+    if (length == 0)
+        return 0;
+    if (storage_read(storage, out, offset, length, error) == 0)
+        return clear_for_release(storage, offset + length, error);
+
+    if (check_file(storage, error) == 0 && storage->file &&
+        !strstr(error->message, storage->file->path))
+        ztfs_error_prefix(error, "%s", storage->file->path);
+    if (error->code != ENOMEM)
+        error->code = EIO;
+    return -1;
+}
+
+int storage_borrow_verified(ztfs_storage *storage, const void **out, uint64_t offset, size_t length,
+                            ztfs_error *error)
+{
+    const void *bytes = NULL;
+    if (check_range(storage, offset, length, error) ||
+        (length > 0 && storage->ops->borrow &&
+         storage->ops->borrow(storage, &bytes, offset, length, error)) ||
+        (bytes && clear_for_release(storage, offset + length, error)))
+        return -1;
+    *out = bytes;
+    return 0;
+}
+
+int ztfs_read(const ztfs_part *part, void *out, uint64_t offset, size_t length, ztfs_error *error)
+{
+    return storage_read_verified(part->storage, out, offset, length, error);
+}
+
+int ztfs_borrow(const ztfs_part *part, const void **out, uint64_t offset, size_t length,
+                ztfs_error *error)
+{
+    return storage_borrow_verified(part->storage, out, offset, length, error);
+}
+
+int ztfs_check(const ztfs_part *part, ztfs_error *error)
+{
+    if (checksum_verify(part->storage->checksum, error))
+        return -1;
+    return check_file(part->storage, error);
+}
+
+int ztfs_health(const ztfs_part *part, ztfs_error *error)
+{
+    if (check_file(part->storage, error))
+        return -1;
+    return checksum_known_bad(part->storage->checksum, error);
+}
+
+void ztfs_advise(const ztfs_part *part, uint64_t offset, uint64_t length, ztfs_advice advice)
+{
+    storage_advise(part->storage, offset, length, advice);
+}
+
+ztfs_location ztfs_locate(const ztfs_part *part)
+{
+    const ztfs_storage *storage = part->storage;
+    if (storage_mapped(storage))
+        return (ztfs_location){storage->ops->encoding, storage->file->path, storage->offset};
+    while (!storage->ops->encoding)
+        storage = storage->inner;
+    return (ztfs_location){.encoding = storage->ops->encoding};
+}

@@ -1,0 +1,95 @@
+#include "util.h"
+
+#include <sched.h>
+#include <signal.h>
+#include <utf8proc.h>
+
+size_t utf8_next(ztfs_bytes text, int32_t *code_point)
+{
+    utf8proc_ssize_t length = utf8proc_iterate(text.data, min_u64(text.size, 4), code_point);
+    return length > 0 ? (size_t)length : 0;
+}
+
+bool utf8_valid(ztfs_bytes text)
+{
+    for (size_t at = 0, length; at < text.size; at += length) {
+        int32_t code_point;
+        length = text.data[at] < 0x80
+                     ? 1
+                     : utf8_next((ztfs_bytes){text.data + at, text.size - at}, &code_point);
+        if (length == 0)
+            return false;
+    }
+    return true;
+}
+
+bool array_grow(void *array, size_t *capacity, size_t count, size_t element_size)
+{
+    if (count < *capacity)
+        return true;
+    size_t larger = count + count / 2 + 8;
+    uint64_t size;
+    if (!checked_mul(&size, larger, element_size))
+        return false;
+    void *elements;
+    memcpy(&elements, array, sizeof elements);
+    elements = realloc(elements, size);
+    if (!elements)
+        return false;
+    memcpy(array, &elements, sizeof elements);
+    *capacity = larger;
+    return true;
+}
+
+/* Counts the result of one transfer into `done`. False if the loop must give up. */
+static bool transferred(size_t *done, ssize_t result)
+{
+    if (result > 0)
+        *done += (size_t)result;
+    else if (result == 0)
+        errno = EIO;
+    return result > 0 || errno == EINTR;
+}
+
+int pread_all(int fd, void *out, size_t length, uint64_t offset)
+{
+    for (size_t done = 0; done < length;)
+        if (!transferred(&done, pread(fd, (uint8_t *)out + done, length - done, offset + done)))
+            return -1;
+    return 0;
+}
+
+int pwrite_all(int fd, const void *bytes, size_t length, uint64_t offset)
+{
+    const uint8_t *start = bytes;
+    for (size_t done = 0; done < length;)
+        if (!transferred(&done, pwrite(fd, start + done, length - done, offset + done)))
+            return -1;
+    return 0;
+}
+
+size_t processor_count(void)
+{
+    cpu_set_t allowed;
+    return sched_getaffinity(0, sizeof allowed, &allowed) ? 1 : (size_t)CPU_COUNT(&allowed);
+}
+
+bool thread_start(pthread_t *thread, void *(*run)(void *), void *argument)
+{
+    /* A fault whose signal is blocked ends the process, whatever the handler. */
+    sigset_t blocked, previous;
+    sigfillset(&blocked);
+    sigdelset(&blocked, SIGBUS);
+    sigdelset(&blocked, SIGSEGV);
+    pthread_sigmask(SIG_BLOCK, &blocked, &previous);
+    bool started = pthread_create(thread, NULL, run, argument) == 0;
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    return started;
+}
+
+int progress_report(const ztfs_progress *progress, uint64_t done, uint64_t total, ztfs_error *error)
+{
+    if (progress && progress->report && progress->report(progress->context, done, total))
+        return fail(error, ECANCELED, "cancelled");
+    return 0;
+}

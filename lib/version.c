@@ -1,0 +1,48 @@
+#include "util.h"
+
+#include <jansson.h>
+#include <nettle/version.h>
+#include <stdio.h>
+#include <utf8proc.h>
+#include <xxhash.h>
+#include <zstd.h>
+
+#ifdef ZTFS_WITH_ZIP
+#include <zlib.h>
+#endif
+#if defined(ZTFS_WITH_ZIP) || defined(ZTFS_WITH_HDF5)
+#include <libdeflate.h>
+#endif
+#ifdef ZTFS_WITH_ONNX
+#include <protobuf-c/protobuf-c.h>
+#endif
+
+void ztfs_library_versions(char *out, size_t size)
+{
+    char xxhash[32], nettle[32];
+    unsigned number = XXH_versionNumber();
+    snprintf(xxhash, sizeof xxhash, "%u.%u.%u", number / 10000, number / 100 % 100, number % 100);
+    snprintf(nettle, sizeof nettle, "%d.%d", nettle_version_major(), nettle_version_minor());
+    const char *const libraries[][2] = {
+        {"zstd", ZSTD_versionString()},
+        {"xxhash", xxhash},
+        {"nettle", nettle},
+        {"jansson", jansson_version_str()},
+        {"utf8proc", utf8proc_version()},
+#ifdef ZTFS_WITH_ZIP
+        {"zlib", zlibVersion()},
+#endif
+#ifdef LIBDEFLATE_VERSION_STRING
+        {"libdeflate", LIBDEFLATE_VERSION_STRING},
+#endif
+#ifdef ZTFS_HDF5_VERSION
+        {"hdf5", ZTFS_HDF5_VERSION},
+#endif
+#ifdef ZTFS_WITH_ONNX
+        {"protobuf-c", protobuf_c_version()},
+#endif
+    };
+    for (size_t i = 0, used = 0; i < COUNT_OF(libraries) && used < size; i++)
+        used += (size_t)snprintf(out + used, size - used, "%s%s %s", i ? ", " : "", libraries[i][0],
+                                 libraries[i][1]);
+}
