@@ -19,16 +19,13 @@ static void scalar_expand(float *out, const struct tile *tile, size_t groups)
             *out++ = tile->scales[g] * (float)tile->quants[g][i] - tile->offsets[g];
 }
 
-/* In both narrowings a NaN keeps its sign and the top of its payload, and becomes quiet. */
 static void scalar_to_f16(uint16_t *out, const float *values, size_t count)
 {
-    for (size_t i = 0; i < count; i++) {
-        uint32_t bits = bits_of(values[i]);
-        out[i] = isnan(values[i]) ? (bits >> 16 & 0x8000) | 0x7e00 | (bits >> 13 & 0x1ff)
-                                  : float_to_half(values[i]);
-    }
+    for (size_t i = 0; i < count; i++)
+        out[i] = float_to_half(values[i]);
 }
 
+/* A NaN is made quiet instead of rounded, which could turn it into an infinity or a zero. */
 static void scalar_to_bf16(uint16_t *out, const float *values, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
