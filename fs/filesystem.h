@@ -5,10 +5,13 @@
 
 #include <errno.h>
 #include <fuse_lowlevel.h>
+#include <limits.h>
 #include <stdatomic.h>
 
 /* Fills the error and is -1. */
 #define fail(error, code, ...) (ztfs_error_set(error, code, __VA_ARGS__), -1)
+
+#define FS_REQUEST_SIZE (1 << 20) /* the most that the kernel sends in one read or write */
 
 /* Who may do what. The kernel enforces it. */
 struct access {
@@ -16,6 +19,10 @@ struct access {
     gid_t gid;
     mode_t read;  /* within 0444: who may read tensors */
     mode_t write; /* within 0222: who may stage */
+};
+
+struct counters {
+    atomic_uint_fast64_t opens, reads, bytes_read, read_errors, evictions;
 };
 
 struct filesystem {
@@ -34,7 +41,7 @@ struct filesystem {
     struct staging *staging; /* NULL in a view, which has no staging/ */
 
     atomic_uint_fast64_t generation; /* commits since the mount */
-    struct counters *counters;
+    struct counters counters;
 };
 
 /* The session's user data is the `struct filesystem`. */
@@ -45,6 +52,12 @@ int filesystem_open(struct filesystem *fs, ztfs_model *model, ztfs_error *error)
 
 /* Starts the threads that need the session. Call it before serving. */
 int filesystem_start(struct filesystem *fs, struct fuse_session *session, ztfs_error *error);
+
+/*
+ * Ends all notifications, and returns once none is under way. Call it while the loop still serves:
+ * a notification can wait on a request, and a loop that is ending drops requests.
+ */
+void filesystem_quiesce(struct filesystem *fs);
 
 /* Call it once the loop has ended, and before the session is destroyed. */
 void filesystem_close(struct filesystem *fs);

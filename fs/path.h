@@ -6,10 +6,15 @@
 #include <stddef.h>
 
 #define SIDECAR_SUFFIX ".meta"
+#define STAGING_NAME "staging"
+#define CONTROL_NAME ".ztfs"
 #define PATH_COMPONENT_MAX (NAME_MAX - (sizeof SIDECAR_SUFFIX - 1))
 
 /* Whether the name can be its own path, unless another tensor is in the way. */
 bool path_is_ordinary(const char *name);
+
+/* The same for a file of a view, where dot files and sidecars mean nothing. */
+bool path_is_valid(const char *name);
 
 /*
  * Escapes a name, or a part's role, into one component. Each higher `attempt` spells it another

@@ -1,13 +1,39 @@
 /*
  * The read-only tree of a mount: one node for each directory, part and sidecar.
  *
- * One lock inside guards it. Reads do not take it: an open file holds its own model and part.
+ * One lock guards it. Reads do not take it: an open file holds its own model and part.
  */
 #pragma once
 
-#include "ztfs.h"
+#include "node.h"
 
-struct tree;
+#include <pthread.h>
+
+struct notifier;
+
+struct tree {
+    pthread_mutex_t lock; /* guards the rest, and the nodes */
+    ztfs_model *model;
+    struct node_table nodes;
+    struct node *root;
+    struct node **bodies; /* the file or directory of each object of the model, in its order */
+    uint64_t total_bytes;
+    bool is_view; /* its objects are plain files: no sidecars and no staging/ */
+};
+
+/* Retains the model. NULL without memory. */
+struct tree *tree_new(ztfs_model *model, bool is_view, struct timespec modified);
+void tree_free(struct tree *tree);
+
+/*
+ * Moves the tree to a later generation, and queues what the kernel must forget. An object keeps
+ * its path, and its nodes too if it is unchanged. False if some are missing for lack of memory.
+ */
+bool tree_update(struct tree *tree, ztfs_model *model, struct notifier *notifier);
+
+/* Takes the lock, and returns the node that the kernel calls `id`. */
+struct node *tree_lock(struct tree *tree, fuse_ino_t id);
+void tree_unlock(struct tree *tree);
 
 /* The newest generation, which the caller must ztfs_close(). */
 ztfs_model *tree_model(struct tree *tree);

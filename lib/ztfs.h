@@ -366,7 +366,8 @@ ZTFS_API int ztfs_writer_append(ztfs_writer **out, ztfs_target *target, ztfs_err
 typedef struct ztfs_input {
     const ztfs_part *part; /* not copied if the target holds it already, in the same encoding */
     const void *bytes;
-    int fd; /* read from offset 0 */
+    int fd;           /* read from offset 0 */
+    const char *path; /* if set, `fd` is a directory, and this file in it is open only while read */
 } ztfs_input;
 
 /*
@@ -399,7 +400,10 @@ ZTFS_API void ztfs_writer_free(ztfs_writer *writer);
 /* Appends the manifest of the generation before the newest. */
 ZTFS_API int ztfs_undo(ztfs_target *target, ztfs_error *error);
 
-/* Returns a file without a footer to its last whole generation. `*dropped` bytes lay after it. */
+/*
+ * Returns a file without a footer to its last whole generation. The `*dropped` bytes that lay
+ * after it are moved to PATH.cut; an earlier file of that name becomes PATH.cut.1 or the like.
+ */
 ZTFS_API int ztfs_repair(uint64_t *dropped, const char *path, ztfs_error *error);
 
 #ifdef __cplusplus

@@ -1,0 +1,174 @@
+/* Opening, reading and closing the files of the tree. */
+#include "notifier.h"
+#include "requests.h"
+#include "tree.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+
+/* An open file. It never changes, so reads need no lock, and a commit does not disturb it. */
+struct handle {
+    struct node *node;
+    ztfs_model *model;     /* the generation that it was opened in */
+    const ztfs_part *part; /* or NULL, for a file that is all in `content` */
+    ztfs_bytes content;
+    ztfs_buffer generated; /* what `content` points to, unless the model owns that */
+};
+
+static struct handle *handle_of(const struct fuse_file_info *info)
+{
+    return (struct handle *)(uintptr_t)info->fh; /* NOLINT(performance-no-int-to-ptr) */
+}
+
+static void count(atomic_uint_fast64_t *counter, uint64_t amount)
+{
+    atomic_fetch_add_explicit(counter, amount, memory_order_relaxed);
+}
+
+/* Pages that were served before the fault showed may be wrong, so the kernel must drop them. */
+static int report_failure(struct filesystem *fs, const struct handle *handle,
+                          const ztfs_error *error)
+{
+    count(&fs->counters.read_errors, 1);
+    if (error->code == ENOMEM)
+        return ENOMEM;
+    struct node *node = tree_lock(fs->tree, node_id(handle->node));
+    bool first = !node->failed;
+    node->failed = true;
+    tree_unlock(fs->tree);
+    if (first)
+        log_line("reading '%s': %s", node->name, error->message);
+    notifier_forget_content(fs->notifier, node_id(node));
+    return EIO;
+}
+
+static void evict(struct filesystem *fs, const struct handle *handle)
+{
+    enum evict_mode mode = fs->options->evict;
+    if (mode == EVICT_NONE)
+        return;
+    ztfs_advise(handle->part, 0, handle->part->nbytes,
+                mode == EVICT_ALL ? ZTFS_EVICT_ALL : ZTFS_EVICT_MAP);
+    if (mode == EVICT_ALL)
+        notifier_forget_content(fs->notifier, node_id(handle->node));
+    count(&fs->counters.evictions, 1);
+}
+
+static void close_handle(struct filesystem *fs, struct handle *handle)
+{
+    /* A borrowed lookup keeps the node alive through the eviction, which runs unlocked. */
+    struct node *node = tree_lock(fs->tree, node_id(handle->node));
+    bool last = --node->opens == 0;
+    node->lookups++;
+    tree_unlock(fs->tree);
+    if (last && handle->part)
+        evict(fs, handle);
+    browse_forget(fs, node_id(node), 1);
+    ztfs_close(handle->model);
+    free(handle->generated.data);
+    free(handle);
+}
+
+static int open_part(struct filesystem *fs, const struct handle *handle,
+                     struct fuse_file_info *info)
+{
+    const struct fs_options *options = fs->options;
+    ztfs_error error;
+    if (ztfs_health(handle->part, &error))
+        info->keep_cache = false;
+    if (options->prefetch > 0)
+        ztfs_advise(handle->part, 0, options->prefetch, ZTFS_PREFETCH);
+    if (options->model.verify == ZTFS_VERIFY_OPEN && ztfs_check(handle->part, &error))
+        return report_failure(fs, handle, &error);
+    info->direct_io = options->direct_io;
+    count(&fs->counters.opens, 1);
+    return 0;
+}
+
+static int open_content(struct filesystem *fs, struct handle *handle, const ztfs_object *object,
+                        struct fuse_file_info *info)
+{
+    ztfs_error error;
+    if (handle->node->kind == NODE_ATTRIBUTES) {
+        handle->content = ztfs_model_info(handle->model)->attributes;
+        return 0;
+    }
+    /* Like a file in /proc, the status shows no size and is made anew for each open. */
+    info->direct_io = handle->node->kind == NODE_STATUS;
+    if (info->direct_io ? !status_render(&handle->generated, fs)
+                        : ztfs_describe(&handle->generated, object, &error) != 0)
+        return ENOMEM;
+    handle->content = (ztfs_bytes){handle->generated.data, handle->generated.size};
+    return 0;
+}
+
+void read_open(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *info)
+{
+    struct filesystem *fs = fuse_req_userdata(request);
+    bool writes = (info->flags & O_ACCMODE) != O_RDONLY || (info->flags & O_TRUNC);
+    struct handle *handle = writes ? NULL : calloc(1, sizeof *handle);
+    if (!handle) {
+        fuse_reply_err(request, writes ? EROFS : ENOMEM);
+        return;
+    }
+    struct node *node = handle->node = tree_lock(fs->tree, id);
+    const ztfs_object *object = node->object;
+    handle->model = ztfs_retain(node->old_model ? node->old_model : fs->tree->model);
+    handle->part = node->part;
+    node->opens++;
+    info->keep_cache = !node->failed;
+    tree_unlock(fs->tree);
+
+    info->fh = (uintptr_t)handle;
+    info->noflush = true;
+    int failure =
+        handle->part ? open_part(fs, handle, info) : open_content(fs, handle, object, info);
+    if (failure)
+        fuse_reply_err(request, failure);
+    if (failure || fuse_reply_open(request, info) != 0)
+        close_handle(fs, handle);
+}
+
+static void read_part(fuse_req_t request, const struct handle *handle, uint64_t offset,
+                      size_t length)
+{
+    struct filesystem *fs = fuse_req_userdata(request);
+    ztfs_error error;
+    const void *bytes = NULL;
+    void *copy = NULL;
+    int result = ztfs_borrow(handle->part, &bytes, offset, length, &error);
+    if (result == 0 && !bytes) {
+        bytes = copy = malloc(length);
+        result = copy ? ztfs_read(handle->part, copy, offset, length, &error)
+                      : fail(&error, ENOMEM, "out of memory");
+    }
+    if (result) {
+        fuse_reply_err(request, report_failure(fs, handle, &error));
+    } else {
+        count(&fs->counters.reads, 1);
+        count(&fs->counters.bytes_read, length);
+        /* The kernel copies from the mapping, and gives EIO itself if a page has vanished. */
+        fuse_reply_buf(request, bytes, length);
+    }
+    free(copy);
+}
+
+void read_range(fuse_req_t request, size_t size, off_t offset, const struct fuse_file_info *info)
+{
+    const struct handle *handle = handle_of(info);
+    uint64_t end = handle->part ? handle->part->nbytes : handle->content.size;
+    uint64_t left = (uint64_t)offset < end ? end - (uint64_t)offset : 0;
+    size_t length = left < size ? left : size;
+    if (length == 0)
+        fuse_reply_buf(request, NULL, 0);
+    else if (handle->part)
+        read_part(request, handle, (uint64_t)offset, length);
+    else
+        fuse_reply_buf(request, (const char *)handle->content.data + offset, length);
+}
+
+void read_release(fuse_req_t request, const struct fuse_file_info *info)
+{
+    close_handle(fuse_req_userdata(request), handle_of(info));
+    fuse_reply_err(request, 0);
+}

@@ -1,0 +1,347 @@
+/* Where each object of a model goes in the tree, at the mount and after each commit. */
+#include "tree.h"
+
+#include "notifier.h"
+#include "path.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct place {
+    struct node *directory;
+    char name[NAME_MAX + 1];
+};
+
+static struct place place_of_sidecar(const struct node *directory, const char *name)
+{
+    struct place place = {.directory = (struct node *)directory};
+    size_t length = strnlen(name, PATH_COMPONENT_MAX);
+    memcpy(mempcpy(place.name, name, length), SIDECAR_SUFFIX, sizeof SIDECAR_SUFFIX);
+    return place;
+}
+
+static struct node *sidecar_of(const struct tree *tree, const struct node *body)
+{
+    return node_find(&tree->nodes, body->parent, place_of_sidecar(body->parent, body->name).name);
+}
+
+/* Copies the first component of `*path` and steps past it. False if it was the last. */
+static bool take_component(char name[NAME_MAX + 1], const char **path)
+{
+    size_t length = strcspn(*path, "/"), kept = length < NAME_MAX ? length : NAME_MAX;
+    *(char *)mempcpy(name, *path, kept) = '\0';
+    *path += length;
+    return *(*path)++ == '/';
+}
+
+/* ---- Choosing a place ---------------------------------------------------------------------- */
+
+/* Makes the directories of the name's own path. False if something else is in the way. */
+static bool take_own_path(struct tree *tree, struct place *place, const char *name)
+{
+    place->directory = tree->root;
+    while (take_component(place->name, &name)) {
+        struct node *next = node_find(&tree->nodes, place->directory, place->name);
+        if (!next)
+            next = node_attach(&tree->nodes, place->directory, place->name, NODE_DIRECTORY);
+        if (!next || next->kind != NODE_DIRECTORY || next->object)
+            return false;
+        place->directory = next;
+    }
+    return !node_find(&tree->nodes, place->directory, place->name);
+}
+
+static void take_escaped_path(const struct tree *tree, struct place *place, const char *name,
+                              const char *extension)
+{
+    unsigned attempt = 0;
+    do {
+        path_escape(place->name, name, attempt++);
+        memcpy(strchr(place->name, '\0'), extension, strlen(extension) + 1);
+    } while (node_find(&tree->nodes, place->directory, place->name));
+}
+
+/* A view's file keeps its extension, in the room that a sidecar's suffix would take. */
+static bool take_escaped_file(const struct tree *tree, struct place *place, const char *name)
+{
+    const char *extension = strrchr(name, '.');
+    if (!extension || strlen(extension) > strlen(SIDECAR_SUFFIX) || !extension[1] ||
+        strchr(extension, '/') || !path_is_ordinary(extension + 1))
+        extension = strchr(name, '\0');
+    char *stem = strndup(name, (size_t)(extension - name));
+    if (!stem)
+        return false;
+    take_escaped_path(tree, place, stem, extension);
+    free(stem);
+    return true;
+}
+
+static bool choose_place(struct tree *tree, struct place *place, const char *name)
+{
+    if ((tree->is_view ? path_is_valid(name) : path_is_ordinary(name)) &&
+        take_own_path(tree, place, name))
+        return true;
+    place->directory = tree->root;
+    if (tree->is_view)
+        return take_escaped_file(tree, place, name);
+    take_escaped_path(tree, place, name, "");
+    return true;
+}
+
+/* ---- Attaching objects --------------------------------------------------------------------- */
+
+static struct node *attach(struct tree *tree, const struct place *place, enum node_kind kind,
+                           const ztfs_object *object, const ztfs_part *part)
+{
+    struct node *node = node_attach(&tree->nodes, place->directory, place->name, kind);
+    if (node) {
+        node->object = object;
+        node->part = part;
+        node->size = part ? part->nbytes : 0;
+    }
+    return node;
+}
+
+static bool attach_parts(struct tree *tree, struct node *directory)
+{
+    const ztfs_object *object = directory->object;
+    for (size_t i = 0; i < object->part_count; i++) {
+        struct place place = {.directory = directory};
+        take_escaped_path(tree, &place, object->parts[i].role, "");
+        if (!attach(tree, &place, NODE_PART, object, &object->parts[i]))
+            return false;
+    }
+    return true;
+}
+
+static bool attach_sidecar(struct tree *tree, const struct node *body)
+{
+    ztfs_buffer content;
+    ztfs_error error;
+    if (ztfs_describe(&content, body->object, &error))
+        return false;
+    free(content.data);
+    struct place place = place_of_sidecar(body->parent, body->name);
+    struct node *sidecar = attach(tree, &place, NODE_SIDECAR, body->object, NULL);
+    if (sidecar)
+        sidecar->size = content.size;
+    return sidecar != NULL;
+}
+
+/* Attaches all of the object's nodes and returns its body, or attaches none. */
+static struct node *attach_object(struct tree *tree, const struct place *place,
+                                  const ztfs_object *object)
+{
+    const ztfs_part *sole = object->part_count == 1 ? ztfs_object_part(object, "data") : NULL;
+    struct node *body = attach(tree, place, sole ? NODE_PART : NODE_DIRECTORY, object, sole);
+    if (!body)
+        return NULL;
+    if ((sole || attach_parts(tree, body)) && (tree->is_view || attach_sidecar(tree, body)))
+        return body;
+    node_detach(&tree->nodes, body, tree->model);
+    return NULL;
+}
+
+static bool attach_attributes(struct tree *tree)
+{
+    struct node *node = node_find(&tree->nodes, tree->root, SIDECAR_SUFFIX);
+    if (!node && (node = node_attach(&tree->nodes, tree->root, SIDECAR_SUFFIX, NODE_ATTRIBUTES)))
+        node->size = ztfs_model_info(tree->model)->attributes.size;
+    return node != NULL;
+}
+
+static void forget_listings(const struct node *directory, struct notifier *notifier)
+{
+    for (; notifier && directory; directory = directory->parent)
+        notifier_forget_content(notifier, node_id(directory));
+}
+
+/* Gives a place to each object that has none. Names are sorted, so `a` is placed before `a/b`. */
+static bool attach_missing(struct tree *tree, struct notifier *notifier)
+{
+    const ztfs_info *info = ztfs_model_info(tree->model);
+    const struct node *latest = NULL;
+    bool complete = tree->is_view || attach_attributes(tree);
+    node_table_reserve(&tree->nodes, 2 * info->object_count);
+    tree->total_bytes = 0;
+    for (size_t i = 0; i < info->object_count; i++) {
+        const ztfs_object *object = info->objects[i];
+        struct place place;
+        for (size_t part = 0; part < object->part_count; part++)
+            tree->total_bytes += object->parts[part].nbytes;
+        if (tree->bodies[i])
+            continue;
+        if (!choose_place(tree, &place, object->name) ||
+            !(tree->bodies[i] = attach_object(tree, &place, object)))
+            complete = false;
+        if (place.directory != latest)
+            forget_listings(place.directory, notifier);
+        latest = place.directory;
+    }
+    return complete;
+}
+
+static struct node **new_bodies(const ztfs_model *model)
+{
+    return calloc(ztfs_model_info(model)->object_count + 1, sizeof(struct node *));
+}
+
+static bool attach_fixed_nodes(struct tree *tree)
+{
+    struct node *control = node_attach(&tree->nodes, tree->root, CONTROL_NAME, NODE_DIRECTORY);
+    return control && node_attach(&tree->nodes, control, "status", NODE_STATUS) &&
+           (tree->is_view || node_attach(&tree->nodes, tree->root, STAGING_NAME, NODE_STAGING));
+}
+
+struct tree *tree_new(ztfs_model *model, bool is_view, struct timespec modified)
+{
+    struct tree *tree = calloc(1, sizeof *tree);
+    if (!tree)
+        return NULL;
+    pthread_mutex_init(&tree->lock, NULL);
+    tree->model = ztfs_retain(model);
+    tree->is_view = is_view;
+    tree->root = node_table_init(&tree->nodes, modified);
+    tree->bodies = new_bodies(model);
+    if (tree->root && tree->bodies && attach_fixed_nodes(tree) && attach_missing(tree, NULL))
+        return tree;
+    tree_free(tree);
+    return NULL;
+}
+
+void tree_free(struct tree *tree)
+{
+    if (!tree)
+        return;
+    node_table_destroy(&tree->nodes, tree->root);
+    free(tree->bodies);
+    ztfs_close(tree->model);
+    pthread_mutex_destroy(&tree->lock);
+    free(tree);
+}
+
+/* ---- A later generation -------------------------------------------------------------------- */
+
+struct update {
+    struct tree *tree; /* shows the new model already */
+    ztfs_model *old_model;
+    struct notifier *notifier;
+};
+
+static void retire(const struct update *update, struct node *node)
+{
+    notifier_forget_entry(update->notifier, node_id(node->parent), node->name);
+    notifier_forget_content(update->notifier, node_id(node->parent));
+    node_detach(&update->tree->nodes, node, update->old_model);
+}
+
+static void rebind(const struct tree *tree, struct node *body, const ztfs_object *object)
+{
+    sidecar_of(tree, body)->object = body->object = object;
+    if (body->part)
+        body->part = object->parts;
+    for (size_t i = 0; i < body->child_count; i++) {
+        body->children[i]->object = object;
+        body->children[i]->part = &object->parts[i];
+    }
+}
+
+/* Returns the body that shows `successor`, which is NULL for an object that is gone. */
+static struct node *carry_over(const struct update *update, struct node *body,
+                               const ztfs_object *successor)
+{
+    struct tree *tree = update->tree;
+    if (successor && ztfs_object_unchanged(body->object, successor)) {
+        rebind(tree, body, successor);
+        return body;
+    }
+    struct place place = {.directory = body->parent};
+    snprintf(place.name, sizeof place.name, "%s", body->name);
+    retire(update, sidecar_of(tree, body));
+    retire(update, body);
+    if (successor)
+        return attach_object(tree, &place, successor);
+    while (place.directory->child_count == 0) {
+        struct node *empty = place.directory;
+        place.directory = empty->parent;
+        retire(update, empty);
+    }
+    return NULL;
+}
+
+static void carry_over_all(const struct update *update, struct node **old_bodies)
+{
+    struct tree *tree = update->tree;
+    const ztfs_info *old = ztfs_model_info(update->old_model), *new = ztfs_model_info(tree->model);
+    for (size_t from = 0, to = 0; from < old->object_count; from++) {
+        int order = 1;
+        while (to < new->object_count &&
+               (order = strcmp(new->objects[to]->name, old->objects[from]->name)) < 0)
+            to++;
+        if (old_bodies[from] && order == 0)
+            tree->bodies[to] = carry_over(update, old_bodies[from], new->objects[to]);
+        else if (old_bodies[from])
+            carry_over(update, old_bodies[from], NULL);
+    }
+    struct node *attributes = node_find(&tree->nodes, tree->root, SIDECAR_SUFFIX);
+    if (attributes &&
+        (old->attributes.size != new->attributes.size ||
+         memcmp(old->attributes.data, new->attributes.data, new->attributes.size) != 0))
+        retire(update, attributes);
+}
+
+bool tree_update(struct tree *tree, ztfs_model *model, struct notifier *notifier)
+{
+    struct node **bodies = new_bodies(model);
+    if (!bodies)
+        return false;
+    pthread_mutex_lock(&tree->lock);
+    struct update update = {tree, tree->model, notifier};
+    struct node **old_bodies = tree->bodies;
+    tree->model = ztfs_retain(model);
+    tree->bodies = bodies;
+    clock_gettime(CLOCK_REALTIME, &tree->nodes.now);
+    carry_over_all(&update, old_bodies);
+    bool complete = attach_missing(tree, notifier);
+    pthread_mutex_unlock(&tree->lock);
+    free(old_bodies);
+    ztfs_close(update.old_model);
+    return complete;
+}
+
+/* ---- Looking in ---------------------------------------------------------------------------- */
+
+struct node *tree_lock(struct tree *tree, fuse_ino_t id)
+{
+    pthread_mutex_lock(&tree->lock);
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the inverse of node_id() */
+    return id == FUSE_ROOT_ID ? tree->root : (struct node *)(uintptr_t)id;
+}
+
+void tree_unlock(struct tree *tree)
+{
+    pthread_mutex_unlock(&tree->lock);
+}
+
+ztfs_model *tree_model(struct tree *tree)
+{
+    tree_lock(tree, FUSE_ROOT_ID);
+    ztfs_model *model = ztfs_retain(tree->model);
+    tree_unlock(tree);
+    return model;
+}
+
+char *tree_name_at(struct tree *tree, const char *path)
+{
+    const struct node *node = tree_lock(tree, FUSE_ROOT_ID);
+    for (bool more = true; node && more;) {
+        char component[NAME_MAX + 1];
+        more = take_component(component, &path);
+        node = node_find(&tree->nodes, node, component);
+    }
+    bool is_body = node && node->object && node->kind != NODE_SIDECAR && !node->parent->object;
+    char *name = is_body ? strdup(node->object->name) : NULL;
+    tree_unlock(tree);
+    return name;
+}
