@@ -1,0 +1,117 @@
+/* Committing a plan to a target. The new end of the file must be known before the first write. */
+#include "plan.h"
+#include "target.h"
+
+struct append {
+    ztfs_writer *writer;
+    struct draft scratch; /* the compressed blobs, back to back and in order */
+};
+
+int ztfs_writer_append(ztfs_writer **out, ztfs_target *target, ztfs_error *error)
+{
+    ztfs_writer *writer = writer_new(error);
+    if (!writer)
+        return -1;
+    writer->target = target;
+    writer->path = target->path;
+    *out = writer;
+    return 0;
+}
+
+/* Only compressing a blob tells its length. */
+static int measure_blobs(struct append *append, ztfs_error *error)
+{
+    ztfs_writer *writer = append->writer;
+    struct sink sink = {.path = writer->path, .scratch = true};
+    for (size_t i = 0; i < writer->blob_count; i++) {
+        struct blob *blob = writer->blobs[i];
+        blob->length = blob->part->nbytes;
+        if (!blob_is_new(blob) || !blob->owner->encoding.zstd)
+            continue;
+        if (!append->scratch.place &&
+            draft_open(&append->scratch, &writer->target->place, 0600, error) < 0)
+            return -1;
+        sink.fd = append->scratch.fd;
+        if (blob_store(writer, blob, &sink, error) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* Returns the offset that is left for the manifest. */
+static uint64_t place_blobs(const ztfs_writer *writer)
+{
+    uint64_t offset = target_next_offset(writer->target);
+    for (size_t i = 0; i < writer->blob_count; i++) {
+        struct blob *blob = writer->blobs[i];
+        if (blob_is_new(blob)) {
+            blob->offset = offset;
+            offset = align_up(offset + blob->length, ZT_ALIGNMENT);
+        }
+    }
+    return offset;
+}
+
+static int encode(struct generation *generation, const ztfs_writer *writer, ztfs_error *error)
+{
+    return manifest_encode(&generation->manifest, writer, target_manifest(writer->target),
+                           buffer_bytes(&writer->target->stamp), error);
+}
+
+static int write_blobs(struct generation *generation, struct sink *sink, ztfs_error *error)
+{
+    const struct append *append = generation->context;
+    ztfs_writer *writer = append->writer;
+    uint64_t scratch_offset = 0;
+    bool new_digests = false;
+    for (size_t i = 0; i < writer->blob_count; i++) {
+        struct blob *blob = writer->blobs[i];
+        if (!blob_is_new(blob))
+            continue;
+        sink->position = blob->offset;
+        new_digests |= !blob->digested;
+        if (blob->owner->encoding.zstd) {
+            if (sink_copy(sink, append->scratch.fd, scratch_offset, blob->length, error) < 0)
+                return -1;
+            scratch_offset += blob->length;
+        } else if (blob_store(writer, blob, sink, error) < 0) {
+            return -1;
+        }
+    }
+    return new_digests ? encode(generation, writer, error) : 0;
+}
+
+static int extend(struct append *append, ztfs_error *error)
+{
+    struct generation generation = {
+        .manifest_offset = place_blobs(append->writer), .fill = write_blobs, .context = append};
+    int result = encode(&generation, append->writer, error);
+    if (result == 0)
+        result = target_extend(append->writer->target, &generation, error);
+    buffer_free(&generation.manifest);
+    return result;
+}
+
+static int extend_or_begin(struct append *append, ztfs_error *error)
+{
+    ztfs_target *target = append->writer->target;
+    if (target->fd >= 0)
+        return extend(append, error);
+    AUTO_DRAFT struct draft draft = {0};
+    if (target_draft(target, &draft, error) < 0)
+        return -1;
+    return target_settle_draft(target, &draft, extend(append, error) == 0, error);
+}
+
+int commit_append(ztfs_writer *writer, ztfs_error *error)
+{
+    struct append append = {.writer = writer};
+    int result = -1;
+    /* Compressing can take minutes, so the target is checked again after it. */
+    if (target_check(writer->target, error) == 0 && find_held_blobs(writer, error) == 0 &&
+        find_twin_blobs(writer, error) == 0 && measure_blobs(&append, error) == 0 &&
+        target_check(writer->target, error) == 0)
+        result = extend_or_begin(&append, error);
+    draft_close(&append.scratch);
+    return result;
+}

@@ -1,0 +1,96 @@
+/* One pass over an input, which hashes it and may compress and write it. */
+#include "compress.h"
+#include "plan.h"
+
+struct pass {
+    ztfs_writer *writer;
+    struct hasher *hasher;
+    struct sink *sink; /* NULL when only hashing */
+    bool zstd;
+    bool refused; /* the fault was not the input's */
+};
+
+static int consume(struct pass *pass, ztfs_bytes piece, ztfs_error *error)
+{
+    ztfs_writer *writer = pass->writer;
+    hasher_update(pass->hasher, piece.data, piece.size);
+    if (pass->sink) {
+        if ((pass->zstd ? compress_write(writer->compressor, piece, error)
+                        : sink_write(pass->sink, piece, error)) < 0)
+            return -1;
+        writer->done += piece.size;
+    }
+    return progress_report(writer->progress, writer->done, writer->total, error);
+}
+
+static int take_piece(void *context, ztfs_bytes piece, ztfs_error *error)
+{
+    struct pass *pass = context;
+    pass->refused = consume(pass, piece, error) < 0;
+    return pass->refused ? -1 : 0;
+}
+
+int fail_reading(const struct blob *blob, ztfs_error *error)
+{
+    const struct file *file = blob->part->storage->file;
+    if (blob->source && error->code != ENOMEM)
+        error->code = EIO;
+    if (file && strstr(error->message, file->path))
+        return -1;
+    ztfs_error_prefix(error, "'%.200s'", blob->owner->object.name);
+    return file ? fail_within(error, "%s", file->path) : -1;
+}
+
+/* Damaged bytes must not get a fresh digest. A digest that agrees with ours saves a second read. */
+static int check_source(const struct blob *blob, ztfs_error *error)
+{
+    const ztfs_part *source = blob->source;
+    struct digest stated;
+    if (!source->digest || !digest_parse(&stated, bytes_of(source->digest)) ||
+        stated.algorithm != blob->digest.algorithm)
+        return ztfs_check(source, error);
+    if (digest_equal(&stated, &blob->digest))
+        return 0;
+    if (ztfs_check(source, error) < 0)
+        return -1;
+    return fail(error, EIO, "'%.200s' is damaged: its digest does not match",
+                blob->owner->object.name);
+}
+
+static int scan(ztfs_writer *writer, struct blob *blob, struct sink *sink, ztfs_error *error)
+{
+    AUTO_FREE struct hasher *hasher = hasher_new(blob->digest.algorithm);
+    if (!hasher)
+        return fail_memory(error);
+    struct pass pass = {writer, hasher, sink, .zstd = blob->owner->encoding.zstd};
+    if (storage_scan(blob->part->storage, take_piece, &pass, error) < 0)
+        return pass.refused ? -1 : fail_reading(blob, error);
+
+    struct digest digest = hasher_finish(hasher);
+    if (blob->digested && !digest_equal(&digest, &blob->digest))
+        return fail(error, EIO, "'%.200s' changed while it was read", blob->owner->object.name);
+    blob->digest = digest;
+    blob->digested = true;
+    return blob->source ? check_source(blob, error) : 0;
+}
+
+int blob_digest(ztfs_writer *writer, struct blob *blob, ztfs_error *error)
+{
+    return scan(writer, blob, NULL, error);
+}
+
+int blob_store(ztfs_writer *writer, struct blob *blob, struct sink *sink, ztfs_error *error)
+{
+    const ztfs_encoding *encoding = &blob->owner->encoding;
+    if (encoding->zstd) {
+        if (!writer->compressor && !(writer->compressor = compressor_new()))
+            return fail_memory(error);
+        compress_begin(writer->compressor, sink, encoding->level);
+    }
+    blob->offset = sink->position;
+    if (scan(writer, blob, sink, error) < 0 ||
+        (encoding->zstd && compress_end(writer->compressor, error) < 0))
+        return -1;
+    blob->length = sink->position - blob->offset;
+    return 0;
+}

@@ -1,0 +1,95 @@
+/* The content digest of .zt v2: SHA-256 over the objects' descriptions and their parts' XXH3. */
+#include "cbor.h"
+#include "plan.h"
+
+struct survey {
+    const ztfs_progress *progress;
+    uint64_t done, total;
+    struct hasher *hasher;
+};
+
+static bool states_xxh3(struct digest *out, const ztfs_part *part)
+{
+    return part->digest && digest_parse(out, bytes_of(part->digest)) &&
+           out->algorithm == DIGEST_XXH3;
+}
+
+static int hash_piece(void *context, ztfs_bytes piece, ztfs_error *error)
+{
+    struct survey *survey = context;
+    hasher_update(survey->hasher, piece.data, piece.size);
+    survey->done += piece.size;
+    return progress_report(survey->progress, survey->done, survey->total, error);
+}
+
+static int find_digest(struct digest *out, const ztfs_part *part, struct survey *survey,
+                       ztfs_error *error)
+{
+    if (states_xxh3(out, part))
+        return 0;
+    AUTO_FREE struct hasher *hasher = survey->hasher = hasher_new(DIGEST_XXH3);
+    if (!hasher)
+        return fail_memory(error);
+    if (storage_scan(part->storage, hash_piece, survey, error) < 0 || ztfs_check(part, error) < 0)
+        return -1;
+    *out = hasher_finish(hasher);
+    return 0;
+}
+
+static int put_object(struct buffer *out, const ztfs_object *object, struct survey *survey,
+                      ztfs_error *error)
+{
+    size_t start = out->size;
+    manifest_put_description(out, object);
+    cbor_put_string(out, "parts");
+    size_t parts = out->size;
+    for (const ztfs_part *part = object->parts; part < object->parts + object->part_count; part++) {
+        struct digest digest;
+        if (find_digest(&digest, part, survey, error) < 0)
+            return -1;
+        cbor_put_string(out, part->role);
+        size_t entry = out->size;
+        manifest_put_types(out, part);
+        manifest_put_digest(out, &digest);
+        cbor_end_map(out, entry);
+    }
+    cbor_end_map(out, parts);
+    cbor_end_map(out, start);
+    return 0;
+}
+
+static uint64_t bytes_to_read(const ztfs_info *info)
+{
+    uint64_t total = 0;
+    struct digest digest;
+    for (size_t i = 0; i < info->object_count; i++)
+        for (size_t j = 0; j < info->objects[i]->part_count; j++)
+            if (!states_xxh3(&digest, &info->objects[i]->parts[j]))
+                total += info->objects[i]->parts[j].nbytes;
+    return total;
+}
+
+int ztfs_content_id(char out[ZTFS_ID_SIZE], const ztfs_model *model, const ztfs_progress *progress,
+                    ztfs_error *error)
+{
+    const ztfs_info *info = &model->info;
+    struct survey survey = {progress, .total = bytes_to_read(info)};
+    AUTO_BUFFER struct buffer content = {0};
+    cbor_put_array(&content, 2);
+    cbor_put_string(&content, "zt.content/1");
+    size_t start = content.size;
+    for (size_t i = 0; i < info->object_count; i++) {
+        cbor_put_string(&content, info->objects[i]->name);
+        if (put_object(&content, info->objects[i], &survey, error) < 0)
+            return -1;
+    }
+    cbor_end_map(&content, start);
+
+    AUTO_FREE struct hasher *hasher = hasher_new(DIGEST_SHA256);
+    if (!hasher || content.failed)
+        return fail_memory(error);
+    hasher_update(hasher, content.data, content.size);
+    struct digest digest = hasher_finish(hasher);
+    digest_format(out, &digest);
+    return 0;
+}

@@ -1,0 +1,125 @@
+#include "draft.h"
+
+#include <fcntl.h>
+#include <stdatomic.h>
+#include <stdio.h>
+
+/* A name is taken only by the litter of a killed process that had our id. */
+#define NAME_ATTEMPTS 10000
+
+int place_open(struct place *out, const char *path, ztfs_error *error)
+{
+    const char *slash = strrchr(path, '/');
+    const char *name = slash ? slash + 1 : path;
+    if (!*name)
+        return fail(error, EISDIR, "%s: not the name of a file", path);
+    AUTO_FREE char *folder = slash ? strndup(path, name - path) : strdup(".");
+    if (!folder)
+        return fail_memory(error);
+    int directory = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (directory < 0)
+        return fail_errno(error, "%s: cannot open its folder", path);
+    *out = (struct place){path, name, directory};
+    return 0;
+}
+
+int place_sync(const struct place *place, ztfs_error *error)
+{
+    /* EINVAL is the answer of a filesystem that has no such thing. */
+    if (fsync(place->directory) < 0 && errno != EINVAL)
+        return fail_errno(error, "%s: cannot sync its folder", place->path);
+    return 0;
+}
+
+static const char *descriptor_path(char out[32], int fd)
+{
+    snprintf(out, 32, "/proc/self/fd/%d", fd);
+    return out;
+}
+
+static int link_nameless(const struct draft *draft, const char *name)
+{
+    char path[32];
+    return linkat(AT_FDCWD, descriptor_path(path, draft->fd), draft->place->directory, name,
+                  AT_SYMLINK_FOLLOW);
+}
+
+/* Links the open draft, or else creates it, under an unused hidden name. Sets errno. */
+static int take_hidden_name(struct draft *draft, mode_t mode)
+{
+    static atomic_uint serial;
+    for (int attempt = 0; attempt < NAME_ATTEMPTS; attempt++) {
+        snprintf(draft->hidden_name, sizeof draft->hidden_name, ".ztfs-%d-%u.tmp", getpid(),
+                 serial++);
+        if (draft->fd >= 0 ? link_nameless(draft, draft->hidden_name) == 0
+                           : (draft->fd = openat(draft->place->directory, draft->hidden_name,
+                                                 O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode)) >= 0)
+            return 0;
+        if (errno != EEXIST)
+            break;
+    }
+    draft->hidden_name[0] = '\0';
+    return -1;
+}
+
+int draft_open(struct draft *out, const struct place *place, mode_t mode, ztfs_error *error)
+{
+    struct draft draft = {.place = place};
+    char path[32];
+    draft.fd = openat(place->directory, ".", O_RDWR | O_TMPFILE | O_CLOEXEC, mode);
+    if (draft.fd >= 0 && access(descriptor_path(path, draft.fd), F_OK) < 0) {
+        close(draft.fd);
+        draft.fd = -1;
+    }
+    if (draft.fd < 0 && take_hidden_name(&draft, mode) < 0)
+        return fail_errno(error, "%s: cannot create a file in its folder", place->path);
+    *out = draft;
+    return 0;
+}
+
+int draft_sync(const struct draft *draft, ztfs_error *error)
+{
+    return fsync(draft->fd) < 0 ? fail_errno(error, "%s: cannot sync", draft->place->path) : 0;
+}
+
+/* Sets errno. */
+static int rename_hidden(struct draft *draft, const char *name, bool replace)
+{
+    int directory = draft->place->directory;
+    if (renameat2(directory, draft->hidden_name, directory, name, replace ? 0 : RENAME_NOREPLACE) <
+        0) {
+        /* NFS lacks the flag, but a link refuses a taken name just as well. */
+        if (replace || errno != EINVAL ||
+            linkat(directory, draft->hidden_name, directory, name, 0) < 0)
+            return -1;
+        unlinkat(directory, draft->hidden_name, 0);
+    }
+    draft->hidden_name[0] = '\0';
+    return 0;
+}
+
+int draft_publish(struct draft *draft, const char *name, bool replace, ztfs_error *error)
+{
+    if (!draft->hidden_name[0]) {
+        if (link_nameless(draft, name) == 0)
+            return 0;
+        if (errno == EEXIST && replace)
+            (void)take_hidden_name(draft, 0);
+    }
+    if (draft->hidden_name[0] && rename_hidden(draft, name, replace) == 0)
+        return 0;
+    const struct place *place = draft->place;
+    return fail_errno(error, "%.*s%s: cannot create", (int)(place->name - place->path), place->path,
+                      name);
+}
+
+void draft_close(struct draft *draft)
+{
+    if (!draft->place)
+        return;
+    if (draft->fd >= 0)
+        close(draft->fd);
+    if (draft->hidden_name[0])
+        unlinkat(draft->place->directory, draft->hidden_name, 0);
+    draft->place = NULL;
+}

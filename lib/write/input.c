@@ -1,0 +1,91 @@
+/* Every kind of input as a storage, so that the rest of the writer knows only one. */
+#include "plan.h"
+
+#include <fcntl.h>
+
+struct input {
+    ztfs_storage storage;
+    ztfs_input given;
+};
+
+static int read_memory(ztfs_storage *storage, void *out, uint64_t offset, size_t length,
+                       ztfs_error *error)
+{
+    (void)error;
+    memcpy(out, (const uint8_t *)((struct input *)storage)->given.bytes + offset, length);
+    return 0;
+}
+
+static int read_file(ztfs_storage *storage, void *out, uint64_t offset, size_t length,
+                     ztfs_error *error)
+{
+    const ztfs_input *given = &((struct input *)storage)->given;
+    AUTO_CLOSE int opened = -1;
+    if (given->path && (opened = openat(given->fd, given->path,
+                                        O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK)) < 0)
+        return fail_errno(error, "cannot open %s", given->path);
+    if (pread_all(given->path ? opened : given->fd, out, length, offset) < 0)
+        return fail_errno(error, "cannot read %" PRIu64 " bytes of input", storage->size);
+    return 0;
+}
+
+static const struct storage_ops memory_ops = {.encoding = "memory", .read = read_memory};
+static const struct storage_ops file_ops = {.encoding = "file", .read = read_file};
+
+ztfs_storage *input_storage(ztfs_model *arena, const ztfs_input *input, uint64_t size,
+                            ztfs_error *error)
+{
+    if (input->part) {
+        if (input->part->storage && input->part->nbytes == size)
+            return input->part->storage;
+        ztfs_error_set(error, EINVAL, "the input is not a model's part of %" PRIu64 " bytes", size);
+        return NULL;
+    }
+
+    struct input *made =
+        storage_new(arena, sizeof *made, input->bytes ? &memory_ops : &file_ops, NULL, size, error);
+    if (!made)
+        return NULL;
+    made->given = *input;
+    if (input->path &&
+        !(made->given.path = model_copy(arena, input->path, strlen(input->path) + 1))) {
+        (void)fail_memory(error);
+        return NULL;
+    }
+    return &made->storage;
+}
+
+static bool model_reads_file(const ztfs_model *model, const struct stat *file)
+{
+    for (; model; model = model->parent) {
+        for (size_t i = 0; i < model->file_count; i++)
+            if (same_inode(&model->files[i].file->status, file))
+                return true;
+        if (model_reads_file(model->overlay, file))
+            return true;
+    }
+    return false;
+}
+
+static bool input_is_file(const ztfs_storage *storage, const struct stat *file)
+{
+    if (storage->ops != &file_ops || storage->size == 0)
+        return false;
+    const ztfs_input *given = &((const struct input *)storage)->given;
+    struct stat status;
+    return fstatat(given->fd, given->path ? given->path : "", &status, AT_EMPTY_PATH) == 0 &&
+           same_inode(&status, file);
+}
+
+bool writer_reads_file(const ztfs_writer *writer, const struct stat *file)
+{
+    const ztfs_model *searched = NULL;
+    for (size_t i = 0; i < writer->blob_count; i++) {
+        const ztfs_storage *storage = writer->blobs[i]->part->storage;
+        if (input_is_file(storage, file) ||
+            (storage->model != searched && model_reads_file(storage->model, file)))
+            return true;
+        searched = storage->model;
+    }
+    return false;
+}

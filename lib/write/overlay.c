@@ -1,0 +1,197 @@
+/* Choosing where a model's commits go, and laying its overlay, if it has one, over it. */
+#include "cbor.h"
+#include "identity.h"
+#include "layers.h"
+#include "sink.h"
+
+#define OVERLAY_SUFFIX ".overlay.zt"
+
+/* Behind a link, as in a model cache, a file may be part of other models too. */
+static bool appends_in_place(const ztfs_model *source)
+{
+    struct stat status;
+    return source->manifest.size > 0 && !source->options.overlay &&
+           lstat(source->info.entry, &status) == 0 && status.st_nlink == 1 &&
+           same_inode(&status, &source->files[0].file->status);
+}
+
+static bool takes_commits(const ztfs_model *source)
+{
+    const ztfs_options *options = &source->options;
+    return !source->lone && !(options->prefix && *options->prefix) &&
+           options->dequant == ZTFS_DEQUANT_NONE && options->view == ZTFS_VIEW_TENSORS;
+}
+
+static const char *join(ztfs_model *model, const char *first, const char *second, const char *third)
+{
+    AUTO_BUFFER struct buffer path = {0};
+    buffer_printf(&path, "%s%s%s", first, second, third);
+    return path.failed ? NULL : model_copy(model, path.data, path.size + 1);
+}
+
+/* A daemon leaves its working directory, so the first open settles what a relative path means. */
+static int anchor_option(ztfs_model *source, ztfs_error *error)
+{
+    const char *given = source->options.overlay;
+    if (!given || given[0] == '/')
+        return 0;
+    AUTO_FREE char *folder = getcwd(NULL, 0);
+    if (!folder)
+        return fail_errno(error, "%s: cannot find the working directory", given);
+    source->options.overlay = join(source, folder, folder[1] ? "/" : "", given);
+    return source->options.overlay ? 0 : fail_memory(error);
+}
+
+static int parse_overlay(ztfs_model *model, const char *path, ztfs_error *error)
+{
+    struct file *file;
+    ztfs_model *overlay = model->overlay = model_new(&model->options, model->cache, error);
+    if (!overlay || file_open(&file, path, error) < 0 || model_add_file(overlay, file, error) < 0)
+        return -1;
+    const ztfs_model *source = model->parent;
+    for (size_t i = 0; i < source->file_count; i++)
+        if (file_same(file, source->files[i].file))
+            return fail(error, EINVAL, "%s: a source cannot be its own overlay", path);
+
+    if (zt_parse(overlay, file, error) < 0 || model_finish(overlay, error) < 0)
+        return fail_within(error, "the overlay %s (-o nooverlay ignores it)", path);
+    if (overlay->manifest.size == 0)
+        return fail(error, EINVAL, "%s: an overlay must be a .zt v2 model; -o nooverlay ignores it",
+                    path);
+    file_expect_streaming(file);
+    return file_check(file, error);
+}
+
+static int check_source(ztfs_model *model, const char *path, ztfs_error *error)
+{
+    ztfs_bytes recorded = cbor_get(model->overlay->manifest, IDENTITY_KEY);
+    if (recorded.size == 0 && model->options.overlay)
+        return 0;
+    if (recorded.size == 0)
+        return fail(error, EINVAL,
+                    "%s: this overlay does not record its source; use it anyway with "
+                    "-o overlay=PATH, or ignore it with -o nooverlay",
+                    path);
+
+    uint64_t version;
+    if (!cbor_uint(cbor_get(recorded, "version"), &version) || version != IDENTITY_VERSION)
+        return fail(error, EINVAL, "%s: this overlay needs a newer ztfs; -o nooverlay ignores it",
+                    path);
+    AUTO_BUFFER struct buffer actual = {0};
+    if (identity_put(&actual, model->parent, error) < 0)
+        return -1;
+    if (!bytes_equal(recorded, buffer_bytes(&actual)))
+        return fail(error, EINVAL,
+                    "%s: this overlay was made for a different model than %s; move it away, "
+                    "ignore it with -o nooverlay, or name another with -o overlay=PATH",
+                    path, model->info.entry);
+    return 0;
+}
+
+static int compare_strings(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* Whether the overlay has an object of that name, which it may be unable to show. */
+static bool covers(const ztfs_model *overlay, const char *const *hidden, const char *name)
+{
+    return overlay &&
+           (ztfs_find(overlay, name) ||
+            bsearch(&name, hidden, overlay->info.skipped_count, sizeof *hidden, compare_strings));
+}
+
+/* Takes the source's objects and skipped entries, except those that the overlay covers. */
+static int show_source(ztfs_model *model, ztfs_error *error)
+{
+    const ztfs_model *overlay = model->overlay;
+    size_t hidden_count = overlay ? overlay->info.skipped_count : 0;
+    AUTO_FREE const char **hidden = calloc(hidden_count + 1, sizeof *hidden);
+    if (!hidden)
+        return fail_memory(error);
+    for (size_t i = 0; i < hidden_count; i++)
+        hidden[i] = overlay->info.skipped[i].name;
+    qsort(hidden, hidden_count, sizeof *hidden, compare_strings);
+
+    const ztfs_info *source = &model->parent->info;
+    for (size_t i = 0; i < source->object_count; i++)
+        if (!covers(overlay, hidden, source->objects[i]->name) &&
+            model_add_object(model, source->objects[i], error) < 0)
+            return -1;
+
+    ztfs_skipped *skipped = (ztfs_skipped *)model->info.skipped;
+    model->info.skipped_count = 0;
+    for (size_t i = 0; i < source->skipped_count; i++)
+        if (!covers(overlay, hidden, source->skipped[i].name))
+            skipped[model->info.skipped_count++] = source->skipped[i];
+    return 0;
+}
+
+static int show_overlay(ztfs_model *model, ztfs_error *error)
+{
+    const ztfs_info *overlay = &model->overlay->info;
+    for (size_t i = 0; i < overlay->object_count; i++)
+        if (model_add_object(model, overlay->objects[i], error) < 0)
+            return -1;
+    for (size_t i = 0; i < overlay->skipped_count; i++)
+        if (model_skip(model, bytes_of(overlay->skipped[i].name), error, "%s",
+                       overlay->skipped[i].reason) < 0)
+            return -1;
+    for (size_t i = 0; i < overlay->file_count; i++) {
+        if (!array_grow((void *)&model->info.files, &model->path_capacity, model->info.file_count,
+                        sizeof(char *)))
+            return fail_memory(error);
+        ((const char **)model->info.files)[model->info.file_count++] = overlay->files[i];
+    }
+    model->info.wasted_bytes += overlay->wasted_bytes;
+    if (model_merge_attributes(model, overlay->attributes, error) < 0)
+        return -1;
+    return model_note(model, error, "applying the overlay %s (%zu tensor%s)", model->info.overlay,
+                      overlay->object_count, overlay->object_count == 1 ? "" : "s");
+}
+
+/* An overlay that exists always applies, even over a file that could now be appended to. */
+static int find_overlay(ztfs_model *model, ztfs_error *error)
+{
+    const ztfs_model *source = model->parent;
+    if (source->lone)
+        return 0;
+    const char *path = NULL;
+    if (!source->options.no_overlay) {
+        path = source->options.overlay ? source->options.overlay
+                                       : join(model, source->info.entry, OVERLAY_SUFFIX, "");
+        if (!path)
+            return fail_memory(error);
+        struct stat status;
+        if (lstat(path, &status) == 0)
+            model->info.overlay = path;
+        else if (errno != ENOENT && errno != ENAMETOOLONG)
+            return fail_errno(error, "%s: cannot look for the overlay", path);
+    }
+    if (takes_commits(source))
+        model->info.target =
+            !model->info.overlay && appends_in_place(source) ? source->info.entry : path;
+    return 0;
+}
+
+static int lay(ztfs_model *model, ztfs_error *error)
+{
+    if (find_overlay(model, error) < 0)
+        return -1;
+    const char *path = model->info.overlay;
+    if (path && (parse_overlay(model, path, error) < 0 || check_source(model, path, error) < 0))
+        return -1;
+    if (show_source(model, error) < 0 || (path && show_overlay(model, error) < 0))
+        return -1;
+    return model_finish(model, error);
+}
+
+ztfs_model *overlay_layer(ztfs_model *model, ztfs_error *error)
+{
+    ztfs_model *derived = anchor_option(model, error) == 0 ? model_derive(model, error) : NULL;
+    if (derived && lay(derived, error) < 0) {
+        ztfs_close(derived);
+        return NULL;
+    }
+    return derived;
+}

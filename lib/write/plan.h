@@ -1,0 +1,112 @@
+/*
+ * A writer is a plan: objects to add or drop, and attributes to merge. Nothing is read or written
+ * until the commit, which settles where each part's bytes will come from (held.c, share.c), stores
+ * them (blob.c) and describes them (manifest.c), in a new file (create.c) or an old one (append.c).
+ */
+#pragma once
+
+#include "formats/zt/zt.h"
+#include "model.h"
+#include "sink.h"
+
+/* One part of a planned object, and what the commit finds out about it. */
+struct blob {
+    const struct planned *owner;
+    const ztfs_part *part;   /* one of the owner's, whose storage reads the input */
+    const ztfs_part *source; /* the input, if that is a part of a model */
+    ztfs_bytes held;         /* its entry in an earlier manifest, if the target has the bytes */
+    const struct blob *twin; /* an earlier blob with the same bytes, which this one shares */
+    struct digest digest;    /* always has its algorithm; its value is zero until `digested` */
+    bool digested;
+    const char *shard; /* NULL for the file that holds the manifest */
+    uint64_t offset, length;
+};
+
+struct planned {
+    ztfs_object object;
+    ztfs_encoding encoding;
+    struct blob *blobs;     /* one for each part */
+    const char *given_name; /* before normalization */
+    bool removed;           /* then only the name counts */
+};
+
+struct ztfs_writer {
+    ztfs_model *arena; /* holds the copies of all that the plan was given */
+    const char *path;
+    ztfs_target *target;         /* NULL for a new file */
+    ztfs_create_options options; /* of a new file */
+
+    void *by_name; /* a tsearch() tree of `objects` */
+    struct planned **objects;
+    size_t object_count, object_capacity;
+    ztfs_bytes attributes; /* to merge */
+    bool spent;
+
+    /* From the start of the commit. */
+    struct blob **blobs; /* in order of name, then role */
+    size_t blob_count;
+    const ztfs_progress *progress;
+    uint64_t done, total;
+    struct compressor *compressor;
+};
+
+ztfs_writer *writer_new(ztfs_error *error);
+
+/* NULL unless the plan adds or removes that name. */
+struct planned *writer_find(const ztfs_writer *writer, const char *name);
+
+int commit_create(ztfs_writer *writer, ztfs_error *error);
+int commit_append(ztfs_writer *writer, ztfs_error *error);
+
+/* ---- Inputs -------------------------------------------------------------------------------- */
+
+/* The storage that reads the input's `size` bytes, or NULL after filling the error. */
+ztfs_storage *input_storage(ztfs_model *arena, const ztfs_input *input, uint64_t size,
+                            ztfs_error *error);
+
+/* Whether the file is one that the plan reads, or that a model reads from which it copies. */
+bool writer_reads_file(const ztfs_writer *writer, const struct stat *file);
+
+/* ---- Blobs --------------------------------------------------------------------------------- */
+
+/* Sets `held` where the target has the bytes already. */
+int find_held_blobs(ztfs_writer *writer, ztfs_error *error);
+
+/* Sets `twin` where an earlier blob has the same bytes and encoding. */
+int find_twin_blobs(ztfs_writer *writer, ztfs_error *error);
+
+static inline bool blob_is_new(const struct blob *blob)
+{
+    return blob->held.size == 0 && !blob->twin;
+}
+
+/* Both read the input once, set the digest, and fail if the input's own checksum does. */
+int blob_digest(ztfs_writer *writer, struct blob *blob, ztfs_error *error);
+int blob_store(ztfs_writer *writer, struct blob *blob, struct sink *sink, ztfs_error *error);
+
+/* Adds the input's name to an error of reading it, and is -1. */
+int fail_reading(const struct blob *blob, ztfs_error *error);
+
+/* ---- The manifest -------------------------------------------------------------------------- */
+
+/*
+ * Encodes the plan over the `previous` manifest, and adds the keys of the map `extra` to the root.
+ * Either may be absent. The length does not depend on the values of the digests.
+ */
+int manifest_encode(struct buffer *out, const ztfs_writer *writer, ztfs_bytes previous,
+                    ztfs_bytes extra, ztfs_error *error);
+
+/* Puts the keys and values of an object, apart from "parts", and of a part's types. */
+void manifest_put_description(struct buffer *out, const ztfs_object *object);
+void manifest_put_types(struct buffer *out, const ztfs_part *part);
+void manifest_put_digest(struct buffer *out, const struct digest *digest);
+
+/* The footer of a manifest that lies at `offset`. */
+void manifest_footer(uint8_t out[ZT_FOOTER_SIZE], ztfs_bytes manifest, uint64_t offset);
+
+/* A map's key as a C string. It must be a valid name. */
+const char *manifest_name(char out[ZT_MAX_NAME + 1], ztfs_bytes key);
+
+/* The magic; and then, after the blobs, the manifest (absent in a data shard) and the footer. */
+int container_begin(struct sink *sink, ztfs_error *error);
+int container_end(struct sink *sink, ztfs_bytes manifest, uint64_t alignment, ztfs_error *error);

@@ -1,0 +1,178 @@
+#include "shards.h"
+
+#include "cbor.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+
+#define FILE_NAME_SIZE (NAME_MAX + ZT_MAX_SHARD_NAME + sizeof "-.zt")
+
+struct shard {
+    struct draft draft;
+    struct sink sink;
+    char label[32];
+};
+
+/* Shard n of model.zt is model-n.zt. */
+static const char *file_name(char out[FILE_NAME_SIZE], const struct place *root, const char *label)
+{
+    const char *dot = strrchr(root->name, '.');
+    size_t stem = dot && dot > root->name ? (size_t)(dot - root->name) : strlen(root->name);
+    snprintf(out, FILE_NAME_SIZE, "%.*s-%.64s.zt", (int)min_u64(stem, NAME_MAX), root->name, label);
+    return out;
+}
+
+static void choose_label(struct shard *shard, const struct place *root, size_t number)
+{
+    char name[FILE_NAME_SIZE];
+    struct stat taken;
+    snprintf(shard->label, sizeof shard->label, "%05zu", number);
+    for (unsigned retry = 1; fstatat(root->directory, file_name(name, root, shard->label), &taken,
+                                     AT_SYMLINK_NOFOLLOW) == 0;
+         retry++)
+        snprintf(shard->label, sizeof shard->label, "%05zu.%u", number, retry);
+}
+
+/* A shard is hashed as its first blob is, so that SHA-256 throughout lets the root be signed. */
+static int begin_shard(struct shards *shards, const struct blob *first, ztfs_error *error)
+{
+    const char *path = shards->place->path;
+    if (shards->count == MAX_SHARDS)
+        return fail(error, EINVAL, "%s: would have over %d shards; choose a larger shard size",
+                    path, MAX_SHARDS);
+    struct shard *shard = &shards->list[shards->count++];
+    choose_label(shard, shards->place, shards->count);
+    if (draft_open(&shard->draft, shards->place, shards->mode, error) < 0)
+        return -1;
+    shard->sink =
+        (struct sink){shard->draft.fd, path, .hasher = hasher_new(first->digest.algorithm)};
+    return shard->sink.hasher ? container_begin(&shard->sink, error) : fail_memory(error);
+}
+
+static int end_shard(struct shard *shard, struct buffer *table, ztfs_error *error)
+{
+    if (container_end(&shard->sink, (ztfs_bytes){0}, 0, error) < 0)
+        return -1;
+    struct digest digest = hasher_finish(shard->sink.hasher);
+    cbor_put_string(table, shard->label);
+    size_t start = table->size;
+    cbor_put_string(table, "size");
+    cbor_put_uint(table, shard->sink.position);
+    manifest_put_digest(table, &digest);
+    cbor_end_map(table, start);
+    return 0;
+}
+
+static bool has_room(const struct shard *shard, const ztfs_create_options *options,
+                     const struct blob *blob)
+{
+    uint64_t offset = align_up(shard->sink.position, options->alignment);
+    return offset + blob->part->nbytes + ZT_FOOTER_SIZE <= options->shard_size;
+}
+
+int shards_write(struct shards *shards, struct buffer *table, ztfs_error *error)
+{
+    ztfs_writer *writer = shards->writer;
+    if (!(shards->list = calloc(MAX_SHARDS, sizeof *shards->list)))
+        return fail_memory(error);
+    cbor_put_string(table, "shards");
+    size_t start = table->size;
+
+    struct shard *shard = NULL;
+    for (size_t i = 0; i < writer->blob_count; i++) {
+        struct blob *blob = writer->blobs[i];
+        if (!blob_is_new(blob))
+            continue;
+        if (!shard || !has_room(shard, &writer->options, blob)) {
+            if ((shard && end_shard(shard, table, error) < 0) ||
+                begin_shard(shards, blob, error) < 0)
+                return -1;
+            shard = &shards->list[shards->count - 1];
+        }
+        blob->shard = shard->label;
+        sink_align(&shard->sink, writer->options.alignment);
+        if (blob_store(writer, blob, &shard->sink, error) < 0)
+            return -1;
+    }
+    if (shard && end_shard(shard, table, error) < 0)
+        return -1;
+    cbor_end_map(table, start);
+    cbor_end_map(table, 0);
+    return table->failed ? fail_memory(error) : 0;
+}
+
+int shards_publish(struct shards *shards, ztfs_error *error)
+{
+    for (size_t i = 0; i < shards->count; i++)
+        if (draft_sync(&shards->list[i].draft, error) < 0)
+            return -1;
+    char name[FILE_NAME_SIZE];
+    for (; shards->published < shards->count; shards->published++) {
+        struct shard *shard = &shards->list[shards->published];
+        if (draft_publish(&shard->draft, file_name(name, shards->place, shard->label), false,
+                          error) < 0)
+            return -1;
+    }
+    return shards->count > 0 ? place_sync(shards->place, error) : 0;
+}
+
+void shards_close(struct shards *shards, bool keep)
+{
+    char name[FILE_NAME_SIZE];
+    for (size_t i = 0; i < shards->count; i++) {
+        struct shard *shard = &shards->list[i];
+        if (!keep && i < shards->published)
+            unlinkat(shards->place->directory, file_name(name, shards->place, shard->label), 0);
+        draft_close(&shard->draft);
+        free(shard->sink.hasher);
+    }
+    free(shards->list);
+}
+
+/* ---- The shards of a replaced root --------------------------------------------------------- */
+
+static bool is_ours(const struct shards *shards, const char *label)
+{
+    for (size_t i = 0; i < shards->count; i++)
+        if (same_text(shards->list[i].label, label))
+            return true;
+    return false;
+}
+
+/* A shard with a manifest of its own is a model too, which someone may want. */
+static bool is_orphan(const struct shards *shards, const char *name, uint64_t size)
+{
+    AUTO_CLOSE int fd =
+        openat(shards->place->directory, name, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    struct stat status;
+    uint8_t bytes[ZT_FOOTER_SIZE];
+    struct zt_footer footer;
+    ztfs_error ignored;
+    return fd >= 0 && fstat(fd, &status) == 0 && (uint64_t)status.st_size == size &&
+           pread_all(fd, bytes, sizeof bytes, size - sizeof bytes) == 0 &&
+           zt_footer_decode(&footer, bytes, &ignored) == 0 && footer.manifest_length == 0 &&
+           !writer_reads_file(shards->writer, &status);
+}
+
+void shards_remove_replaced(const struct shards *shards, int replaced)
+{
+    struct file *file;
+    ztfs_error ignored;
+    if (file_open_fd(&file, replaced, shards->place->path, &ignored) < 0)
+        return;
+    AUTO_GENERATION struct zt_generation old = {0};
+    if (zt_generation_read(&old, file->bytes, file->bytes.size, &ignored) == 0) {
+        ztfs_bytes manifest = {old.manifest.data, old.manifest.size}, key, value;
+        struct cbor_items table = cbor_items(cbor_get(manifest, "shards"));
+        while (cbor_next_entry(&table, &key, &value)) {
+            char label[ZT_MAX_NAME + 1], name[FILE_NAME_SIZE];
+            uint64_t size;
+            file_name(name, shards->place, manifest_name(label, key));
+            if (cbor_uint(cbor_get(value, "size"), &size) && !is_ours(shards, label) &&
+                is_orphan(shards, name, size))
+                unlinkat(shards->place->directory, name, 0);
+        }
+    }
+    file_close(file);
+}

@@ -1,0 +1,49 @@
+#include "sink.h"
+
+#include <fcntl.h>
+
+/* The disk starts on each stretch while the next is filled, which leaves little for the sync. */
+#define WRITEBACK_STRETCH (8 * MIB)
+#define COPY_PIECE (256 * KIB)
+
+int sink_write(struct sink *sink, ztfs_bytes bytes, ztfs_error *error)
+{
+    if (pwrite_all(sink->fd, bytes.data, bytes.size, sink->position) < 0)
+        return fail_errno(error, "%s: cannot write", sink->path);
+    if (sink->hasher)
+        hasher_update(sink->hasher, bytes.data, bytes.size);
+    sink->position += bytes.size;
+
+    uint64_t filled = sink->position - sink->position % WRITEBACK_STRETCH;
+    if (!sink->scratch && filled > sink->written_back) {
+        /* It must not wait: waiting would collect a disk's error, which the sync has to see. */
+        (void)sync_file_range(sink->fd, sink->written_back, filled - sink->written_back,
+                              SYNC_FILE_RANGE_WRITE);
+        sink->written_back = filled;
+    }
+    return 0;
+}
+
+void sink_align(struct sink *sink, uint64_t alignment)
+{
+    static const uint8_t zeros[4096];
+    uint64_t end = align_up(sink->position, alignment);
+    for (uint64_t at = sink->position; sink->hasher && at < end; at += sizeof zeros)
+        hasher_update(sink->hasher, zeros, min_u64(sizeof zeros, end - at));
+    sink->position = end;
+}
+
+int sink_copy(struct sink *sink, int fd, uint64_t offset, uint64_t length, ztfs_error *error)
+{
+    AUTO_FREE uint8_t *piece = malloc(COPY_PIECE);
+    if (!piece)
+        return fail_memory(error);
+    for (uint64_t done = 0; done < length; done += COPY_PIECE) {
+        size_t size = min_u64(COPY_PIECE, length - done);
+        if (pread_all(fd, piece, size, offset + done) < 0)
+            return fail_errno(error, "%s: cannot read what is to be copied", sink->path);
+        if (sink_write(sink, (ztfs_bytes){piece, size}, error) < 0)
+            return -1;
+    }
+    return 0;
+}

@@ -1,0 +1,203 @@
+/* Taking a target, and knowing that it is still the file that we think it is. */
+#include "target.h"
+
+#include "cbor.h"
+#include "identity.h"
+#include "lock.h"
+#include "plan.h"
+
+#include <fcntl.h>
+
+static int fail_stale(const ztfs_target *target, const char *what, ztfs_error *error)
+{
+    return fail(error, ESTALE, "%s: %s since it was opened; open or mount it again", target->path,
+                what);
+}
+
+/* After a call that set errno. */
+static int fail_unwritable(const ztfs_target *target, ztfs_error *error)
+{
+    if (errno != EACCES && errno != EPERM && errno != EROFS)
+        return fail_errno(error, "%s: cannot open for writing", target->path);
+    return fail(error, EROFS, "%s: cannot be written (%s); -o overlay=PATH sends changes elsewhere",
+                target->path, strerror(errno));
+}
+
+static int check_file(ztfs_target *target, ztfs_error *error)
+{
+    struct stat named;
+    if (fstat(target->fd, &target->status) < 0)
+        return fail_errno(error, "%s", target->path);
+    if (stat(target->path, &named) < 0 || !same_inode(&named, &target->status))
+        return fail_stale(target, "deleted, moved or replaced", error);
+    if (target->stamp.size == 0 && target->status.st_nlink > 1)
+        return fail_stale(target, "given another hard link", error);
+
+    /* The size may differ: an append that failed halfway leaves a copy of the same footer. */
+    uint8_t footer[ZT_FOOTER_SIZE];
+    if (target->status.st_size < ZT_FOOTER_SIZE)
+        return fail_stale(target, "cut short", error);
+    if (pread_all(target->fd, footer, sizeof footer, target->status.st_size - sizeof footer) < 0)
+        return fail_errno(error, "%s: cannot read", target->path);
+    if (memcmp(footer, target->footer, sizeof footer) != 0)
+        return fail_stale(target, "changed by another writer", error);
+    return 0;
+}
+
+static int check_vacant(const ztfs_target *target, ztfs_error *error)
+{
+    struct stat held, named;
+    if (lstat(target->path, &named) == 0)
+        return fail_stale(target, "made by another writer", error);
+    AUTO_FREE char *folder = strndup(target->path, target->place.name - target->path);
+    if (!folder)
+        return fail_memory(error);
+    if (fstat(target->place.directory, &held) < 0 || stat(folder, &named) < 0 ||
+        !same_inode(&held, &named))
+        return fail_stale(target, "its folder was deleted, moved or replaced", error);
+    return 0;
+}
+
+int target_check(ztfs_target *target, ztfs_error *error)
+{
+    if (target->poisoned)
+        return fail(error, EIO,
+                    "%s: a sync has failed, so what is on the disk is unknown; check the disk, "
+                    "then mount again",
+                    target->path);
+    return target->fd >= 0 ? check_file(target, error) : check_vacant(target, error);
+}
+
+/* `seen` is the model that was parsed from the target, or NULL if there was no such file. */
+static int take_file(ztfs_target *target, const ztfs_model *seen, ztfs_error *error)
+{
+    target->fd = open(target->path, O_RDWR | O_CLOEXEC | O_NONBLOCK);
+    if (target->fd < 0 && errno != ENOENT)
+        return fail_unwritable(target, error);
+    if (target->fd < 0) {
+        if (seen)
+            return fail_stale(target, "deleted or moved", error);
+        if (faccessat(target->place.directory, ".", W_OK, 0) < 0)
+            return fail_unwritable(target, error);
+        return lock_name(&target->place, error);
+    }
+
+    if (lock_file(target->fd, target->path, error) < 0)
+        return -1;
+    if (!seen)
+        return fail_stale(target, "made by another writer", error);
+    memcpy(target->footer, seen->footer, sizeof target->footer);
+    if (check_file(target, error) < 0)
+        return -1;
+    if (!target_is_file(target, seen->files[0].file))
+        return fail_stale(target, "replaced", error);
+    buffer_put(&target->manifest, seen->manifest.data, seen->manifest.size);
+    return target->manifest.failed ? fail_memory(error) : 0;
+}
+
+static int take_target(ztfs_target *target, ztfs_model *model, ztfs_error *error)
+{
+    if (place_open(&target->place, target->path, error) < 0)
+        return -1;
+    ztfs_model *source = model_base(model);
+    if (same_text(model->info.target, model->info.entry))
+        return take_file(target, source, error);
+
+    /* An overlay shows much of its source, so it is no more public than that. */
+    target->mode = (source->files[0].file->status.st_mode & 0666) | 0600;
+    cbor_put_string(&target->stamp, IDENTITY_KEY);
+    if (identity_put(&target->stamp, source, error) < 0)
+        return -1;
+    cbor_end_map(&target->stamp, 0);
+    return target->stamp.failed ? fail_memory(error) : take_file(target, model->overlay, error);
+}
+
+int ztfs_target_open(ztfs_target **out, ztfs_model *model, ztfs_error *error)
+{
+    if (!model->info.target)
+        return fail(error, EROFS, "%s: takes no changes with prefix, dequant, view or nooverlay",
+                    model->info.entry ? model->info.entry : "the model");
+    ztfs_target *target = calloc(1, sizeof *target);
+    if (!target)
+        return fail_memory(error);
+    target->fd = target->place.directory = -1;
+    target->path = strdup(model->info.target);
+    if ((target->path ? take_target(target, model, error) : fail_memory(error)) < 0) {
+        ztfs_target_close(target);
+        return -1;
+    }
+    *out = target;
+    return 0;
+}
+
+void ztfs_target_close(ztfs_target *target)
+{
+    if (!target)
+        return;
+    cleanup_close(&target->fd);
+    cleanup_close(&target->place.directory);
+    buffer_free(&target->manifest);
+    buffer_free(&target->stamp);
+    free(target->names);
+    free(target->path);
+    free(target);
+}
+
+/* ---- Names --------------------------------------------------------------------------------- */
+
+/* The order of a manifest's keys. */
+static int compare_keys(const void *a, const void *b)
+{
+    const ztfs_bytes *left = a, *right = b;
+    if (left->size != right->size)
+        return left->size < right->size ? -1 : 1;
+    return memcmp(left->data, right->data, left->size);
+}
+
+int target_has(bool *out, ztfs_target *target, const char *name, ztfs_error *error)
+{
+    if (!target->names) {
+        struct cbor_items objects = cbor_items(cbor_get(target_manifest(target), "objects"));
+        if (!(target->names = calloc(objects.count + 1, sizeof *target->names)))
+            return fail_memory(error);
+        target->name_count = 0;
+        for (ztfs_bytes key, value; cbor_next_entry(&objects, &key, &value);)
+            cbor_text(key, &target->names[target->name_count++]);
+    }
+    ztfs_bytes wanted = bytes_of(name);
+    *out = bsearch(&wanted, target->names, target->name_count, sizeof wanted, compare_keys);
+    return 0;
+}
+
+/* ---- An overlay's first commit ------------------------------------------------------------- */
+
+int target_draft(ztfs_target *target, struct draft *draft, ztfs_error *error)
+{
+    AUTO_BUFFER struct buffer manifest = {0};
+    struct sink sink = {.path = target->path};
+    if (manifest_encode(&manifest, &(ztfs_writer){.path = target->path}, (ztfs_bytes){0},
+                        buffer_bytes(&target->stamp), error) < 0 ||
+        draft_open(draft, &target->place, target->mode, error) < 0)
+        return -1;
+    sink.fd = draft->fd;
+    manifest_footer(target->footer, buffer_bytes(&manifest), ZT_ALIGNMENT);
+    if (lock_file(draft->fd, target->path, error) < 0 || container_begin(&sink, error) < 0 ||
+        container_end(&sink, buffer_bytes(&manifest), ZT_ALIGNMENT, error) < 0)
+        return -1;
+    if (fstat(draft->fd, &target->status) < 0)
+        return fail_errno(error, "%s", target->path);
+    target->fd = draft->fd;
+    return 0;
+}
+
+int target_settle_draft(ztfs_target *target, struct draft *draft, bool succeeded, ztfs_error *error)
+{
+    if (!succeeded || draft_publish(draft, target->place.name, false, error) < 0) {
+        target->fd = -1;
+        target->manifest.size = 0;
+        return error->code == EEXIST ? fail_stale(target, "made by another writer", error) : -1;
+    }
+    draft->fd = -1;
+    target->poisoned = place_sync(&target->place, error) < 0;
+    return target->poisoned ? -1 : 0;
+}

@@ -1,0 +1,66 @@
+/* The .zt that commits go to, held under its lock, and the steps that add a generation to it. */
+#pragma once
+
+#include "draft.h"
+#include "formats/zt/zt.h"
+#include "model.h"
+#include "sink.h"
+
+struct ztfs_target {
+    char *path;
+    struct place place;
+    int fd;             /* locked; -1 for an overlay that does not exist yet */
+    struct stat status; /* as of the latest target_check() */
+    bool poisoned;      /* a sync has failed */
+
+    /* The newest generation. */
+    uint8_t footer[ZT_FOOTER_SIZE];
+    struct buffer manifest;
+    ztfs_bytes *names; /* its objects' keys in their order; made when first needed */
+    size_t name_count;
+
+    /* For an overlay. */
+    struct buffer stamp; /* a map with the root key that says what its source is */
+    mode_t mode;
+};
+
+static inline ztfs_bytes target_manifest(const ztfs_target *target)
+{
+    return buffer_bytes(&target->manifest);
+}
+
+static inline bool target_is_file(const ztfs_target *target, const struct file *file)
+{
+    return target->fd >= 0 && same_inode(&target->status, &file->status);
+}
+
+int target_has(bool *out, ztfs_target *target, const char *name, ztfs_error *error);
+
+/* Before each commit: ESTALE unless the path names the file as we left it, EIO if poisoned. */
+int target_check(ztfs_target *target, ztfs_error *error);
+
+/* Starts an overlay as a draft with one empty generation, which gives undo somewhere to go. */
+int target_draft(ztfs_target *target, struct draft *draft, ztfs_error *error);
+
+/* Publishes that draft if its first commit has `succeeded`. Otherwise forgets it, and fails. */
+int target_settle_draft(ztfs_target *target, struct draft *draft, bool succeeded,
+                        ztfs_error *error);
+
+/* A generation whose size is known, though its content may not be yet. */
+struct generation {
+    uint64_t manifest_offset;
+    struct buffer manifest; /* the target takes it over on success */
+
+    /* Optional: writes the blobs, and may rewrite the manifest at the same length. */
+    int (*fill)(struct generation *generation, struct sink *sink, ztfs_error *error);
+    void *context;
+};
+
+/* The offset of a new generation's first blob, or else of its manifest. */
+static inline uint64_t target_next_offset(const ztfs_target *target)
+{
+    return align_up(target->status.st_size, ZT_ALIGNMENT);
+}
+
+/* Adds the generation to a checked target, so that the file is valid at every instant. */
+int target_extend(ztfs_target *target, struct generation *generation, ztfs_error *error);

@@ -1,0 +1,181 @@
+#include "rewrite.h"
+
+#include "progress.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum { FLAG_ZSTD = 256, FLAG_DIGEST, FLAG_ALIGN, FLAG_SHARD_SIZE, FLAG_SKIP_UNSUPPORTED };
+enum { MAX_LEVEL = 22, MIN_ALIGNMENT = 4096 };
+
+const struct option rewrite_flags[] = {
+    {"zstd", optional_argument, NULL, FLAG_ZSTD},
+    {"digest", required_argument, NULL, FLAG_DIGEST},
+    {"align", required_argument, NULL, FLAG_ALIGN},
+    {"shard-size", required_argument, NULL, FLAG_SHARD_SIZE},
+    {"skip-unsupported", no_argument, NULL, FLAG_SKIP_UNSUPPORTED},
+    {0},
+};
+
+static ztfs_encoding encoding;
+static ztfs_create_options placement;
+static bool skip_unsupported;
+
+static int take_level(const char *value)
+{
+    char *end;
+    long level = strtol(value, &end, 10);
+    if (*end || level < 1 || level > MAX_LEVEL)
+        return cli_usage("--zstd takes a level from 1 to %d, not '%s'", MAX_LEVEL, value);
+    encoding.level = (int)level;
+    return 0;
+}
+
+int rewrite_take_flag(int flag, const char *value)
+{
+    switch (flag) {
+    case FLAG_ZSTD:
+        encoding.zstd = true;
+        return value ? take_level(value) : 0;
+    case FLAG_DIGEST:
+        encoding.digest = strcmp(value, "sha256") == 0 ? ZTFS_DIGEST_SHA256 : ZTFS_DIGEST_XXH3;
+        if (encoding.digest == ZTFS_DIGEST_XXH3 && strcmp(value, "xxh3") != 0)
+            return cli_usage("--digest takes xxh3 or sha256, not '%s'", value);
+        return 0;
+    case FLAG_ALIGN:
+        if (!cli_parse_size(&placement.alignment, value) || placement.alignment == 0 ||
+            placement.alignment % MIN_ALIGNMENT != 0)
+            return cli_usage("--align takes a multiple of %d, not '%s'", MIN_ALIGNMENT, value);
+        return 0;
+    case FLAG_SHARD_SIZE:
+        if (!cli_parse_size(&placement.shard_size, value) || placement.shard_size == 0)
+            return cli_usage("--shard-size takes a size such as 4G, not '%s'", value);
+        return 0;
+    default:
+        skip_unsupported = true;
+        return 0;
+    }
+}
+
+struct job {
+    const char *source, *output;
+    const ztfs_model *model;
+    const ztfs_info *info;
+    char **omitted; /* sorted */
+    size_t omitted_count;
+};
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static bool is_omitted(const struct job *job, const char *name)
+{
+    return job->omitted_count > 0 &&
+           bsearch(&name, job->omitted, job->omitted_count, sizeof(char *), compare_names);
+}
+
+static bool is_skipped(const ztfs_info *info, const char *name)
+{
+    for (size_t i = 0; i < info->skipped_count; i++)
+        if (strcmp(info->skipped[i].name, name) == 0)
+            return true;
+    return false;
+}
+
+/* The writer guards the files that it copies from. A source has others, such as its index. */
+static bool output_is_input(const struct job *job)
+{
+    struct stat output, input;
+    if (stat(job->output, &output) < 0)
+        return false;
+    for (size_t i = 0; i < job->info->file_count; i++)
+        if (stat(job->info->files[i], &input) == 0 && input.st_dev == output.st_dev &&
+            input.st_ino == output.st_ino)
+            return true;
+    return false;
+}
+
+static int check_job(const struct job *job, ztfs_error *error)
+{
+    if (output_is_input(job)) {
+        ztfs_error_set(error, EINVAL,
+                       "%s: is one of the inputs; choose another name for the output", job->output);
+        return -1;
+    }
+    for (size_t i = 0; i < job->omitted_count; i++) {
+        if (!ztfs_find(job->model, job->omitted[i]) && !is_skipped(job->info, job->omitted[i])) {
+            ztfs_error_set(error, ENOENT, "%s: no tensor is named '%s'; `ztfs ls` lists them",
+                           job->source, job->omitted[i]);
+            return -1;
+        }
+    }
+    for (size_t i = 0; i < job->info->skipped_count && !skip_unsupported; i++) {
+        if (!is_omitted(job, job->info->skipped[i].name)) {
+            ztfs_error_set(error, EINVAL,
+                           "%s: '%.200s' would be lost; --skip-unsupported goes on without it",
+                           job->source, job->info->skipped[i].name);
+            return -1;
+        }
+    }
+    return 0;
+}
+
+/* For what the writer refused to plan. Returns 0 if the work may go on without it. */
+static int tolerate(const struct job *job, ztfs_error *error)
+{
+    if (error->code != EINVAL)
+        return -1;
+    if (skip_unsupported) {
+        cli_warn("skipped %s", error->message);
+        return 0;
+    }
+    ztfs_error cause = *error;
+    ztfs_error_set(error, EINVAL, "%s: .zt cannot hold %s; --skip-unsupported goes on without it",
+                   job->source, cause.message);
+    return -1;
+}
+
+static int write_output(const struct job *job, ztfs_writer *writer, ztfs_error *error)
+{
+    if (ztfs_writer_merge_attributes(writer, job->info->attributes, error) < 0 &&
+        tolerate(job, error) < 0)
+        return -1;
+    for (size_t i = 0; i < job->info->object_count; i++) {
+        const ztfs_object *object = job->info->objects[i];
+        if (!is_omitted(job, object->name) &&
+            ztfs_writer_copy(writer, object, NULL, &encoding, error) < 0 &&
+            tolerate(job, error) < 0)
+            return -1;
+    }
+    int result = ztfs_writer_commit(writer, progress_begin("writing"), error);
+    progress_end();
+    return result;
+}
+
+int rewrite(const struct fs_options *options, const char *source, const char *output,
+            char **omitted, size_t omitted_count)
+{
+    if (options->model.view != ZTFS_VIEW_TENSORS)
+        return cli_usage("-o view shows files, not tensors; copy them from a mount instead");
+    ztfs_model *model = cli_open(source, options);
+    if (!model)
+        return EXIT_FAILURE;
+    if (omitted_count > 0)
+        qsort(omitted, omitted_count, sizeof *omitted, compare_names);
+    struct job job = {source, output, model, ztfs_model_info(model), omitted, omitted_count};
+
+    signal(SIGXFSZ, SIG_IGN); /* the write then fails, and says why */
+    ztfs_writer *writer = NULL;
+    ztfs_error error;
+    bool done = check_job(&job, &error) == 0 &&
+                ztfs_writer_create(&writer, output, &placement, &error) == 0 &&
+                write_output(&job, writer, &error) == 0;
+    ztfs_writer_free(writer);
+    ztfs_close(model);
+    return done ? EXIT_SUCCESS : cli_fail(&error);
+}

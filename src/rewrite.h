@@ -1,0 +1,18 @@
+/* What convert and remove share: writing a source's tensors to a new .zt file. */
+#pragma once
+
+#include "cli.h"
+
+extern const struct option rewrite_flags[];
+int rewrite_take_flag(int flag, const char *value);
+
+#define REWRITE_HELP                                                                               \
+    "  --zstd[=LEVEL]         compress each tensor, at level 1 to 22 (default 3)\n"                \
+    "  --digest xxh3|sha256   the digest of each tensor and shard (default xxh3)\n"                \
+    "  --align N              start each tensor at a multiple of N bytes (default 64K)\n"          \
+    "  --shard-size N         put the tensors in files of about N bytes, beside OUT.zt\n"          \
+    "  --skip-unsupported     leave out what cannot be read or stored, instead of failing\n"
+
+/* Leaves out the tensors named in `omitted`, which it sorts. Returns the exit status. */
+int rewrite(const struct fs_options *options, const char *source, const char *output,
+            char **omitted, size_t omitted_count);
