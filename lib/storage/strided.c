@@ -197,17 +197,12 @@ static void plan_bands(struct strided *view)
     if (axis == view->rank)
         return;
     uint64_t row = view->axes[axis].out_step;
-    uint64_t capacity = cache_stats(storage->model->cache).capacity;
-    uint64_t band =
-        min_u64(capacity / (mapped ? MAPPED_BAND_SHARE : ENCODED_BAND_SHARE), INT32_MAX);
-    if (mapped) {
-        uint64_t rows = min_u64(BAND_RUN / view->width, view->axes[axis].count);
-        uint64_t wanted = rows * row;
-        band = min_u64(band, wanted * divide_up(MIN_BAND, wanted));
-        if (storage->size <= MIN_BAND || wanted <= SMALL_READ || band < 2 * row)
-            return;
-        storage->blocks_ahead = BANDS_AHEAD;
-    }
+    uint64_t useful = row * min_u64(view->axes[axis].count, mapped ? BAND_RUN / view->width : UINT64_MAX);
+    uint64_t share = cache_stats(storage->model->cache).capacity / (mapped ? MAPPED_BAND_SHARE : ENCODED_BAND_SHARE);
+    uint64_t band = min_u64(min_u64(share, INT32_MAX), useful * divide_up(MIN_BAND, useful));
+    if (mapped && (storage->size <= MIN_BAND || useful <= SMALL_READ || band < 2 * row))
+        return;
+    storage->blocks_ahead = mapped ? BANDS_AHEAD : 0;
     storage->block_size = band - band % (band >= row ? row : view->width);
 }
 
