@@ -1,0 +1,33 @@
+/* The storage of a chunked dataset. */
+#pragma once
+
+#include "filters.h"
+#include "model.h"
+
+/* A filtered chunk can only be decoded whole, so this bounds the memory of a read. */
+#define MAX_FILTERED_CHUNK (256 * MIB)
+
+struct chunk {
+    uint64_t cell;
+    uint64_t offset;
+    uint64_t size;
+    uint32_t filter_mask;
+};
+
+struct chunked_dataset {
+    const uint64_t *shape, *chunk_shape; /* of `rank` dimensions, none of them 0 */
+    size_t rank;
+    ztfs_bytes fill; /* one element */
+    uint64_t nbytes;
+    const struct filter *filters; /* in the model's arena */
+    size_t filter_count;
+    const struct chunk *chunks; /* likewise */
+    size_t chunk_count;
+};
+
+/* The bytes of one decoded chunk. False on overflow. */
+bool chunk_size_of(uint64_t *out, const struct chunked_dataset *dataset);
+
+/* Checks the chunks against the grid and the file. Absent ones read as the fill value. */
+ztfs_storage *storage_chunks(ztfs_model *model, struct file *file,
+                             const struct chunked_dataset *dataset, ztfs_error *error);

@@ -1,0 +1,210 @@
+#include "filters.h"
+
+#include "cursor.h"
+
+#include <libdeflate.h>
+
+#define CHECKSUM_SIZE 4
+
+/* ---- Shuffle: all first bytes of the elements, then all second bytes, and so on ------------ */
+
+typedef uint8_t vector __attribute__((vector_size(16)));
+
+/*
+ * Does a vector's worth of elements at a time, and returns how many it did. Interleaving the
+ * planes of the first half with those of the second, log2(width) times, transposes them.
+ */
+static inline __attribute__((always_inline)) size_t
+unshuffle_vectors(uint8_t *out, const uint8_t *planes, size_t count, size_t width)
+{
+    size_t done = 0;
+    for (; count - done >= sizeof(vector); done += sizeof(vector)) {
+        vector rows[HDF5_MAX_ELEMENT], mixed[HDF5_MAX_ELEMENT];
+#pragma GCC unroll 16
+        for (size_t i = 0; i < width; i++)
+            memcpy(&rows[i], planes + i * count + done, sizeof(vector));
+#pragma GCC unroll 4
+        for (size_t round = 1; round < width; round *= 2) {
+#pragma GCC unroll 8
+            for (size_t i = 0; i < width / 2; i++) {
+                vector a = rows[i], b = rows[i + width / 2];
+                mixed[2 * i] = __builtin_shufflevector(a, b, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5,
+                                                       21, 6, 22, 7, 23);
+                mixed[2 * i + 1] = __builtin_shufflevector(a, b, 8, 24, 9, 25, 10, 26, 11, 27, 12,
+                                                           28, 13, 29, 14, 30, 15, 31);
+            }
+#pragma GCC unroll 16
+            for (size_t i = 0; i < width; i++)
+                rows[i] = mixed[i];
+        }
+#pragma GCC unroll 16
+        for (size_t i = 0; i < width; i++)
+            memcpy(out + done * width + i * sizeof(vector), &rows[i], sizeof(vector));
+    }
+    return done;
+}
+
+/* Bytes after the last whole element, such as an earlier filter's checksum, were not shuffled. */
+static void unshuffle(uint8_t *out, ztfs_bytes in, size_t width)
+{
+    size_t count = in.size / width, done = 0;
+    if (width == 2)
+        done = unshuffle_vectors(out, in.data, count, 2);
+    else if (width == 4)
+        done = unshuffle_vectors(out, in.data, count, 4);
+    else if (width == 8)
+        done = unshuffle_vectors(out, in.data, count, 8);
+    else if (width == 16)
+        done = unshuffle_vectors(out, in.data, count, 16);
+    for (; done < count; done++)
+        for (size_t i = 0; i < width; i++)
+            out[done * width + i] = in.data[i * count + done];
+    memcpy(out + count * width, in.data + count * width, in.size % width);
+}
+
+/* ---- Fletcher32: two running sums of big-endian 16-bit words, after the data --------------- */
+
+/* In ones' complement, where only a sum of zeros is 0. */
+static uint64_t fold(uint64_t sum)
+{
+    return sum == 0 ? 0 : (sum - 1) % 65535 + 1;
+}
+
+static uint32_t fletcher32(ztfs_bytes bytes)
+{
+    uint64_t low = 0, high = 0;
+    for (size_t at = 0; at < bytes.size;) {
+        size_t end = min_u64(at + MIB, bytes.size); /* before `high` can overflow */
+        for (; at + 1 < end; at += 2) {
+            low += (uint32_t)bytes.data[at] << 8 | bytes.data[at + 1];
+            high += low;
+        }
+        if (at < end) {
+            low += (uint32_t)bytes.data[at++] << 8;
+            high += low;
+        }
+        low = fold(low);
+        high = fold(high);
+    }
+    return high << 16 | low;
+}
+
+/* Before 1.6.3, libhdf5 swapped the bytes of each sum on little-endian machines. */
+static bool checksum_matches(ztfs_bytes data, uint32_t stored)
+{
+    uint32_t sum = fletcher32(data);
+    return stored == sum || stored == ((sum & 0x00ff00ff) << 8 | (sum >> 8 & 0x00ff00ff));
+}
+
+static int strip_checksum(ztfs_bytes *bytes, bool verify, ztfs_error *error)
+{
+    if (bytes->size < CHECKSUM_SIZE)
+        return fail(error, EIO, "it is too short for its fletcher32 checksum");
+    struct cursor cursor = cursor_over(*bytes);
+    *bytes = cursor_take(&cursor, bytes->size - CHECKSUM_SIZE);
+    if (verify && !checksum_matches(*bytes, cursor_u32(&cursor)))
+        return fail(error, EIO, "its fletcher32 checksum does not match");
+    return 0;
+}
+
+/* ---- LZF ----------------------------------------------------------------------------------- */
+
+/*
+ * A byte 000nnnnn is followed by n + 1 literal bytes. Any other, lllddddd, starts a copy of l + 2
+ * earlier bytes: if l is 7 the next byte adds to it, and then one completes the distance d + 1.
+ */
+static bool expand_lzf(uint8_t *out, size_t capacity, ztfs_bytes in, size_t *size)
+{
+    struct cursor cursor = cursor_over(in);
+    size_t at = 0;
+    while (cursor_left(&cursor) > 0) {
+        size_t control = cursor_u8(&cursor), length = control >> 5;
+        if (length == 0) {
+            ztfs_bytes literal = cursor_take(&cursor, control + 1);
+            if (literal.size > capacity - at)
+                return false;
+            memcpy(out + at, literal.data, literal.size);
+            at += literal.size;
+            continue;
+        }
+        length += 2 + (length == 7 ? cursor_u8(&cursor) : 0);
+        size_t distance = ((control & 31) << 8 | cursor_u8(&cursor)) + 1;
+        if (distance > at || length > capacity - at)
+            return false;
+        for (size_t end = at + length; at < end; at++)
+            out[at] = out[at - distance];
+    }
+    *size = at;
+    return !cursor.failed;
+}
+
+/* ---- The pipeline -------------------------------------------------------------------------- */
+
+/* Between two filters a chunk may carry checksums, or have been compressed to no avail. */
+static size_t scratch_size(const struct pipeline *pipeline)
+{
+    return pipeline->chunk_size + pipeline->chunk_size / 16 + KIB;
+}
+
+static int inflate_chunk(struct decoder *decoder, uint8_t *out, size_t capacity, ztfs_bytes in,
+                         size_t *size, ztfs_error *error)
+{
+    if (!decoder->inflater)
+        decoder->inflater = libdeflate_alloc_decompressor();
+    if (!decoder->inflater)
+        return fail_memory(error);
+    if (libdeflate_zlib_decompress(decoder->inflater, in.data, in.size, out, capacity, size) !=
+        LIBDEFLATE_SUCCESS)
+        return fail(error, EIO, "its deflate stream is damaged");
+    return 0;
+}
+
+static int undo_filter(struct decoder *decoder, const struct pipeline *pipeline,
+                       const struct filter *filter, ztfs_bytes *bytes, ztfs_error *error)
+{
+    if (filter->kind == FILTER_FLETCHER32)
+        return strip_checksum(bytes, pipeline->verify, error);
+    if (filter->kind == FILTER_SHUFFLE && filter->parameter == 1)
+        return 0;
+
+    size_t capacity = scratch_size(pipeline);
+    uint8_t **out = &decoder->scratch[bytes->data == decoder->scratch[0]];
+    if (!*out)
+        *out = malloc(capacity);
+    if (!*out)
+        return fail_memory(error);
+    ztfs_bytes in = *bytes;
+    bytes->data = *out;
+    if (filter->kind == FILTER_DEFLATE)
+        return inflate_chunk(decoder, *out, capacity, in, &bytes->size, error);
+    if (filter->kind == FILTER_LZF)
+        return expand_lzf(*out, capacity, in, &bytes->size)
+                   ? 0
+                   : fail(error, EIO, "its lzf stream is damaged");
+    if (in.size > capacity)
+        return fail(error, EIO, "it is larger than its shape");
+    unshuffle(*out, in, filter->parameter);
+    return 0;
+}
+
+const uint8_t *decode_chunk(struct decoder *decoder, const struct pipeline *pipeline,
+                            ztfs_bytes stored, uint32_t mask, ztfs_error *error)
+{
+    ztfs_bytes bytes = stored;
+    for (size_t i = pipeline->count; i-- > 0;)
+        if (!(mask >> i & 1) &&
+            undo_filter(decoder, pipeline, &pipeline->filters[i], &bytes, error) != 0)
+            return NULL;
+    if (bytes.size == pipeline->chunk_size)
+        return bytes.data;
+    ztfs_error_set(error, EIO, "it holds %zu bytes instead of %zu", bytes.size,
+                   pipeline->chunk_size);
+    return NULL;
+}
+
+void decoder_free(struct decoder *decoder)
+{
+    libdeflate_free_decompressor(decoder->inflater);
+    free(decoder->scratch[0]);
+    free(decoder->scratch[1]);
+}

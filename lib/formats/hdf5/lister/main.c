@@ -1,0 +1,31 @@
+/*
+ * ztfs-hdf5 < FILE > LISTING
+ *
+ * Lists the datasets of an HDF5 file and where their bytes lie. libhdf5 has a long record of
+ * memory faults on bad files, so it is linked into this program alone, and runs only once the
+ * process has confined itself.
+ */
+#include "lister.h"
+
+#include <stdio.h>
+#include <sys/stat.h>
+
+int main(int argc, char **argv)
+{
+    struct stat source, listing;
+    if (argc != 1 || fstat(LISTER_SOURCE, &source) != 0 || !S_ISREG(source.st_mode) ||
+        fstat(LISTER_LISTING, &listing) != 0 || !S_ISREG(listing.st_mode)) {
+        fprintf(stderr, "usage: %s < FILE > LISTING\nztfs runs this program itself.\n", argv[0]);
+        return 2;
+    }
+    output_start(listing_limit(source.st_size));
+    clearenv(); /* variables could choose another driver, or plugins */
+    if (!confine(source.st_size))
+        refuse("HDF5 is read only in a process confined by seccomp, which failed here: %s",
+               strerror(errno));
+    H5dont_atexit();
+    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    H5PLset_loading_state(0);
+    list_file(driver_open(source.st_size));
+    output_end();
+}

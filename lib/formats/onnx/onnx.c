@@ -1,0 +1,219 @@
+/*
+ * An ONNX file is one protobuf message, with no magic and no index. A message is a run of fields
+ * in any order, each a tag (number << 3 | wire type) and a value; a string or an inner message is
+ * preceded by its length. Tensors lie at these field numbers:
+ *
+ *   Model      7 Graph              20 TrainingInfo, with Graphs at 1 and 2
+ *              25 Function, with Nodes at 7
+ *   Graph      5 Tensor (an initializer)    15 SparseTensor    1 Node
+ *   Node       2 output name    4 operator    7 domain    5 Attribute
+ *   Attribute  6 and 11 Graph (the branch of an If, the body of a Loop)    5 a Constant's Tensor
+ *
+ * protobuf-c copies whatever it decodes, so it gets only the fields in onnx.proto. The messages
+ * that hold the weights are walked where they lie.
+ */
+#include "cbor.h"
+#include "layers.h"
+#include "onnx.pb-c.h"
+#include "tensor.h"
+#include "wire.h"
+
+/* Twice what protobuf's own limit on recursion lets ONNX load. This bounds the stack. */
+#define MAX_GRAPH_DEPTH 64
+
+#define MAX_KEY_BYTES 1024 /* what .zt allows an attribute */
+
+enum { MODEL_GRAPH = 7, MODEL_TRAINING = 20, MODEL_FUNCTION = 25 };
+enum { TRAINING_INITIALIZATION = 1, TRAINING_ALGORITHM = 2 };
+enum { FUNCTION_NODE = 7 };
+enum { GRAPH_NODE = 1, GRAPH_INITIALIZER = 5, GRAPH_SPARSE_INITIALIZER = 15 };
+enum { NODE_OUTPUT = 2, NODE_OPERATOR = 4, NODE_ATTRIBUTE = 5, NODE_DOMAIN = 7 };
+enum { ATTRIBUTE_GRAPH = 6, ATTRIBUTE_GRAPHS = 11 };
+
+struct parser {
+    ztfs_model *model;
+    struct file *file;
+    unsigned depth;
+    bool has_graph;
+    ztfs_error *error;
+};
+
+typedef int message_visitor(struct parser *parser, ztfs_bytes message);
+
+static int visit_each(struct parser *parser, ztfs_bytes message, const char *what, uint32_t number,
+                      message_visitor *visit)
+{
+    struct cursor fields = cursor_over(message);
+    for (ztfs_bytes inner; next_bytes(&fields, number, &inner);)
+        if (visit(parser, inner) != 0)
+            return -1;
+    return check_message(&fields, what, parser->error);
+}
+
+/* Empty if there is none. */
+static ztfs_bytes first_bytes(ztfs_bytes message, uint32_t number)
+{
+    struct cursor fields = cursor_over(message);
+    ztfs_bytes value;
+    return next_bytes(&fields, number, &value) ? value : bytes_of("");
+}
+
+static message_visitor visit_graph;
+
+static int visit_attribute(struct parser *parser, ztfs_bytes attribute)
+{
+    if (visit_each(parser, attribute, "an attribute", ATTRIBUTE_GRAPH, visit_graph) != 0)
+        return -1;
+    return visit_each(parser, attribute, "an attribute", ATTRIBUTE_GRAPHS, visit_graph);
+}
+
+static bool is_constant(ztfs_bytes node)
+{
+    ztfs_bytes domain = first_bytes(node, NODE_DOMAIN);
+    return bytes_are(first_bytes(node, NODE_OPERATOR), "Constant") &&
+           (domain.size == 0 || bytes_are(domain, "ai.onnx"));
+}
+
+static int visit_node(struct parser *parser, ztfs_bytes node)
+{
+    if (visit_each(parser, node, "a node", NODE_ATTRIBUTE, visit_attribute) != 0)
+        return -1;
+    if (!parser->model->options.constants || !is_constant(node))
+        return 0;
+    return onnx_add_constant(parser->model, parser->file, first_bytes(node, NODE_ATTRIBUTE),
+                             first_bytes(node, NODE_OUTPUT), parser->error);
+}
+
+static int visit_initializer(struct parser *parser, ztfs_bytes tensor)
+{
+    return onnx_add_tensor(parser->model, parser->file, tensor, NULL, parser->error);
+}
+
+static int visit_sparse(struct parser *parser, ztfs_bytes tensor)
+{
+    return onnx_skip_sparse(parser->model, tensor, parser->error);
+}
+
+/* Nodes come last, so that a graph's own initializer keeps a name that a subgraph repeats. */
+static int visit_graph(struct parser *parser, ztfs_bytes graph)
+{
+    if (parser->depth > MAX_GRAPH_DEPTH)
+        return fail(parser->error, EINVAL, "subgraphs are nested deeper than the limit of %d",
+                    MAX_GRAPH_DEPTH);
+    parser->has_graph = true;
+    parser->depth++;
+    if (visit_each(parser, graph, "a graph", GRAPH_INITIALIZER, visit_initializer) != 0 ||
+        visit_each(parser, graph, "a graph", GRAPH_SPARSE_INITIALIZER, visit_sparse) != 0 ||
+        visit_each(parser, graph, "a graph", GRAPH_NODE, visit_node) != 0)
+        return -1;
+    parser->depth--;
+    return 0;
+}
+
+static int visit_function(struct parser *parser, ztfs_bytes function)
+{
+    return visit_each(parser, function, "a function", FUNCTION_NODE, visit_node);
+}
+
+static int visit_training(struct parser *parser, ztfs_bytes training)
+{
+    if (visit_each(parser, training, "training info", TRAINING_INITIALIZATION, visit_graph) != 0)
+        return -1;
+    return visit_each(parser, training, "training info", TRAINING_ALGORITHM, visit_graph);
+}
+
+/* ---- The model's attributes ---------------------------------------------------------------- */
+
+static bool is_key(ztfs_bytes text)
+{
+    return text.size > 0 && text.size <= MAX_KEY_BYTES && utf8_valid(text) &&
+           !memchr(text.data, 0, text.size);
+}
+
+static void put_text_entry(struct buffer *map, const char *key, ProtobufCBinaryData text)
+{
+    if (text.len == 0)
+        return;
+    cbor_put_string(map, key);
+    cbor_put_text(map, bytes_from(text));
+}
+
+static void put_number_entry(struct buffer *map, const char *key, int64_t number)
+{
+    if (number == 0)
+        return;
+    cbor_put_string(map, key);
+    cbor_put_int(map, number);
+}
+
+static void put_operator_sets(struct buffer *map, const ZtfsOnnx__Model *description)
+{
+    if (description->n_opset_import == 0)
+        return;
+    cbor_put_string(map, "opset_import");
+    size_t start = map->size;
+    for (size_t i = 0; i < description->n_opset_import; i++) {
+        const ZtfsOnnx__OperatorSet *set = description->opset_import[i];
+        ztfs_bytes domain = set->domain.len > 0 ? bytes_from(set->domain) : bytes_of("ai.onnx");
+        if (!is_key(domain))
+            continue;
+        cbor_put_text(map, domain);
+        cbor_put_int(map, set->version);
+    }
+    cbor_end_map(map, start);
+}
+
+static int add_attributes(ztfs_model *model, ztfs_bytes message, ztfs_error *error)
+{
+    AUTO_DESCRIPTION ZtfsOnnx__Model *description =
+        decode_description(&ztfs_onnx__model__descriptor, message, "the model", error);
+    if (!description)
+        return -1;
+    AUTO_BUFFER struct buffer map = {0};
+    put_number_entry(&map, "ir_version", description->ir_version);
+    put_number_entry(&map, "model_version", description->model_version);
+    put_text_entry(&map, "producer_name", description->producer_name);
+    put_text_entry(&map, "producer_version", description->producer_version);
+    put_text_entry(&map, "domain", description->domain);
+    put_text_entry(&map, "doc_string", description->doc_string);
+    put_operator_sets(&map, description);
+    for (size_t i = 0; i < description->n_metadata_props; i++) {
+        const ZtfsOnnx__Entry *entry = description->metadata_props[i];
+        if (!is_key(bytes_from(entry->key)))
+            continue;
+        cbor_put_text(&map, bytes_from(entry->key));
+        cbor_put_text(&map, bytes_from(entry->value));
+    }
+    cbor_end_map(&map, 0);
+    if (map.failed)
+        return fail_memory(error);
+    return model_merge_attributes(model, buffer_bytes(&map), error);
+}
+
+/* Only the outermost message can tell a short file from a damaged one. */
+static int check_whole(ztfs_bytes bytes, ztfs_error *error)
+{
+    struct cursor fields = cursor_over(bytes);
+    for (struct field field; next_field(&fields, &field);)
+        continue;
+    return fields.wanted > 0 ? cursor_check(&fields, error)
+                             : check_message(&fields, "the model", error);
+}
+
+int onnx_parse(ztfs_model *model, struct file *file, ztfs_error *error)
+{
+    struct parser parser = {.model = model, .file = file, .error = error};
+    if (check_whole(file->bytes, error) != 0 ||
+        visit_each(&parser, file->bytes, "the model", MODEL_GRAPH, visit_graph) != 0)
+        return -1;
+    if (!parser.has_graph)
+        return fail(error, EINVAL, "it has no graph, so it is truncated or no ONNX model");
+    if (visit_each(&parser, file->bytes, "the model", MODEL_FUNCTION, visit_function) != 0 ||
+        visit_each(&parser, file->bytes, "the model", MODEL_TRAINING, visit_training) != 0 ||
+        add_attributes(model, file->bytes, error) != 0)
+        return -1;
+    if (model->options.constants || model->info.object_count + model->info.skipped_count > 0)
+        return 0;
+    return model_note(model, error,
+                      "the model has no initializers; -o constants shows its Constant nodes");
+}

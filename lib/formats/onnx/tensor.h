@@ -1,0 +1,15 @@
+/* ONNX's tensors. Each message lies in the file's mapping. */
+#pragma once
+
+#include "model.h"
+
+/* Adds or skips a TensorProto, under its own name unless `name` is given. */
+int onnx_add_tensor(ztfs_model *model, struct file *file, ztfs_bytes message,
+                    const ztfs_bytes *name, ztfs_error *error);
+
+/* Skips a SparseTensorProto. */
+int onnx_skip_sparse(ztfs_model *model, ztfs_bytes message, ztfs_error *error);
+
+/* Adds or skips what an AttributeProto of a Constant node holds. */
+int onnx_add_constant(ztfs_model *model, struct file *file, ztfs_bytes attribute, ztfs_bytes name,
+                      ztfs_error *error);

@@ -1,0 +1,32 @@
+# HDF5: the program ztfs-hdf5, which alone links libhdf5.
+
+ifneq ($(call with,hdf5),)
+
+HDF5_CFLAGS ?= $(call package_cflags,hdf5)
+HDF5_LIBS ?= $(call package_libs,hdf5)
+HDF5_VERSION = $(shell echo H5_VERSION | $(CC) $(HDF5_CFLAGS) -include H5pubconf.h -E -P - | tr -d '" \n')
+
+LISTER := $(BUILD)/ztfs-hdf5
+LISTER_OBJECTS := $(call objects,$(wildcard lib/formats/hdf5/lister/*.c))
+LISTER_SHARED := $(call objects,$(addprefix lib/,util.c error.c buffer.c cbor_encode.c cbor_walk.c types.c))
+LISTER_FLAGS = $(HDF5_CFLAGS) $(call package_cflags,libseccomp) $(if $(SANITIZE),-DLISTER_SANITIZED) \
+	$(if $(filter --coverage,$(CFLAGS)),-DLISTER_COUNTS_LINES)
+LISTER_LIBS = $(call package_libs,libseccomp libutf8proc) -lm
+
+all: $(LISTER)
+
+$(LISTER): $(LISTER_OBJECTS) $(LISTER_SHARED)
+	$(LINK) $(HDF5_LIBS) $(LISTER_LIBS) $(LDLIBS)
+
+$(LISTER_OBJECTS): private INCLUDES += $(LISTER_FLAGS)
+$(BUILD)/lib/version.o: private INCLUDES += -DZTFS_HDF5_VERSION=\"$(HDF5_VERSION)\"
+TIDY_FLAGS += $(LISTER_FLAGS) -DZTFS_HDF5_VERSION=\"$(HDF5_VERSION)\"
+
+# Rewritten only when another libhdf5 is chosen.
+$(LISTER_OBJECTS) $(BUILD)/lib/version.o: $(BUILD)/settings-hdf5
+$(BUILD)/settings-hdf5: FORCE | $(BUILD)/settings
+	@test -n '$(HDF5_VERSION)' || { echo 'libhdf5 is missing; `make deps` installs it.' >&2; exit 1; }
+	@settings='$(HDF5_VERSION) $(HDF5_CFLAGS) $(HDF5_LIBS)'; \
+		echo "$$settings" | cmp -s - $@ || echo "$$settings" > $@
+
+endif
