@@ -1,0 +1,181 @@
+/*
+ * The zip container. All members lie in one folder, whose name does not matter.
+ *
+ *     data.pkl         the pickle
+ *     data/KEY         the elements of each storage
+ *     byteorder        "little" or "big"; older files have none, and are little-endian
+ *     constants.pkl    TorchScript only: a tuple of the tensors in its code, with constants/KEY
+ *
+ * PyTorch can be told not to compute CRCs, and then writes zeros.
+ */
+#include "checkpoint.h"
+#include "formats/zip/zip.h"
+
+#include <libdeflate.h>
+#include <stdio.h>
+
+/* A member of the folder. */
+struct record {
+    ztfs_bytes name; /* within the folder */
+    const struct zip_member *member;
+    ztfs_storage *bytes; /* made when first needed, and shared so that it is verified once */
+};
+
+struct archive {
+    struct checkpoint *checkpoint;
+    const struct zip *zip;
+    struct record *records; /* in order of name */
+    size_t count;
+    const char *storage_folder;
+};
+
+static int compare_records(const void *left, const void *right)
+{
+    return key_compare(((const struct record *)left)->name, ((const struct record *)right)->name);
+}
+
+static struct record *find_record(const struct archive *archive, ztfs_bytes name)
+{
+    struct record wanted = {.name = name};
+    return bsearch(&wanted, archive->records, archive->count, sizeof wanted, compare_records);
+}
+
+/* The folder, with its slash, of the first member that has this name one level down or none. */
+static bool find_folder(ztfs_bytes *out, const struct zip *zip, const char *name)
+{
+    for (size_t i = 0; i < zip->count; i++) {
+        ztfs_bytes path = zip->members[i].name;
+        const uint8_t *slash = memchr(path.data, '/', path.size);
+        *out = (ztfs_bytes){path.data, slash ? slash + 1 - path.data : 0};
+        if (bytes_are((ztfs_bytes){path.data + out->size, path.size - out->size}, name))
+            return true;
+    }
+    return false;
+}
+
+static int list_records(struct archive *archive)
+{
+    const struct zip *zip = archive->zip;
+    ztfs_error *error = archive->checkpoint->error;
+    ztfs_bytes folder;
+    if (find_folder(&folder, zip, "model.json") && !find_folder(&folder, zip, "data.pkl"))
+        return fail(error, EINVAL,
+                    "TorchScript from before PyTorch 1.3 cannot be read; save it with a newer one");
+    if (!find_folder(&folder, zip, "data.pkl"))
+        return fail(error, EINVAL, "a zip archive without the data.pkl that torch.save writes");
+
+    archive->records = py_alloc(&archive->checkpoint->heap, zip->count * sizeof(struct record));
+    if (!archive->records)
+        return -1;
+    for (size_t i = 0; i < zip->count; i++) {
+        ztfs_bytes path = zip->members[i].name;
+        if (path.size > folder.size && memcmp(path.data, folder.data, folder.size) == 0)
+            archive->records[archive->count++] = (struct record){
+                {path.data + folder.size, path.size - folder.size}, &zip->members[i], NULL};
+    }
+    qsort(archive->records, archive->count, sizeof(struct record), compare_records);
+    for (size_t i = 1; i < archive->count; i++)
+        if (bytes_equal(archive->records[i - 1].name, archive->records[i].name))
+            return fail(error, EINVAL, "two zip members are named '%.*s'",
+                        BYTES_ARG(archive->records[i].member->name));
+    return 0;
+}
+
+static int read_whole(struct archive *archive, const struct record *record, ztfs_bytes *out)
+{
+    struct checkpoint *checkpoint = archive->checkpoint;
+    const struct zip_member *member = record->member;
+    uint8_t *bytes = py_alloc(&checkpoint->heap, member->size);
+    if (!bytes || zip_read_start(archive->zip, member, bytes, member->size, checkpoint->error) < 0)
+        return -1;
+    if (member->crc != 0 && checkpoint->model->options.verify != ZTFS_VERIFY_OFF &&
+        libdeflate_crc32(0, bytes, member->size) != member->crc)
+        return fail(checkpoint->error, EIO,
+                    "damaged: its CRC checksum does not match; -o verify=off reads it anyway");
+    *out = (ztfs_bytes){bytes, member->size};
+    return 0;
+}
+
+static int read_byte_order(struct archive *archive)
+{
+    ztfs_error *error = archive->checkpoint->error;
+    const struct record *record = find_record(archive, bytes_of("byteorder"));
+    ztfs_bytes order = bytes_of("little");
+    if (record && read_whole(archive, record, &order) < 0)
+        return fail_within(error, "byteorder");
+    if (!bytes_are(order, "little") && !bytes_are(order, "big"))
+        return fail(error, EINVAL, "unknown byte order '%.*s'", BYTES_ARG(order));
+    archive->checkpoint->big_endian = bytes_are(order, "big");
+    return 0;
+}
+
+static int locate_storage(struct archive *archive, struct torch_storage *storage)
+{
+    ztfs_error *error = archive->checkpoint->error;
+    char name[sizeof "constants/" + MAX_KEY_BYTES];
+    size_t folder_size = snprintf(name, sizeof name, "%s/", archive->storage_folder);
+    memcpy(name + folder_size, storage->key.data, storage->key.size);
+    ztfs_bytes path = {(uint8_t *)name, folder_size + storage->key.size};
+
+    struct record *record = find_record(archive, path);
+    if (!record)
+        return fail(error, EINVAL, "storage '%.*s' is missing from the archive", BYTES_ARG(path));
+    const struct zip_member *member = record->member;
+    if (member->size < storage->size)
+        return fail(error, EINVAL, "storage '%.*s' has %" PRIu64 " bytes, but its size is %" PRIu64,
+                    BYTES_ARG(path), member->size, storage->size);
+    if (!record->bytes)
+        record->bytes =
+            zip_storage(archive->checkpoint->model, archive->zip, member, member->crc != 0, error);
+    storage->bytes = record->bytes;
+    return storage->bytes ? 0 : fail_within(error, "storage '%.*s'", BYTES_ARG(path));
+}
+
+static struct py *resolve_id(void *context, struct py *id)
+{
+    struct archive *archive = context;
+    struct py *value = storage_from_id(archive->checkpoint, id);
+    return value && locate_storage(archive, value->foreign) == 0 ? value : NULL;
+}
+
+static struct py *load_record(struct archive *archive, const struct record *record,
+                              const char *storage_folder)
+{
+    ztfs_bytes pickle;
+    struct py *root = NULL;
+    archive->storage_folder = storage_folder;
+    if (read_whole(archive, record, &pickle) == 0) {
+        struct cursor in = cursor_over(pickle);
+        root = pickle_load(&archive->checkpoint->heap, &in, resolve_id, archive);
+    }
+    if (!root)
+        ztfs_error_prefix(archive->checkpoint->error, "%.*s", BYTES_ARG(record->name));
+    return root;
+}
+
+/* They are no part of a state_dict, but in a frozen module they are all the weights. */
+static int add_constants(struct archive *archive)
+{
+    struct checkpoint *checkpoint = archive->checkpoint;
+    const struct record *record = find_record(archive, bytes_of("constants.pkl"));
+    if (!record || !find_record(archive, bytes_of("constants/0")))
+        return 0;
+    if (!checkpoint->model->options.constants)
+        return model_note(checkpoint->model, checkpoint->error,
+                          "the TorchScript code holds constant tensors; -o constants shows them");
+    struct py *root = load_record(archive, record, "constants");
+    return root ? walk_tensors(checkpoint, root, "constants") : -1;
+}
+
+int archive_parse(struct checkpoint *checkpoint)
+{
+    AUTO_ZIP struct zip zip = {0};
+    struct archive archive = {.checkpoint = checkpoint, .zip = &zip};
+    if (zip_open(&zip, checkpoint->file, checkpoint->error) < 0 || list_records(&archive) < 0 ||
+        read_byte_order(&archive) < 0)
+        return -1;
+    struct py *root = load_record(&archive, find_record(&archive, bytes_of("data.pkl")), "data");
+    if (!root || walk_tensors(checkpoint, root, NULL) < 0 || add_attributes(checkpoint, root) < 0)
+        return -1;
+    return add_constants(&archive);
+}

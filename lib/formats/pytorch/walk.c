@@ -1,0 +1,257 @@
+/*
+ * Finds the tensors in a pickled object, and names each by the keys, indexes and attribute names
+ * that lead to it, joined with ".".
+ *
+ * The values form a graph. What is referenced twice is walked twice, so the work is bounded by an
+ * allowance; what turned out to hold no tensor is not walked again; a cycle is cut where it closes.
+ */
+#include "checkpoint.h"
+
+/* Python's own recursion limit stops its pickler before this. */
+#define MAX_DEPTH 512
+
+/*
+ * The allowance is in bytes of the model that results. Pickling a tensor takes some 30 opcodes, so
+ * each tensor can have about five names, and any file can have 200,000 names more.
+ */
+#define ALLOWANCE_BASE (64 * MIB)
+#define ALLOWANCE_PER_OPCODE 64
+#define ALLOWANCE_MAX (512 * MIB)
+#define COST_OF_VISIT 8
+#define COST_OF_NAME 256
+
+/* More values than the largest heap can hold unless lists and dicts repeat each other. */
+#define MAX_PLAIN_VALUES 100000000
+
+enum mark { UNSEEN, ENTERED, BARREN };
+
+/* The last step of the path to a value. */
+struct step {
+    const struct step *before;
+    const struct py *key; /* or NULL */
+    size_t index;         /* names the step if the key cannot */
+};
+
+struct walk {
+    struct checkpoint *checkpoint;
+    struct buffer name;
+    uint64_t allowance;
+    uint64_t found;
+    unsigned depth;
+};
+
+static int visit(struct walk *walk, const struct step *path, struct py *value);
+
+static int spend(struct walk *walk, uint64_t cost)
+{
+    if (cost > walk->allowance)
+        return fail(walk->checkpoint->error, EINVAL,
+                    "the pickle expands past the limit: it refers to the same values too often");
+    walk->allowance -= cost;
+    return 0;
+}
+
+static void spell(struct buffer *name, const struct step *path)
+{
+    if (path->before) {
+        spell(name, path->before);
+        buffer_put(name, ".", 1);
+    }
+    if (name->size <= MAX_NAME_BYTES && (!path->key || !key_format(name, path->key)))
+        buffer_printf(name, "%zu", path->index);
+}
+
+static int add_tensor(struct walk *walk, const struct step *path, const struct py *value)
+{
+    ztfs_error *error = walk->checkpoint->error;
+    walk->found++;
+    walk->name.size = 0;
+    if (path)
+        spell(&walk->name, path);
+    if (walk->name.size == 0)
+        buffer_printf(&walk->name, "data");
+    if (walk->name.failed)
+        return fail_memory(error);
+    ztfs_bytes name = buffer_bytes(&walk->name);
+    if (name.size > MAX_NAME_BYTES)
+        return fail(error, EINVAL, "the name '%.*s...' is past the limit of %d bytes",
+                    BYTES_ARG(name), MAX_NAME_BYTES);
+    if (spend(walk, COST_OF_NAME + name.size) < 0)
+        return -1;
+    return tensor_add(walk->checkpoint, name, value);
+}
+
+static int visit_items(struct walk *walk, const struct step *path, struct py_list items)
+{
+    for (size_t i = 0; i < items.count; i++)
+        if (visit(walk, &(struct step){path, NULL, i}, items.at[i]) < 0)
+            return -1;
+    return 0;
+}
+
+static int visit_entries(struct walk *walk, const struct step *path, struct py_list entries)
+{
+    for (size_t i = 0; i < entries.count; i += 2)
+        if (visit(walk, &(struct step){path, entries.at[i], i / 2}, entries.at[i + 1]) < 0)
+            return -1;
+    return 0;
+}
+
+/* Python 2 pickled an OrderedDict as a call with a list of [key, value]. */
+static int visit_pairs(struct walk *walk, const struct step *path, const struct py *pairs)
+{
+    for (size_t i = 0; i < py_length(pairs); i++) {
+        const struct py *pair = py_item(pairs, i);
+        if (visit(walk, &(struct step){path, py_item(pair, 0), i}, py_item(pair, 1)) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* The one argument that is the content, for a call that only converts or tags it; or NULL. */
+static struct py *content_argument(const struct py *value)
+{
+    static const struct {
+        const char *module;
+        const char *name;
+        size_t index;
+    } converters[] = {
+        {"torch.jit._pickle", "restore_type_tag", 0},
+        {"torch.jit._pickle", "build_tensorlist", 0},
+        {"collections", "Counter", 0},
+        {"collections", "deque", 0},
+        {"builtins", "set", 0},
+        {"__builtin__", "set", 0},
+        {"copyreg", "_reconstructor", 2},
+        {"copy_reg", "_reconstructor", 2},
+    };
+    for (size_t i = 0; i < COUNT_OF(converters); i++)
+        if (py_is_call_of(value, converters[i].module, converters[i].name))
+            return py_item(value->object->arguments, converters[i].index);
+    return NULL;
+}
+
+static int visit_arguments(struct walk *walk, const struct step *path, const struct py *value)
+{
+    struct py *arguments = value->object->arguments;
+    if (py_is_call_of(value, "collections", "OrderedDict"))
+        return visit_pairs(walk, path, py_item(arguments, 0));
+    struct py *content = content_argument(value);
+    return visit(walk, path, content ? content : arguments);
+}
+
+static bool is_module_level(const struct py *key)
+{
+    return py_is_text(key, "_modules") || py_is_text(key, "_parameters") ||
+           py_is_text(key, "_buffers");
+}
+
+/*
+ * Many subclasses of dict keep each entry as an attribute too, in the same order. `*next` is the
+ * first entry that no attribute has repeated yet.
+ */
+static bool repeats_entry(struct py *const *attribute, struct py_list entries, size_t *next)
+{
+    if (*next == entries.count || attribute[1] != entries.at[*next + 1])
+        return false;
+    *next += 2;
+    return true;
+}
+
+static int visit_attributes(struct walk *walk, const struct step *path, const struct py *attributes,
+                            struct py_list entries)
+{
+    struct py_list list = py_entries(attributes);
+    size_t next_entry = 0;
+    for (size_t i = 0; i < list.count; i += 2) {
+        struct step step = {path, list.at[i], i / 2};
+        struct py *value = repeats_entry(&list.at[i], entries, &next_entry) ? NULL : list.at[i + 1];
+        if (visit(walk, is_module_level(step.key) ? path : &step, value) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* A state is a dict of attributes, a pair of such where there are slots, or the class's own. */
+static int visit_state(struct walk *walk, const struct step *path, const struct py_object *object)
+{
+    struct py *state = object->state;
+    if (py_entries(state).count > 0)
+        return visit_attributes(walk, path, state, object->entries);
+    const struct py *attributes = py_item(state, 0), *slots = py_item(state, 1);
+    if (py_is(state, PY_TUPLE) && py_length(state) == 2 && py_is(slots, PY_DICT) &&
+        (py_is(attributes, PY_DICT) || py_is(attributes, PY_NONE))) {
+        if (visit_attributes(walk, path, attributes, object->entries) < 0)
+            return -1;
+        return visit_attributes(walk, path, slots, object->entries);
+    }
+    return visit(walk, path, state);
+}
+
+/* The arguments of a subclass of dict only repeat its entries. */
+static int visit_object(struct walk *walk, const struct step *path, const struct py *value)
+{
+    const struct py_object *object = value->object;
+    if ((object->entries.count == 0 && visit_arguments(walk, path, value) < 0) ||
+        visit_items(walk, path, object->items) < 0 ||
+        visit_entries(walk, path, object->entries) < 0)
+        return -1;
+    return visit_state(walk, path, object);
+}
+
+/* Counts the values of a list or dict as if nothing in it were shared. */
+static int weigh(struct walk *walk, struct py *container)
+{
+    uint64_t weight = container->list.count;
+    for (size_t i = 0; i < container->list.count; i++)
+        weight += container->list.at[i]->weight;
+    if (weight > MAX_PLAIN_VALUES)
+        return fail(walk->checkpoint->error, EINVAL,
+                    "the pickle expands past the limit of %d values", MAX_PLAIN_VALUES);
+    container->weight = weight;
+    return 0;
+}
+
+static int visit_contents(struct walk *walk, const struct step *path, struct py *value)
+{
+    if (value->kind == PY_OBJECT)
+        return visit_object(walk, path, value);
+    if ((value->kind == PY_DICT ? visit_entries : visit_items)(walk, path, value->list) < 0)
+        return -1;
+    return weigh(walk, value);
+}
+
+static int visit(struct walk *walk, const struct step *path, struct py *value)
+{
+    if (spend(walk, COST_OF_VISIT) < 0)
+        return -1;
+    if (!value || value->mark != UNSEEN)
+        return 0;
+    if (tensor_recognize(value))
+        return add_tensor(walk, path, value);
+    if (value->kind != PY_OBJECT && value->kind != PY_DICT && py_length(value) == 0)
+        return 0;
+    if (walk->depth == MAX_DEPTH)
+        return fail(walk->checkpoint->error, EINVAL,
+                    "the pickle's nesting is past the depth limit of %d", MAX_DEPTH);
+
+    uint64_t found_before = walk->found;
+    value->mark = ENTERED;
+    walk->depth++;
+    int result = visit_contents(walk, path, value);
+    walk->depth--;
+    value->mark = walk->found == found_before ? BARREN : UNSEEN;
+    return result;
+}
+
+int walk_tensors(struct checkpoint *checkpoint, struct py *root, const char *prefix)
+{
+    uint64_t opcodes = min_u64(checkpoint->heap.steps, checkpoint->file->bytes.size);
+    struct walk walk = {
+        .checkpoint = checkpoint,
+        .allowance = min_u64(ALLOWANCE_BASE + ALLOWANCE_PER_OPCODE * opcodes, ALLOWANCE_MAX)};
+    struct py key = {.kind = PY_TEXT, .text = bytes_of(prefix ? prefix : "")};
+    int result = visit(&walk, prefix ? &(struct step){.key = &key} : NULL, root);
+    buffer_free(&walk.name);
+    return result;
+}

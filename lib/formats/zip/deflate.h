@@ -1,0 +1,11 @@
+/* Raw deflate streams. Damage fails with EIO. */
+#pragma once
+
+#include "model.h"
+
+/* The `size` bytes that the raw storage `stored` inflates to. NULL after filling the error. */
+ztfs_storage *storage_deflate(ztfs_model *model, ztfs_storage *stored, uint64_t size,
+                              ztfs_error *error);
+
+/* Inflates only the first `length` bytes. */
+int inflate_start(ztfs_bytes stored, void *out, size_t length, ztfs_error *error);

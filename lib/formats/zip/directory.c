@@ -1,0 +1,192 @@
+/*
+ * A zip archive is read from its end. Integers are little-endian.
+ *
+ *     local header, name, extra fields, bytes, [data descriptor]     for each member
+ *     directory entry, name, extra fields, comment                   for each member
+ *     [ZIP64 end record, ZIP64 locator]
+ *     end record, comment
+ *
+ * The end record says where the directory is. A size or an offset that does not fit its 32 bits is
+ * all ones, and the real value is in the ZIP64 end record or the entry's ZIP64 extra field.
+ *
+ * A member that was written to a pipe has zeros for sizes and CRC in its local header. So those
+ * always come from the directory, and the local header only tells where the bytes start.
+ */
+#include "zip.h"
+
+#include "cursor.h"
+
+#define LOCAL_SIGNATURE 0x04034b50
+#define ENTRY_SIGNATURE 0x02014b50
+#define END_SIGNATURE 0x06054b50
+#define END64_SIGNATURE 0x06064b50
+#define LOCATOR_SIGNATURE 0x07064b50
+
+#define LOCAL_SIZE 30
+#define END_SIZE 22
+#define LOCATOR_SIZE 20
+#define EXTRA_ZIP64 1
+#define FLAG_ENCRYPTED 1
+
+struct directory {
+    uint64_t offset;
+    uint64_t size;
+};
+
+static bool has_signature(ztfs_bytes bytes, uint64_t offset, uint32_t signature)
+{
+    struct cursor in = cursor_over(bytes);
+    cursor_seek(&in, offset);
+    return cursor_u32(&in) == signature;
+}
+
+bool zip_recognize(ztfs_bytes bytes)
+{
+    return has_signature(bytes, 0, LOCAL_SIGNATURE) || has_signature(bytes, 0, END_SIGNATURE);
+}
+
+/* False if the record at `end` leads to no directory, as when it is only part of a member. */
+static bool read_end_record(struct directory *out, ztfs_bytes bytes, uint64_t end)
+{
+    struct cursor in = cursor_over(bytes);
+    if (end >= LOCATOR_SIZE && has_signature(bytes, end - LOCATOR_SIZE, LOCATOR_SIGNATURE)) {
+        cursor_seek(&in, end - LOCATOR_SIZE + 8);
+        end = cursor_u64(&in);
+        if (!has_signature(bytes, end, END64_SIGNATURE))
+            return false;
+        cursor_seek(&in, end + 40);
+        out->size = cursor_u64(&in);
+        out->offset = cursor_u64(&in);
+    } else {
+        cursor_seek(&in, end + 12);
+        out->size = cursor_u32(&in);
+        out->offset = cursor_u32(&in);
+    }
+    if (in.failed || !range_within(out->offset, out->size, end))
+        return false;
+    return out->size == 0 ? end == 0 : has_signature(bytes, out->offset, ENTRY_SIGNATURE);
+}
+
+static int find_directory(struct directory *out, ztfs_bytes bytes, ztfs_error *error)
+{
+    uint64_t farthest = min_u64(bytes.size, END_SIZE + UINT16_MAX);
+    for (uint64_t back = END_SIZE; back <= farthest; back++) {
+        uint64_t end = bytes.size - back;
+        if (has_signature(bytes, end, END_SIGNATURE) && read_end_record(out, bytes, end))
+            return 0;
+    }
+    return fail(error, EINVAL,
+                "truncated or damaged: its %zu bytes do not end with a zip directory; "
+                "download it again",
+                bytes.size);
+}
+
+static bool read_zip64_field(struct zip_member *member, ztfs_bytes extra)
+{
+    struct cursor fields = cursor_over(extra);
+    while (cursor_left(&fields) >= 4) {
+        uint16_t id = cursor_u16(&fields);
+        struct cursor field = cursor_over(cursor_take(&fields, cursor_u16(&fields)));
+        if (id != EXTRA_ZIP64)
+            continue;
+        uint64_t *values[] = {&member->size, &member->stored_size, &member->header};
+        for (size_t i = 0; i < COUNT_OF(values); i++)
+            if (*values[i] == UINT32_MAX)
+                *values[i] = cursor_u64(&field);
+        return !field.failed;
+    }
+    return true;
+}
+
+static bool read_entry(struct zip_member *member, struct cursor *in)
+{
+    uint32_t signature = cursor_u32(in);
+    cursor_take(in, 4); /* versions */
+    member->encrypted = cursor_u16(in) & FLAG_ENCRYPTED;
+    member->method = cursor_u16(in);
+    cursor_take(in, 4); /* time and date */
+    member->crc = cursor_u32(in);
+    member->stored_size = cursor_u32(in);
+    member->size = cursor_u32(in);
+    uint16_t name_size = cursor_u16(in);
+    uint16_t extra_size = cursor_u16(in);
+    uint16_t comment_size = cursor_u16(in);
+    cursor_take(in, 8); /* disk and file attributes */
+    member->header = cursor_u32(in);
+    member->name = cursor_take(in, name_size);
+    ztfs_bytes extra = cursor_take(in, extra_size);
+    cursor_take(in, comment_size);
+    return signature == ENTRY_SIGNATURE && !in->failed && read_zip64_field(member, extra);
+}
+
+/* Goes by the directory's size, since some writers let the 16-bit count of entries wrap. */
+static int read_entries(struct zip *zip, struct directory directory, ztfs_error *error)
+{
+    if (directory.size > ZTFS_MAX_HEADER)
+        return fail(error, EINVAL,
+                    "a zip directory of %" PRIu64 " bytes is past the limit of 1 GiB",
+                    directory.size);
+    struct cursor in =
+        cursor_over((ztfs_bytes){zip->file->bytes.data + directory.offset, directory.size});
+    size_t capacity = 0;
+    while (cursor_left(&in) > 0) {
+        if (zip->count == ZTFS_MAX_OBJECTS)
+            return fail(error, EINVAL, "more zip members than the limit of %d", ZTFS_MAX_OBJECTS);
+        if (!array_grow(&zip->members, &capacity, zip->count, sizeof *zip->members))
+            return fail_memory(error);
+        if (!read_entry(&zip->members[zip->count], &in))
+            return fail(error, EINVAL, "entry %zu of the zip directory is damaged", zip->count);
+        zip->count++;
+    }
+    return 0;
+}
+
+/* Uses pread, since a fault in the mapping would read far ahead into each member. */
+static int locate_bytes(const struct zip *zip, struct zip_member *member, uint64_t limit,
+                        ztfs_error *error)
+{
+    uint8_t header[LOCAL_SIZE] = {0};
+    if (range_within(member->header, sizeof header, zip->file->bytes.size) &&
+        pread_all(zip->file->fd, header, sizeof header, member->header) < 0)
+        return fail_errno(error, "cannot read zip member '%.*s'", BYTES_ARG(member->name));
+    struct cursor in = cursor_over((ztfs_bytes){header, sizeof header});
+    if (cursor_u32(&in) != LOCAL_SIGNATURE)
+        return fail(error, EINVAL, "damaged: zip member '%.*s' is not where the directory says",
+                    BYTES_ARG(member->name));
+    cursor_seek(&in, LOCAL_SIZE - 4);
+    uint16_t name_size = cursor_u16(&in);
+    member->offset = member->header + LOCAL_SIZE + name_size + cursor_u16(&in);
+    if (!range_within(member->offset, member->stored_size, limit))
+        return fail(error, EINVAL, "zip member '%.*s' overlaps what follows it",
+                    BYTES_ARG(member->name));
+    return 0;
+}
+
+static int compare_places(const void *left, const void *right)
+{
+    const struct zip_member *a = left, *b = right;
+    return (a->header > b->header) - (a->header < b->header);
+}
+
+int zip_open(struct zip *zip, struct file *file, ztfs_error *error)
+{
+    struct directory directory;
+    zip->file = file;
+    if (find_directory(&directory, file->bytes, error) < 0 ||
+        read_entries(zip, directory, error) < 0)
+        return -1;
+    if (zip->count > 1)
+        qsort(zip->members, zip->count, sizeof *zip->members, compare_places);
+    for (size_t i = 0; i < zip->count; i++) {
+        uint64_t next = i + 1 < zip->count ? zip->members[i + 1].header : UINT64_MAX;
+        if (locate_bytes(zip, &zip->members[i], min_u64(next, directory.offset), error) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+void zip_close(struct zip *zip)
+{
+    free(zip->members);
+    *zip = (struct zip){0};
+}
