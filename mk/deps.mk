@@ -1,0 +1,24 @@
+# The Debian and Ubuntu packages that the project needs.
+
+BUILD_DEPS := build-essential pkg-config fuse3 libfuse3-dev libseccomp-dev libzstd-dev \
+	libxxhash-dev nettle-dev libjansson-dev libutf8proc-dev zlib1g-dev libdeflate-dev \
+	libhdf5-dev libprotobuf-c-dev protobuf-c-compiler
+TEST_DEPS := check python3-pytest python3-pytest-timeout python3-pytest-xdist python3-numpy \
+	python3-h5py python3-onnx python3-cbor2 python3-xxhash python3-zstandard attr rsync man-db zsh
+CI_DEPS := git clang clang-format clang-tidy libclang-rt-dev llvm flake8 shellcheck gcovr \
+	debhelper lintian podman runc systemd
+BENCH_DEPS := squashfuse squashfs-tools fuse-zip zstd xxhash unzip
+
+APT = $(if $(filter 0,$(shell id -u)),,sudo) env DEBIAN_FRONTEND=noninteractive apt-get
+install_missing = missing=; for package in $(1); do \
+		dpkg-query -Wf '$${db:Status-Status}\n' $$package 2>/dev/null | grep -qx installed || \
+			missing="$$missing $$package"; \
+	done; \
+	[ -z "$$missing" ] || { $(APT) update && $(APT) install -y --no-install-recommends $$missing; }
+
+.PHONY: deps deps-build
+deps: ## install the packages for building, testing and measuring
+	@$(call install_missing,$(BUILD_DEPS) $(TEST_DEPS) $(CI_DEPS) $(BENCH_DEPS))
+
+deps-build: ## install only the packages for building
+	@$(call install_missing,$(BUILD_DEPS))
