@@ -1,7 +1,7 @@
 /*
- * What the known layouts and logical types demand of an object's bytes. ztfs_validate() checks its
- * description, which must have passed before anything here is used. Errors are EINVAL, and name the
- * part where that helps; the caller names the object.
+ * What the known layouts and logical types demand of an object: of its description (profiles.c),
+ * and of its bytes (data_rules.c). Errors are EINVAL, and name the part where that helps; the
+ * caller names the object.
  */
 #pragma once
 
@@ -12,6 +12,25 @@
 #define LAYOUT_COO "zt.sparse_coo/1"
 #define LAYOUT_QUANT_GROUP "zt.quant_group/1"
 #define LAYOUT_MX "zt.mx/1"
+
+/* ---- Descriptions. Their parts may come in any order. -------------------------------------- */
+
+/* ztfs_validate() for a description whose strings and attributes are known to be well formed. */
+int profile_check(const ztfs_object *object, ztfs_error *error);
+
+/*
+ * The same for one whose `parts` may have the size ZTFS_SIZE_UNSTATED, which is replaced wherever
+ * the layout determines it.
+ */
+int profile_complete(const ztfs_object *object, ztfs_part *parts, ztfs_error *error);
+
+/* Whether the layout is "gguf.<type>/1". */
+bool layout_is_gguf(const char *layout);
+
+/* For qsort(): puts parts in bytewise order of role. */
+int compare_by_role(const void *a, const void *b);
+
+/* ---- Bytes, of an object whose description has passed -------------------------------------- */
 
 /* The rules of a part's type, for whoever streams the part anyway. */
 struct element_rules {

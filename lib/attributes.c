@@ -1,0 +1,151 @@
+/* Maps as people write them: CBOR, or JSON in whatever encoding their editor or shell chose. */
+#include "attributes.h"
+
+#include "cursor.h"
+#include "formats/zt/zt.h"
+
+#include <jansson.h>
+#include <utf8proc.h>
+
+/* Parsed JSON takes many times its size in memory. CBOR is converted without a tree. */
+#define MAX_JSON (16 * MIB)
+
+static int utf16_to_utf8(struct buffer *out, ztfs_bytes text, bool big_endian, ztfs_error *error)
+{
+    struct cursor cursor = cursor_over(text);
+    cursor.big_endian = big_endian;
+    while (cursor_left(&cursor) > 0) {
+        int32_t code = cursor_u16(&cursor);
+        if (code >= 0xd800 && code < 0xdc00) {
+            int32_t low = cursor_u16(&cursor) - 0xdc00;
+            code = low >= 0 && low < 0x400 ? 0x10000 + ((code - 0xd800) << 10) + low : -1;
+        }
+        if (cursor.failed || !utf8proc_codepoint_valid(code))
+            return fail(error, EINVAL, "invalid UTF-16 before byte %" PRIu64, cursor.position);
+        uint8_t encoded[4];
+        buffer_put(out, encoded, (size_t)utf8proc_encode_char(code, encoded));
+    }
+    return out->failed ? fail_memory(error) : 0;
+}
+
+static int put_json(struct buffer *out, json_t *value, unsigned depth, ztfs_error *error);
+
+/* {"$bytes": "00ff"} is how ztfs_cbor_to_json() spells a byte string. False for anything else. */
+static bool put_spelled_bytes(struct buffer *out, const json_t *object)
+{
+    const json_t *value = json_object_get(object, "$bytes");
+    const char *hex = json_string_value(value);
+    size_t digits = json_string_length(value);
+    if (!hex || json_object_size(object) != 1 || digits % 2 != 0 ||
+        strspn(hex, "0123456789abcdefABCDEF") != digits)
+        return false;
+    AUTO_BUFFER struct buffer bytes = {0};
+    for (size_t i = 0; i < digits; i += 2)
+        buffer_put_le(&bytes, strtoul((char[]){hex[i], hex[i + 1], '\0'}, NULL, 16), 1);
+    cbor_put_bytes(out, buffer_bytes(&bytes));
+    out->failed |= bytes.failed;
+    return true;
+}
+
+static int put_json_object(struct buffer *out, json_t *object, unsigned depth, ztfs_error *error)
+{
+    if (put_spelled_bytes(out, object))
+        return 0;
+    size_t start = out->size;
+    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at)) {
+        cbor_put_string(out, json_object_iter_key(at));
+        if (put_json(out, json_object_iter_value(at), depth + 1, error))
+            return -1;
+    }
+    cbor_end_map(out, start);
+    return 0;
+}
+
+static int put_json(struct buffer *out, json_t *value, unsigned depth, ztfs_error *error)
+{
+    if (depth > CBOR_MAX_DEPTH)
+        return fail(error, EINVAL, "nesting is over the limit of %d levels", CBOR_MAX_DEPTH);
+    switch (json_typeof(value)) {
+    case JSON_OBJECT:
+        return put_json_object(out, value, depth, error);
+    case JSON_ARRAY:
+        cbor_put_array(out, json_array_size(value));
+        for (size_t i = 0; i < json_array_size(value); i++)
+            if (put_json(out, json_array_get(value, i), depth + 1, error))
+                return -1;
+        break;
+    case JSON_STRING:
+        cbor_put_text(out, (ztfs_bytes){(const uint8_t *)json_string_value(value),
+                                        json_string_length(value)});
+        break;
+    case JSON_INTEGER:
+        cbor_put_int(out, json_integer_value(value));
+        break;
+    case JSON_REAL:
+        cbor_put_float(out, json_real_value(value));
+        break;
+    case JSON_TRUE:
+    case JSON_FALSE:
+        cbor_put_bool(out, json_is_true(value));
+        break;
+    case JSON_NULL:
+        cbor_put_null(out);
+    }
+    return 0;
+}
+
+static int convert_json(struct buffer *out, ztfs_bytes text, ztfs_error *error)
+{
+    if (text.size > MAX_JSON)
+        return fail(error, EINVAL, "JSON is over the limit of 16 MiB; use CBOR");
+    AUTO_BUFFER struct buffer utf8 = {0};
+    if (text.size >= 2) {
+        bool big_endian = bytes_start_with(text, "\xfe\xff") || text.data[0] == 0;
+        if (big_endian || bytes_start_with(text, "\xff\xfe") || text.data[1] == 0) {
+            if (utf16_to_utf8(&utf8, text, big_endian, error))
+                return -1;
+            text = buffer_bytes(&utf8);
+        }
+    }
+    if (bytes_start_with(text, "\xef\xbb\xbf"))
+        text = (ztfs_bytes){text.data + 3, text.size - 3};
+
+    json_error_t fault;
+    json_t *root = json_loadb((const char *)text.data, text.size,
+                              JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL | JSON_DECODE_ANY, &fault);
+    if (!root && json_error_code(&fault) == json_error_out_of_memory)
+        return fail_memory(error);
+    if (!root)
+        return fail(error, EINVAL, "malformed JSON at line %d, column %d: %s", fault.line,
+                    fault.column, fault.text);
+    int result = put_json(out, root, 0, error);
+    json_decref(root);
+    return result;
+}
+
+int map_parse(struct buffer *out, ztfs_bytes text, ztfs_error *error)
+{
+    if (text.size == 0)
+        return fail(error, EINVAL, "it is empty, but must be a JSON object or a CBOR map");
+    if (text.size > ZTFS_MAX_HEADER)
+        return fail(error, EINVAL, "it is over the limit of 1 GiB");
+    /* No text starts with the first byte of a CBOR map. */
+    bool is_cbor = text.data[0] >> 5 == CBOR_MAP;
+    if (is_cbor ? cbor_normalize(out, text, error) : convert_json(out, text, error))
+        return -1;
+    if (out->failed)
+        return fail_memory(error);
+    if (cbor_kind(buffer_bytes(out)) != CBOR_MAP)
+        return fail(error, EINVAL, "it must be a JSON object or a CBOR map");
+    return 0;
+}
+
+int ztfs_attributes_parse(ztfs_buffer *out, ztfs_bytes text, ztfs_error *error)
+{
+    AUTO_BUFFER struct buffer map = {0};
+    if (map_parse(&map, text, error) ||
+        cbor_validate(buffer_bytes(&map), ZT_FILE_ATTRIBUTES_DEPTH, error) ||
+        zt_check_attributes(buffer_bytes(&map), error))
+        return -1;
+    return buffer_finish(&map, out, error);
+}

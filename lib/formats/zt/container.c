@@ -1,0 +1,167 @@
+/* Footers, generations and names. zt.h draws the layout. */
+#include "cursor.h"
+#include "fields.h"
+#include "manifest.h"
+
+#include <endian.h>
+
+#define SECTOR_SIZE 512
+
+static bool is_magic(const uint8_t *bytes)
+{
+    return memcmp(bytes, ZT_MAGIC, ZT_MAGIC_SIZE) == 0;
+}
+
+int zt_footer_decode(struct zt_footer *out, const uint8_t bytes[ZT_FOOTER_SIZE], ztfs_error *error)
+{
+    if (!is_magic(bytes + ZT_FOOTER_SIZE - ZT_MAGIC_SIZE))
+        return fail(error, EINVAL,
+                    "no .zt footer at the end: the file is truncated, or an append was "
+                    "interrupted; download it again, or let `ztfs repair` return it to its last "
+                    "whole generation");
+    struct cursor cursor = cursor_over((ztfs_bytes){bytes, ZT_FOOTER_SIZE});
+    struct zt_footer footer;
+    footer.manifest_offset = cursor_u64(&cursor);
+    footer.manifest_length = cursor_u64(&cursor);
+    footer.manifest_hash = cursor_u64(&cursor);
+    uint32_t version = cursor_u32(&cursor);
+    if (version != ZT_VERSION)
+        return fail(error, EINVAL, "unsupported .zt version %" PRIu32, version);
+    *out = footer;
+    return 0;
+}
+
+void zt_footer_encode(uint8_t out[ZT_FOOTER_SIZE], const struct zt_footer *footer)
+{
+    uint64_t words[] = {htole64(footer->manifest_offset), htole64(footer->manifest_length),
+                        htole64(footer->manifest_hash), htole64(ZT_VERSION), 0};
+    memcpy(&words[4], ZT_MAGIC, sizeof words[4]);
+    memcpy(out, words, ZT_FOOTER_SIZE);
+}
+
+static int check_manifest_blob(const struct zt_footer *footer, ztfs_bytes data, ztfs_error *error)
+{
+    uint64_t offset = footer->manifest_offset, length = footer->manifest_length;
+    if (length == 0 && (offset != 0 || footer->manifest_hash != 0))
+        return fail(error, EINVAL, "the footer of a data shard must have zero offset and hash");
+    if (length == 0)
+        return 0;
+    if (length > ZTFS_MAX_HEADER)
+        return fail(error, EINVAL, "the manifest of %" PRIu64 " bytes is over the limit of 1 GiB",
+                    length);
+    if (offset == 0 || offset % ZT_ALIGNMENT != 0)
+        return fail(error, EINVAL, "the manifest is misaligned, at offset %" PRIu64, offset);
+    if (!range_within(offset, length, data.size))
+        return fail(error, EINVAL, "the manifest lies outside the file's data");
+    if (xxh3_of((ztfs_bytes){data.data + offset, length}) != footer->manifest_hash)
+        return fail(error, EINVAL, "the manifest is damaged: its hash does not match the footer's");
+    return 0;
+}
+
+int zt_generation_locate(struct zt_generation *out, ztfs_bytes file, uint64_t end,
+                         ztfs_error *error)
+{
+    if (file.size >= ZT_MAGIC_SIZE && !is_magic(file.data))
+        return fail(error, EINVAL, "not a .zt v2 file: wrong magic");
+    if (end > file.size || end < ZT_MAGIC_SIZE + ZT_FOOTER_SIZE)
+        return fail_truncated(error, max_u64(end, ZT_MAGIC_SIZE + ZT_FOOTER_SIZE), file.size);
+
+    struct zt_generation found = {.end = end};
+    ztfs_bytes data = {file.data, end - ZT_FOOTER_SIZE};
+    memcpy(found.footer_bytes, data.data + data.size, ZT_FOOTER_SIZE);
+    if (zt_footer_decode(&found.footer, found.footer_bytes, error) ||
+        check_manifest_blob(&found.footer, data, error))
+        return -1;
+    uint64_t length = found.footer.manifest_length;
+    found.used = length ? found.footer.manifest_offset + length : data.size;
+    *out = found;
+    return 0;
+}
+
+static int check_manifest(struct zt_generation *generation, ztfs_error *error)
+{
+    ztfs_model *arena = model_new(NULL, NULL, error);
+    if (!arena)
+        return -1;
+    AUTO_MANIFEST struct zt_manifest manifest = {0};
+    ztfs_bytes cbor = {generation->manifest.data, generation->manifest.size};
+    int result = zt_manifest_decode(&manifest, arena, cbor, generation, error);
+    ztfs_close(arena);
+    return result;
+}
+
+int zt_generation_read(struct zt_generation *out, ztfs_bytes file, uint64_t end, ztfs_error *error)
+{
+    struct zt_generation found;
+    if (zt_generation_locate(&found, file, end, error))
+        return -1;
+    if (found.footer.manifest_length > 0) {
+        struct buffer copy = {0};
+        buffer_put(&copy, file.data + found.footer.manifest_offset, found.footer.manifest_length);
+        if (buffer_finish(&copy, &found.manifest, error) || check_manifest(&found, error)) {
+            zt_generation_free(&found);
+            return -1;
+        }
+    }
+    *out = found;
+    return 0;
+}
+
+void zt_generation_free(struct zt_generation *generation)
+{
+    free(generation->manifest.data);
+    generation->manifest = (ztfs_buffer){0};
+}
+
+bool zt_generation_is_settled(const struct zt_generation *generation)
+{
+    return generation->end - ZT_FOOTER_SIZE - generation->used < SECTOR_SIZE;
+}
+
+/* ---- Names --------------------------------------------------------------------------------- */
+
+int zt_check_name(ztfs_bytes name, const char *what, ztfs_error *error)
+{
+    if (name.size == 0)
+        return fail(error, EINVAL, "%s is empty", what);
+    if (name.size > ZT_MAX_NAME)
+        return fail(error, EINVAL, "%s of %zu bytes is over the limit of %d: '%.*s...'", what,
+                    name.size, ZT_MAX_NAME, BYTES_ARG(name));
+    if (memchr(name.data, 0, name.size))
+        return fail(error, EINVAL, "%s holds a NUL, after '%.*s'", what, BYTES_ARG(name));
+    if (!utf8_valid(name))
+        return fail(error, EINVAL, "%s is not UTF-8: '%.*s'", what, BYTES_ARG(name));
+    return 0;
+}
+
+int zt_check_shard_name(ztfs_bytes name, ztfs_error *error)
+{
+    bool valid = name.size > 0 && name.size <= ZT_MAX_SHARD_NAME && name.data[0] != '.';
+    for (size_t i = 0; valid && i < name.size; i++) {
+        uint8_t c = name.data[i], letter = c | 0x20;
+        valid = (letter >= 'a' && letter <= 'z') || (c >= '0' && c <= '9') || c == '.' ||
+                c == '_' || c == '-';
+    }
+    if (!valid)
+        return fail(error, EINVAL,
+                    "bad shard name '%.*s': it must be 1 to %d letters, digits, '.', '_' or '-', "
+                    "and not start with a dot",
+                    BYTES_ARG(name), ZT_MAX_SHARD_NAME);
+    return 0;
+}
+
+int zt_check_attributes(ztfs_bytes map, ztfs_error *error)
+{
+    if (map.size == 0)
+        return 0;
+    if (field_map(map, "attributes", error))
+        return -1;
+    ztfs_bytes key, value, name;
+    for (struct cbor_items items = cbor_items(map); cbor_next_entry(&items, &key, &value);) {
+        if (!cbor_text(key, &name))
+            return fail(error, EINVAL, "an attribute's key is not text");
+        if (zt_check_name(name, "an attribute's key", error))
+            return -1;
+    }
+    return 0;
+}

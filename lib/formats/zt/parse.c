@@ -1,0 +1,102 @@
+/* From a .zt file to a model: the last generation's manifest, its shards, a storage for each part.
+ */
+#include "compressed.h"
+#include "layers.h"
+#include "manifest.h"
+
+int zt_load(struct zt_manifest *out, struct zt_generation *generation, ztfs_model *model,
+            struct file *file, ztfs_error *error)
+{
+    /* An append ends by overwriting the footer, so the first look may see half of each. */
+    int result = -1;
+    for (int look = 0; look < 2 && result != 0; look++)
+        result = zt_generation_locate(generation, file->bytes, file->bytes.size, error);
+    if (result)
+        return -1;
+
+    const struct zt_footer *footer = &generation->footer;
+    if (footer->manifest_length > 0) {
+        ztfs_bytes copy = {.size = footer->manifest_length};
+        copy.data = model_copy(model, file->bytes.data + footer->manifest_offset, copy.size);
+        if (!copy.data)
+            return fail_memory(error);
+        file_advise(file, footer->manifest_offset, copy.size, ZTFS_EVICT_MAP);
+        if (zt_manifest_decode(out, model, copy, generation, error))
+            return -1;
+        model->manifest = copy;
+    }
+    memcpy(model->footer, generation->footer_bytes, sizeof model->footer);
+    file_allow_appends(file, generation->used, zt_generation_is_settled(generation));
+    return 0;
+}
+
+int zt_note_unknown_digests(ztfs_model *model, const struct file *file, size_t count,
+                            ztfs_error *error)
+{
+    if (count == 0)
+        return 0;
+    return model_note(model, error, "%s: digests of an unknown kind are not checked (%zu of them)",
+                      file->path, count);
+}
+
+struct loader {
+    ztfs_model *model;
+    struct file *root;
+    size_t unknown_digests;
+};
+
+static int attach_storage(struct loader *loader, ztfs_part *part, const struct zt_blob *blob,
+                          ztfs_error *error)
+{
+    struct file *file = blob->shard ? blob->shard->file : loader->root;
+    part->storage = storage_raw(loader->model, file, blob->offset, blob->length, error);
+    if (part->storage && blob->encoding)
+        part->storage = zt_seekable(loader->model, part->storage, part->nbytes, error);
+    if (!part->storage)
+        return -1;
+    struct digest digest;
+    if (part->digest && zt_digest_parse(&digest, bytes_of(part->digest)))
+        return storage_expect(part->storage, &digest, error);
+    loader->unknown_digests += part->digest != NULL;
+    return 0;
+}
+
+static int add_entry(struct loader *loader, const struct zt_entry *entry,
+                     const struct zt_blob *blobs, ztfs_error *error)
+{
+    const ztfs_object *object = entry->object;
+    for (size_t i = 0; i < object->part_count; i++)
+        if (blobs[i].encoding && !same_text(blobs[i].encoding, ZT_SEEKABLE_ENCODING))
+            return model_skip(loader->model, bytes_of(object->name), error,
+                              "unknown encoding '%.200s'", blobs[i].encoding);
+    for (size_t i = 0; i < object->part_count; i++)
+        if (attach_storage(loader, &entry->parts[i], &blobs[i], error))
+            return fail_within(error, "tensor '%.200s'", object->name);
+    return model_add_object(loader->model, object, error);
+}
+
+int zt_parse(ztfs_model *model, struct file *file, ztfs_error *error)
+{
+    if (zt_is_v1(file))
+        return zt_parse_v1(model, file, error);
+    AUTO_MANIFEST struct zt_manifest manifest = {0};
+    struct zt_generation generation;
+    if (zt_load(&manifest, &generation, model, file, error))
+        return -1;
+    if (generation.footer.manifest_length == 0)
+        return model_note(model, error,
+                          "%s is a data shard, which names no tensors; open its model's root file",
+                          file->path);
+
+    model->info.wasted_bytes = manifest.wasted;
+    if (zt_open_shards(model, file, &manifest, error) ||
+        model_merge_attributes(model, manifest.attributes, error))
+        return -1;
+    struct loader loader = {.model = model, .root = file};
+    for (size_t i = 0; i < manifest.entry_count; i++) {
+        const struct zt_entry *entry = &manifest.entries[i];
+        if (add_entry(&loader, entry, &manifest.blobs[entry->first_blob], error))
+            return -1;
+    }
+    return zt_note_unknown_digests(model, file, loader.unknown_digests, error);
+}

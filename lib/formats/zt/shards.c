@@ -1,0 +1,178 @@
+/*
+ * Finding shards. Shard `n` of `dir/model.zt` is `dir/model-n.zt`. But a shard's identity is its
+ * size and digest, so where that name fails, any file in `dir` that has both will do.
+ */
+#include "manifest.h"
+
+#include "file_digest.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <strings.h>
+
+/* A file in the folder. It is hashed at most once with each algorithm. */
+struct neighbour {
+    char *path;
+    uint64_t size;
+    bool hashed[DIGEST_SHA256 + 1];
+    struct digest digests[DIGEST_SHA256 + 1];
+    struct file *file; /* once the model owns it */
+};
+
+struct search {
+    ztfs_model *model;
+    const struct file *root;
+    int folder_length; /* of the root's path, with the slash */
+    bool listed;
+    struct neighbour *neighbours;
+    size_t count, capacity;
+};
+
+static int check_container(const struct file *file, const struct zt_shard *shard, ztfs_error *error)
+{
+    struct zt_footer footer;
+    uint64_t size = file->bytes.size;
+    if (size != shard->size)
+        return fail(error, EINVAL, "%s %s: expected a size of %" PRIu64 " bytes, found %" PRIu64,
+                    file->path, size < shard->size ? "is truncated" : "has grown or was replaced",
+                    shard->size, size);
+    if (!bytes_start_with(file->bytes, ZT_MAGIC))
+        return fail(error, EINVAL, "%s is not a .zt v2 file", file->path);
+    if (zt_footer_decode(&footer, file->bytes.data + size - ZT_FOOTER_SIZE, error))
+        return fail_within(error, "%s", file->path);
+    return 0;
+}
+
+static struct file *open_shard(const char *path, const struct zt_shard *shard, ztfs_error *error)
+{
+    struct file *file;
+    if (file_open(&file, path, error)) {
+        if (error->code == ENOENT)
+            ztfs_error_set(error, ENOENT, "%s is missing", path);
+        return NULL;
+    }
+    if (check_container(file, shard, error) == 0)
+        return file;
+    file_close(file);
+    return NULL;
+}
+
+/* Hands the file to the model, also on failure. */
+static int adopt(ztfs_model *model, struct zt_shard *shard, struct file *file, ztfs_error *error)
+{
+    if (model_add_file(model, file, error))
+        return -1;
+    shard->file = file;
+    file_allow_appends(file, shard->size, true);
+    struct digest digest;
+    if (!zt_digest_parse(&digest, shard->digest))
+        return model_note(model, error,
+                          "%s: digest '%.*s' is of an unknown kind, and is not checked", file->path,
+                          BYTES_ARG(shard->digest));
+    ztfs_storage *whole = storage_raw(model, file, 0, shard->size, error);
+    model->files[model->file_count - 1].whole = whole;
+    return whole ? storage_expect(whole, &digest, error) : -1;
+}
+
+/* A folder that cannot be listed has no neighbours. False without memory. */
+static bool list_folder(struct search *search)
+{
+    AUTO_FREE char *folder = strndup(search->root->path, search->folder_length);
+    if (!folder)
+        return false;
+    search->listed = true;
+    DIR *directory = opendir(*folder ? folder : ".");
+    if (!directory)
+        return true;
+    bool enough_memory = true;
+    for (struct dirent *entry; enough_memory && (entry = readdir(directory));) {
+        struct stat status;
+        if (fstatat(dirfd(directory), entry->d_name, &status, 0) || !S_ISREG(status.st_mode))
+            continue;
+        struct buffer path = {0};
+        buffer_printf(&path, "%s%s", folder, entry->d_name);
+        enough_memory = !path.failed && array_grow(&search->neighbours, &search->capacity,
+                                                   search->count, sizeof *search->neighbours);
+        if (enough_memory)
+            search->neighbours[search->count++] =
+                (struct neighbour){.path = (char *)path.data, .size = (uint64_t)status.st_size};
+        else
+            buffer_free(&path);
+    }
+    closedir(directory);
+    return enough_memory;
+}
+
+static bool has_digest(struct neighbour *neighbour, const struct zt_shard *shard,
+                       const struct digest *wanted)
+{
+    enum digest_algorithm algorithm = wanted->algorithm;
+    if (!neighbour->hashed[algorithm]) {
+        ztfs_error ignored; /* a file that cannot be read is just not the one */
+        struct file *file = open_shard(neighbour->path, shard, &ignored);
+        if (!file || file_digest(&neighbour->digests[algorithm], file, algorithm, NULL, &ignored))
+            neighbour->size = 0;
+        neighbour->hashed[algorithm] = true;
+        file_close(file);
+    }
+    return neighbour->size != 0 && digest_equal(&neighbour->digests[algorithm], wanted);
+}
+
+static struct neighbour *find_by_identity(struct search *search, const struct zt_shard *shard)
+{
+    struct digest wanted;
+    if (!zt_digest_parse(&wanted, shard->digest))
+        return NULL;
+    for (size_t i = 0; i < search->count; i++)
+        if (search->neighbours[i].size == shard->size &&
+            has_digest(&search->neighbours[i], shard, &wanted))
+            return &search->neighbours[i];
+    return NULL;
+}
+
+static int find_shard(struct search *search, struct zt_shard *shard, ztfs_error *error)
+{
+    const char *root = search->root->path;
+    size_t stem = strlen(root);
+    if (stem > 3 && strcasecmp(root + stem - 3, ".zt") == 0)
+        stem -= 3;
+    AUTO_BUFFER struct buffer path = {0};
+    buffer_printf(&path, "%.*s-%.*s.zt", (int)stem, root, BYTES_ARG(shard->name));
+    if (path.failed)
+        return fail_memory(error);
+    struct file *file = open_shard((char *)path.data, shard, error);
+    if (file)
+        return adopt(search->model, shard, file, error);
+
+    if (!search->listed && !list_folder(search))
+        return fail_memory(error);
+    struct neighbour *neighbour = find_by_identity(search, shard);
+    if (!neighbour)
+        return -1; /* with the reason why the usual name failed */
+    if (neighbour->file) {
+        shard->file = neighbour->file;
+        return 0;
+    }
+    neighbour->file = open_shard(neighbour->path, shard, error);
+    if (!neighbour->file || adopt(search->model, shard, neighbour->file, error))
+        return -1;
+    return model_note(search->model, error, "shard '%.*s' was found by its digest, as %s",
+                      BYTES_ARG(shard->name), neighbour->path);
+}
+
+int zt_open_shards(ztfs_model *model, const struct file *root, struct zt_manifest *manifest,
+                   ztfs_error *error)
+{
+    if (model->lone && manifest->shard_count > 0)
+        return fail(error, EINVAL, "it has shards, but a lone file has no sibling files");
+    const char *slash = strrchr(root->path, '/');
+    struct search search = {model, root, .folder_length = slash ? slash + 1 - root->path : 0};
+    int result = 0;
+    for (size_t i = 0; i < manifest->shard_count && result == 0; i++)
+        if (find_shard(&search, &manifest->shards[i], error))
+            result = fail_within(error, "shard '%.*s'", BYTES_ARG(manifest->shards[i].name));
+    for (size_t i = 0; i < search.count; i++)
+        free(search.neighbours[i].path);
+    free(search.neighbours);
+    return result;
+}
