@@ -68,7 +68,8 @@ def test_ls_prints_an_aligned_table_and_totals(model):
 @pytest.mark.parametrize("glob, names", [("*.weight", ["blk.0.attn_q.weight"]),
                                          ("norm[0]", ["norm[0]"]), ("[!b]*", ["norm[0]", "層"])])
 def test_ls_selects_by_glob(model, glob, names):
-    assert [tensor["name"] for tensor in strict_json("ls", "--json", model, glob)["tensors"]] == names
+    listed = strict_json("ls", "--json", model, glob)["tensors"]
+    assert [tensor["name"] for tensor in listed] == names
     assert f"{len(names)} of 3 tensors" in text("ls", model, glob)
 
 
@@ -144,7 +145,8 @@ def test_statistics_at_the_edges():
     assert found["tiny"]["histogram"] == [1] + [0] * 14 + [1]
     assert (found["constant"]["mean"], found["constant"]["std"]) == (0.1, 0)
     assert found["empty"]["min"] is found["nan"]["mean"] is found["complex"] is None
-    rows = {line.split()[0]: line.split()[5:] for line in text("ls", "--stats", source).splitlines()}
+    table = text("ls", "--stats", source).splitlines()
+    rows = {line.split()[0]: line.split()[5:] for line in table}
     assert rows["constant"] == ["0.1", "0.1", "0.1", "0", "0", "0", "█" + "·" * 15]
     assert rows["nan"] == ["-"] * 4 + ["1", "0"] and rows["complex"] == ["-"] * 6
 
@@ -284,7 +286,8 @@ def test_diff_tells_each_kind_of_change():
         "changed    complex  complex64 [1]  bytes differ",
         "only in A  gone  u8 [1]",
         "changed    late  f32 [100000]  1 of 100000 values differ, max error 2, mean error 2e-05",
-        "changed    nan  f64 [4]  2 of 4 values differ (1 by NaN or Inf), max error 3, mean error 3",
+        "changed    nan  f64 [4]  2 of 4 values differ (1 by NaN or Inf), "
+        "max error 3, mean error 3",
         "only in B  new  bool [2]",
         "changed    shape  f64 [6] -> f64 [2,3]",
         "changed    type  f16 [2] -> i32 [2]  1 of 2 values differ, max error 3, mean error 1.5",

@@ -25,7 +25,7 @@ def arrays():
     rng = np.random.default_rng(SEED)
     return {dtype: rng.integers(0, 2 if dtype == "bool" else 100, (3, 5)).astype(dtype)
             for dtype in safetensors.DTYPES} | {
-        "scalar": np.array(2.5), "empty": np.zeros((0, 4), "f4"), "deep/er": np.arange(7, dtype="i2")}
+        "scalar": np.array(2.5), "empty": np.zeros((0, 4), "f4"), "deep/er": np.ones(7, "i2")}
 
 
 def narrow_floats():
@@ -114,7 +114,8 @@ def test_overlay_and_prefix_apply():
     stage("m.safetensors", {"net.a": b"ab", "net.new": b"xyz"})
     with mounted("m.safetensors", "view=safetensors,prefix=net.") as root:
         assert load(root / "model.safetensors")[1] == {
-            "a": safetensors.Tensor("U8", (2,), b"ab"), "new": safetensors.Tensor("U8", (3,), b"xyz")}
+            "a": safetensors.Tensor("U8", (2,), b"ab"),
+            "new": safetensors.Tensor("U8", (3,), b"xyz")}
 
 
 def test_offsets_past_4_gib_are_exact():
@@ -143,8 +144,8 @@ def test_npy_files_are_those_that_numpy_maps():
         assert listing(root) == sorted(f"{name}.npy" for name in tensors)
         for name, expected in tensors.items():
             found = np.load(root / f"{name}.npy", mmap_mode="r")
-            assert (found.dtype, found.shape, found.offset % 64) == (expected.dtype, expected.shape, 0)
-            assert found.tobytes() == expected.tobytes()
+            assert (found.dtype, found.shape) == (expected.dtype, expected.shape)
+            assert found.tobytes() == expected.tobytes() and found.offset % 64 == 0
             del found
 
 
@@ -183,7 +184,8 @@ def test_what_a_view_cannot_express_is_named_with_what_would_help(view):
 def test_what_only_safetensors_lacks_is_in_the_npy_view():
     with h5py.File("m.h5", "w") as file:
         file["__metadata__"], file["complex"] = np.ones(1), np.ones(1, "c16")
-    stage("m.h5", {"odd": b"\x21\x03", "odd.meta": {"dtype": "u8", "type": "f4_e2m1", "shape": [3]}})
+    stage("m.h5", {"odd": b"\x21\x03",
+                   "odd.meta": {"dtype": "u8", "type": "f4_e2m1", "shape": [3]}})
     with mounted("m.h5", "view=safetensors") as root:
         assert skipped(root).keys() == {"__metadata__", "complex", "odd"}
         assert load(root / "model.safetensors")[1] == {}

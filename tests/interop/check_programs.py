@@ -115,7 +115,8 @@ def further_models():
     folder = os.environ.get("MODELS")
     paths = sorted(Path(folder).absolute().rglob("*")) if folder else []
     return [pytest.param(path, id=str(path.relative_to(Path(folder).absolute())))
-            for path in paths if path.is_file() and run("verify", path, status=None).returncode == 0]
+            for path in paths
+            if path.is_file() and run("verify", path, status=None).returncode == 0]
 
 
 @pytest.mark.parametrize("source", [pytest.param(None, id="generated"), *further_models()])
