@@ -33,6 +33,8 @@ struct ztfs_model {
     struct source_file *files;
     size_t file_count;
 
+    struct restart_table *restarts; /* shared by its deflated zip members */
+
     /* The rest is private to the core of the library. */
     atomic_uint owners;
     struct arena *arena;
