@@ -5,6 +5,7 @@ import json
 import os
 import resource
 import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,6 +17,7 @@ ROOT = Path(__file__).resolve().parent.parent
 ZTFS = Path(os.environ.get("ZTFS", ROOT / "build/ztfs")).resolve()
 BUILD = ZTFS.parent
 SANITIZED = "-fsanitize=" in (BUILD / "settings").read_text()
+PYTHON_FOLDER = Path(sys.executable).parent
 SEED = int(os.environ.get("ZTFS_SEED", "1"))
 TIMEOUT = 60
 MEMORY_CAP = 2 << 30
