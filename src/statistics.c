@@ -60,10 +60,10 @@ static void tally_spread(struct statistics *out, struct moments *moments, double
                          double *values, size_t count)
 {
     double low = out->minimum * scale, span = out->maximum * scale - low;
-    double bins_per_unit = span > 0 ? HISTOGRAM_BINS / span : 0, sum = 0;
+    double step = span > 0 ? span / HISTOGRAM_BINS : 1, sum = 0;
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
-        double value = values[i] * scale, place = (value - low) * bins_per_unit;
+        double value = values[i] * scale, place = (value - low) / step;
         /* This also drops what a source that changed between the passes would put out of range. */
         if (!(place >= 0 && place < HISTOGRAM_BINS + 1))
             continue;

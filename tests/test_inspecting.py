@@ -193,7 +193,8 @@ def test_meta_reads_a_json_sidecar():
     assert strict_json("meta", "w.meta") == {"dtype": "f32", "shape": [2]}
 
 
-@pytest.mark.parametrize("content", [b"", b"\xa1\x61k", b"\xa1\x61k" + b"\x81" * 10**5, b"{", None])
+@pytest.mark.parametrize("content", [b"", b"\xa1\x61k", b"\xa1\x61k" + b"\x81" * 10**5, b"{", None],
+                         ids=["empty", "cut short", "too deep", "bad JSON", "too large"])
 def test_meta_refuses_a_bad_sidecar(content):
     Path("w.meta").write_bytes(content or b"")
     if content is None:
