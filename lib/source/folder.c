@@ -129,7 +129,8 @@ static bool holds_model(const char *path)
     ztfs_error ignored;
     if (file_open(&file, path, &ignored) < 0)
         return false;
-    bool holds = format_by_content(file->bytes) || (named && is_lfs_pointer(file->bytes));
+    bool holds = format_by_content(file->bytes) ||
+                 (named && (is_lfs_pointer(file->bytes) || may_be_pickle(file->bytes)));
     file_close(file);
     return holds;
 }

@@ -151,6 +151,8 @@ static int detect(const struct format **out, const struct file *file, ztfs_error
     if (refuse_mishap(file->bytes, error) < 0)
         return -1;
     *out = format_by_extension(file->path);
+    if (!*out && may_be_pickle(file->bytes))
+        *out = format_by_name(bytes_of("pytorch"));
     if (*out)
         return 0;
     if (bytes_start_with(file->bytes, "PK\3\4"))

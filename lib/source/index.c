@@ -42,6 +42,21 @@ static int visit_entries(ztfs_bytes index, entry_visitor *visit, void *context, 
     return scanner_check(&scanner, error);
 }
 
+/* Where a name first is, or would go, among sorted elements that each start with a name. */
+static size_t find_place(const void *elements, size_t count, size_t size, ztfs_bytes name)
+{
+    size_t low = 0;
+    for (size_t high = count; low < high;) {
+        size_t middle = (low + high) / 2;
+        const char *const *other = (const void *)((const uint8_t *)elements + middle * size);
+        if (strncmp((const char *)name.data, *other, name.size) > 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 /* ---- The shards that it names -------------------------------------------------------------- */
 
 /* Keeps the names distinct and in bytewise order. */
@@ -50,32 +65,11 @@ struct shards {
     size_t capacity;
 };
 
-static int compare_name(ztfs_bytes a, const char *b)
-{
-    size_t length = strlen(b);
-    int order = memcmp(a.data, b, min_u64(a.size, length));
-    return order ? order : (a.size > length) - (a.size < length);
-}
-
-/* Where the name is, or would go. */
-static size_t shard_position(const struct listing *listing, ztfs_bytes name)
-{
-    size_t low = 0;
-    for (size_t high = listing->count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (compare_name(name, listing->names[middle]) > 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 static int note_shard(void *context, ztfs_bytes tensor, ztfs_bytes shard, ztfs_error *error)
 {
     struct shards *shards = context;
     struct listing *listing = &shards->listing;
-    size_t at = shard_position(listing, shard);
+    size_t at = find_place(listing->names, listing->count, sizeof(char *), shard);
     if (at < listing->count && bytes_are(shard, listing->names[at]))
         return 0;
     if (shard.size == 0 || shard.size >= PATH_MAX || memchr(shard.data, 0, shard.size))
@@ -124,24 +118,65 @@ enum index_verdict index_judge(const char *path, const char *shard)
 
 /* ---- Parsing them -------------------------------------------------------------------------- */
 
-/* All are opened first, so that a missing one is reported before any time is spent. */
-static int parse_shards(ztfs_model *model, const struct file *index, const struct listing *shards,
-                        ztfs_error *error)
+/* An entry that a shard gave, shown or skipped. */
+struct holding {
+    const char *name;
+    const char *shard; /* as the index spells it */
+    size_t position;   /* among the model's objects, or SIZE_MAX if it was skipped */
+    bool settled;
+};
+
+struct holdings {
+    ztfs_model *model;
+    struct holding *list;
+    size_t count, capacity;
+    size_t objects, skipped; /* how many of the model's are in the list */
+};
+
+static int add_holdings(struct holdings *held, const char *shard, ztfs_error *error)
 {
-    size_t first = model->file_count;
-    for (size_t i = 0; i < shards->count; i++)
-        if (!model_open_sibling(model, index, bytes_of(shards->names[i]), error))
-            return -1;
-    for (size_t i = first, end = model->file_count; i < end; i++) {
-        struct file *file = model->files[i].file;
-        const struct format *format = format_of(model, file, error);
-        if (!format)
-            return -1;
-        if (!format->indexed || (i > first && !same_text(format->name, model->info.format)))
-            return fail(error, EINVAL,
-                        "%s: its format is %s, but shards are all safetensors or all pytorch",
-                        file->path, format->name);
-        if (format_parse(format, model, file, error) < 0)
+    const ztfs_info *info = &held->model->info;
+    while (held->objects < info->object_count || held->skipped < info->skipped_count) {
+        if (!array_grow(&held->list, &held->capacity, held->count, sizeof *held->list))
+            return fail_memory(error);
+        size_t position = held->objects < info->object_count ? held->objects++ : SIZE_MAX;
+        const char *name = position == SIZE_MAX ? info->skipped[held->skipped++].name
+                                                : info->objects[position]->name;
+        held->list[held->count++] = (struct holding){name, shard, position, false};
+    }
+    return 0;
+}
+
+/* One file may be named in several ways, and must count once. */
+static bool came_earlier(const ztfs_model *model, const struct file *file)
+{
+    for (size_t i = 0; model->files[i].file != file; i++)
+        if (file_same(model->files[i].file, file))
+            return true;
+    return false;
+}
+
+static int parse_shard(ztfs_model *model, struct file *file, ztfs_error *error)
+{
+    const struct format *format = format_of(model, file, error);
+    if (!format)
+        return -1;
+    if (!format->indexed || (model->info.format && !same_text(format->name, model->info.format)))
+        return fail(error, EINVAL,
+                    "%s: its format is %s, but shards are all safetensors or all pytorch",
+                    file->path, format->name);
+    return format_parse(format, model, file, error);
+}
+
+static int parse_shards(struct holdings *held, const struct file *index,
+                        const struct listing *shards, ztfs_error *error)
+{
+    for (size_t i = 0; i < shards->count; i++) {
+        struct file *file =
+            model_open_sibling(held->model, index, bytes_of(shards->names[i]), error);
+        if (!file ||
+            (!came_earlier(held->model, file) && parse_shard(held->model, file, error) < 0) ||
+            add_holdings(held, shards->names[i], error) < 0)
             return -1;
     }
     return 0;
@@ -149,14 +184,34 @@ static int parse_shards(ztfs_model *model, const struct file *index, const struc
 
 /* ---- Checking that they hold what it promises ---------------------------------------------- */
 
-struct held {
-    ztfs_model *model;
-    struct listing names; /* borrowed from the model */
-};
+static int compare_holdings(const void *left, const void *right)
+{
+    const struct holding *a = left, *b = right;
+    int order = strcmp(a->name, b->name);
+    return order ? order : (a->position > b->position) - (a->position < b->position);
+}
+
+/* Of objects with one name, the first keeps it. That must be the one that the index means. */
+static void settle(struct holdings *held, struct holding *first, ztfs_bytes shard)
+{
+    const ztfs_object **objects = (const ztfs_object **)held->model->info.objects;
+    first->settled = true;
+    for (const struct holding *twin = first;
+         twin < held->list + held->count && twin->position != SIZE_MAX &&
+         strcmp(twin->name, first->name) == 0;
+         twin++) {
+        if (bytes_are(shard, twin->shard)) {
+            const ztfs_object *meant = objects[twin->position];
+            objects[twin->position] = objects[first->position];
+            objects[first->position] = meant;
+            return;
+        }
+    }
+}
 
 static int check_held(void *context, ztfs_bytes tensor, ztfs_bytes shard, ztfs_error *error)
 {
-    struct held *held = context;
+    struct holdings *held = context;
     ztfs_bytes name = tensor;
     if (memchr(tensor.data, 0, tensor.size)) {
         const char *text = model_text(held->model, tensor);
@@ -164,34 +219,29 @@ static int check_held(void *context, ztfs_bytes tensor, ztfs_bytes shard, ztfs_e
             return fail_memory(error);
         name = bytes_of(text);
     }
-    size_t at = shard_position(&held->names, name);
-    if (at < held->names.count && bytes_are(name, held->names.names[at]))
-        return 0;
-    return fail(error, EINVAL, "the index puts '%.*s' in %.*s, but no shard holds it",
-                BYTES_ARG(tensor), BYTES_ARG(shard));
+    size_t at = find_place(held->list, held->count, sizeof *held->list, name);
+    if (at == held->count || !bytes_are(name, held->list[at].name))
+        return fail(error, EINVAL, "the index puts '%.*s' in %.*s, but no shard holds it",
+                    BYTES_ARG(tensor), BYTES_ARG(shard));
+    if (!held->list[at].settled)
+        settle(held, &held->list[at], shard);
+    return 0;
 }
 
-static int check_entries(ztfs_model *model, const struct file *index, ztfs_error *error)
+static int check_entries(struct holdings *held, const struct file *index, ztfs_error *error)
 {
-    const ztfs_info *info = &model->info;
-    size_t count = info->object_count + info->skipped_count;
-    AUTO_FREE char **names = calloc(count + 1, sizeof *names);
-    if (!names)
-        return fail_memory(error);
-    for (size_t i = 0; i < info->object_count; i++)
-        names[i] = (char *)info->objects[i]->name;
-    for (size_t i = 0; i < info->skipped_count; i++)
-        names[info->object_count + i] = (char *)info->skipped[i].name;
-    struct held held = {model, {names, count}};
-    listing_sort(&held.names);
-    return visit_entries(index->bytes, check_held, &held, error);
+    if (held->count)
+        qsort(held->list, held->count, sizeof *held->list, compare_holdings);
+    return visit_entries(index->bytes, check_held, held, error);
 }
 
 int index_parse(ztfs_model *model, struct file *index, ztfs_error *error)
 {
     AUTO_LISTING struct listing shards = {0};
-    if (list_shards(&shards, index, error) < 0 || parse_shards(model, index, &shards, error) < 0 ||
-        check_entries(model, index, error) < 0)
-        return fail_within(error, "%s", index->path);
-    return 0;
+    struct holdings held = {.model = model};
+    bool parsed = list_shards(&shards, index, error) == 0 &&
+                  parse_shards(&held, index, &shards, error) == 0 &&
+                  check_entries(&held, index, error) == 0;
+    free(held.list);
+    return parsed ? 0 : fail_within(error, "%s", index->path);
 }

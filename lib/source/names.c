@@ -124,14 +124,9 @@ int listing_read(struct listing *out, const char *folder, bool (*keep)(const cha
         errno = code;
         return -1;
     }
-    listing_sort(out);
+    if (out->count)
+        qsort(out->names, out->count, sizeof(char *), compare_names);
     return 0;
-}
-
-void listing_sort(struct listing *listing)
-{
-    if (listing->count)
-        qsort(listing->names, listing->count, sizeof(char *), compare_names);
 }
 
 bool listing_has(const struct listing *listing, const char *name)

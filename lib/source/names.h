@@ -41,7 +41,6 @@ struct listing {
 
 /* -1 sets errno. `keep` may be NULL. */
 int listing_read(struct listing *out, const char *folder, bool (*keep)(const char *name));
-void listing_sort(struct listing *listing);
 bool listing_has(const struct listing *listing, const char *name);
 void listing_free(struct listing *listing);
 

@@ -1,8 +1,8 @@
 /*
  * A strict pull reader of JSON (RFC 8259), for safetensors headers and shard indexes.
  *
- * These may be a gigabyte of a stranger's text. A library that builds a tree needs tens of times
- * that in memory; this needs room for the longest string with an escape in it.
+ * These may be a gigabyte of a stranger's text. jansson builds a tree of ten to forty times that
+ * size; this needs room for the longest string with an escape in it.
  *
  * Like the cursor, it fails for good: after a fault every call yields nothing and every loop ends,
  * so a parser tests once, with scanner_check().

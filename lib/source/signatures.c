@@ -77,24 +77,43 @@ bool is_numpy(ztfs_bytes content)
     return bytes_start_with(content, "\x93NUMPY") || judge_zip(content) == ZIP_NUMPY;
 }
 
+bool may_be_pickle(ztfs_bytes content)
+{
+    enum { PROTO = 0x80, OLDEST = 2, NEWEST = 5 };
+    return content.size >= 2 && content.data[0] == PROTO && content.data[1] >= OLDEST &&
+           content.data[1] <= NEWEST;
+}
+
 /* A legacy checkpoint starts with a pickle of one magic integer. */
 static bool is_legacy_pytorch(ztfs_bytes content)
 {
-    enum { PROTO = 0x80, FRAME = 0x95 };
+    enum { FRAME = 0x95 };
     static const char magic[] = "\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19";
-    struct cursor cursor = cursor_over(content);
-    if (cursor_u8(&cursor) != PROTO)
+    if (!may_be_pickle(content))
         return false;
-    cursor_u8(&cursor);
+    struct cursor cursor = cursor_over(content);
+    cursor_seek(&cursor, 2);
     struct cursor framed = cursor;
     if (cursor_u8(&framed) == FRAME)
         cursor_take(&cursor, 1 + sizeof(uint64_t));
     return bytes_are(cursor_take(&cursor, strlen(magic)), magic);
 }
 
+/* The first versions wrote a tar archive that starts with the member sys_info. */
+static bool is_tar_pytorch(ztfs_bytes content)
+{
+    enum { TAR_BLOCK = 512, MAGIC_AT = 257, AFTER_PAX_HEADER = 2 * TAR_BLOCK };
+    static const char name[] = "sys_info";
+    return content.size >= AFTER_PAX_HEADER + TAR_BLOCK &&
+           memcmp(content.data + MAGIC_AT, "ustar", 5) == 0 &&
+           (memcmp(content.data, name, sizeof name) == 0 ||
+            memcmp(content.data + AFTER_PAX_HEADER, name, sizeof name) == 0);
+}
+
 bool is_pytorch(ztfs_bytes content)
 {
-    return is_legacy_pytorch(content) || judge_zip(content) == ZIP_PYTORCH;
+    return is_legacy_pytorch(content) || is_tar_pytorch(content) ||
+           judge_zip(content) == ZIP_PYTORCH;
 }
 
 /* The signature is at 0, or after a user block of 512 bytes or any greater power of two. */

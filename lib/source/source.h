@@ -49,6 +49,9 @@ bool is_hdf5(ztfs_bytes content);
 bool is_onnx(ztfs_bytes content);
 bool is_index(ztfs_bytes content);
 
+/* Two bytes say so, which is too few to overrule a name. */
+bool may_be_pickle(ztfs_bytes content);
+
 /* ---- mishaps.c ----------------------------------------------------------------------------- */
 
 /* Fails, saying what it is, on content that is often found where a model was expected. */

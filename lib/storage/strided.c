@@ -197,8 +197,10 @@ static void plan_bands(struct strided *view)
     if (axis == view->rank)
         return;
     uint64_t row = view->axes[axis].out_step;
-    uint64_t useful = row * min_u64(view->axes[axis].count, mapped ? BAND_RUN / view->width : UINT64_MAX);
-    uint64_t share = cache_stats(storage->model->cache).capacity / (mapped ? MAPPED_BAND_SHARE : ENCODED_BAND_SHARE);
+    uint64_t useful =
+        row * min_u64(view->axes[axis].count, mapped ? BAND_RUN / view->width : UINT64_MAX);
+    uint64_t share = cache_stats(storage->model->cache).capacity /
+                     (mapped ? MAPPED_BAND_SHARE : ENCODED_BAND_SHARE);
     uint64_t band = min_u64(min_u64(share, INT32_MAX), useful * divide_up(MIN_BAND, useful));
     if (mapped && (storage->size <= MIN_BAND || useful <= SMALL_READ || band < 2 * row))
         return;

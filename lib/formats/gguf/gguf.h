@@ -20,8 +20,7 @@
 /* One file, read up to its table of tensors. */
 struct gguf_header {
     struct file *file;
-    struct cursor cursor;     /* ends at the file's end or the limit on headers */
-    struct buffer attributes; /* every key, as a CBOR map */
+    struct cursor cursor; /* ends at the file's end or the limit on headers */
     uint64_t tensor_count;
     uint64_t alignment;
     uint64_t split_number;  /* from 0 */
@@ -29,12 +28,9 @@ struct gguf_header {
     uint64_t split_tensors; /* in all splits together, or 0 if unstated */
 };
 
-/* The header is to be freed on failure too. */
-int gguf_read_header(struct gguf_header *header, ztfs_model *model, struct file *file,
-                     ztfs_error *error);
-void gguf_header_free(struct gguf_header *header);
-
-#define AUTO_HEADER __attribute__((cleanup(gguf_header_free)))
+/* Puts the keys and their values in `keys`, as the entries of a CBOR map. */
+int gguf_read_header(struct gguf_header *header, struct buffer *keys, ztfs_model *model,
+                     struct file *file, ztfs_error *error);
 
 /* Fails if the header's cursor has: as truncated, or as over the limit. */
 int gguf_check_cursor(const struct gguf_header *header, ztfs_error *error);

@@ -68,8 +68,8 @@ static void put_scalar(struct buffer *out, struct cursor *cursor, enum value_typ
 }
 
 /* Puts `count` values of one type. */
-static int put_values(struct gguf_header *header, uint32_t type, uint64_t count, unsigned depth,
-                      ztfs_error *error)
+static int put_values(struct buffer *out, struct gguf_header *header, uint32_t type, uint64_t count,
+                      unsigned depth, ztfs_error *error)
 {
     struct cursor *cursor = &header->cursor;
     if (type >= TYPE_COUNT)
@@ -79,13 +79,13 @@ static int put_values(struct gguf_header *header, uint32_t type, uint64_t count,
     cursor_need(cursor, min_u64(count, ZTFS_MAX_HEADER) * value_sizes[type]);
     for (uint64_t i = 0; i < count && !cursor->failed; i++) {
         if (type != ARRAY) {
-            put_scalar(&header->attributes, cursor, type);
+            put_scalar(out, cursor, type);
             continue;
         }
         uint32_t element_type = cursor_u32(cursor);
         uint64_t length = cursor_u64(cursor);
-        cbor_put_array(&header->attributes, length);
-        if (put_values(header, element_type, length, depth + 1, error) < 0)
+        cbor_put_array(out, length);
+        if (put_values(out, header, element_type, length, depth + 1, error) < 0)
             return -1;
     }
     return gguf_check_cursor(header, error);
@@ -101,9 +101,9 @@ static uint64_t *field_for(struct gguf_header *header, ztfs_bytes key)
                                                    : NULL;
 }
 
-static int read_key(struct gguf_header *header, ztfs_model *model, ztfs_error *error)
+static int put_key(struct buffer *out, struct gguf_header *header, ztfs_model *model,
+                   ztfs_error *error)
 {
-    struct buffer *out = &header->attributes;
     ztfs_bytes key = gguf_take_string(&header->cursor);
     uint32_t type = cursor_u32(&header->cursor);
     if (gguf_check_cursor(header, error) < 0)
@@ -117,7 +117,7 @@ static int read_key(struct gguf_header *header, ztfs_model *model, ztfs_error *e
     cbor_put_text(out, key);
 
     size_t start = out->size;
-    if (put_values(header, type, 1, 0, error) < 0)
+    if (put_values(out, header, type, 1, 0, error) < 0)
         return fail_within(error, "key '%.*s'", BYTES_ARG(key));
     if (out->failed)
         return fail_memory(error);
@@ -145,8 +145,8 @@ static int read_version(struct gguf_header *header, ztfs_error *error)
     return 0;
 }
 
-int gguf_read_header(struct gguf_header *header, ztfs_model *model, struct file *file,
-                     ztfs_error *error)
+int gguf_read_header(struct gguf_header *header, struct buffer *keys, ztfs_model *model,
+                     struct file *file, ztfs_error *error)
 {
     ztfs_bytes start = {file->bytes.data, min_u64(file->bytes.size, ZTFS_MAX_HEADER)};
     *header = (struct gguf_header){
@@ -163,20 +163,12 @@ int gguf_read_header(struct gguf_header *header, ztfs_model *model, struct file 
                     key_count > header->tensor_count ? "keys" : "tensors", ZTFS_MAX_OBJECTS);
 
     for (uint64_t i = 0; i < key_count; i++)
-        if (read_key(header, model, error) < 0)
+        if (put_key(keys, header, model, error) < 0)
             return -1;
-    cbor_end_map(&header->attributes, 0);
-    if (header->attributes.failed)
-        return fail_memory(error);
 
     /* The specification asks for a multiple of 8, and ggml for a power of two. */
     uint64_t alignment = header->alignment;
     if (alignment == 0 || alignment > UINT32_MAX || (alignment % 8 && 8 % alignment))
         return fail(error, EINVAL, "general.alignment cannot be %" PRIu64, alignment);
     return 0;
-}
-
-void gguf_header_free(struct gguf_header *header)
-{
-    buffer_free(&header->attributes);
 }

@@ -3,13 +3,21 @@
 #include "source/names.h"
 #include "source/source.h"
 
+/* The keys of a later split describe that file, not the model. */
+static int read_later_header(struct gguf_header *header, ztfs_model *model, struct file *file,
+                             ztfs_error *error)
+{
+    AUTO_BUFFER struct buffer keys = {0};
+    return gguf_read_header(header, &keys, model, file, error);
+}
+
 int gguf_find_first_split(char **first, ztfs_model *model, struct file *file, ztfs_error *error)
 {
     struct split_name split;
     if (!split_name_parse(&split, file->path) || split.number == 1)
         return 0;
-    AUTO_HEADER struct gguf_header header;
-    if (gguf_read_header(&header, model, file, error) < 0)
+    struct gguf_header header;
+    if (read_later_header(&header, model, file, error) < 0)
         return -1;
     if (header.split_count <= 1)
         return 0;
@@ -21,16 +29,14 @@ int gguf_find_first_split(char **first, ztfs_model *model, struct file *file, zt
 static int read_later_split(uint64_t *tensor_count, ztfs_model *model, struct file *file,
                             unsigned number, unsigned count, ztfs_error *error)
 {
-    AUTO_HEADER struct gguf_header header = {0};
-    if (refuse_mishap(file->bytes, error) < 0 || gguf_read_header(&header, model, file, error) < 0)
+    struct gguf_header header;
+    if (refuse_mishap(file->bytes, error) < 0 || read_later_header(&header, model, file, error) < 0)
         return -1;
     if (header.split_number != number - 1 || header.split_count != count)
         return fail(error, EINVAL, "its header says split %" PRIu64 " of %" PRIu64 ", not %u of %u",
                     header.split_number + 1, header.split_count, number, count);
     *tensor_count += header.tensor_count;
-    if (gguf_read_tensors(&header, model, error) < 0)
-        return -1;
-    return model_merge_attributes(model, buffer_bytes(&header.attributes), error);
+    return gguf_read_tensors(&header, model, error);
 }
 
 static int read_later_splits(const struct gguf_header *first, ztfs_model *model, ztfs_error *error)
@@ -67,11 +73,9 @@ static int read_later_splits(const struct gguf_header *first, ztfs_model *model,
 
 int gguf_parse(ztfs_model *model, struct file *file, ztfs_error *error)
 {
-    AUTO_HEADER struct gguf_header header;
-    if (gguf_read_header(&header, model, file, error) < 0 ||
-        gguf_read_tensors(&header, model, error) < 0 ||
-        (header.split_count > 1 && read_later_splits(&header, model, error) < 0))
+    struct gguf_header header;
+    if (gguf_read_header(&header, &model->attribute_entries, model, file, error) < 0 ||
+        gguf_read_tensors(&header, model, error) < 0)
         return -1;
-    /* Last, so that the first split's keys win. */
-    return model_merge_attributes(model, buffer_bytes(&header.attributes), error);
+    return header.split_count > 1 ? read_later_splits(&header, model, error) : 0;
 }
