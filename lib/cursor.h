@@ -59,9 +59,10 @@ static inline uint64_t cursor_uint(struct cursor *cursor, size_t width)
 {
     ztfs_bytes bytes = cursor_take(cursor, width);
     uint64_t value = 0;
-    for (size_t i = 0; i < bytes.size; i++)
-        value = value << 8 | bytes.data[cursor->big_endian ? i : bytes.size - 1 - i];
-    return value;
+    if (bytes.size == 0)
+        return 0;
+    memcpy(&value, bytes.data, width);
+    return cursor->big_endian ? __builtin_bswap64(value) >> (64 - 8 * width) : value;
 }
 
 static inline uint8_t cursor_u8(struct cursor *cursor)

@@ -33,7 +33,8 @@ struct ztfs_model {
     struct source_file *files;
     size_t file_count;
 
-    struct restart_table *restarts; /* shared by its deflated zip members */
+    struct buffer attribute_entries; /* a parser may put keys and values here, in any order */
+    struct restart_table *restarts;  /* shared by its deflated zip members */
 
     /* The rest is private to the core of the library. */
     atomic_uint owners;
@@ -41,7 +42,6 @@ struct ztfs_model {
     ztfs_storage *to_destroy;
     struct checksum *checksums;
     void *files_by_path;
-    struct buffer attribute_entries; /* merged since the last model_finish() */
     uint8_t *attribute_map;
     size_t file_capacity, path_capacity, object_capacity, skipped_capacity, note_capacity;
 };

@@ -103,6 +103,9 @@ int storage_scan(ztfs_storage *storage, storage_visitor *visit, void *context, z
 int storage_scan_range(ztfs_storage *storage, uint64_t offset, uint64_t length,
                        storage_visitor *visit, void *context, ztfs_error *error);
 
+/* Notes a read, and tells whether it continues the one before. */
+bool storage_is_sequential(ztfs_storage *storage, uint64_t offset, size_t length);
+
 /* A ready `read` for a storage with `decode` and `block_size`: through the cache, and ahead. */
 int storage_read_blocks(ztfs_storage *storage, void *out, uint64_t offset, size_t length,
                         ztfs_error *error);

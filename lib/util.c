@@ -13,11 +13,14 @@ size_t utf8_next(ztfs_bytes text, int32_t *code_point)
 bool utf8_valid(ztfs_bytes text)
 {
     for (size_t at = 0, length; at < text.size; at += length) {
+        const uint8_t *next = text.data + at;
         int32_t code_point;
-        length = text.data[at] < 0x80
-                     ? 1
-                     : utf8_next((ztfs_bytes){text.data + at, text.size - at}, &code_point);
-        if (length == 0)
+        /* Vocabularies are made of characters of one and two bytes, so those skip the call. */
+        if (next[0] < 0x80)
+            length = 1;
+        else if (next[0] >= 0xc2 && next[0] < 0xe0 && at + 1 < text.size && next[1] >> 6 == 2)
+            length = 2;
+        else if ((length = utf8_next((ztfs_bytes){next, text.size - at}, &code_point)) == 0)
             return false;
     }
     return true;

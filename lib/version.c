@@ -8,10 +8,8 @@
 #include <zstd.h>
 
 #ifdef ZTFS_WITH_ZIP
-#include <zlib.h>
-#endif
-#if defined(ZTFS_WITH_ZIP) || defined(ZTFS_WITH_HDF5)
 #include <libdeflate.h>
+#include <zlib.h>
 #endif
 #ifdef ZTFS_WITH_ONNX
 #include <protobuf-c/protobuf-c.h>
@@ -31,8 +29,6 @@ void ztfs_library_versions(char *out, size_t size)
         {"utf8proc", utf8proc_version()},
 #ifdef ZTFS_WITH_ZIP
         {"zlib", zlibVersion()},
-#endif
-#ifdef LIBDEFLATE_VERSION_STRING
         {"libdeflate", LIBDEFLATE_VERSION_STRING},
 #endif
 #ifdef ZTFS_HDF5_VERSION

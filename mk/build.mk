@@ -7,7 +7,7 @@ endif
 with = $(filter $(1),$(FORMATS))
 
 # A format's code is lib/formats/NAME.c or the folder lib/formats/NAME/.
-COMPONENTS := $(sort zt $(FORMATS) $(if $(call with,numpy pytorch),zip))
+COMPONENTS := $(sort zt $(FORMATS) $(if $(call with,numpy pytorch hdf5),zip))
 LIB_SOURCES := $(wildcard lib/*.c lib/source/*.c lib/storage/*.c lib/views/*.c lib/write/*.c \
 	$(foreach name,$(COMPONENTS),lib/formats/$(name).c lib/formats/$(name)/*.c))
 FS_SOURCES := $(if $(filter 1,$(FUSE)),$(wildcard fs/*.c fs/*/*.c))
@@ -19,8 +19,7 @@ FS_OBJECTS := $(call objects,$(FS_SOURCES))
 CLI_OBJECTS := $(call objects,$(CLI_SOURCES))
 
 LIB_PACKAGES := libzstd libxxhash nettle jansson libutf8proc \
-	$(if $(call with,numpy pytorch),zlib) $(if $(call with,numpy pytorch hdf5),libdeflate) \
-	$(if $(call with,onnx),libprotobuf-c)
+	$(if $(filter zip,$(COMPONENTS)),zlib libdeflate) $(if $(call with,onnx),libprotobuf-c)
 FS_PACKAGES := $(if $(FS_SOURCES),fuse3 libseccomp)
 
 # Asked when first used, so that `make deps all` works before the packages are there.

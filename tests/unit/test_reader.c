@@ -112,8 +112,10 @@ static int decode_inverted(ztfs_storage *storage, uint64_t index, void *block, s
                            ztfs_error *fault)
 {
     decodes++;
-    if (index == storage->offset)
-        return fail(fault, EINVAL, "a bad block");
+    if (index == storage->offset) {
+        ztfs_error_set(fault, EINVAL, "a bad block");
+        return -1;
+    }
     for (size_t i = 0; i < size; i++)
         ((uint8_t *)block)[i] = (uint8_t)~content[index * storage->block_size + i];
     return 0;
