@@ -212,9 +212,18 @@ def test_views_verify_digests_and_take_no_writes(view, name):
         assert len((root / name).read_bytes()) > len(tensor.data)
 
 
-def test_a_source_cut_short_gives_eio():
+def test_verify_open_refuses_to_open_a_damaged_npy():
+    values = np.random.default_rng(SEED).normal(size=100_000)
+    path = damaged_zt(safetensors.write("m.safetensors", {"w": values}), values.tobytes())
+    with mounted(path, "view=npy,verify=open") as root, pytest.raises(OSError) as failure:
+        open(root / "w.npy", "rb").close()
+    assert failure.value.errno == errno.EIO
+
+
+def test_a_source_cut_short_gives_eio_even_for_what_was_read_before():
     path = safetensors.write("m.safetensors", {"w": safetensors.bf16(np.ones(1 << 20))})
     with mounted(path, "view=npy") as root:
+        assert np.load(root / "w.npy").sum() == 1 << 20
         os.truncate(path, 4096)
         with pytest.raises(OSError) as failure:
             (root / "w.npy").read_bytes()

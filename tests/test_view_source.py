@@ -8,7 +8,7 @@ import h5py
 import numpy as np
 import pytest
 
-from fixtures import gguf, safetensors
+from fixtures import gguf, pytorch, safetensors
 from fixtures.patching import stage
 from support import SEED, mounted, refusal, run, skipped, status
 
@@ -125,6 +125,20 @@ def test_tied_tensors_are_spliced_only_when_patched_alike():
     stage("m.h5", {"embed": b"abcd"})
     with mounted("m.h5", "view=source") as root, h5py.File(root / "m.h5", locking=False) as file:
         assert file["embed"][:].tobytes() == file["head"][:].tobytes() == b"abcd"
+
+
+@pytest.mark.parametrize("geometry, shares", [((2, (4,), (1,)), True), ((0, (4,), (2,)), True),
+                                              ((4, (4,), (1,)), False), ((4, (2,), (2,)), False)])
+def test_a_tensor_that_another_overlaps_is_refused(geometry, shares):
+    base = pytorch.storage(np.arange(8, dtype="u1"))
+    Path("m.pt").write_bytes(pytorch.save_legacy({"a": pytorch.view(base, 0, (4,), (1,)),
+                                                  "b": pytorch.view(base, *geometry)}))
+    stage("m.pt", {"a": b"abcd"})
+    if shares:
+        assert "'a': it shares its bytes with 'b'" in refusal("m.pt", "view=source")
+    else:
+        with mounted("m.pt", "view=source") as root:
+            assert run("diff", "m.pt", root / "m.pt").stdout.startswith(b"2 same")
 
 
 def test_a_zt_shows_its_appends_and_refuses_an_overlay_under_its_digests():

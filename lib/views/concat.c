@@ -77,6 +77,22 @@ static const struct storage_ops concat_ops = {
     .advise = advise_concat,
 };
 
+/* Generated pieces have no file. What all the others have in common holds for the whole. */
+static void inherit(struct concat *concat)
+{
+    const ztfs_storage *first = NULL;
+    bool one_file = true, one_checksum = true;
+    for (size_t i = 0; i < concat->count; i++) {
+        const ztfs_storage *piece = concat->pieces[i].storage;
+        if (!first && piece->file)
+            first = piece;
+        one_file &= !first || piece->file == first->file;
+        one_checksum &= !first || piece->checksum == first->checksum;
+    }
+    concat->storage.file = first && one_file ? first->file : NULL;
+    concat->storage.checksum = first && one_checksum ? first->checksum : NULL;
+}
+
 ztfs_storage *storage_concat(ztfs_model *model, ztfs_storage *const *pieces, size_t count,
                              ztfs_error *error)
 {
@@ -95,5 +111,6 @@ ztfs_storage *storage_concat(ztfs_model *model, ztfs_storage *const *pieces, siz
     for (size_t i = 0; i < count; start += pieces[i++]->size)
         if (pieces[i]->size > 0)
             concat->pieces[concat->count++] = (struct piece){start, pieces[i]};
+    inherit(concat);
     return &concat->storage;
 }
