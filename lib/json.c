@@ -42,7 +42,7 @@ static bool is_invisible(int32_t code_point)
 static void put_escape(struct buffer *out, int32_t code_point)
 {
     static const char special[] = "\"\\\n\r\t", letters[] = "\"\\nrt";
-    const char *found = code_point < 0x80 ? memchr(special, code_point, strlen(special)) : NULL;
+    const char *found = code_point > 0 && code_point < 0x80 ? strchr(special, code_point) : NULL;
     if (found)
         buffer_printf(out, "\\%c", letters[found - special]);
     else if (code_point < 0x10000)

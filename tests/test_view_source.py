@@ -35,9 +35,11 @@ def write_files(folder, names):
 def write_hdf5(folder, tensors):
     Path(folder).mkdir()
     with h5py.File(f"{folder}/m.h5", "w") as file:
-        for name, values in tensors.items():
+        between = file.create_dataset("between", (9,), "f4", chunks=(1,), track_times=False)
+        for chunk, (name, values) in enumerate(tensors.items()):
+            between[chunk] = 1
+            file.flush()
             file.create_dataset(name, data=values, track_times=False)
-        file.create_dataset("chunked", data=np.ones(9), chunks=(2,), track_times=False)
         file.create_dataset("text", data=np.array(b"skipped"), track_times=False)
     return Path(folder, "m.h5")
 

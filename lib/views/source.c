@@ -83,13 +83,12 @@ static int check_stored(const ztfs_model *base, const char *name, const ztfs_par
     return 0;
 }
 
-/* The raw bytes below a storage; NULL if it does not narrow them down within its file. */
+/* The raw bytes below a storage, or NULL. Chunks lie scattered among other tensors' bytes. */
 static ztfs_storage *stored_bytes(ztfs_storage *storage)
 {
     while (storage && !storage_mapped(storage))
-        storage = storage->inner;
-    return storage && storage->size > 0 && storage->size < storage->file->bytes.size ? storage
-                                                                                     : NULL;
+        storage = same_text(storage->ops->encoding, "chunks") ? NULL : storage->inner;
+    return storage && storage->size > 0 ? storage : NULL;
 }
 
 /* `after` is what the overlay shows under the name of `before`. */
@@ -108,8 +107,7 @@ static int add_extents(struct extents *extents, const ztfs_model *base, const zt
             continue;
         if (patched && check_stored(base, before->name, part, error))
             return -1;
-        bool raw = storage_mapped(part->storage) != NULL;
-        ztfs_storage *stored = raw ? part->storage : stored_bytes(part->storage);
+        ztfs_storage *stored = stored_bytes(part->storage);
         if (!stored)
             continue;
         if (!array_grow(&extents->items, &extents->capacity, extents->count, sizeof(struct extent)))
