@@ -33,7 +33,7 @@ INSTALLED := \
 	644|lib/ztfs.h|$(INCLUDEDIR)/ztfs.h \
 	644|completions/ztfs.bash|$(DATADIR)/bash-completion/completions/ztfs \
 	644|completions/_ztfs|$(DATADIR)/zsh/site-functions/_ztfs
-LISTER := 755|$(BUILD)/ztfs-hdf5|$(LIBEXECDIR)/ztfs/ztfs-hdf5
+HELPERS := 755|$(BUILD)/ztfs-hdf5|$(LIBEXECDIR)/ztfs/ztfs-hdf5
 # These have their @NAMES@ filled in on the way.
 TEMPLATES := \
 	644|lib/ztfs.pc.in|$(LIBDIR)/pkgconfig/ztfs.pc \
@@ -55,14 +55,14 @@ $(install_file)@sed -i $(foreach name,VERSION PREFIX BINDIR LIBDIR INCLUDEDIR LI
 endef
 
 install: all ## install under PREFIX (/usr/local), within DESTDIR if that is set
-	$(foreach row,$(INSTALLED) $(if $(call with,hdf5),$(LISTER)),$(call install_file,$(row)))
+	$(foreach row,$(INSTALLED) $(if $(call with,hdf5),$(HELPERS)),$(call install_file,$(row)))
 	$(foreach row,$(TEMPLATES) $(if $(FS_SOURCES),$(UNITS)),$(call install_template,$(row)))
 	ln -sf $(SHARED_LIBRARY) '$(DESTDIR)$(LIBDIR)/$(SONAME)'
 	ln -sf $(SONAME) '$(DESTDIR)$(LIBDIR)/libztfs.so'
 	@[ -n '$(DESTDIR)' ] || [ "$$(id -u)" != 0 ] || ldconfig
 
 uninstall: ## remove what install put there
-	rm -f $(foreach row,$(INSTALLED) $(LISTER) $(TEMPLATES) $(UNITS),$(call destination,$(row))) \
+	rm -f $(foreach row,$(INSTALLED) $(HELPERS) $(TEMPLATES) $(UNITS),$(call destination,$(row))) \
 		'$(DESTDIR)$(LIBDIR)/$(SONAME)' '$(DESTDIR)$(LIBDIR)/libztfs.so'
 	[ ! -d '$(DESTDIR)$(LIBEXECDIR)/ztfs' ] || rmdir '$(DESTDIR)$(LIBEXECDIR)/ztfs'
 

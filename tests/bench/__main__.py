@@ -1,0 +1,46 @@
+"""Measures ztfs beside its peers, and prints one table."""
+
+import argparse
+import os
+
+from bench import decoding, inputs, reads, report, scaling, writes
+from bench.measure import chill
+from support import ROOT
+
+GROUPS = {group.__name__: group
+          for module in (reads, decoding, scaling, writes) for group in module.GROUPS}
+
+
+def empty_page_cache() -> None:
+    """So that no group measures the kernel reclaiming the pages of the one before."""
+    os.sync()
+    for path in inputs.FOLDER.rglob("*"):
+        if path.is_file() and path.stat().st_size > 1 << 20:
+            chill(path)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        "bench", description=__doc__,
+        epilog="The inputs take 20 GB, in BENCH_DIR or else build/bench, and are kept.")
+    parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"of: {', '.join(GROUPS)}")
+    parser.add_argument("--publish", action="store_true",
+                        help="write the table and the chart into docs/")
+    arguments = parser.parse_args()
+    if set(arguments.groups) - set(GROUPS) or (arguments.publish and arguments.groups):
+        parser.error("name groups from --help, or publish them all")
+
+    print(f"Measured on {report.machine()}.\n\n{report.HEADER}")
+    rows = []
+    for name in arguments.groups or GROUPS:
+        empty_page_cache()
+        for row in GROUPS[name]():
+            print(report.line(row), flush=True)
+            rows.append(row)
+    print(f"\n{sum(not row.met for row in rows)} of {len(rows)} rows miss their target.")
+    (inputs.FOLDER / "performance.svg").write_text(report.chart(rows))
+    if arguments.publish:
+        report.publish(rows, ROOT / "docs")
+
+
+main()

@@ -1,0 +1,123 @@
+"""Rows of the table, and the ways of reading and timing that they share."""
+
+import contextlib
+import os
+import statistics
+import subprocess
+import time
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import xxhash
+
+from support import is_mounted, mount_point
+
+KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
+PASSES = 5
+TIMEOUT = 600
+
+Pass = Callable[[], float]
+"""One pass, with its own set-up and check of the bytes. Returns the seconds that counted."""
+
+
+@dataclass
+class Row:
+    """`ours` and `theirs` are seconds, or bytes of memory. Less is better in both."""
+    work: str
+    peer: str
+    ours: list[float]
+    theirs: list[float]
+    target: float | None
+    size: int = 0  # bytes a pass moves, to show a rate
+    is_memory: bool = False
+    remark: str = ""
+
+    @property
+    def ratio(self) -> float:
+        return statistics.median(self.theirs) / statistics.median(self.ours)
+
+    @property
+    def met(self) -> bool:
+        return self.target is None or self.ratio >= self.target
+
+
+def take_turns(*sides: Pass) -> list[list[float]]:
+    """Each side's passes, interleaved so that a slow spell of the machine hits all alike."""
+    rounds = [[side() for side in sides] for _ in range(PASSES)]
+    return [list(column) for column in zip(*rounds)]
+
+
+def timed(work: Callable[..., object], *arguments: object) -> float:
+    start = time.perf_counter()
+    work(*arguments)
+    return time.perf_counter() - start
+
+
+def command(*words: object) -> None:
+    # A timeout given to subprocess would make it poll, and so round short times up.
+    subprocess.run(["timeout", str(TIMEOUT), *map(str, words)], stdout=subprocess.DEVNULL,
+                   stdin=subprocess.DEVNULL, check=True)
+
+
+def read(path: Path, consume: Callable[[memoryview], object] = len, start: int = 0,
+         length: int = 1 << 62) -> None:
+    """Reads in pieces of 1 MiB."""
+    piece = memoryview(bytearray(MIB))
+    with open(path, "rb", buffering=0) as file:
+        file.seek(start)
+        while length > 0 and (count := file.readinto(piece[:length])):
+            consume(piece[:count])
+            length -= count
+
+
+def digest(*paths: Path) -> str:
+    state = xxhash.xxh3_64()
+    for path in paths:
+        read(path, state.update)
+    return state.hexdigest()
+
+
+def expect(actual: object, wanted: object) -> None:
+    if actual != wanted:
+        raise SystemExit(f"wrong bytes: got {actual}, wanted {wanted}")
+
+
+def chill(path: Path) -> None:
+    """Drops the file from the page cache."""
+    with open(path, "rb") as file:
+        os.fdatasync(file.fileno())
+        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
+def warm(path: Path) -> None:
+    read(path)
+
+
+def cached_bytes(paths: Iterable[Path]) -> int:
+    sizes = subprocess.check_output(["fincore", "-bno", "RES", *paths], timeout=TIMEOUT)
+    return sum(map(int, sizes.split()))
+
+
+@contextlib.contextmanager
+def peer_mounted(*words: object) -> Iterator[Path]:
+    with mount_point() as point:
+        command(*words, point)
+        assert is_mounted(point)
+        yield point
+
+
+def squashfuse(image: Path) -> contextlib.AbstractContextManager[Path]:
+    return peer_mounted("squashfuse_ll", image)
+
+
+def read_through(mount: Callable[[], contextlib.AbstractContextManager[Path]], name: str,
+                 wanted: str, prepare: Callable[[], object] = tuple) -> Pass:
+    """The first read of one file in a new mount."""
+    def one_pass() -> float:
+        prepare()
+        with mount() as root:
+            seconds = timed(read, root / name)
+            expect(digest(root / name), wanted)
+        return seconds
+    return one_pass
