@@ -9,7 +9,7 @@ struct append {
 
 int ztfs_writer_append(ztfs_writer **out, ztfs_target *target, ztfs_error *error)
 {
-    ztfs_writer *writer = writer_new(error);
+    ztfs_writer *writer = target_check(target, error) == 0 ? writer_new(error) : NULL;
     if (!writer)
         return -1;
     writer->target = target;
@@ -107,10 +107,9 @@ int commit_append(ztfs_writer *writer, ztfs_error *error)
 {
     struct append append = {.writer = writer};
     int result = -1;
-    /* Compressing can take minutes, so the target is checked again after it. */
-    if (target_check(writer->target, error) == 0 && find_held_blobs(writer, error) == 0 &&
-        find_twin_blobs(writer, error) == 0 && measure_blobs(&append, error) == 0 &&
-        target_check(writer->target, error) == 0)
+    /* Compressing can take minutes, so the target is checked after it. */
+    if (find_held_blobs(writer, error) == 0 && find_twin_blobs(writer, error) == 0 &&
+        measure_blobs(&append, error) == 0 && target_check(writer->target, error) == 0)
         result = extend_or_begin(&append, error);
     draft_close(&append.scratch);
     return result;

@@ -5,7 +5,6 @@
 #include "formats/zt/zt.h"
 
 #include <pthread.h>
-#include <sched.h>
 #include <stdatomic.h>
 #include <zstd.h>
 #include <zstd_errors.h>
@@ -53,9 +52,7 @@ struct compressor *compressor_new(void)
     struct compressor *compressor = calloc(1, sizeof *compressor);
     if (!compressor)
         return NULL;
-    cpu_set_t usable;
-    int processors = sched_getaffinity(0, sizeof usable, &usable) == 0 ? CPU_COUNT(&usable) : 1;
-    compressor->worker_count = min_u64(processors, MAX_THREADS);
+    compressor->worker_count = min_u64(processor_count(), MAX_THREADS);
     for (size_t i = 0; i < compressor->worker_count; i++) {
         struct worker *worker = &compressor->workers[i];
         worker->compressor = compressor;

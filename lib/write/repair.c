@@ -81,18 +81,22 @@ static int find_end(uint64_t *end, struct file *file, ztfs_error *error)
 {
     if (!bytes_start_with(file->bytes, ZT_MAGIC))
         return fail(error, EINVAL, "%s: not a .zt v2 file", file->path);
+    AUTO_GENERATION struct zt_generation shown = {0};
+    bool valid = zt_generation_read(&shown, file->bytes, file->bytes.size, error) == 0;
+    if (!valid && (error->code == ENOMEM || !is_torn(file->bytes)))
+        return fail_within(error, "%s: cannot be repaired", file->path);
+
     AUTO_GENERATION struct zt_generation last = {0};
-    if (zt_generation_read(&last, file->bytes, file->bytes.size, error) < 0) {
-        if (error->code == ENOMEM || !is_torn(file->bytes))
-            return fail_within(error, "%s: cannot be repaired", file->path);
-        if (history_find(&last, file, file->bytes.size, (ztfs_bytes){0}, error) < 0)
-            return error->code != ENOENT
-                       ? -1
-                       : fail(error, EINVAL,
-                              "%s: holds no whole generation; if it is a download, fetch it again",
-                              file->path);
-    }
-    *end = last.end;
+    bool found = history_find(&last, file, file->bytes.size, (ztfs_bytes){0}, error) == 0;
+    if (!found && error->code != ENOENT)
+        return -1;
+    if (!found && !valid)
+        return fail(error, EINVAL,
+                    "%s: holds no whole generation; if it is a download, fetch it again",
+                    file->path);
+    /* Cut just after a footer within a tensor, a file can pass for valid and yet hide its last. */
+    bool hidden = found && last.footer.manifest_offset > shown.footer.manifest_offset;
+    *end = !valid || hidden ? last.end : shown.end;
     return 0;
 }
 
