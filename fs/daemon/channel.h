@@ -16,6 +16,7 @@ enum { MESSAGE_FDS = 2 };
 
 struct message {
     enum message_kind kind;
+    unsigned serial; /* an answer repeats that of its request */
     int fd_count;
     int fds[MESSAGE_FDS];
     enum writer_state state;

@@ -2,11 +2,30 @@
 
 #include "filesystem.h"
 
+#include <poll.h>
+#include <unistd.h>
+
+/* Parts of /proc block while their process is in exec, which may be waiting for this FLUSH. */
+enum { INSPECT_TIMEOUT_MS = 3000, NO_TIMEOUT = -1 };
+
+/* Passes over late answers to requests that were given up. */
+static bool await_answer(const struct supervisor *supervisor, struct message *message, int timeout)
+{
+    struct pollfd channel = {.fd = supervisor->channel, .events = POLLIN};
+    while (TEMP_FAILURE_RETRY(poll(&channel, 1, timeout)) > 0 &&
+           channel_receive(supervisor->channel, message))
+        if (message->serial == supervisor->serial)
+            return true;
+    return false;
+}
+
 static int ask(struct supervisor *supervisor, struct message *message, ztfs_error *error)
 {
+    int timeout = message->kind == MESSAGE_INSPECT ? INSPECT_TIMEOUT_MS : NO_TIMEOUT;
     pthread_mutex_lock(&supervisor->lock);
+    message->serial = ++supervisor->serial;
     bool answered =
-        channel_send(supervisor->channel, message) && channel_receive(supervisor->channel, message);
+        channel_send(supervisor->channel, message) && await_answer(supervisor, message, timeout);
     pthread_mutex_unlock(&supervisor->lock);
     if (!answered)
         return fail(error, EIO, "the supervisor has gone");

@@ -9,6 +9,7 @@
 struct supervisor {
     int channel;
     pthread_mutex_t lock; /* held from a request to its answer */
+    unsigned serial;      /* under `lock` */
 };
 
 /* Has the mount made, and returns the FUSE descriptor. */

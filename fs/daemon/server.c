@@ -1,6 +1,7 @@
 /* The server's process: it confines itself, opens the model, has it mounted and serves it. */
-#include "daemon.h"
+#include "confine.h"
 #include "requests.h"
+#include "staging/staging.h"
 
 #include <poll.h>
 #include <stdio.h>
@@ -23,6 +24,7 @@ struct server {
     struct fs_options options;
     struct supervisor supervisor;
     struct filesystem fs;
+    char confinement[CONFINEMENT_SIZE];
     struct fuse_session *session;
     pthread_t loop_thread;
     int signals;    /* a signalfd */
@@ -182,6 +184,9 @@ static int open_and_serve(struct server *server, const struct plan *plan, ztfs_e
         return -1;
     umask(022);
 
+    staging_prepare();
+    if (confine(server->confinement, plan, error) < 0)
+        return -1;
     ztfs_model *model;
     if (ztfs_open(&model, plan->source, &server->options.model, error) < 0)
         return -1;
@@ -203,7 +208,7 @@ void server_main(const struct plan *plan, int channel, int log)
         .supervisor = {.channel = channel, .lock = PTHREAD_MUTEX_INITIALIZER},
         .fs = {.options = &server.options,
                .supervisor = &server.supervisor,
-               .confinement = "none",
+               .confinement = server.confinement,
                .on_init = report_ready},
         .null = open("/dev/null", O_RDWR | O_CLOEXEC),
         .log = log,

@@ -114,7 +114,7 @@ static int answer_list(const struct message *request, ztfs_error *error)
 
 static void answer(struct watch *watch, const struct message *request)
 {
-    struct message reply = {.kind = request->kind};
+    struct message reply = {.kind = request->kind, .serial = request->serial};
     int result = 0;
     switch (request->kind) {
     case MESSAGE_ATTACH:

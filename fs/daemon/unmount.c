@@ -1,12 +1,25 @@
 #include "attach.h"
 #include "mountpoint.h"
 
+#include <stdio.h>
 #include <unistd.h>
 
 enum {
     FINISH_SECONDS = 300, /* a commit of many gigabytes may be under way */
     SHARED_SECONDS = 2,   /* a daemon whose mount lives on elsewhere is not going to finish */
 };
+
+/* The kernel drops a RELEASE that is still queued at unmount, and with it a file's commit. */
+static void finish_commits(const char *mountpoint)
+{
+    char path[PATH_MAX + 16];
+    snprintf(path, sizeof path, "%s/staging", mountpoint);
+    int staging = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (staging >= 0) {
+        fsync(staging);
+        close(staging);
+    }
+}
 
 int fs_unmount(const char *mountpoint, ztfs_error *error)
 {
@@ -21,6 +34,7 @@ int fs_unmount(const char *mountpoint, ztfs_error *error)
     char folder[64];
     device_folder(folder, device);
     bool listed = access(folder, F_OK) == 0;
+    finish_commits(path);
 
     /* Whoever still holds a stale mount gets only errors from it. */
     if (detach(path, false, error) < 0 &&

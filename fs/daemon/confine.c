@@ -1,0 +1,57 @@
+#include "confine.h"
+
+#include <execinfo.h>
+#include <linux/capability.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* Root must still read a model that another user owns, and write beside it. */
+static int drop_capabilities(bool writable)
+{
+    uint32_t needed = CAP_TO_MASK(CAP_DAC_READ_SEARCH);
+    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+    struct __user_cap_data_struct held[_LINUX_CAPABILITY_U32S_3] = {0};
+    if (syscall(SYS_capget, &header, held) < 0)
+        return -1;
+    /* Containers usually grant only the stronger of the two. */
+    if (writable || !(held[0].effective & needed))
+        needed = CAP_TO_MASK(CAP_DAC_OVERRIDE);
+
+    /* This takes a capability of its own; without that, no_new_privs has the same effect. */
+    for (unsigned long capability = 0; prctl(PR_CAPBSET_DROP, capability, 0, 0, 0) == 0;)
+        capability++;
+
+    uint32_t kept = held[0].effective & needed;
+    struct __user_cap_data_struct wanted[_LINUX_CAPABILITY_U32S_3] = {
+        {.effective = kept, .permitted = kept}};
+    return syscall(SYS_capset, &header, wanted) < 0 ? -1 : 0;
+}
+
+/* libfuse cancels its threads, for which glibc loads a library. Later it could not open that. */
+static void load_unwinder(void)
+{
+    void *frame;
+    backtrace(&frame, 1);
+}
+
+int confine(char in_force[CONFINEMENT_SIZE], const struct plan *plan, ztfs_error *error)
+{
+    bool writable = !plan->options.read_only;
+    load_unwinder();
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 || drop_capabilities(writable) < 0)
+        return fail(error, errno, "%s: cannot give up privileges: %s", plan->source,
+                    strerror(errno));
+
+    int landlock = confine_files(plan, error);
+    int seccomp = landlock < 0 ? -1 : confine_syscalls(writable, error);
+    if (seccomp < 0) {
+        ztfs_error_prefix(error, "%s", plan->source);
+        return -1;
+    }
+    snprintf(in_force, CONFINEMENT_SIZE, "no_new_privs capabilities%s%s", seccomp ? " seccomp" : "",
+             landlock ? " landlock" : "");
+    return 0;
+}

@@ -1,0 +1,23 @@
+/* Least privilege for the server. docs/confinement.md says what it withholds. */
+#pragma once
+
+#include "daemon.h"
+
+/* Sanitizers and gcov write reports, and a sanitizer traces the threads of its own process. */
+#if defined(ZTFS_SANITIZED) || defined(ZTFS_COVERAGE)
+#define INSTRUMENTED 1
+#else
+#define INSTRUMENTED 0
+#endif
+
+enum { CONFINEMENT_SIZE = 64 };
+
+/*
+ * Confines the calling process, which must have one thread, for good. `in_force` gets the words
+ * for the status. What the kernel lacks is left out; any other failure is an error.
+ */
+int confine(char in_force[CONFINEMENT_SIZE], const struct plan *plan, ztfs_error *error);
+
+/* Its steps. Each returns 1 once in force, 0 if the kernel lacks it, or -1. */
+int confine_files(const struct plan *plan, ztfs_error *error);
+int confine_syscalls(bool writable, ztfs_error *error);

@@ -1,0 +1,128 @@
+/* The system calls that the server may make. The rest fail with ENOSYS, so libc can fall back. */
+#include "confine.h"
+
+#include <sched.h>
+#include <seccomp.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+/* A name that this processor lacks is passed over; those ending in 64 are for 32-bit ones. */
+/* clang-format off */
+static const char *const always[] = {
+    /* descriptors that it holds */
+    "read", "readv", "pread64", "preadv", "write", "writev", "pwrite64", "pwritev", "lseek",
+    "_llseek", "close", "dup", "dup2", "dup3", "poll", "ppoll", "ppoll_time64", "sendmsg",
+    "recvmsg", "pipe", "pipe2", "splice", "vmsplice", "eventfd2", "signalfd4", "memfd_create",
+    "flock",
+    /* looking at files */
+    "fstat", "fstat64", "stat", "stat64", "lstat", "lstat64", "newfstatat", "fstatat64", "statx",
+    "statfs", "statfs64", "fstatfs", "fstatfs64", "access", "faccessat", "faccessat2", "readlink",
+    "readlinkat", "getdents64", "getcwd", "fgetxattr", "getxattr",
+    /* memory and the page cache */
+    "brk", "munmap", "mremap", "madvise", "mincore", "fadvise64", "fadvise64_64",
+    "arm_fadvise64_64", "readahead",
+    /* threads, signals and time */
+    "futex", "futex_time64", "set_robust_list", "rseq", "sched_yield", "sched_getaffinity",
+    "rt_sigaction", "rt_sigprocmask", "rt_sigreturn", "sigreturn", "sigaltstack", "restart_syscall",
+    "clock_gettime", "clock_gettime64", "gettimeofday", "time", "clock_nanosleep",
+    "clock_nanosleep_time64", "nanosleep", "exit", "exit_group",
+    /* facts about itself */
+    "getpid", "gettid", "getuid", "getuid32", "geteuid", "geteuid32", "getgid", "getgid32",
+    "getegid", "getegid32", "getgroups", "getgroups32", "getrandom", "getrusage", "sysinfo", NULL};
+
+/* Landlock bounds those that take a path. It does not cover chmod, so that is by descriptor. */
+static const char *const for_writing[] = {
+    "open", "openat", "mkdir", "mkdirat", "rmdir", "unlink", "unlinkat", "rename", "renameat",
+    "renameat2", "link", "linkat", "ftruncate", "ftruncate64", "fallocate", "copy_file_range",
+    "fsync", "fdatasync", "syncfs", "sync_file_range", "sync_file_range2", "fchmod", NULL};
+
+static const char *const for_instruments[] = {
+    "open", "openat", "mkdir", "mmap", "mprotect", "clone", "ptrace", "prctl", "wait4", "getppid",
+    "prlimit64", "getrlimit", "ioctl", "uname", "getdents", "fork", "execve", "arch_prctl",
+    "set_tid_address", NULL};
+/* clang-format on */
+
+static const int fcntl_commands[] = {F_GETFD,  F_SETFD,         F_GETFL,     F_SETFL,
+                                     F_DUPFD,  F_DUPFD_CLOEXEC, F_OFD_GETLK, F_OFD_SETLK,
+                                     F_SETLKW, F_OFD_SETLKW,    F_SETPIPE_SZ};
+
+#define NAMESPACE_FLAGS                                                                            \
+    (CLONE_NEWNS | CLONE_NEWUSER | CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS |     \
+     CLONE_NEWCGROUP)
+
+#ifdef __s390__
+enum { CLONE_FLAGS_ARGUMENT = 1 };
+#else
+enum { CLONE_FLAGS_ARGUMENT = 0 };
+#endif
+
+struct filter {
+    scmp_filter_ctx context;
+    int code; /* the first failure, as a negated errno */
+};
+
+/* Allows the call if the bits `mask` of that argument are `value`; always if `mask` is 0. */
+static void allow_if(struct filter *filter, const char *name, unsigned argument, uint64_t mask,
+                     uint64_t value)
+{
+    int number = seccomp_syscall_resolve_name(name);
+    struct scmp_arg_cmp condition = {argument, SCMP_CMP_MASKED_EQ, mask, value};
+    if (filter->code == 0 && number != __NR_SCMP_ERROR)
+        filter->code =
+            seccomp_rule_add_array(filter->context, SCMP_ACT_ALLOW, number, mask != 0, &condition);
+}
+
+static void allow_all(struct filter *filter, const char *const *names)
+{
+    for (; *names; names++)
+        allow_if(filter, *names, 0, 0, 0);
+}
+
+static void add_rules(struct filter *filter, bool writable)
+{
+    allow_all(filter, always);
+    if (writable)
+        allow_all(filter, for_writing);
+    if (INSTRUMENTED)
+        allow_all(filter, for_instruments);
+
+    uint64_t write_flags = O_ACCMODE | O_CREAT | O_TRUNC;
+    allow_if(filter, "open", 1, write_flags, O_RDONLY);
+    allow_if(filter, "openat", 2, write_flags, O_RDONLY);
+    if (writable) /* as futimens(), with no path */
+        allow_if(filter, "utimensat", 1, UINTPTR_MAX, 0);
+
+    allow_if(filter, "mmap", 2, PROT_EXEC, 0);
+    allow_if(filter, "mmap2", 2, PROT_EXEC, 0);
+    allow_if(filter, "mprotect", 2, PROT_EXEC, 0);
+    /* A filter cannot see the flags of clone3(), so glibc is made to fall back on this. */
+    allow_if(filter, "clone", CLONE_FLAGS_ARGUMENT, CLONE_THREAD | NAMESPACE_FLAGS, CLONE_THREAD);
+    allow_if(filter, "tgkill", 0, UINT32_MAX, getpid());
+    allow_if(filter, "prlimit64", 2, UINTPTR_MAX, 0); /* to ask, not to set */
+    /* F_SETOWN is not among them: it would aim signals at other processes. */
+    for (size_t i = 0; i < sizeof fcntl_commands / sizeof *fcntl_commands; i++) {
+        allow_if(filter, "fcntl", 1, UINT32_MAX, fcntl_commands[i]);
+        allow_if(filter, "fcntl64", 1, UINT32_MAX, fcntl_commands[i]);
+    }
+    if (INSTRUMENTED)
+        allow_if(filter, "fcntl", 0, 0, 0);
+}
+
+int confine_syscalls(bool writable, ztfs_error *error)
+{
+    if (prctl(PR_GET_SECCOMP) < 0 && errno == EINVAL)
+        return 0;
+    struct filter filter = {.context = seccomp_init(SCMP_ACT_ERRNO(ENOSYS))};
+    if (!filter.context)
+        return fail(error, ENOMEM, "out of memory");
+    add_rules(&filter, writable);
+    if (filter.code == 0)
+        filter.code = seccomp_load(filter.context);
+    seccomp_release(filter.context);
+    if (filter.code < 0)
+        return fail(error, -filter.code, "cannot install the seccomp filter: %s",
+                    strerror(-filter.code));
+    return 1;
+}
