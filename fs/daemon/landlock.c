@@ -136,7 +136,7 @@ static void grant_instruments(const struct rules *rules)
 {
     const char *code[] = {"/proc", "/usr", "/lib", "/lib64", "/etc/ld.so.cache", "/proc/self/exe"};
     for (size_t i = 0; i < sizeof code / sizeof *code; i++)
-        grant(rules, AT_FDCWD, code[i], ACCESS_READ, ACCESS_READ | LANDLOCK_ACCESS_FS_EXECUTE);
+        grant(rules, AT_FDCWD, code[i], ACCESS_READ, ACCESS_READ);
     const char *reports = getenv("ZTFS_REPORTS");
     if (reports)
         grant(rules, AT_FDCWD, reports, 0, ACCESS_WRITE);

@@ -32,16 +32,15 @@ static const char *const always[] = {
     "getpid", "gettid", "getuid", "getuid32", "geteuid", "geteuid32", "getgid", "getgid32",
     "getegid", "getegid32", "getgroups", "getgroups32", "getrandom", "getrusage", "sysinfo", NULL};
 
-/* Landlock bounds those that take a path. It does not cover chmod, so that is by descriptor. */
+/* Landlock bounds those that take a path. */
 static const char *const for_writing[] = {
-    "open", "openat", "mkdir", "mkdirat", "rmdir", "unlink", "unlinkat", "rename", "renameat",
-    "renameat2", "link", "linkat", "ftruncate", "ftruncate64", "fallocate", "copy_file_range",
-    "fsync", "fdatasync", "syncfs", "sync_file_range", "sync_file_range2", "fchmod", NULL};
+    "mkdir", "mkdirat", "rmdir", "unlink", "unlinkat", "rename", "renameat", "renameat2", "link",
+    "linkat", "ftruncate", "ftruncate64", "fallocate", "copy_file_range", "fsync", "fdatasync",
+    "syncfs", "sync_file_range", "sync_file_range2", NULL};
 
 static const char *const for_instruments[] = {
-    "open", "openat", "mkdir", "mmap", "mprotect", "clone", "ptrace", "prctl", "wait4", "getppid",
-    "prlimit64", "getrlimit", "ioctl", "uname", "getdents", "fork", "execve", "arch_prctl",
-    "set_tid_address", NULL};
+    "open", "openat", "mkdir", "ftruncate", "fcntl", "mmap", "mprotect", "clone", "ptrace", "prctl",
+    "wait4", "getppid", "getrlimit", "getdents", "uname", NULL};
 /* clang-format on */
 
 static const int fcntl_commands[] = {F_GETFD,  F_SETFD,         F_GETFL,     F_SETFL,
@@ -80,19 +79,28 @@ static void allow_all(struct filter *filter, const char *const *names)
         allow_if(filter, *names, 0, 0, 0);
 }
 
+/* Landlock does not cover modes and times, so those go by descriptor, and never set-user-ID. */
+static void allow_writing(struct filter *filter)
+{
+    allow_all(filter, for_writing);
+    allow_if(filter, "open", 2, S_ISUID | S_ISGID, 0);
+    allow_if(filter, "openat", 3, S_ISUID | S_ISGID, 0);
+    allow_if(filter, "fchmod", 1, S_ISUID | S_ISGID, 0);
+    allow_if(filter, "utimensat", 1, UINTPTR_MAX, 0);
+    allow_if(filter, "utimensat_time64", 1, UINTPTR_MAX, 0);
+}
+
 static void add_rules(struct filter *filter, bool writable)
 {
-    allow_all(filter, always);
-    if (writable)
-        allow_all(filter, for_writing);
     if (INSTRUMENTED)
         allow_all(filter, for_instruments);
-
-    uint64_t write_flags = O_ACCMODE | O_CREAT | O_TRUNC;
-    allow_if(filter, "open", 1, write_flags, O_RDONLY);
-    allow_if(filter, "openat", 2, write_flags, O_RDONLY);
-    if (writable) /* as futimens(), with no path */
-        allow_if(filter, "utimensat", 1, UINTPTR_MAX, 0);
+    allow_all(filter, always);
+    if (writable) {
+        allow_writing(filter);
+    } else {
+        allow_if(filter, "open", 1, O_ACCMODE | O_CREAT | O_TRUNC, O_RDONLY);
+        allow_if(filter, "openat", 2, O_ACCMODE | O_CREAT | O_TRUNC, O_RDONLY);
+    }
 
     allow_if(filter, "mmap", 2, PROT_EXEC, 0);
     allow_if(filter, "mmap2", 2, PROT_EXEC, 0);
@@ -106,8 +114,6 @@ static void add_rules(struct filter *filter, bool writable)
         allow_if(filter, "fcntl", 1, UINT32_MAX, fcntl_commands[i]);
         allow_if(filter, "fcntl64", 1, UINT32_MAX, fcntl_commands[i]);
     }
-    if (INSTRUMENTED)
-        allow_if(filter, "fcntl", 0, 0, 0);
 }
 
 int confine_syscalls(bool writable, ztfs_error *error)
