@@ -18,6 +18,9 @@ enum { CONFINEMENT_SIZE = 64 };
  */
 int confine(char in_force[CONFINEMENT_SIZE], const struct plan *plan, ztfs_error *error);
 
+/* Adds the fix to an error that the confinement may have caused. */
+void confine_explain(ztfs_error *error);
+
 /* Its steps. Each returns 1 once in force, 0 if the kernel lacks it, or -1. */
 int confine_files(const struct plan *plan, ztfs_error *error);
 int confine_syscalls(bool writable, ztfs_error *error);

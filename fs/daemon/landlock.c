@@ -28,6 +28,8 @@
 /* Bounds the search for symlinks, since a model may lie in someone's home. The nearest go first. */
 enum { FOLDERS_MAX = 1000 };
 
+static bool search_was_cut; /* set before any thread */
+
 struct rules {
     int ruleset;
     uint64_t known; /* the rights that this kernel can withhold */
@@ -62,8 +64,9 @@ struct search {
 
 static void enqueue(struct search *search, const char *folder, const char *name)
 {
-    if (search->count < FOLDERS_MAX &&
-        asprintf(&search->folders[search->count], "%s/%s", folder, name) >= 0)
+    if (search->count == FOLDERS_MAX)
+        search_was_cut = true;
+    else if (asprintf(&search->folders[search->count], "%s/%s", folder, name) >= 0)
         search->count++;
 }
 
@@ -165,4 +168,15 @@ int confine_files(const struct plan *plan, ztfs_error *error)
         result = fail(error, errno, "cannot enforce the Landlock rules: %s", strerror(errno));
     close(rules.ruleset);
     return result;
+}
+
+void confine_explain(ztfs_error *error)
+{
+    if (error->code != EACCES || !search_was_cut)
+        return;
+    ztfs_error cause = *error;
+    ztfs_error_set(error, EACCES,
+                   "%s; a mount follows the symlinks of only %d folders, so give the model a "
+                   "folder of its own",
+                   cause.message, FOLDERS_MAX);
 }

@@ -188,8 +188,10 @@ static int open_and_serve(struct server *server, const struct plan *plan, ztfs_e
     if (confine(server->confinement, plan, error) < 0)
         return -1;
     ztfs_model *model;
-    if (ztfs_open(&model, plan->source, &server->options.model, error) < 0)
+    if (ztfs_open(&model, plan->source, &server->options.model, error) < 0) {
+        confine_explain(error);
         return -1;
+    }
     return serve(server, model, error);
 }
 

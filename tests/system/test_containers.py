@@ -1,0 +1,138 @@
+"""The four ways of docs/deploying.md, with podman and a root made of the host's own programs."""
+
+import ctypes
+import os
+import re
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from fixtures.daemons import DATA, cleared, has_ended, model, running, wait_until
+from fixtures.users import NOBODY, OWNER, STRANGER, give, sh_as
+from support import TIMEOUT, is_mounted, mounted, run, sh, status
+
+MS_NOSUID_NODEV = 2 | 4
+FUSE_FLAGS = ["--device", "/dev/fuse", "--cap-add", "SYS_ADMIN",
+              "--security-opt", "apparmor=unconfined"]
+
+
+@pytest.fixture(scope="module")
+def podman(own_namespace):
+    """The command up to its image. All that it keeps is in the namespace's own /run."""
+    image = Path("/run/image")
+    programs = [shutil.which(name) for name in "ztfs sh cp cmp sync".split()]
+    libraries = re.findall(r"(/\S+) \(0x", sh(f"ldd {' '.join(programs)}").stdout)
+    libraries += re.findall(r"=> (\S+/libgcc_s.so.1)", sh("ldconfig -p").stdout)
+    for file in {*programs, *libraries}:
+        copy = image / file.lstrip("/")
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(file, copy)
+
+    def command(*flags):
+        reports = os.environ["ZTFS_REPORTS"]
+        return ["podman", "--cgroup-manager=cgroupfs", "--events-backend=file", "--runtime=runc",
+                "--storage-driver=vfs", "--root=/run/podman-root", "--runroot=/run/podman-state",
+                "run", "--rm", "--network=none", "--ulimit=nofile=1024:1024",
+                "--ulimit=nproc=1024:1024", f"--timeout={TIMEOUT}", "--env=ZTFS_REPORTS",
+                "--env=*SAN_OPTIONS", f"--volume={reports}:{reports}", *flags, "--rootfs", image]
+    return command
+
+
+def contained(command, script):
+    done = subprocess.run([*command, "sh", "-ec", script], capture_output=True, text=True,
+                          stdin=subprocess.DEVNULL, timeout=TIMEOUT)
+    return done.returncode, done.stderr
+
+
+def test_a_mount_of_the_host_is_bound_into_a_container(podman):
+    give(OWNER, ".", model())
+    Path("expected").write_bytes(DATA)
+    with mounted("m.safetensors", "allow_other") as root:
+        volumes = ["-v", f"{root}:/model", "-v", f"{os.getcwd()}/expected:/expected:ro"]
+        stranger, owner = (podman(*volumes, f"--user={user}") for user in (STRANGER, OWNER))
+        stage = "cp /model/w /model/staging/copy; sync /model/staging"
+        assert contained(stranger, "cmp /model/w /expected") == (0, "")
+        assert "Permission denied" in contained(stranger, stage)[1]
+        assert contained(owner, stage) == (0, "")
+        assert (root / "copy").read_bytes() == DATA
+    assert run("cat", "m.safetensors", "copy").stdout == DATA
+
+
+def test_a_container_with_the_device_mounts(podman):
+    source = model("models/m.safetensors")
+    volume = ["-v", f"{source.parent}:/models"]
+    script = ("ztfs /models/m.safetensors /mnt/m; cp /mnt/m/w /mnt/m/staging/copy; "
+              "sync /mnt/m/staging; ztfs umount /mnt/m")
+    code, complaint = contained(podman(*volume), script)
+    assert code == 1 and "--device /dev/fuse --cap-add SYS_ADMIN" in complaint
+    assert contained(podman(*volume, *FUSE_FLAGS), script) == (0, "")
+    assert run("cat", source, "copy").stdout == DATA
+
+
+def test_a_sidecar_shares_its_mount_and_ends_on_sigterm(podman):
+    """As in the Kubernetes example, ztfs is the first process and its mount propagates out."""
+    Path("tensors").mkdir()
+    sh("mount -t tmpfs --make-shared tensors tensors")
+    flags = ["-v", f"{model()}:/m.safetensors:ro", "-v", f"{os.getcwd()}/tensors:/tensors:rshared"]
+    try:
+        with cleared("tensors/m") as root, running(
+                *podman(*flags, *FUSE_FLAGS), "ztfs", "-f", "-o", "ro,allow_other",
+                "/m.safetensors", "/tensors/m") as container:
+            wait_until(lambda: is_mounted(root) or container.poll() is not None)
+            assert (root / "w").read_bytes() == DATA
+            container.terminate()
+            assert container.wait(TIMEOUT) == 0
+            assert not is_mounted(root) and not root.exists()
+    finally:
+        sh("umount -l tensors")
+
+
+def children(pid):
+    found = subprocess.run(["ps", "-o", "pid=", "--ppid", str(pid)], capture_output=True)
+    return [int(word) for word in found.stdout.split()]
+
+
+def test_the_first_process_stays_in_the_foreground_and_reaps():
+    with cleared("mnt") as root, running("unshare", "--pid", "--kill-child", "ztfs", model(),
+                                         root) as outer:
+        wait_until(lambda: is_mounted(root))
+        assert (root / "w").read_bytes() == DATA
+        [first] = children(outer.pid)
+        [server] = children(first)
+        sh(f"nsenter --pid --target {first} sh -c 'sleep 600 > /dev/null 2>&1 &'")
+        [orphan] = set(children(first)) - {server}
+        os.kill(orphan, signal.SIGKILL)
+        wait_until(lambda: children(first) == [server])
+        os.kill(first, signal.SIGTERM)
+        assert outer.wait(TIMEOUT) == 0 and has_ended(server) and not is_mounted(root)
+
+
+def test_a_user_namespace_needs_no_privilege():
+    give(NOBODY, ".", model())
+    sh_as(NOBODY, "unshare -Urm sh -ec 'ztfs m.safetensors mnt; trap \"ztfs umount mnt\" EXIT; "
+                  "cp mnt/w mnt/staging/copy; sync mnt/staging'")
+    assert run("cat", "m.safetensors", "copy").stdout == DATA and not Path("mnt").exists()
+
+
+def test_a_descriptor_from_a_privileged_helper_is_served():
+    Path("mnt").mkdir()
+    give(NOBODY, ".", model())
+    device = os.open("/dev/fuse", os.O_RDWR)
+    os.unlink("/dev/fuse")
+    data = f"fd={device},rootmode=40000,user_id=0,group_id=0,allow_other,default_permissions"
+    command = ["ztfs", "-f", "m.safetensors", f"/dev/fd/{device}"]
+    as_nobody = dict(user=NOBODY, group=NOBODY, extra_groups=[], pass_fds=[device])
+
+    with running(*command, **as_nobody) as too_early:
+        assert too_early.wait(TIMEOUT) == 1 and "must be mounted" in too_early.stderr.read()
+    assert ctypes.CDLL(None).mount(b"model", b"mnt", b"fuse.ztfs", ctypes.c_ulong(MS_NOSUID_NODEV),
+                                   data.encode()) == 0
+    with cleared("mnt") as root, running(*command, **as_nobody) as server:
+        os.close(device)
+        assert "seccomp" in status(root)["confinement"]
+        sh("cp mnt/w mnt/staging/copy && sync mnt/staging && umount mnt")
+        assert server.wait(TIMEOUT) == 0
+    assert run("cat", "m.safetensors", "copy").stdout == DATA
