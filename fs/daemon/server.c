@@ -70,6 +70,7 @@ static void *await_stop(void *context)
         continue;
     if (causes[0].revents)
         return NULL;
+    filesystem_quiesce(&server->fs);
     fuse_session_exit(server->session);
     do
         pthread_kill(server->loop_thread, WAKE_SIGNAL);
