@@ -21,6 +21,21 @@ static void finish_commits(const char *mountpoint)
     }
 }
 
+static int unmount(const char *path, ztfs_error *error)
+{
+    if (detach(path, false, error) == 0)
+        return 0;
+    dev_t device;
+    if (error->code != EBUSY) /* A daemon that is ending may have been quicker. */
+        return mountpoint_find(&device, path, error) == 0 ? 0 : -1;
+    if (mountpoint_is_stale(path)) /* Whoever still holds it gets only errors. */
+        return detach(path, true, error);
+    return fail(error, EBUSY,
+                "%s: busy: a process has a file open or its working directory there; "
+                "`fuser -vm %s` names it, and `fusermount3 -uz %s` unmounts once it lets go",
+                path, path, path);
+}
+
 int fs_unmount(const char *mountpoint, ztfs_error *error)
 {
     char absolute[PATH_MAX], path[PATH_MAX];
@@ -36,16 +51,8 @@ int fs_unmount(const char *mountpoint, ztfs_error *error)
     bool listed = access(folder, F_OK) == 0;
     finish_commits(path);
 
-    /* Whoever still holds a stale mount gets only errors from it. */
-    if (detach(path, false, error) < 0 &&
-        !(error->code == EBUSY && mountpoint_is_stale(path) && detach(path, true, error) == 0)) {
-        if (error->code != EBUSY)
-            return -1;
-        return fail(error, EBUSY,
-                    "%s: busy: a process has a file open or its working directory there; "
-                    "`fuser -vm %s` names it, and `fusermount3 -uz %s` unmounts once it lets go",
-                    mountpoint, mountpoint, mountpoint);
-    }
+    if (unmount(path, error) < 0)
+        return -1;
 
     if (mountpoint_await(path, device, SHARED_SECONDS))
         return 0;
