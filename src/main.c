@@ -111,16 +111,28 @@ static const struct command *find_command(const char *name)
     return *command;
 }
 
-/* The first argument that is neither a flag nor the value of -o, or NULL. */
-static const char *first_word(int argc, char **argv)
+/* What can be told of a line before its command, and so its flags, are known. */
+struct glance {
+    const char *words[2]; /* the first arguments that are neither flags nor values of -o */
+    int word_count;
+    bool creates; /* -o may say that the source need not exist */
+};
+
+static struct glance glance_at(int argc, char **argv)
 {
+    struct glance glance = {0};
     for (int i = 1; i < argc && strcmp(argv[i], "--") != 0; i++) {
-        if (argv[i][0] != '-')
-            return argv[i];
-        if (strcmp(argv[i] + 1 + strspn(argv[i] + 1, "fsnv"), "o") == 0)
-            i++;
+        const char *letters = argv[i] + 1;
+        if (argv[i][0] != '-') {
+            if (glance.word_count < 2)
+                glance.words[glance.word_count] = argv[i];
+            glance.word_count++;
+        } else if (*(letters += strspn(letters, "fsnv")) == 'o') {
+            const char *list = letters[1] ? letters + 1 : argv[++i];
+            glance.creates |= list && strstr(list, "create");
+        }
     }
-    return NULL;
+    return glance;
 }
 
 static struct hint command_hint(const char *word)
@@ -139,16 +151,14 @@ static int unknown_command(const char *word)
 }
 
 /* A bare word that names no file is a mistyped command, unless the line reads well as a mount. */
-static bool is_mistyped_command(const char *word, int argc, char **argv)
+static bool is_mistyped_command(const struct glance *glance)
 {
+    const char *word = glance->words[0];
     struct stat status;
-    if (!*word || strpbrk(word, "/.") || lstat(word, &status) == 0)
+    if (!*word || strpbrk(word, "/.") || glance->creates || lstat(word, &status) == 0)
         return false;
-    for (int i = 1; i < argc; i++)
-        if (strstr(argv[i], "create") && argv[i] != word)
-            return false;
-    return command_hint(word).best || argc != 3 ||
-           (stat(argv[2], &status) == 0 && S_ISREG(status.st_mode));
+    return command_hint(word).best || glance->word_count != 2 ||
+           (stat(glance->words[1], &status) == 0 && S_ISREG(status.st_mode));
 }
 
 static void gather_flags(struct line *line)
@@ -253,9 +263,10 @@ static int dispatch(int argc, char **argv)
             return print_overview();
         return find_command(argv[2]) ? print_help(find_command(argv[2])) : unknown_command(argv[2]);
     }
-    const char *word = first_word(argc, argv);
+    struct glance glance = glance_at(argc, argv);
+    const char *word = glance.words[0];
     const struct command *command = word ? find_command(word) : NULL;
-    if (word && !command && is_mistyped_command(word, argc, argv))
+    if (word && !command && is_mistyped_command(&glance))
         return unknown_command(word);
 
     struct line line = {

@@ -85,6 +85,12 @@ def test_a_source_may_be_named_like_a_mistyped_command():
         assert (root / "w").read_bytes() == DATA
 
 
+def test_a_bare_name_in_a_mount_is_a_source():
+    assert "absent: No such file" in run("-o", "ro", "absent", "mnt", status=1).stderr
+    with mounted("covert", "create") as root:
+        assert (root / "staging").is_dir()
+
+
 def test_the_line_of_a_mount_helper_is_taken():
     options = ("rw,dev,suid,noexec,noatime,nofail,_netdev,noauto,user=me,x-systemd.automount,"
                "X-mount.mkdir,defaults,unheard_of")

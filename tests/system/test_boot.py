@@ -31,7 +31,8 @@ def fstab(options):
 
 
 @pytest.mark.parametrize("options", [fields[3] for fields in FSTAB_LINES] + [
-    "defaults", "ro,uid=1,gid=1,umask=022,auto_unmount,noatime,comment=x", "drop_privileges"])
+    "defaults", "ro,uid=1,gid=1,umask=022,auto_unmount,noatime,comment=x",
+    "drop_privileges,nosuid,nodev,default_permissions"])
 def test_root_mounts_from_fstab(options):
     with fstab(options) as root:
         sh("mount $PWD/mnt")
