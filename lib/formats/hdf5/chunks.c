@@ -14,6 +14,7 @@
 #include "chunks.h"
 
 #include "cache.h"
+#include "large_chunk.h"
 #include "types.h"
 
 #define MAX_AXES (HDF5_MAX_RANK + 1)
@@ -21,9 +22,15 @@
 /* Narrow bands share a block, so that handing one to a worker is worth its cost. */
 #define MIN_BLOCK (512 * KIB)
 
-/* The block being read, those decoded ahead and another reader's must fit the cache together. */
+/* The block being read, the one before it and another reader's must fit the cache together. */
 #define BLOCKS_PER_CACHE 4
 #define MAX_BLOCKS_AHEAD 8
+
+/* What the threads that decode one dataset's chunks may hold outside the cache. */
+#define MAX_SCRATCH (40 * MIB)
+
+/* Short runs of a large chunk are copied from a window, since a read of it has a fixed cost. */
+#define WINDOW_SIZE (64 * KIB)
 
 struct axis {
     uint64_t size, stride;
@@ -37,6 +44,7 @@ struct chunks {
     size_t rank;
     struct pipeline pipeline;
     const struct chunk *table;
+    ztfs_storage **large; /* one for each of the table, if they are too large to decode whole */
     size_t count;
     bool complete; /* no chunk is absent */
     uint8_t fill_size;
@@ -50,9 +58,18 @@ struct box {
     uint64_t first[MAX_AXES], end[MAX_AXES];
 };
 
+/* The decoded bytes of the current chunk that are at hand: all, unless it is large. */
+struct window {
+    ztfs_bytes bytes;
+    uint64_t start;
+    ztfs_storage *large;
+};
+
 struct gather {
     const struct chunks *chunks;
     struct decoder decoder;
+    struct window window;
+    uint8_t *window_memory;
     struct box wanted;
     uint64_t extent[MAX_AXES]; /* of what the current chunk has of it */
     ztfs_error *error;
@@ -73,30 +90,54 @@ static const struct chunk *find_chunk(const struct chunks *chunks, uint64_t cell
     return low < chunks->count && chunks->table[low].cell == cell ? &chunks->table[low] : NULL;
 }
 
-static void copy_box(uint8_t *out, const uint8_t *in, const struct axis *axis,
-                     const uint64_t *extent, size_t rank)
+static int copy_run(struct gather *gather, uint8_t *out, uint64_t within, size_t length)
 {
-    if (rank == 1) {
-        memcpy(out, in, *extent);
-        return;
+    struct window *window = &gather->window;
+    if (!range_within(within - window->start, length, window->bytes.size)) {
+        if (length >= WINDOW_SIZE)
+            return storage_read(window->large, out, within, length, gather->error);
+        if (!gather->window_memory && !(gather->window_memory = malloc(WINDOW_SIZE)))
+            return fail_memory(gather->error);
+        size_t size = min_u64(WINDOW_SIZE, window->large->size - within);
+        if (storage_read(window->large, gather->window_memory, within, size, gather->error) != 0)
+            return -1;
+        window->bytes = (ztfs_bytes){gather->window_memory, size};
+        window->start = within;
     }
-    for (uint64_t i = 0; i < *extent; i++)
-        copy_box(out + i * axis->stride, in + i * axis->chunk_stride, axis + 1, extent + 1,
-                 rank - 1);
+    memcpy(out, window->bytes.data + (within - window->start), length);
+    return 0;
+}
+
+static int copy_box(struct gather *gather, size_t depth, uint8_t *out, uint64_t within)
+{
+    const struct axis *axis = &gather->chunks->axes[depth];
+    if (depth == gather->chunks->rank - 1)
+        return copy_run(gather, out, within, gather->extent[depth]);
+    for (uint64_t i = 0; i < gather->extent[depth]; i++)
+        if (copy_box(gather, depth + 1, out + i * axis->stride, within + i * axis->chunk_stride))
+            return -1;
+    return 0;
+}
+
+static int open_window(struct gather *gather, const struct chunk *chunk)
+{
+    const struct chunks *chunks = gather->chunks;
+    if (chunks->large) {
+        gather->window = (struct window){.large = chunks->large[chunk - chunks->table]};
+        return 0;
+    }
+    ztfs_bytes stored = {chunks->base.file->bytes.data + chunk->offset, chunk->size};
+    const uint8_t *bytes = decode_chunk(&gather->decoder, &chunks->pipeline, stored,
+                                        chunk->filter_mask, gather->error);
+    gather->window = (struct window){.bytes = {bytes, chunks->pipeline.chunk_size}};
+    return bytes ? 0 : -1;
 }
 
 static int copy_from_chunk(struct gather *gather, uint8_t *out, uint64_t cell, uint64_t within)
 {
-    const struct chunks *chunks = gather->chunks;
-    const struct chunk *chunk = find_chunk(chunks, cell);
-    if (!chunk)
-        return 0;
-    ztfs_bytes stored = {chunks->base.file->bytes.data + chunk->offset, chunk->size};
-    const uint8_t *bytes = decode_chunk(&gather->decoder, &chunks->pipeline, stored,
-                                        chunk->filter_mask, gather->error);
-    if (!bytes)
+    const struct chunk *chunk = find_chunk(gather->chunks, cell);
+    if (chunk && (open_window(gather, chunk) != 0 || copy_box(gather, 0, out, within) != 0))
         return fail_within(gather->error, "the chunk at byte %" PRIu64, chunk->offset);
-    copy_box(out, bytes + within, chunks->axes, gather->extent, chunks->rank);
     return 0;
 }
 
@@ -159,6 +200,7 @@ static int gather_range(ztfs_storage *storage, uint64_t offset, void *out, size_
         done += size;
     }
     decoder_free(&gather.decoder);
+    free(gather.window_memory);
     return result;
 }
 
@@ -187,13 +229,6 @@ static void decode_ahead(struct chunks *chunks, uint64_t offset)
     }
 }
 
-/* The kernel's requests for a sequential reader overlap in time, and arrive a little unordered. */
-static bool continues_last_read(ztfs_storage *storage, uint64_t offset, size_t length)
-{
-    uint64_t last = atomic_exchange(&storage->last_end, offset + length);
-    return max_u64(last, offset) - min_u64(last, offset) <= 4 * length;
-}
-
 static int read_chunks(ztfs_storage *storage, void *out, uint64_t offset, size_t length,
                        ztfs_error *error)
 {
@@ -201,7 +236,7 @@ static int read_chunks(ztfs_storage *storage, void *out, uint64_t offset, size_t
     if (chunks->pipeline.count == 0 || chunks->count == 0)
         return gather_range(storage, offset, out, length, error);
 
-    bool sequential = continues_last_read(storage, offset, length);
+    bool sequential = storage_is_sequential(storage, offset, length);
     for (uint64_t at = offset, end = offset + length; at < end;) {
         struct range range = block_at(chunks, at);
         if (sequential || range.end < end)
@@ -225,10 +260,48 @@ static const struct storage_ops chunk_ops = {
 
 /* ---- Making the storage -------------------------------------------------------------------- */
 
-bool chunk_size_of(uint64_t *out, const struct chunked_dataset *dataset)
+static bool chunk_size_of(uint64_t *out, const struct chunked_dataset *dataset)
 {
     return shape_elements(out, dataset->chunk_shape, dataset->rank) &&
            checked_mul(out, *out, dataset->fill.size);
+}
+
+static bool has_large_chunks(const struct chunked_dataset *dataset)
+{
+    uint64_t chunk_size;
+    return dataset->filter_count > 0 && dataset->chunk_count > 0 &&
+           chunk_size_of(&chunk_size, dataset) && chunk_size > MAX_WHOLE_CHUNK;
+}
+
+const char *chunks_too_costly(const struct chunked_dataset *dataset)
+{
+    size_t compressions = 0;
+    for (size_t i = 0; i < dataset->filter_count; i++)
+        compressions +=
+            dataset->filters[i].kind == FILTER_DEFLATE || dataset->filters[i].kind == FILTER_LZF;
+    if (compressions > 1)
+        return "its chunks are compressed more than once";
+    if (has_large_chunks(dataset) && !can_decode_ranges(dataset->filters, dataset->filter_count))
+        return "its chunks are over the limit of 16 MiB for its filters; h5repack can split them";
+    return NULL;
+}
+
+static int stack_large_chunks(struct chunks *chunks, ztfs_error *error)
+{
+    ztfs_model *model = chunks->base.model;
+    chunks->large = model_alloc(model, chunks->count, sizeof(ztfs_storage *));
+    if (!chunks->large)
+        return fail_memory(error);
+    for (size_t i = 0; i < chunks->count; i++) {
+        const struct chunk *chunk = &chunks->table[i];
+        ztfs_storage *raw =
+            storage_raw(model, chunks->base.file, chunk->offset, chunk->size, error);
+        chunks->large[i] =
+            raw ? storage_large_chunk(raw, &chunks->pipeline, chunk->filter_mask, error) : NULL;
+        if (!chunks->large[i])
+            return -1;
+    }
+    return 0;
 }
 
 /* Trailing axes that one chunk spans exactly are folded into the one before, for longer copies. */
@@ -275,8 +348,8 @@ static void plan_blocks(struct chunks *chunks, uint64_t cache_size)
     chunks->cuts[1] = band * max_u64(least / band, 1);
     chunks->cuts[2] = min_u64(chunks->cuts[1], most - most % axis->stride);
 
-    uint64_t working = max_u64(chunks->cuts[2], 4 * chunks->pipeline.chunk_size);
-    chunks->base.blocks_ahead = min_u64(cache_size / 2 / working, MAX_BLOCKS_AHEAD);
+    uint64_t decoders = MAX_SCRATCH / 2 / chunks->pipeline.chunk_size; /* the reader is one */
+    chunks->base.blocks_ahead = min_u64(max_u64(decoders, 1) - 1, MAX_BLOCKS_AHEAD);
 }
 
 /*
@@ -328,7 +401,8 @@ ztfs_storage *storage_chunks(ztfs_model *model, struct file *file,
     chunks->count = dataset->chunk_count;
     chunks->fill_size = dataset->fill.size;
     memcpy(chunks->fill, dataset->fill.data, dataset->fill.size);
-    if (lay_out_axes(chunks, dataset, error) != 0)
+    if (lay_out_axes(chunks, dataset, error) != 0 ||
+        (has_large_chunks(dataset) && stack_large_chunks(chunks, error) != 0))
         return NULL;
     plan_blocks(chunks, cache_stats(model->cache).capacity);
     return &chunks->base;

@@ -4,9 +4,6 @@
 #include "filters.h"
 #include "model.h"
 
-/* A filtered chunk can only be decoded whole, so this bounds the memory of a read. */
-#define MAX_FILTERED_CHUNK (256 * MIB)
-
 struct chunk {
     uint64_t cell;
     uint64_t offset;
@@ -25,8 +22,8 @@ struct chunked_dataset {
     size_t chunk_count;
 };
 
-/* The bytes of one decoded chunk. False on overflow. */
-bool chunk_size_of(uint64_t *out, const struct chunked_dataset *dataset);
+/* Why the chunks cannot be read in bounded memory and time, or NULL. Ask before storage_chunks. */
+const char *chunks_too_costly(const struct chunked_dataset *dataset);
 
 /* Checks the chunks against the grid and the file. Absent ones read as the fill value. */
 ztfs_storage *storage_chunks(ztfs_model *model, struct file *file,

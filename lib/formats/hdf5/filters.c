@@ -4,8 +4,6 @@
 
 #include <libdeflate.h>
 
-#define CHECKSUM_SIZE 4
-
 /* ---- Shuffle: all first bytes of the elements, then all second bytes, and so on ------------ */
 
 typedef uint8_t vector __attribute__((vector_size(16)));
@@ -45,7 +43,7 @@ unshuffle_vectors(uint8_t *out, const uint8_t *planes, size_t count, size_t widt
 }
 
 /* Bytes after the last whole element, such as an earlier filter's checksum, were not shuffled. */
-static void unshuffle(uint8_t *out, ztfs_bytes in, size_t width)
+void unshuffle(uint8_t *out, ztfs_bytes in, size_t width)
 {
     size_t count = in.size / width, done = 0;
     if (width == 2)
@@ -70,9 +68,9 @@ static uint64_t fold(uint64_t sum)
     return sum == 0 ? 0 : (sum - 1) % 65535 + 1;
 }
 
-static uint32_t fletcher32(ztfs_bytes bytes)
+uint32_t fletcher32(uint32_t sum, ztfs_bytes bytes)
 {
-    uint64_t low = 0, high = 0;
+    uint64_t low = sum & 0xffff, high = sum >> 16;
     for (size_t at = 0; at < bytes.size;) {
         size_t end = min_u64(at + MIB, bytes.size); /* before `high` can overflow */
         for (; at + 1 < end; at += 2) {
@@ -90,9 +88,8 @@ static uint32_t fletcher32(ztfs_bytes bytes)
 }
 
 /* Before 1.6.3, libhdf5 swapped the bytes of each sum on little-endian machines. */
-static bool checksum_matches(ztfs_bytes data, uint32_t stored)
+bool fletcher32_matches(uint32_t sum, uint32_t stored)
 {
-    uint32_t sum = fletcher32(data);
     return stored == sum || stored == ((sum & 0x00ff00ff) << 8 | (sum >> 8 & 0x00ff00ff));
 }
 
@@ -102,7 +99,7 @@ static int strip_checksum(ztfs_bytes *bytes, bool verify, ztfs_error *error)
         return fail(error, EIO, "it is too short for its fletcher32 checksum");
     struct cursor cursor = cursor_over(*bytes);
     *bytes = cursor_take(&cursor, bytes->size - CHECKSUM_SIZE);
-    if (verify && !checksum_matches(*bytes, cursor_u32(&cursor)))
+    if (verify && !fletcher32_matches(fletcher32(0, *bytes), cursor_u32(&cursor)))
         return fail(error, EIO, "its fletcher32 checksum does not match");
     return 0;
 }

@@ -3,6 +3,8 @@
 
 #include "listing.h"
 
+#define CHECKSUM_SIZE 4
+
 struct filter {
     enum filter_kind kind;
     uint32_t parameter; /* shuffle: the size of an element */
@@ -28,3 +30,9 @@ struct decoder {
 const uint8_t *decode_chunk(struct decoder *decoder, const struct pipeline *pipeline,
                             ztfs_bytes stored, uint32_t mask, ztfs_error *error);
 void decoder_free(struct decoder *decoder);
+
+void unshuffle(uint8_t *out, ztfs_bytes in, size_t width);
+
+/* Continues a sum, which starts at 0. Only the last piece may have an odd size. */
+uint32_t fletcher32(uint32_t sum, ztfs_bytes bytes);
+bool fletcher32_matches(uint32_t sum, uint32_t stored);

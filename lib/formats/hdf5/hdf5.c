@@ -126,22 +126,6 @@ static int take_chunks(struct parser *parser, struct chunked_dataset *dataset)
     return 0;
 }
 
-/* Why decoding the chunks would take unbounded memory or time, or NULL. */
-static const char *too_costly(const struct chunked_dataset *dataset)
-{
-    uint64_t chunk_size;
-    size_t compressions = 0;
-    for (size_t i = 0; i < dataset->filter_count; i++)
-        compressions +=
-            dataset->filters[i].kind == FILTER_DEFLATE || dataset->filters[i].kind == FILTER_LZF;
-    if (compressions > 1)
-        return "its chunks are compressed more than once";
-    if (dataset->filter_count > 0 && dataset->chunk_count > 0 &&
-        chunk_size_of(&chunk_size, dataset) && chunk_size > MAX_FILTERED_CHUNK)
-        return "its filtered chunks are larger than the limit of 256 MiB";
-    return NULL;
-}
-
 /* Storage that was never allocated is one absent chunk. */
 static int take_chunked(struct parser *parser, struct entry *entry, struct chunked_dataset dataset,
                         bool allocated)
@@ -157,7 +141,7 @@ static int take_chunked(struct parser *parser, struct entry *entry, struct chunk
     if (parser->listing.failed || dataset.nbytes == 0 ||
         (shape_elements(&elements, dataset.chunk_shape, dataset.rank) && elements == 0))
         return fail_listing(parser);
-    const char *reason = too_costly(&dataset);
+    const char *reason = chunks_too_costly(&dataset);
     if (reason) {
         entry->reason = bytes_of(reason);
         return 0;
