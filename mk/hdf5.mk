@@ -22,6 +22,10 @@ $(LISTER_OBJECTS): private INCLUDES += $(LISTER_FLAGS)
 $(BUILD)/lib/version.o: private INCLUDES += -DZTFS_HDF5_VERSION=\"$(HDF5_VERSION)\"
 TIDY_FLAGS += $(LISTER_FLAGS) -DZTFS_HDF5_VERSION=\"$(HDF5_VERSION)\"
 
+$(BUILD)/tests/unit/test_lister: $(filter %/confine.o,$(LISTER_OBJECTS))
+$(BUILD)/tests/unit/test_lister: private LDLIBS += $(LISTER_LIBS)
+$(BUILD)/tests/unit/test_lister.o: private INCLUDES += $(LISTER_FLAGS)
+
 # Rewritten only when another libhdf5 is chosen.
 $(LISTER_OBJECTS) $(BUILD)/lib/version.o: $(BUILD)/settings-hdf5
 $(BUILD)/settings-hdf5: FORCE | $(BUILD)/settings
