@@ -228,9 +228,14 @@ def test_a_whole_module_gives_the_names_of_its_state_dict():
         "model.0.weight", "model.0.mean", "model.tied.weight", "model.tied.mean", "_modules.w"}
 
 
-def test_a_module_also_shows_what_its_state_dict_leaves_out():
-    net = module(buffers={"cache": W}, _non_persistent_buffers_set={"cache"}, anchors=W)
-    assert names(net) == {"cache", "anchors"}
+@pytest.mark.parametrize("protocol", [2, 4])
+def test_non_persistent_buffers_are_shown_on_request(protocol):
+    net = module({"w": W}, dict.fromkeys(["cache", "mean", "mask"], W), anchors=W,
+                 _non_persistent_buffers_set={"mask", "cache", "gone"}, _flat_weights=[W])
+    assert names(net, protocol) == {"w", "mean", "anchors"}
+    assert "-o constants" in run("ls", "m.pt").stderr
+    everything = contents(pytorch.save(net, protocol), "ro,constants")
+    assert everything.keys() == {"w", "mean", "anchors", "cache", "mask"}
 
 
 def test_objects_of_any_class_are_walked():

@@ -38,6 +38,7 @@ struct walk {
     uint64_t allowance;
     uint64_t found;
     unsigned depth;
+    bool left_out; /* a buffer that is not persistent */
 };
 
 static int visit(struct walk *walk, const struct step *path, struct py *value);
@@ -158,15 +159,68 @@ static bool repeats_entry(struct py *const *attribute, struct py_list entries, s
     return true;
 }
 
+static ztfs_bytes text_of(const struct py *value)
+{
+    return py_is(value, PY_TEXT) ? value->text : bytes_of("");
+}
+
+static int compare_texts(const void *left, const void *right)
+{
+    return key_compare(text_of(*(struct py *const *)left), text_of(*(struct py *const *)right));
+}
+
+/* The names of the buffers that a module keeps out of its state_dict, or NULL if none. */
+static struct py *non_persistent_names(struct py_list attributes)
+{
+    for (size_t i = 0; i < attributes.count; i += 2) {
+        struct py *set = attributes.at[i + 1];
+        if (py_is_text(attributes.at[i], "_non_persistent_buffers_set")) {
+            struct py *names = py_is(set, PY_OBJECT) ? content_argument(set) : set;
+            return py_length(names) > 0 ? names : NULL;
+        }
+    }
+    return NULL;
+}
+
+static int visit_persistent(struct walk *walk, const struct step *path, struct py_list buffers,
+                            struct py_list others)
+{
+    uint64_t cost = 0;
+    for (size_t i = 0; i < others.count; i++)
+        cost += COST_OF_NAME + text_of(others.at[i]).size;
+    if (spend(walk, cost) < 0)
+        return -1;
+    qsort(others.at, others.count, sizeof(struct py *), compare_texts);
+    for (size_t i = 0; i < buffers.count; i += 2) {
+        struct py *key = buffers.at[i];
+        if (spend(walk, COST_OF_VISIT + text_of(key).size) < 0)
+            return -1;
+        if (bsearch(&key, others.at, others.count, sizeof(struct py *), compare_texts))
+            walk->left_out |= tensor_recognize(buffers.at[i + 1]);
+        else if (visit(walk, &(struct step){path, key, i / 2}, buffers.at[i + 1]) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* The `_flat_weights` of a recurrent layer only list its parameters again. */
 static int visit_attributes(struct walk *walk, const struct step *path, const struct py *attributes,
                             struct py_list entries)
 {
     struct py_list list = py_entries(attributes);
+    struct py *hidden =
+        walk->checkpoint->model->options.constants ? NULL : non_persistent_names(list);
     size_t next_entry = 0;
     for (size_t i = 0; i < list.count; i += 2) {
         struct step step = {path, list.at[i], i / 2};
-        struct py *value = repeats_entry(&list.at[i], entries, &next_entry) ? NULL : list.at[i + 1];
-        if (visit(walk, is_module_level(step.key) ? path : &step, value) < 0)
+        struct py *value = list.at[i + 1];
+        if (repeats_entry(&list.at[i], entries, &next_entry) ||
+            py_is_text(step.key, "_flat_weights"))
+            value = NULL;
+        int result = hidden && py_is_text(step.key, "_buffers")
+                         ? visit_persistent(walk, path, py_entries(value), hidden->list)
+                         : visit(walk, is_module_level(step.key) ? path : &step, value);
+        if (result < 0)
             return -1;
     }
     return 0;
@@ -253,5 +307,8 @@ int walk_tensors(struct checkpoint *checkpoint, struct py *root, const char *pre
     struct py key = {.kind = PY_TEXT, .text = bytes_of(prefix ? prefix : "")};
     int result = visit(&walk, prefix ? &(struct step){.key = &key} : NULL, root);
     buffer_free(&walk.name);
+    if (result == 0 && walk.left_out)
+        return model_note(checkpoint->model, checkpoint->error,
+                          "its modules have non-persistent buffers; -o constants shows them");
     return result;
 }

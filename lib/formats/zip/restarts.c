@@ -45,15 +45,15 @@ static void destroy_table(ztfs_storage *storage)
 struct restart_table *restart_table_of(ztfs_model *model, ztfs_error *error)
 {
     static const struct storage_ops ops = {.destroy = destroy_table};
-    for (ztfs_storage *known = model->to_destroy; known; known = known->next_to_destroy)
-        if (known->ops == &ops)
-            return (struct restart_table *)known;
-    struct restart_table *table = storage_new(model, sizeof *table, &ops, NULL, 0, error);
-    if (table) {
+    if (!model->restarts) {
+        struct restart_table *table = storage_new(model, sizeof *table, &ops, NULL, 0, error);
+        if (!table)
+            return NULL;
         pthread_mutex_init(&table->lock, NULL);
         table->spacing = 1;
+        model->restarts = table;
     }
-    return table;
+    return model->restarts;
 }
 
 static struct point *find_nearest(struct point *points, size_t count, const ztfs_storage *stream,
