@@ -92,8 +92,8 @@ def test_names_lose_one_extension_and_keep_their_folders():
 
 
 def test_what_is_not_numbers_is_skipped_and_named():
-    others = {"strings": np.array(["a"]), "dates": np.zeros(1, "M8[s]"), "opaque": np.zeros(1, "V2"),
-              "objects": np.array([{}]), "records": np.zeros(1, "i4,f8")}
+    others = {"strings": np.array(["a"]), "dates": np.zeros(1, "M8[s]"), "objects": np.array([{}]),
+              "opaque": np.zeros(1, "V2"), "records": np.zeros(1, "i4,f8")}
     members = [npz.member(f"{name}.npy", npz.npy(array)) for name, array in others.items()]
     members += [npz.member("no counterpart.npy", npz.described((1,), bytes(16), "<f16")),
                 npz.member("not an array", b"{}"),

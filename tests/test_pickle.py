@@ -50,7 +50,7 @@ def test_a_pickle_that_names_os_system_runs_nothing(save, protocol):
 
 
 def test_rare_opcodes_give_what_python_gives():
-    literals = [b"I-5000000000\n", b"L77L\n", b"J\xfe\xff\xff\xff", b"\x8a\x00", b"\x8a\x02\x00\x80",
+    literals = [b"I-5000000000\n", b"L77L\n", b"J\xfe\xff\xff\xff", b"\x8a\0", b"\x8a\x02\0\x80",
                 b"\x8b\x01\0\0\0\x7f", b"U\x02ab", b"T\x01\0\0\0c", b"B\x01\0\0\0d",
                 b"\x8d\x01" + bytes(7) + b"e", b"\x8e\x01" + bytes(7) + b"f",
                 b"\x96\x01" + bytes(7) + b"g", b"(K\x01K\x02l", b"(U\x01kNd", b"K\x03K\x040",
@@ -102,9 +102,9 @@ def test_100000_tensors_with_a_storage_each():
     count = 100_000
     one = PUSH_W.replace(text(b"0"), text(b"KEY"))
     program = b"(" + b"".join(one.replace(text(b"KEY"), text(b"%d" % i)) for i in range(count))
-    members = [npz.member(f"m/data/{i}", (ARRAY + i).tobytes()) for i in range(count)]
+    members = [npz.member(f"m/data/{i}", (ARRAY + np.float32(i)).tobytes()) for i in range(count)]
     Path("m.pt").write_bytes(npz.archive([npz.member("m/data.pkl", program + b"t."), *members]))
-    assert run("cat", "m.pt", count - 1).stdout == (ARRAY + (count - 1)).tobytes()
+    assert run("cat", "m.pt", count - 1).stdout == (ARRAY + np.float32(count - 1)).tobytes()
 
 
 BOMBS = {

@@ -118,7 +118,7 @@ BAD_ARCHIVES = {
     "past the end": ("not where the directory says", one_member(offset=1 << 63, zip64=True)),
     "impossible ratio": ("cannot expand", one_member(deflate=True, size=1 << 50, zip64=True)),
     "stored in two sizes": ("cannot expand", one_member(size=len(NPY) + 1)),
-    "padded bomb": ("expands to 8388608 bytes more", one_member(NPY + bytes(8 * MIB), deflate=True)),
+    "padded": ("expands to 8388608 bytes more", one_member(NPY + bytes(8 * MIB), deflate=True)),
     "not deflate": ("damaged deflate stream", one_member(b"\x07" * 200, method=8)),
     "damaged entry": ("entry 1 of the zip directory", b"PK\1\3".join(
         npz.savez({"a": ARRAY, "b": ARRAY}).rsplit(b"PK\1\2", 1))),

@@ -18,6 +18,7 @@
 #define ALLOWANCE_PER_OPCODE 64
 #define ALLOWANCE_MAX (512 * MIB)
 #define COST_OF_VISIT 8
+#define COST_OF_STEP 32
 #define COST_OF_NAME 256
 
 /* More values than the largest heap can hold unless lists and dicts repeat each other. */
@@ -27,9 +28,10 @@ enum mark { UNSEEN, ENTERED, BARREN };
 
 /* The last step of the path to a value. */
 struct step {
-    const struct step *before;
+    struct step *before;
     const struct py *key; /* or NULL */
     size_t index;         /* names the step if the key cannot */
+    size_t end;           /* once it is spelled: where it ends in the walk's `name` */
 };
 
 struct walk {
@@ -41,7 +43,7 @@ struct walk {
     bool left_out; /* a buffer that is not persistent */
 };
 
-static int visit(struct walk *walk, const struct step *path, struct py *value);
+static int visit(struct walk *walk, struct step *path, struct py *value);
 
 static int spend(struct walk *walk, uint64_t cost)
 {
@@ -52,23 +54,27 @@ static int spend(struct walk *walk, uint64_t cost)
     return 0;
 }
 
-static void spell(struct buffer *name, const struct step *path)
+/* Returns how many steps it had to spell. The others are still there from the name before. */
+static size_t spell(struct buffer *name, struct step *path)
 {
-    if (path->before) {
-        spell(name, path->before);
-        buffer_put(name, ".", 1);
+    if (!path || path->end > 0) {
+        name->size = path ? path->end : 0;
+        return 0;
     }
+    size_t spelled = spell(name, path->before);
+    if (path->before)
+        buffer_put(name, ".", 1);
     if (name->size <= MAX_NAME_BYTES && (!path->key || !key_format(name, path->key)))
         buffer_printf(name, "%zu", path->index);
+    path->end = name->size;
+    return spelled + 1;
 }
 
-static int add_tensor(struct walk *walk, const struct step *path, const struct py *value)
+static int add_tensor(struct walk *walk, struct step *path, const struct py *value)
 {
     ztfs_error *error = walk->checkpoint->error;
     walk->found++;
-    walk->name.size = 0;
-    if (path)
-        spell(&walk->name, path);
+    size_t steps = spell(&walk->name, path);
     if (walk->name.size == 0)
         buffer_printf(&walk->name, "data");
     if (walk->name.failed)
@@ -77,33 +83,33 @@ static int add_tensor(struct walk *walk, const struct step *path, const struct p
     if (name.size > MAX_NAME_BYTES)
         return fail(error, EINVAL, "the name '%.*s...' is past the limit of %d bytes",
                     BYTES_ARG(name), MAX_NAME_BYTES);
-    if (spend(walk, COST_OF_NAME + name.size) < 0)
+    if (spend(walk, COST_OF_NAME + COST_OF_STEP * steps + name.size) < 0)
         return -1;
     return tensor_add(walk->checkpoint, name, value);
 }
 
-static int visit_items(struct walk *walk, const struct step *path, struct py_list items)
+static int visit_items(struct walk *walk, struct step *path, struct py_list items)
 {
     for (size_t i = 0; i < items.count; i++)
-        if (visit(walk, &(struct step){path, NULL, i}, items.at[i]) < 0)
+        if (visit(walk, &(struct step){path, NULL, i, 0}, items.at[i]) < 0)
             return -1;
     return 0;
 }
 
-static int visit_entries(struct walk *walk, const struct step *path, struct py_list entries)
+static int visit_entries(struct walk *walk, struct step *path, struct py_list entries)
 {
     for (size_t i = 0; i < entries.count; i += 2)
-        if (visit(walk, &(struct step){path, entries.at[i], i / 2}, entries.at[i + 1]) < 0)
+        if (visit(walk, &(struct step){path, entries.at[i], i / 2, 0}, entries.at[i + 1]) < 0)
             return -1;
     return 0;
 }
 
 /* Python 2 pickled an OrderedDict as a call with a list of [key, value]. */
-static int visit_pairs(struct walk *walk, const struct step *path, const struct py *pairs)
+static int visit_pairs(struct walk *walk, struct step *path, const struct py *pairs)
 {
     for (size_t i = 0; i < py_length(pairs); i++) {
         const struct py *pair = py_item(pairs, i);
-        if (visit(walk, &(struct step){path, py_item(pair, 0), i}, py_item(pair, 1)) < 0)
+        if (visit(walk, &(struct step){path, py_item(pair, 0), i, 0}, py_item(pair, 1)) < 0)
             return -1;
     }
     return 0;
@@ -132,13 +138,18 @@ static struct py *content_argument(const struct py *value)
     return NULL;
 }
 
-static int visit_arguments(struct walk *walk, const struct step *path, const struct py *value)
+static int visit_arguments(struct walk *walk, struct step *path, const struct py *value)
 {
     struct py *arguments = value->object->arguments;
     if (py_is_call_of(value, "collections", "OrderedDict"))
         return visit_pairs(walk, path, py_item(arguments, 0));
     struct py *content = content_argument(value);
     return visit(walk, path, content ? content : arguments);
+}
+
+static ztfs_bytes text_of(const struct py *value)
+{
+    return py_is(value, PY_TEXT) ? value->text : bytes_of("");
 }
 
 static bool is_module_level(const struct py *key)
@@ -153,15 +164,12 @@ static bool is_module_level(const struct py *key)
  */
 static bool repeats_entry(struct py *const *attribute, struct py_list entries, size_t *next)
 {
-    if (*next == entries.count || attribute[1] != entries.at[*next + 1])
+    ztfs_bytes name = text_of(attribute[0]);
+    if (*next == entries.count || name.size > MAX_NAME_BYTES ||
+        !bytes_equal(name, text_of(entries.at[*next])))
         return false;
     *next += 2;
-    return true;
-}
-
-static ztfs_bytes text_of(const struct py *value)
-{
-    return py_is(value, PY_TEXT) ? value->text : bytes_of("");
+    return attribute[1] == entries.at[*next - 1];
 }
 
 static int compare_texts(const void *left, const void *right)
@@ -182,7 +190,7 @@ static struct py *non_persistent_names(struct py_list attributes)
     return NULL;
 }
 
-static int visit_persistent(struct walk *walk, const struct step *path, struct py_list buffers,
+static int visit_persistent(struct walk *walk, struct step *path, struct py_list buffers,
                             struct py_list others)
 {
     uint64_t cost = 0;
@@ -197,14 +205,14 @@ static int visit_persistent(struct walk *walk, const struct step *path, struct p
             return -1;
         if (bsearch(&key, others.at, others.count, sizeof(struct py *), compare_texts))
             walk->left_out |= tensor_recognize(buffers.at[i + 1]);
-        else if (visit(walk, &(struct step){path, key, i / 2}, buffers.at[i + 1]) < 0)
+        else if (visit(walk, &(struct step){path, key, i / 2, 0}, buffers.at[i + 1]) < 0)
             return -1;
     }
     return 0;
 }
 
 /* The `_flat_weights` of a recurrent layer only list its parameters again. */
-static int visit_attributes(struct walk *walk, const struct step *path, const struct py *attributes,
+static int visit_attributes(struct walk *walk, struct step *path, const struct py *attributes,
                             struct py_list entries)
 {
     struct py_list list = py_entries(attributes);
@@ -212,7 +220,7 @@ static int visit_attributes(struct walk *walk, const struct step *path, const st
         walk->checkpoint->model->options.constants ? NULL : non_persistent_names(list);
     size_t next_entry = 0;
     for (size_t i = 0; i < list.count; i += 2) {
-        struct step step = {path, list.at[i], i / 2};
+        struct step step = {path, list.at[i], i / 2, 0};
         struct py *value = list.at[i + 1];
         if (repeats_entry(&list.at[i], entries, &next_entry) ||
             py_is_text(step.key, "_flat_weights"))
@@ -227,7 +235,7 @@ static int visit_attributes(struct walk *walk, const struct step *path, const st
 }
 
 /* A state is a dict of attributes, a pair of such where there are slots, or the class's own. */
-static int visit_state(struct walk *walk, const struct step *path, const struct py_object *object)
+static int visit_state(struct walk *walk, struct step *path, const struct py_object *object)
 {
     struct py *state = object->state;
     if (py_entries(state).count > 0)
@@ -243,7 +251,7 @@ static int visit_state(struct walk *walk, const struct step *path, const struct 
 }
 
 /* The arguments of a subclass of dict only repeat its entries. */
-static int visit_object(struct walk *walk, const struct step *path, const struct py *value)
+static int visit_object(struct walk *walk, struct step *path, const struct py *value)
 {
     const struct py_object *object = value->object;
     if ((object->entries.count == 0 && visit_arguments(walk, path, value) < 0) ||
@@ -266,7 +274,7 @@ static int weigh(struct walk *walk, struct py *container)
     return 0;
 }
 
-static int visit_contents(struct walk *walk, const struct step *path, struct py *value)
+static int visit_contents(struct walk *walk, struct step *path, struct py *value)
 {
     if (value->kind == PY_OBJECT)
         return visit_object(walk, path, value);
@@ -275,7 +283,7 @@ static int visit_contents(struct walk *walk, const struct step *path, struct py 
     return weigh(walk, value);
 }
 
-static int visit(struct walk *walk, const struct step *path, struct py *value)
+static int visit(struct walk *walk, struct step *path, struct py *value)
 {
     if (spend(walk, COST_OF_VISIT) < 0)
         return -1;
