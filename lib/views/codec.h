@@ -39,6 +39,9 @@ struct kernels {
     /* These round to nearest, ties to even. `count` is a multiple of GROUP_ELEMENTS. */
     void (*to_f16)(uint16_t *out, const float *values, size_t count);
     void (*to_bf16)(uint16_t *out, const float *values, size_t count);
+
+    /* Of any `count`. A signalling NaN may come out quiet. */
+    void (*from_f16)(float *out, const uint8_t *bytes, size_t count);
 };
 
 extern const struct kernels scalar_kernels;

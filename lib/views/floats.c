@@ -74,8 +74,7 @@ static void widen_e2m1(float *out, const uint8_t *bytes, size_t count)
 
 static void widen_f16(float *out, const uint8_t *bytes, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
-        out[i] = half_to_float(bytes[2 * i] | bytes[2 * i + 1] << 8);
+    best_kernels()->from_f16(out, bytes, count);
 }
 
 /* A bf16 is the upper half of an f32. */

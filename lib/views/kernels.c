@@ -34,7 +34,14 @@ static void scalar_to_bf16(uint16_t *out, const float *values, size_t count)
     }
 }
 
-const struct kernels scalar_kernels = {scalar_expand, scalar_to_f16, scalar_to_bf16};
+static void scalar_from_f16(float *out, const uint8_t *bytes, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        out[i] = half_to_float(bytes[2 * i] | bytes[2 * i + 1] << 8);
+}
+
+const struct kernels scalar_kernels = {scalar_expand, scalar_to_f16, scalar_to_bf16,
+                                       scalar_from_f16};
 
 #ifdef __x86_64__
 
@@ -82,7 +89,15 @@ AVX2 static void avx2_to_bf16(uint16_t *out, const float *values, size_t count)
     }
 }
 
-static const struct kernels avx2_kernels = {avx2_expand, avx2_to_f16, avx2_to_bf16};
+AVX2 static void avx2_from_f16(float *out, const uint8_t *bytes, size_t count)
+{
+    size_t i = 0;
+    for (; i + 8 <= count; i += 8)
+        _mm256_storeu_ps(out + i, _mm256_cvtph_ps(_mm_loadu_si128((const void *)(bytes + 2 * i))));
+    scalar_from_f16(out + i, bytes + 2 * i, count - i);
+}
+
+static const struct kernels avx2_kernels = {avx2_expand, avx2_to_f16, avx2_to_bf16, avx2_from_f16};
 static const struct kernels *chosen = &scalar_kernels;
 
 /* Not every compiler's __builtin_cpu_supports() knows F16C. */

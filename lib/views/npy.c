@@ -11,6 +11,13 @@
 #define MAGIC_SIZE (sizeof MAGIC - 1)
 #define PREAMBLE_SIZE (MAGIC_SIZE + 2)
 #define DATA_ALIGNMENT 64
+#define RECENT_HEADERS 256
+
+/* A model has few distinct shapes, so its files can share their headers. */
+struct recent_header {
+    const ztfs_object *object;
+    ztfs_storage *header;
+};
 
 static const struct {
     const char *type, *descr;
@@ -50,7 +57,18 @@ static ztfs_storage *make_header(ztfs_model *view, const ztfs_object *object, co
     return storage_memory(view, buffer_bytes(&header), error);
 }
 
-static int add_array(ztfs_model *view, const ztfs_object *object, ztfs_error *error)
+static ztfs_storage *header_of(ztfs_model *view, struct recent_header *recent,
+                               const ztfs_object *object, const char *descr, ztfs_error *error)
+{
+    struct recent_header *slot = &recent[xxh3_of(shape_bytes(object)) % RECENT_HEADERS];
+    if (!slot->header || !bytes_equal(shape_bytes(slot->object), shape_bytes(object)) ||
+        strcmp(element_type(slot->object->parts), element_type(object->parts)) != 0)
+        *slot = (struct recent_header){object, make_header(view, object, descr, error)};
+    return slot->header;
+}
+
+static int add_array(ztfs_model *view, struct recent_header *recent, const ztfs_object *object,
+                     ztfs_error *error)
 {
     const ztfs_part *part = object->parts;
     const char *descr = is_dense(object) ? descr_of(part) : NULL;
@@ -58,7 +76,7 @@ static int add_array(ztfs_model *view, const ztfs_object *object, ztfs_error *er
     if (!descr && !widening)
         return view_skip(view, object, "NumPy", error);
 
-    ztfs_storage *pieces[2] = {make_header(view, object, widening ? "<f4" : descr, error),
+    ztfs_storage *pieces[2] = {header_of(view, recent, object, widening ? "<f4" : descr, error),
                                part->storage};
     if (pieces[0] && widening)
         pieces[1] =
@@ -76,8 +94,9 @@ static int add_array(ztfs_model *view, const ztfs_object *object, ztfs_error *er
 int build_npy_view(ztfs_model *view, ztfs_error *error)
 {
     const ztfs_info *source = &view->parent->info;
+    struct recent_header recent[RECENT_HEADERS] = {0};
     for (size_t i = 0; i < source->object_count; i++)
-        if (add_array(view, source->objects[i], error))
+        if (add_array(view, recent, source->objects[i], error))
             return -1;
     return 0;
 }

@@ -54,8 +54,7 @@ static const char *difference(const ztfs_object *before, const ztfs_object *afte
         if (a->nbytes != b->nbytes)
             return "it has another size than in the source";
     }
-    if (!bytes_equal((ztfs_bytes){(const void *)before->shape, before->rank * sizeof(uint64_t)},
-                     (ztfs_bytes){(const void *)after->shape, after->rank * sizeof(uint64_t)}))
+    if (!bytes_equal(shape_bytes(before), shape_bytes(after)))
         return "it has another shape than in the source";
     if (!bytes_equal(before->attributes, after->attributes))
         return "it has other attributes than in the source";

@@ -21,6 +21,11 @@ uint64_t elements_of(const ztfs_object *object)
     return shape_elements(&elements, object->shape, object->rank) ? elements : 0;
 }
 
+ztfs_bytes shape_bytes(const ztfs_object *object)
+{
+    return (ztfs_bytes){(const uint8_t *)object->shape, object->rank * sizeof *object->shape};
+}
+
 const char *element_type(const ztfs_part *part)
 {
     return part->type ? part->type : ztfs_dtype_name(part->dtype);

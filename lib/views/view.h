@@ -35,6 +35,7 @@ const char *path_in_folder(const ztfs_model *base, const struct file *file);
 bool is_dense(const ztfs_object *object);
 bool holds_blocks(const ztfs_object *object);
 uint64_t elements_of(const ztfs_object *object);
+ztfs_bytes shape_bytes(const ztfs_object *object); /* to compare or hash */
 
 /* A dense part's logical type, or else its dtype. */
 const char *element_type(const ztfs_part *part);
