@@ -9,6 +9,8 @@
 #include <sys/mman.h>
 
 #define SEAL_SAMPLE 4096 /* bytes from each end that tell an append from a rewrite */
+/* The kernel cuts each MADV_WILLNEED down to the disk's read-ahead, by default this much. */
+#define PREFETCH_STEP (128 * KIB)
 
 struct file_watch {
     struct guard *guard; /* NULL for an empty file, which has no mapping */
@@ -204,7 +206,8 @@ void file_advise(struct file *file, uint64_t offset, uint64_t length, ztfs_advic
     uint64_t start = offset - offset % (uint64_t)getpagesize(), span = offset + length - start;
     uint8_t *guarded = (uint8_t *)file->bytes.data, *lent = file->watch->lent;
     if (advice == ZTFS_PREFETCH) {
-        madvise(guarded + start, span, MADV_WILLNEED);
+        for (uint64_t done = 0; done < span; done += PREFETCH_STEP)
+            madvise(guarded + start + done, min_u64(span - done, PREFETCH_STEP), MADV_WILLNEED);
         return;
     }
     madvise(guarded + start, span, MADV_DONTNEED);

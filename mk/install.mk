@@ -11,7 +11,7 @@ OBJCOPY ?= objcopy
 SONAME := libztfs.so.0
 SHARED_LIBRARY := libztfs.so.$(VERSION)
 
-.PHONY: library install uninstall dist deb
+.PHONY: library install uninstall dist deb test-deb
 all: library
 library: $(BUILD)/libztfs.a $(BUILD)/$(SHARED_LIBRARY)
 
@@ -82,3 +82,7 @@ dist: ## pack the last commit as build/ztfs-VERSION.tar.gz
 deb: dist ## build Debian packages of the last commit in build/deb
 	rm -rf $(BUILD)/deb && mkdir $(BUILD)/deb && tar -xzf $(TARBALL) -C $(BUILD)/deb
 	cd $(BUILD)/deb/ztfs-$(VERSION) && env -i PATH=/usr/sbin:/usr/bin:/sbin:/bin dpkg-buildpackage -b -us -uc
+
+test-deb: all deb ## check those packages with lintian, and use the program in them
+	lintian --fail-on error,warning $(BUILD)/deb/*.changes
+	ZTFS=$(abspath $(BUILD)/ztfs) $(PYTHON) -B -m pytest tests/builds/debian.py

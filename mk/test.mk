@@ -22,6 +22,15 @@ test-unit: all $(UNIT_PROGRAMS)
 test-mount: all test-tools
 	ZTFS=$(abspath $(BUILD)/ztfs) $(PYTHON) -B -m pytest $(PYTEST_FLAGS)
 
+.PHONY: test-threads test-smallest
+test-threads: ## run the tests of many threads at once under ThreadSanitizer
+	$(MAKE) test BUILD=$(BUILD)/tsan SANITIZE=thread UNIT_SOURCES=tests/unit/test_reader.c \
+		PYTEST_FLAGS=tests/test_load.py
+
+test-smallest: ## test the build that has only .zt and no FUSE
+	$(MAKE) all BUILD=$(BUILD)/smallest FORMATS=zt FUSE=0
+	ZTFS=$(abspath $(BUILD)/smallest/ztfs) $(PYTHON) -B -m pytest tests/builds/smallest.py
+
 C_FILES = $(shell find $(wildcard lib fs src tests fuzz conformance examples) -name '*.[ch]')
 TIDY_TARGETS = $(addprefix tidy/,$(filter %.c,$(C_FILES)))
 
@@ -36,3 +45,8 @@ lint: $$(TIDY_TARGETS) ## run clang-format, clang-tidy, flake8 and shellcheck
 tidy/%: % $$(GENERATED_OBJECTS)
 	$(call say,TIDY) clang-tidy --quiet $< -- -std=c11 -Ifs $(ALL_CPPFLAGS) -U_FORTIFY_SOURCE \
 		$(TIDY_FLAGS)
+
+# A client of the mount, so it is built without the daemon's instrumentation.
+test-tools: $(BUILD)/tests/load
+$(BUILD)/tests/load: tests/load.c | $(BUILD)/settings
+	$(call say,CC) mkdir -p $(@D) && $(CC) -D_GNU_SOURCE -O2 -pthread $(WARNINGS) -o $@ $<

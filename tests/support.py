@@ -7,7 +7,8 @@ import resource
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -103,6 +104,14 @@ def tensors(root: Path) -> dict[str, Path]:
     bodies = (path.with_name(path.name.removesuffix(".meta")) for path in root.rglob("?*.meta")
               if path.relative_to(root).parts[0] != "staging")
     return {sidecar(body)["name"]: body for body in bodies}
+
+
+def eventually(condition: Callable[[], object]) -> None:
+    """Wait for what the daemon does in the background, such as the work of a last close."""
+    deadline = time.monotonic() + TIMEOUT / 2
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.005)
 
 
 def server_memory(root: Path, field: str) -> int:

@@ -53,7 +53,8 @@ def test_page_shows_what_really_happens(page, own_directory):
         for point in left:
             subprocess.run(["fusermount3", "-uqz", point], timeout=TIMEOUT)
     printed = printed.replace(f"{mounts}/", "/mnt/").replace(f"{home}/", "/models/")
-    for (command, expected), output in zip(steps, printed.split(SEPARATOR + "\n")[:-1], strict=True):
+    outputs = printed.split(SEPARATOR + "\n")[:-1]
+    for (command, expected), output in zip(steps, outputs, strict=True):
         assert matches(expected, output), f"$ {command}\n{output}"
     assert not left
 

@@ -89,7 +89,8 @@ def view() -> Iterator[Row]:
             seconds = timed(read, file)
             page_cache[prepare] = cached_bytes([source, file])
             with mounted(file, "ro") as inner:
-                expect(digest(*sorted(inner.glob("*.weight"))), inputs.digest_of(inputs.llm_files()))
+                expect(digest(*sorted(inner.glob("*.weight"))),
+                       inputs.digest_of(inputs.llm_files()))
         return seconds
 
     yield Row("`view=safetensors` of a PyTorch file, cached", "its tensors in the tree",

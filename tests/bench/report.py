@@ -57,7 +57,8 @@ def chart(rows: list[Row]) -> str:
 
     parts = [text(x(2), 16, "speed of ztfs over that of its peer; ticks are targets", "middle")]
     for power in range(-3, 6):
-        parts += [f'<path d="M{x(2**power)} {top}V{bottom}" stroke="#{"555" if power == 0 else "ddd"}"/>',
+        shade = "555" if power == 0 else "ddd"
+        parts += [f'<path d="M{x(2**power)} {top}V{bottom}" stroke="#{shade}"/>',
                   text(x(2**power), top - 6, f"{2**power:g}x", "middle")]
     for number, row in enumerate(rows):
         y = top + step * number + step // 2

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import struct
 import subprocess
 import tempfile
 import time
@@ -10,14 +9,12 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-import cbor2
 import xxhash
 
 from bench import inputs
 from bench.measure import GIB, KIB, MIB, Row, command, digest, expect, take_turns, timed, warm
+from fixtures import zt
 from support import ZTFS, mounted
-
-MAGIC = b"\x89ZT2\r\n\x1a\n"
 
 
 @contextlib.contextmanager
@@ -49,15 +46,14 @@ def staged_write() -> Iterator[Row]:
 
 def write_sparse_zt(path: Path, size: int) -> None:
     each = size // 100 // 4096 * 4096
-    manifest = cbor2.dumps({"objects": {
+    manifest = zt.encode({"objects": {
         f"t{i}": {"shape": [each], "layout": "dense",
                   "parts": {"data": {"dtype": "u8", "blob": [4096 + i * each, each]}}}
-        for i in range(100)}}, canonical=True)
+        for i in range(100)}})
     with open(path, "wb") as file:
-        file.write(MAGIC)
+        file.write(zt.MAGIC)
         offset = file.seek(4096 + 100 * each)
-        file.write(manifest + struct.pack("<QQQII", offset, len(manifest),
-                                          xxhash.xxh3_64_intdigest(manifest), 2, 0) + MAGIC)
+        file.write(manifest + zt.footer(offset, len(manifest), xxhash.xxh3_64_intdigest(manifest)))
         os.fsync(file.fileno())
 
 
@@ -120,7 +116,8 @@ def convert() -> Iterator[Row]:
 
     def theirs() -> float:
         with scratch() as folder:
-            return timed(command, "sh", "-c", 'cp --reflink=never "$0" "$1" && sync', source, folder)
+            return timed(command, "sh", "-c", 'cp --reflink=never "$0" "$1" && sync',
+                         source, folder)
 
     warm(source)
     yield Row("`ztfs convert` of 1 GiB", "`cp` and `sync`", *take_turns(ours, theirs), 0.7, GIB)
