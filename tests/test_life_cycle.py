@@ -45,7 +45,7 @@ def test_a_created_mount_point_is_removed_and_no_other(command):
 def test_a_mount_may_follow_fusermount_at_once():
     with cleared("mnt") as root:
         for i in range(10):
-            sh(f"ztfs -o create m.zt mnt && echo x > y && cp y mnt/staging/t{i} && fusermount3 -u mnt")
+            sh(f"ztfs -o create m.zt mnt && echo x | tee mnt/staging/t{i} && fusermount3 -u mnt")
         run("m.zt", root)
         assert len(list(root.glob("t?"))) == 10
         run("umount", root)
@@ -214,8 +214,9 @@ def test_a_commit_does_not_wait_for_ever_on_the_supervisor():
 @pytest.mark.parametrize("kind", ["path", "abstract"])
 def test_the_service_manager_hears_of_readiness_and_stopping(kind):
     address = os.path.abspath("notify") if kind == "path" else f"@ztfs-test-{os.getpid()}"
-    with listener(address) as manager, cleared("mnt") as root, running(
-            ZTFS, "-f", model("a\nb"), root, env={**os.environ, "NOTIFY_SOCKET": address}) as process:
+    env = {**os.environ, "NOTIFY_SOCKET": address}
+    with (listener(address) as manager, cleared("mnt") as root,
+          running(ZTFS, "-f", model("a\nb"), root, env=env) as process):
         heard = notification(manager)
         assert heard.keys() == {"READY", "STATUS"} and heard["READY"] == "1"
         assert (root / "w").read_bytes() == DATA

@@ -1,5 +1,6 @@
 """Ordinary users, other users' models, and who may do what under allow_other."""
 
+import json
 import os
 import signal
 from pathlib import Path
@@ -36,7 +37,8 @@ def test_an_ordinary_users_mount_is_cleaned_up(ending):
         if ending == "root unmounts":
             run("umount", root)
         else:
-            sh_as(NOBODY, """kill -9 $(sed -n 's/.*"pid": *\\([0-9]*\\).*/\\1/p' mnt/.ztfs/status)""")
+            status = json.loads(sh_as(NOBODY, "cat mnt/.ztfs/status").stdout)
+            os.kill(status["pid"], signal.SIGKILL)
         wait_until(lambda: not is_mounted(root) and not root.exists())
 
 

@@ -164,40 +164,40 @@ static bool has_landlock(void)
 /* seccomp alone stops all writing in a read-only mount. The rest is Landlock's doing. */
 static const struct reach {
     const char *source, *overlay;
-    bool read_only;
     int (*probe)(void);
     const char *subject;
+    enum { RW, RO } mode;
     bool allowed;
 } reaches[] = {
-    {"home/m.zt", NULL, false, read_subject, "home/m.zt", true},
-    {"home/m.zt", NULL, false, read_subject, "home/shard", true},
-    {"home/m.zt", NULL, false, read_subject, "blobs/c", false},
-    {"home/m.zt", NULL, false, read_subject, "other/x", false},
-    {"home/m.zt", NULL, false, read_subject, "home/sub/data", false},
-    {"home/m.onnx", NULL, false, read_subject, "home/sub/data", true},
-    {"home", NULL, false, read_subject, "home/sub/data", true},
-    {"home", NULL, false, read_subject, "other/x", false},
-    {"home/m.zt", NULL, false, write_subject, "home/m.zt", true},
-    {"home/m.zt", NULL, false, write_subject, "home/new", true},
-    {"home/m.zt", NULL, false, write_subject, "home/shard", false},
-    {"home/m.zt", NULL, false, write_subject, "other/new", false},
-    {"home/shard", NULL, false, write_subject, "blobs/new", false},
-    {"home/m.zt", NULL, true, write_subject, "home/m.zt", false},
-    {"home/m.zt", NULL, true, write_subject, "home/new", false},
-    {"home/m.zt", "other/o.zt", false, write_subject, "other/o.zt", true},
-    {"home/m.zt", "other/o.zt", false, write_subject, "home/m.zt", false},
-    {"home/m.zt", "other/x", true, read_subject, "other/x", true},
-    {"home/m.zt", "other/x", true, write_subject, "other/x", false},
+    {"home/m.zt", NULL, read_subject, "home/m.zt", RW, true},
+    {"home/m.zt", NULL, read_subject, "home/shard", RW, true},
+    {"home/m.zt", NULL, read_subject, "blobs/c", RW, false},
+    {"home/m.zt", NULL, read_subject, "other/x", RW, false},
+    {"home/m.zt", NULL, read_subject, "home/sub/data", RW, false},
+    {"home/m.onnx", NULL, read_subject, "home/sub/data", RW, true},
+    {"home", NULL, read_subject, "home/sub/data", RW, true},
+    {"home", NULL, read_subject, "other/x", RW, false},
+    {"home/m.zt", NULL, write_subject, "home/m.zt", RW, true},
+    {"home/m.zt", NULL, write_subject, "home/new", RW, true},
+    {"home/m.zt", NULL, write_subject, "home/shard", RW, false},
+    {"home/m.zt", NULL, write_subject, "other/new", RW, false},
+    {"home/shard", NULL, write_subject, "blobs/new", RW, false},
+    {"home/m.zt", NULL, write_subject, "home/m.zt", RO, false},
+    {"home/m.zt", NULL, write_subject, "home/new", RO, false},
+    {"home/m.zt", "other/o.zt", write_subject, "other/o.zt", RW, true},
+    {"home/m.zt", "other/o.zt", write_subject, "home/m.zt", RW, false},
+    {"home/m.zt", "other/x", read_subject, "other/x", RO, true},
+    {"home/m.zt", "other/x", write_subject, "other/x", RO, false},
 };
 
 START_TEST(only_the_model_is_in_reach)
 {
     const struct reach *reach = &reaches[_i];
-    lay_out(reach->source, reach->read_only);
+    lay_out(reach->source, reach->mode == RO);
     if (reach->overlay)
         here(plan.overlay, reach->overlay);
     subject = reach->subject;
-    bool by_seccomp = !INSTRUMENTED && reach->read_only && reach->probe == write_subject;
+    bool by_seccomp = !INSTRUMENTED && reach->mode == RO && reach->probe == write_subject;
     int expected = reach->allowed ? 0 : by_seccomp ? ENOSYS : has_landlock() ? EACCES : 0;
     ck_assert_int_eq(attempt(reach->probe, true), expected);
     ck_assert_int_eq(attempt(reach->probe, false), 0);
