@@ -1,0 +1,37 @@
+/* What a path under staging/ means in the model. These take no lock of staging's. */
+#pragma once
+
+#include "io.h"
+
+/* All NULL and false where the model has nothing. */
+struct meaning {
+    const ztfs_object *object; /* NULL in a directory that only leads to tensors */
+    const ztfs_part *part;     /* NULL in a directory */
+    bool is_directory;
+};
+
+/* What `model` holds at the path. Nothing is at a sidecar's path, or at one with a dot name. */
+int meaning_at(struct meaning *out, struct filesystem *fs, const ztfs_model *model, const char *path,
+             ztfs_error *error);
+
+/* The name that the path stands for, from malloc; NULL for a shortened path that the tree lacks. */
+int name_at(char **out, struct filesystem *fs, const char *path, ztfs_error *error);
+
+/* The object of that name, or NULL. */
+int object_at(const ztfs_object **out, struct filesystem *fs, const ztfs_model *model,
+              const char *path, ztfs_error *error);
+
+/* The part that a file of this name stands for in the object's directory, or NULL. */
+const ztfs_part *part_named(const ztfs_object *object, const char *file);
+
+/* Whether its only part is "data", so that it is a file and not a directory. */
+bool object_is_file(const ztfs_object *object);
+
+/* Whether it is a dense u8[n] without attributes: bytes that nobody has described. */
+bool object_is_bare(const ztfs_object *object);
+
+/* Whether the two have one dtype and one logical type. */
+bool parts_agree_in_type(const ztfs_part *a, const ztfs_part *b);
+
+/* How the object is stored now; the defaults for NULL. */
+ztfs_encoding object_encoding(const ztfs_object *object);

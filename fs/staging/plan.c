@@ -1,0 +1,426 @@
+/*
+ * A finished file belongs to one tensor: as its bytes, as one of its parts, or as its sidecar.
+ * Three questions follow. What describes the tensor? Where do the bytes of each part come from?
+ * Do they fit? Staged bytes that do not fit are refused. Committed bytes that do not fit are not
+ * the ones that were meant, so the sidecar waits.
+ */
+#include "plan.h"
+
+#include "path.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+/* What staging and the model hold under one path. */
+struct tensor {
+    struct item *trigger; /* the file that has just been finished */
+    char *path;
+    char *name; /* NULL while a shortened path has no sidecar to tell it */
+    struct staged body, sidecar_file;
+    ztfs_sidecar *sidecar;       /* if `sidecar_file` is finished */
+    const ztfs_object *existing; /* or NULL */
+};
+
+/* Where one part's bytes come from. */
+struct source {
+    struct item *file;          /* a finished file, or else */
+    const ztfs_part *part;      /* committed bytes, */
+    const ztfs_object *adopted; /* which may be those of a bare tensor in the object's directory */
+    file_name spool_name;
+};
+
+/* Results beside 0 and -1. The error's message then says what is waited for. */
+enum { WAITING = 1 };
+#define wait_for(error, ...) (ztfs_error_set(error, EAGAIN, "waiting for " __VA_ARGS__), WAITING)
+
+/* ---- What is there ------------------------------------------------------------------------- */
+
+static bool is_directory(struct staged staged)
+{
+    return staged.member && S_ISDIR(staged.member->mode);
+}
+
+static void tensor_free(struct tensor *tensor)
+{
+    if (tensor->sidecar)
+        ztfs_sidecar_free(tensor->sidecar);
+    free(tensor->path);
+    free(tensor->name);
+}
+
+static int load_sidecar(struct tensor *tensor, struct batch *batch, ztfs_error *error)
+{
+    ztfs_bytes text;
+    if (batch_text(&text, batch, tensor->sidecar_file.member, error) != 0 ||
+        ztfs_sidecar_parse(&tensor->sidecar, text, error) != 0) {
+        ztfs_error_prefix(error, "staging/%s" SIDECAR_SUFFIX, tensor->path);
+        return -1;
+    }
+    return 0;
+}
+
+/* Looks at the first `length` bytes of `stem` in `parent`, and at their sidecar. */
+static int tensor_load(struct tensor *tensor, struct batch *batch, const struct item *parent,
+                       const char *stem, size_t length, ztfs_error *error)
+{
+    char name[NAME_MAX + sizeof SIDECAR_SUFFIX];
+    snprintf(name, sizeof name, "%.*s" SIDECAR_SUFFIX, (int)length, stem);
+    tensor->sidecar_file = batch_find(batch, parent, name);
+    name[length] = '\0';
+    tensor->body = batch_find(batch, parent, name);
+    if (tensor->body.member && item_is_sidecar(tensor->body.member))
+        tensor->body = (struct staged){FILE_COMMITTED, NULL};
+    tensor->path = item_child_path(parent, name);
+    if (!tensor->path)
+        return fail_no_memory(error);
+    if (tensor->sidecar_file.state == FILE_FINISHED && load_sidecar(tensor, batch, error) != 0)
+        return -1;
+
+    if (name_at(&tensor->name, batch->staging->fs, tensor->path, error) != 0)
+        return -1;
+    const char *stated = tensor->sidecar ? tensor->sidecar->object.name : NULL;
+    if (!tensor->name && stated && !(tensor->name = strdup(stated)))
+        return fail_no_memory(error);
+    tensor->existing = tensor->name ? ztfs_find(batch->model, tensor->name) : NULL;
+    return 0;
+}
+
+/* The tensor that the body was renamed from, if it was the whole of one. */
+static const ztfs_object *origin_of(const struct tensor *tensor)
+{
+    const ztfs_object *origin = tensor->body.member ? tensor->body.member->origin.object : NULL;
+    return origin && object_is_file(origin) != is_directory(tensor->body) ? origin : NULL;
+}
+
+/* ---- What describes it --------------------------------------------------------------------- */
+
+/* NULL if nothing does. A renamed tensor brings its description along. */
+static const ztfs_object *description_of(const struct tensor *tensor)
+{
+    if (tensor->sidecar)
+        return &tensor->sidecar->object;
+    const ztfs_object *origin = origin_of(tensor);
+    if (origin && !object_is_bare(origin) &&
+        (is_directory(tensor->body) || origin->parts[0].nbytes == tensor->body.member->size))
+        return origin;
+    return tensor->existing && !object_is_bare(tensor->existing) ? tensor->existing : NULL;
+}
+
+static bool has_parts(const struct tensor *tensor)
+{
+    const ztfs_object *description = description_of(tensor);
+    return description && (!object_is_file(description) ||
+                           (tensor->sidecar && tensor->sidecar->has_parts &&
+                            is_directory(tensor->body)));
+}
+
+static ztfs_encoding encoding_of(const struct tensor *tensor)
+{
+    ztfs_encoding encoding =
+        object_encoding(tensor->existing ? tensor->existing : origin_of(tensor));
+    const ztfs_sidecar *sidecar = tensor->sidecar;
+    if (sidecar && sidecar->states_encoding) {
+        encoding.zstd = sidecar->encoding.zstd;
+        encoding.level = sidecar->encoding.level;
+    }
+    if (sidecar && sidecar->states_digest)
+        encoding.digest = sidecar->encoding.digest;
+    return encoding;
+}
+
+/* ---- Where the bytes come from ------------------------------------------------------------- */
+
+static bool fits(const ztfs_part *wanted, uint64_t size)
+{
+    return wanted->nbytes == ZTFS_SIZE_UNSTATED || wanted->nbytes == size;
+}
+
+/* The part of the same role in a committed object, if it can stand for `wanted`. */
+static const ztfs_part *reusable_part(const struct tensor *tensor, const ztfs_object *object,
+                                      const ztfs_part *wanted)
+{
+    const ztfs_part *part = object ? ztfs_object_part(object, wanted->role) : NULL;
+    if (!part || !fits(wanted, part->nbytes))
+        return NULL;
+    bool may_retype = object_is_bare(object) || (tensor->sidecar && tensor->sidecar->retype);
+    return may_retype || parts_agree_in_type(part, wanted) ? part : NULL;
+}
+
+static int find_committed(struct source *source, struct batch *batch, const struct tensor *tensor,
+                          const ztfs_part *wanted, const char *path, ztfs_error *error)
+{
+    const ztfs_object *bare = NULL;
+    if (has_parts(tensor) && object_at(&bare, batch->staging->fs, batch->model, path, error) != 0)
+        return -1;
+    if (bare && object_is_bare(bare) && fits(wanted, bare->parts[0].nbytes)) {
+        *source = (struct source){.part = bare->parts, .adopted = bare};
+        return 0;
+    }
+
+    /* After a sidecar that had to wait, the parts arrive one by one: do not mix in old ones. */
+    if (!tensor->sidecar || batch->is_held || tensor->trigger == tensor->sidecar_file.member) {
+        source->part = reusable_part(tensor, origin_of(tensor), wanted);
+        if (!source->part)
+            source->part = reusable_part(tensor, tensor->existing, wanted);
+    }
+    if (source->part)
+        return 0;
+    const ztfs_part *old = tensor->existing ? ztfs_object_part(tensor->existing, wanted->role) : NULL;
+    if (old && fits(wanted, old->nbytes) && !parts_agree_in_type(old, wanted))
+        return wait_for(error, "%s; to change the type of its present bytes, add \"retype\": true",
+                        path);
+    return wait_for(error, "%s", path);
+}
+
+static int refuse_size(const struct tensor *tensor, const ztfs_part *wanted, const char *path,
+                       uint64_t size, ztfs_error *error)
+{
+    if (tensor->sidecar)
+        return fail(error, EINVAL,
+                    "%s has %" PRIu64 " bytes, but %s" SIDECAR_SUFFIX " describes %" PRIu64, path,
+                    size, tensor->path, wanted->nbytes);
+    return fail(error, EINVAL,
+                "%s has %" PRIu64 " bytes, but the one in the model has %" PRIu64
+                "; to change its size, write a %s" SIDECAR_SUFFIX " that fits",
+                path, size, wanted->nbytes, tensor->path);
+}
+
+static int find_source(struct source *source, struct batch *batch, const struct tensor *tensor,
+                       const ztfs_part *wanted, ztfs_error *error)
+{
+    struct staged staged = tensor->body;
+    char role[PATH_COMPONENT_MAX + 1] = "";
+    if (has_parts(tensor)) {
+        path_escape(role, wanted->role, 0);
+        if (is_directory(staged))
+            staged = batch_find(batch, staged.member, role);
+        else if (staged.state == FILE_FINISHED)
+            return fail(error, EINVAL, "it is a file, but an object with parts is a directory");
+    }
+    AUTO_FREE char *path = text_of("%s%s%s", tensor->path, *role ? "/" : "", role);
+    if (!path)
+        return fail_no_memory(error);
+
+    if (staged.state == FILE_WRITING)
+        return wait_for(error, "%s to be closed", path);
+    if (staged.state == FILE_INTERRUPTED)
+        return wait_for(error, "%s, which was interrupted", path);
+    if (staged.state == FILE_COMMITTED)
+        return find_committed(source, batch, tensor, wanted, path, error);
+    if (!fits(wanted, staged.member->size))
+        return refuse_size(tensor, wanted, path, staged.member->size, error);
+    source->file = staged.member;
+    return 0;
+}
+
+/* A part that does not fit is refused even while another is missing. */
+static int find_sources(struct source *sources, struct batch *batch, const struct tensor *tensor,
+                        const ztfs_object *description, ztfs_error *error)
+{
+    int result = 0;
+    for (size_t i = 0; i < description->part_count && result >= 0; i++) {
+        ztfs_error problem;
+        int found = find_source(&sources[i], batch, tensor, &description->parts[i], &problem);
+        if (found < 0 || (found == WAITING && result == 0)) {
+            *error = problem;
+            result = found;
+        }
+    }
+    return result;
+}
+
+/* ---- The change ---------------------------------------------------------------------------- */
+
+static ztfs_input input_of(struct batch *batch, struct source *source)
+{
+    const ztfs_part *part = source->file ? source->file->origin.part : source->part;
+    if (part)
+        return (ztfs_input){.part = part, .fd = -1};
+    source->spool_name = file_name_of(source->file->file);
+    return (ztfs_input){.fd = spool_directory(batch->staging->spool),
+                        .path = source->spool_name.text};
+}
+
+static bool same_description(const ztfs_object *a, const ztfs_object *b)
+{
+    ztfs_buffer left = {0}, right = {0};
+    ztfs_error ignored;
+    bool same = ztfs_describe(&left, a, &ignored) == 0 && ztfs_describe(&right, b, &ignored) == 0 &&
+                left.size == right.size && memcmp(left.data, right.data, left.size) == 0;
+    free(left.data);
+    free(right.data);
+    return same;
+}
+
+/* True of a sidecar that only repeats what the model says. */
+static bool changes_nothing(const ztfs_object *existing, const ztfs_object *object,
+                            const ztfs_input *inputs, const ztfs_encoding *encoding)
+{
+    if (!existing || existing->part_count != object->part_count)
+        return false;
+    for (size_t i = 0; i < object->part_count; i++)
+        if (inputs[i].part != &existing->parts[i])
+            return false;
+    ztfs_encoding present = object_encoding(existing);
+    return present.zstd == encoding->zstd && present.digest == encoding->digest &&
+           same_description(existing, object);
+}
+
+static int consume(struct batch *batch, struct item *member, ztfs_error *error)
+{
+    batch_consume(batch, member);
+    return batch_drop_origin(batch, member, error);
+}
+
+static int consume_all(struct batch *batch, const struct tensor *tensor,
+                       const struct source *sources, size_t count, ztfs_error *error)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (sources[i].file && consume(batch, sources[i].file, error) != 0)
+            return -1;
+        if (sources[i].adopted && batch_drop(batch, sources[i].adopted->name, error) != 0)
+            return -1;
+    }
+    if (has_parts(tensor) && is_directory(tensor->body) &&
+        consume(batch, tensor->body.member, error) != 0)
+        return -1;
+    return tensor->sidecar ? consume(batch, tensor->sidecar_file.member, error) : 0;
+}
+
+static int plan_described(struct batch *batch, const struct tensor *tensor,
+                          const ztfs_object *description, ztfs_error *error)
+{
+    size_t count = description->part_count;
+    AUTO_FREE struct source *sources = calloc(count, sizeof *sources);
+    AUTO_FREE ztfs_part *parts = calloc(count, sizeof *parts);
+    AUTO_FREE ztfs_input *inputs = calloc(count, sizeof *inputs);
+    if (!sources || !parts || !inputs)
+        return fail_no_memory(error);
+    int found = find_sources(sources, batch, tensor, description, error);
+    if (found != 0)
+        return found;
+
+    bool any_staged = false;
+    for (size_t i = 0; i < count; i++) {
+        const ztfs_part *wanted = &description->parts[i];
+        uint64_t size = sources[i].file ? sources[i].file->size : sources[i].part->nbytes;
+        parts[i] = (ztfs_part){wanted->role, wanted->dtype, wanted->type, .nbytes = size};
+        inputs[i] = input_of(batch, &sources[i]);
+        any_staged |= sources[i].file != NULL;
+    }
+    ztfs_object object = *description;
+    object.name = tensor->name;
+    object.parts = parts;
+    if (ztfs_validate(&object, error) != 0) {
+        if (any_staged || error->code != EINVAL)
+            return -1;
+        ztfs_error_prefix(error, "waiting for bytes that fit");
+        return WAITING;
+    }
+
+    ztfs_encoding encoding = encoding_of(tensor);
+    bool renamed_back = any_staged && tensor->existing; /* then its name must not be dropped */
+    if ((renamed_back || !changes_nothing(tensor->existing, &object, inputs, &encoding)) &&
+        batch_add(batch, &object, inputs, &encoding, error) != 0)
+        return -1;
+    return consume_all(batch, tensor, sources, count, error);
+}
+
+static int plan_undescribed(struct batch *batch, const struct tensor *tensor, ztfs_error *error)
+{
+    struct item *file = tensor->trigger;
+    if (!tensor->existing && plan_import(batch, file, tensor->name, error) != 0)
+        return -1;
+    if (file->consumed)
+        return batch_drop_origin(batch, file, error);
+    const ztfs_part part = {.role = "data", .dtype = ZTFS_U8, .nbytes = file->size};
+    const ztfs_object bare = {
+        .layout = "dense", .shape = &part.nbytes, .rank = 1, .parts = &part, .part_count = 1};
+    return plan_described(batch, tensor, &bare, error);
+}
+
+static int plan_tensor(struct batch *batch, const struct tensor *tensor, ztfs_error *error)
+{
+    if (tensor->sidecar_file.state == FILE_WRITING)
+        return wait_for(error, "%s" SIDECAR_SUFFIX " to be closed", tensor->path);
+    if (tensor->sidecar_file.state == FILE_INTERRUPTED)
+        return fail(error, EBUSY, "its sidecar was interrupted; touch, rewrite or remove that");
+    if (!tensor->name && tensor->sidecar)
+        return fail(error, EINVAL, "the path is a shortened one, so its sidecar needs a \"name\"");
+    if (!tensor->name)
+        return wait_for(error, "%s" SIDECAR_SUFFIX ", since a shortened path does not tell the name",
+                        tensor->path);
+    const ztfs_object *description = description_of(tensor);
+    return description ? plan_described(batch, tensor, description, error)
+                       : plan_undescribed(batch, tensor, error);
+}
+
+/* Tells the status, and lookups, what a sidecar that waits is going to describe. */
+static void postpone(struct batch *batch, const struct tensor *tensor, const char *reason)
+{
+    batch_postpone(batch, tensor->trigger, reason);
+    if (!tensor->sidecar)
+        return;
+    struct item *sidecar = tensor->sidecar_file.member;
+    batch_postpone(batch, sidecar, reason);
+    lock(batch->staging);
+    sidecar->describes_file = object_is_file(&tensor->sidecar->object);
+    sidecar->describes_parts = !sidecar->describes_file;
+    unlock(batch->staging);
+}
+
+/* ---- The file ------------------------------------------------------------------------------ */
+
+/* Loads the tensor that the trigger belongs to. */
+static int find_tensor(struct tensor *tensor, struct batch *batch, ztfs_error *error)
+{
+    struct item *file = tensor->trigger, *parent = file->parent;
+    size_t length = strlen(file->name);
+    if (item_is_sidecar(file))
+        return tensor_load(tensor, batch, parent, file->name, length - strlen(SIDECAR_SUFFIX), error);
+    if (!item_is_root(parent)) {
+        if (tensor_load(tensor, batch, parent->parent, parent->name, strlen(parent->name), error) != 0)
+            return -1;
+        if (has_parts(tensor) && !part_named(description_of(tensor), file->name))
+            return fail(error, EINVAL, "staging/%s: the object has no part '%s'", tensor->path,
+                        file->name);
+        if (has_parts(tensor))
+            return 0;
+        tensor_free(tensor);
+        *tensor = (struct tensor){.trigger = file};
+    }
+    return tensor_load(tensor, batch, parent, file->name, length, error);
+}
+
+static int plan_attributes(struct batch *batch, struct item *file, ztfs_error *error)
+{
+    ztfs_bytes text;
+    ztfs_buffer map = {0};
+    int result = -1;
+    if (batch_text(&text, batch, file, error) == 0 && ztfs_attributes_parse(&map, text, error) == 0 &&
+        batch_merge_attributes(batch, (ztfs_bytes){map.data, map.size}, error) == 0)
+        result = consume(batch, file, error);
+    free(map.data);
+    if (result != 0)
+        ztfs_error_prefix(error, "staging/" ATTRIBUTES_NAME);
+    return result;
+}
+
+int plan_file(struct batch *batch, struct item *file, ztfs_error *error)
+{
+    if (file->consumed)
+        return 0;
+    if (strcmp(file->name, ATTRIBUTES_NAME) == 0)
+        return plan_attributes(batch, file, error);
+    struct tensor tensor = {.trigger = file};
+    int result = find_tensor(&tensor, batch, error);
+    if (result == 0) {
+        result = plan_tensor(batch, &tensor, error);
+        if (result == WAITING)
+            postpone(batch, &tensor, error->message);
+        else if (result != 0)
+            ztfs_error_prefix(error, "staging/%s", tensor.path);
+    }
+    tensor_free(&tensor);
+    return result < 0 ? -1 : 0;
+}
