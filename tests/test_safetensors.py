@@ -71,7 +71,8 @@ def test_metadata_and_names_survive_every_escape():
 
 
 @pytest.mark.parametrize("metadata, attributes", [
-    (None, {}), ({}, {}), ({"n": -1.5e-9, "l": [True, None]}, {"n": "-1.5e-09", "l": "[true, null]"}),
+    (None, {}), ({}, {}),
+    ({"n": -1.5e-9, "l": [True, None]}, {"n": "-1.5e-09", "l": "[true, null]"}),
 ])
 def test_metadata_that_is_not_strings(metadata, attributes):
     with mounted(framed({"__metadata__": metadata})) as root:

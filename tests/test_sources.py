@@ -128,7 +128,8 @@ def test_an_index_its_folder_and_each_shard_give_one_model_and_one_entry():
     index = st.write_sharded("m", MODEL, 3, metadata={"format": "pt"})
     st.write("m/stray.safetensors", {"stray": MODEL["t0"]})
     os.symlink("m", "link")
-    for source in (index, "m", "m/", "link", f"m/../link/./{index.name}", *Path("m").glob("*-of-*")):
+    shards = Path("m").glob("*-of-*")
+    for source in (index, "m", "m/", "link", f"m/../link/./{index.name}", *shards):
         with mounted(source) as root:
             assert sorted(support.tensors(root)) == list(MODEL)
             assert (root / "t5").read_bytes() == b"\5" * 4
@@ -142,6 +143,7 @@ def test_a_missing_shard_is_named_and_the_others_still_open_alone():
     os.unlink("m/model-00002-of-00002.safetensors")
     assert "model-00002-of-00002.safetensors" in refusal(index)
     assert_holds("m/model-00001-of-00002.safetensors", st.deal(MODEL, 2)[0])
+    put("m/model-00002-of-00002.safetensors", LFS)
     assert "alone" in support.run("ls", "m/model-00001-of-00002.safetensors").stderr
 
 
@@ -157,7 +159,8 @@ def test_an_index_may_be_untidy():
 
 def test_the_index_decides_which_of_two_tensors_keeps_the_name():
     for name in "abc":
-        st.write(f"{name}.safetensors", {"w": st.Tensor("U8", (), name.encode()), name: MODEL["t0"]})
+        own = st.Tensor("U8", (), name.encode())
+        st.write(f"{name}.safetensors", {"w": own, name: own})
     weight_map = {name: f"{name}.safetensors" for name in "abc"}
     with mounted(st.write_index("i.json", {**weight_map, "w": "b.safetensors"})) as root:
         assert (root / "w").read_bytes() == b"b"
@@ -237,6 +240,7 @@ def fill(folder, names):
     ("a.safetensors", "a.bin a.fp16.safetensors"),
     ("a.zt", "a-00001.zt a-00002.zt"),
     ("sha256-0123", ""),
+    ("sql-optimizer-7b.gguf", "optimizer.safetensors rank_0_optim_states.pt"),
 ])
 def test_a_folder_gives_what_loaders_take_and_says_which(chosen, others):
     fill("m", f"{chosen} {others}")

@@ -9,7 +9,7 @@
 
 #define STANDARD_STEMS "model:pytorch_model:diffusion_pytorch_model:adapter_model"
 
-/* What trainers save beside the weights. */
+/* What trainers save beside the weights: how a name starts, or any part of a pickle's. */
 static const char *const training_state[] = {
     "optimizer", "optim_states", "scheduler", "training_args", "rng_state", "random_states",
 };
@@ -59,9 +59,13 @@ static int rank_index(const char *name)
 
 static bool is_no_model(const char *name)
 {
-    for (size_t i = 0; i < COUNT_OF(training_state); i++)
-        if (strcasestr(name, training_state[i]))
+    const struct format *format = format_by_extension(name);
+    bool pickled = format && format->matches == is_pytorch;
+    for (size_t i = 0; i < COUNT_OF(training_state); i++) {
+        const char *word = strcasestr(name, training_state[i]);
+        if (word == name || (word && pickled))
             return true;
+    }
     return name_ends_with(name, ".overlay.zt") || strcmp(name, "scaler.pt") == 0;
 }
 

@@ -97,23 +97,32 @@ static int list_shards(struct listing *out, const struct file *index, ztfs_error
     return result;
 }
 
-enum index_verdict index_judge(const char *path, const char *shard)
+static enum index_verdict judge(ztfs_model *scratch, const struct file *index, const char *shard)
 {
-    struct file *index;
-    ztfs_error ignored;
-    if (file_open(&index, path, &ignored) < 0)
-        return INDEX_UNRELATED;
     AUTO_LISTING struct listing shards = {0};
-    int result = list_shards(&shards, index, &ignored);
-    file_close(index);
-    if (result < 0 || !listing_has(&shards, shard))
+    ztfs_error ignored;
+    if (list_shards(&shards, index, &ignored) < 0 || !listing_has(&shards, shard))
         return INDEX_UNRELATED;
     for (size_t i = 0; i < shards.count; i++) {
-        AUTO_FREE char *sibling = path_beside(path, shards.names[i]);
-        if (sibling && access(sibling, F_OK) < 0)
+        const struct file *file =
+            model_open_sibling(scratch, index, bytes_of(shards.names[i]), &ignored);
+        if (!file || !format_by_content(file->bytes))
             return INDEX_INCOMPLETE;
     }
     return INDEX_COMPLETE;
+}
+
+enum index_verdict index_judge(const char *path, const char *shard)
+{
+    ztfs_error ignored;
+    ztfs_model *scratch = model_new(NULL, NULL, &ignored);
+    enum index_verdict verdict = INDEX_UNRELATED;
+    struct file *index;
+    if (scratch && file_open(&index, path, &ignored) == 0 &&
+        model_add_file(scratch, index, &ignored) == 0)
+        verdict = judge(scratch, index, shard);
+    ztfs_close(scratch);
+    return verdict;
 }
 
 /* ---- Parsing them -------------------------------------------------------------------------- */

@@ -143,7 +143,8 @@ bool is_onnx(ztfs_bytes content)
 {
     enum { VARINT = 0, LENGTH = 2, IR_VERSION = 1, MODEL_VERSION = 5, GRAPH = 7, LAST_FIELD = 26 };
     struct cursor cursor = cursor_over(content);
-    if (cursor_u8(&cursor) != (IR_VERSION << 3 | VARINT) || cursor_u8(&cursor) > 0x7f)
+    uint8_t first_tag = cursor_u8(&cursor);
+    if (first_tag != (IR_VERSION << 3 | VARINT) || cursor_u8(&cursor) > 0x7f)
         return false;
     for (size_t i = 0; i < ONNX_FIELDS_BEFORE_GRAPH; i++) {
         uint64_t tag = take_varint(&cursor);

@@ -208,6 +208,24 @@ static void plan_bands(struct strided *view)
     storage->block_size = band - band % (band >= row ? row : view->width);
 }
 
+/* Nothing but a copy on disk would spare those passes, so the user is told, once. */
+static int note_many_passes(const struct strided *view, ztfs_error *error)
+{
+    static const char note[] = "a compressed tensor that is stored transposed is larger than the "
+                               "cache, so reading it takes several passes; -o cache=SIZE helps";
+    const ztfs_storage *storage = &view->base;
+    const ztfs_info *info = &storage->model->info;
+    size_t axis = find_crossing_axis(view);
+    if (storage_mapped(storage->inner) || axis == view->rank ||
+        input_span(view->axes + axis, view->rank - axis, view->width) <=
+            cache_stats(storage->model->cache).capacity)
+        return 0;
+    for (size_t i = 0; i < info->note_count; i++)
+        if (strcmp(info->notes[i], note) == 0)
+            return 0;
+    return model_note(storage->model, error, "%s", note);
+}
+
 static int check_view(uint64_t *size, uint64_t *reach, const ztfs_storage *inner, size_t width,
                       uint64_t first, const uint64_t *shape, const uint64_t *strides, size_t rank,
                       ztfs_error *error)
@@ -256,5 +274,5 @@ ztfs_storage *storage_strided(ztfs_model *model, ztfs_storage *inner, size_t wid
     memcpy(view->axes, box.axes, axes_size);
     plan_bands(view);
     *reordered = true;
-    return &view->base;
+    return note_many_passes(view, error) < 0 ? NULL : &view->base;
 }

@@ -185,6 +185,10 @@ START_TEST(an_encoded_input_is_passed_over_once_for_each_band)
     ck_assert_uint_le(stream->rewinds, 6);
     ck_assert_uint_le(ztfs_model_cache_stats(input.model).used, size / 2);
 
+    open_view(&input, &view, &reordered);
+    ck_assert_uint_eq(input.model->info.note_count, 1);
+    ck_assert_ptr_nonnull(strstr(input.model->info.notes[0], "-o cache="));
+
     stream->broken = true;
     assert_fails(storage_read(storage, expected, 1, 1, &error), "broken");
     ztfs_close(input.model);
