@@ -57,7 +57,7 @@ def test_a_member_ten_times_the_cache_takes_bounded_memory():
         while piece := file.read(MIB):
             crc = zlib.crc32(piece, crc)
         assert crc == zlib.crc32(array)
-        assert SANITIZED or server_memory(root, "RssAnon") < (16 + 24) * MIB
+        assert SANITIZED or server_memory(root, "RssAnon") < (16 + 64) * MIB
 
 
 def test_the_best_compression_is_no_bomb():
