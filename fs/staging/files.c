@@ -65,9 +65,14 @@ static void describe_handle(struct fuse_file_info *info, struct handle *handle)
     info->noflush = !handle->writable;
     /*
      * A lone writer that cannot map the file has no use for the page cache. Past it, each write is
-     * one copy less, and the kernel does not first ask for the file's security.capability.
+     * one copy less, and the kernel does not first ask for the file's security.capability. Before
+     * Linux 6.6 such writes leave cached pages stale, so those who read meanwhile cache none.
      */
-    info->direct_io = (info->flags & O_ACCMODE) == O_WRONLY && handle->item->handles == 1;
+    struct item *file = handle->item;
+    if (file->handles == 1)
+        file->uncached = (info->flags & O_ACCMODE) == O_WRONLY;
+    info->direct_io = file->uncached && (file->handles == 1 ||
+                                         (!handle->writable && file->state == FILE_WRITING));
 }
 
 /* For an opener that was gone before it could be answered: no RELEASE will follow. */

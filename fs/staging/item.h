@@ -33,6 +33,7 @@ struct item {
     uint64_t lookups; /* the kernel's references */
     unsigned pins;    /* ours: handles, and work that has dropped the lock */
     unsigned handles;
+    bool uncached; /* the first of those writes past the page cache */
     bool listed;   /* false for an existing tensor that has only been looked up */
     bool imported; /* gone, unless a descriptor that we missed writes to it again */
 

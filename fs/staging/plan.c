@@ -319,8 +319,7 @@ static int plan_described(struct batch *batch, const struct tensor *tensor,
     }
 
     ztfs_encoding encoding = encoding_of(tensor);
-    bool renamed_back = any_staged && tensor->existing; /* then its name must not be dropped */
-    if ((renamed_back || !changes_nothing(tensor->existing, &object, inputs, &encoding)) &&
+    if ((any_staged || !changes_nothing(tensor->existing, &object, inputs, &encoding)) &&
         batch_add(batch, &object, inputs, &encoding, error) != 0)
         return -1;
     return consume_all(batch, tensor, sources, count, error);

@@ -6,6 +6,7 @@
 #include <sys/file.h>
 
 #define SPOOL_SUFFIX ".spool"
+#define UNWRITABLE "its folder cannot be written; choose another place with -o overlay=PATH"
 
 /* The journal is rewritten once it has this many lines for each file, and this many more. */
 enum { COMPACT_RATIO = 8, COMPACT_SLACK = 2000 };
@@ -72,10 +73,11 @@ const char *spool_path(const struct spool *spool)
     return spool->path;
 }
 
-bool spool_place_is_writable(const struct spool *spool)
+int spool_check_place(const struct spool *spool, ztfs_error *error)
 {
-    return faccessat(spool->parent, ".", W_OK, AT_EACCESS) == 0 ||
-           (errno != EACCES && errno != EROFS);
+    if (faccessat(spool->parent, ".", W_OK, AT_EACCESS) == 0 || (errno != EACCES && errno != EROFS))
+        return 0;
+    return fail(error, EROFS, "%s: " UNWRITABLE, spool->path);
 }
 
 int spool_directory(struct spool *spool)
@@ -291,8 +293,7 @@ static int make_directory(struct spool *spool, ztfs_error *error)
 {
     bool made = mkdirat(spool->parent, spool->name, 0700) == 0;
     if (!made && (errno == EACCES || errno == EPERM || errno == EROFS))
-        return fail(error, EROFS,
-                    "its folder cannot be written; choose another place with -o overlay=PATH");
+        return fail(error, EROFS, UNWRITABLE);
     if (!made && errno != EEXIST)
         return fail_system(error, "cannot make it");
 

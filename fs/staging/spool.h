@@ -18,7 +18,9 @@ int spool_new(struct spool **out, const char *target, ztfs_error *error);
 void spool_free(struct spool *spool);
 
 const char *spool_path(const struct spool *spool);
-bool spool_place_is_writable(const struct spool *spool);
+
+/* Fails with EROFS if it is plain that no spool can be made. */
+int spool_check_place(const struct spool *spool, ztfs_error *error);
 
 /* A file of an earlier mount. Its record has no path if the journal has lost it. */
 struct leftover {

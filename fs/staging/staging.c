@@ -42,7 +42,9 @@ int staging_open_target(struct staging *staging, ztfs_error *error)
     if (staging->target)
         return 0;
     ztfs_target *target = NULL;
-    int result = ztfs_target_open(&target, staging->model, error);
+    int result = spool_check_place(staging->spool, error);
+    if (result == 0)
+        result = ztfs_target_open(&target, staging->model, error);
 
     lock(staging);
     ztfs_error spool_error; /* the writer before us may have left files since we mounted */
@@ -105,12 +107,9 @@ static int find_spool(struct staging *staging, ztfs_error *error)
     }
     lock(staging);
     ztfs_error problem;
-    if (spool_new(&staging->spool, target, &problem) != 0 || recover_pending(staging, &problem) != 0)
+    if (spool_new(&staging->spool, target, &problem) != 0 || recover_pending(staging, &problem) != 0 ||
+        spool_check_place(staging->spool, &problem) != 0)
         *obstacle = problem;
-    else if (!spool_place_is_writable(staging->spool))
-        ztfs_error_set(obstacle, EROFS,
-                       "%s: its folder cannot be written; choose another place with -o overlay=PATH",
-                       target);
     unlock(staging);
     if (obstacle->code != ENOMEM)
         return 0;
