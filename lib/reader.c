@@ -8,11 +8,6 @@ static bool reaches_last_page(const ztfs_storage *storage, uint64_t end)
     return end > last_byte - last_byte % (uint64_t)getpagesize();
 }
 
-static int check_file(const ztfs_storage *storage, ztfs_error *error)
-{
-    return storage->file ? file_check(storage->file, error) : 0;
-}
-
 static int check_range(const ztfs_storage *storage, uint64_t offset, size_t length,
                        ztfs_error *error)
 {
@@ -27,14 +22,14 @@ static int clear_for_release(ztfs_storage *storage, uint64_t end, ztfs_error *er
 {
     ztfs_verify_mode mode = storage->model->options.verify;
     if (mode == ZTFS_VERIFY_OFF || !storage->checksum)
-        return check_file(storage, error);
+        return storage_check_file(storage, error);
     if (mode == ZTFS_VERIFY_OPEN || reaches_last_page(storage, end)) {
         if (checksum_verify(storage->checksum, error))
             return -1;
     } else {
         checksum_follow(storage->checksum, storage->size - end);
     }
-    return check_file(storage, error) ? -1 : checksum_known_bad(storage->checksum, error);
+    return storage_check_file(storage, error) ? -1 : checksum_known_bad(storage->checksum, error);
 }
 
 int storage_read_verified(ztfs_storage *storage, void *out, uint64_t offset, size_t length,
@@ -47,7 +42,7 @@ int storage_read_verified(ztfs_storage *storage, void *out, uint64_t offset, siz
     if (storage_read(storage, out, offset, length, error) == 0)
         return clear_for_release(storage, offset + length, error);
 
-    if (check_file(storage, error) == 0 && storage->file &&
+    if (storage_check_file(storage, error) == 0 && storage->file &&
         !strstr(error->message, storage->file->path))
         ztfs_error_prefix(error, "%s", storage->file->path);
     if (error->code != ENOMEM)
@@ -83,12 +78,12 @@ int ztfs_check(const ztfs_part *part, ztfs_error *error)
 {
     if (checksum_verify(part->storage->checksum, error))
         return -1;
-    return check_file(part->storage, error);
+    return storage_check_file(part->storage, error);
 }
 
 int ztfs_health(const ztfs_part *part, ztfs_error *error)
 {
-    if (check_file(part->storage, error))
+    if (storage_check_file(part->storage, error))
         return -1;
     return checksum_known_bad(part->storage->checksum, error);
 }

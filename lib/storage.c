@@ -169,6 +169,11 @@ void storage_advise(ztfs_storage *storage, uint64_t offset, uint64_t length, ztf
     }
 }
 
+int storage_check_file(const ztfs_storage *storage, ztfs_error *error)
+{
+    return storage->file ? file_check(storage->file, error) : 0;
+}
+
 int storage_scan_range(ztfs_storage *storage, uint64_t offset, uint64_t length,
                        storage_visitor *visit, void *context, ztfs_error *error)
 {
@@ -184,11 +189,14 @@ int storage_scan_range(ztfs_storage *storage, uint64_t offset, uint64_t length,
             visit(context, piece, error))
             result = -1;
         done += piece.size;
-        if (done % SCAN_RESIDENT == 0)
-            storage_advise(storage, offset + done - SCAN_RESIDENT, SCAN_RESIDENT, ZTFS_EVICT_MAP);
+        if (done % SCAN_RESIDENT != 0)
+            continue;
+        storage_advise(storage, offset + done - SCAN_RESIDENT, SCAN_RESIDENT, ZTFS_EVICT_MAP);
+        if (storage_check_file(storage, error))
+            return -1;
     }
     /* A changed file is the better explanation of whatever else went wrong. */
-    return storage->file && file_check(storage->file, error) ? -1 : result;
+    return storage_check_file(storage, error) ? -1 : result;
 }
 
 int storage_scan(ztfs_storage *storage, storage_visitor *visit, void *context, ztfs_error *error)

@@ -95,6 +95,9 @@ int storage_borrow_verified(ztfs_storage *storage, const void **out, uint64_t of
 
 void storage_advise(ztfs_storage *storage, uint64_t offset, uint64_t length, ztfs_advice advice);
 
+/* file_check() on its file, if it has one. */
+int storage_check_file(const ztfs_storage *storage, ztfs_error *error);
+
 /* Hands every byte to `visit`, in order and in bounded pieces, leaving no pages mapped. */
 typedef int storage_visitor(void *context, ztfs_bytes piece, ztfs_error *error);
 int storage_scan(ztfs_storage *storage, storage_visitor *visit, void *context, ztfs_error *error);

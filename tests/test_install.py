@@ -50,7 +50,7 @@ def words_of_help():
     general = run("--help").stdout.decode()
     commands = re.findall(r"^  (?:ztfs )?([a-z]+) ", general.split("Options of")[0], re.M)
     pages = general + "".join(run(command, "--help").stdout.decode() for command in commands)
-    options = re.findall(r"^  ([a-z_]+)", pages.split("Options of -o")[1].split("Separate")[0], re.M)
+    options = re.findall(r"^  ([a-z_]+)", general.split("Options of -o")[1], re.M)
     assert {"mount", "repair"} <= set(commands) and "evict" in options
     return {*commands, *options, *re.findall(r"--[a-z][a-z-]+", pages)}
 

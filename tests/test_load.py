@@ -38,7 +38,7 @@ def running(*command):
 
 @contextlib.contextmanager
 def under_load(options):
-    """Yields the mount, its daemon, and a function that stops the readers and gives their report."""
+    """Yields the mount, its daemon, and a function that stops the readers and reports on them."""
     with mount_point() as root, running(ZTFS, "-f", "-o", options, model(), root) as daemon:
         eventually(lambda: is_mounted(root))
         with running(BUILD / "tests/load", *(root / name for name in NAMES)) as readers:

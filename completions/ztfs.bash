@@ -1,0 +1,65 @@
+# Completion of ztfs for bash.
+# shellcheck shell=bash
+
+_ztfs_flags() {
+    case $1 in
+    mount) echo --foreground ;;
+    ls) echo --json --stats ;;
+    cat) echo --npy ;;
+    verify) echo --manifest --deep --canonical ;;
+    convert | remove) echo --zstd --digest --align --shard-size --skip-unsupported ;;
+    diff) echo --prefix-a --prefix-b ;;
+    *) echo --version ;;
+    esac
+}
+
+# Bash replaces only what follows the last "=" or ":", so that is all that may be offered.
+_ztfs_offer() {
+    local word=$1 before=${1%"${1##*[=:]}"} candidate
+    shift
+    for candidate; do
+        [[ $candidate != "$word"* ]] || COMPREPLY+=("$(printf %q "${candidate#"$before"}")")
+    done
+}
+
+_ztfs_option() {
+    local earlier=${1%"${1##*,}"}
+    local options=(ro create direct_io strict constants nooverlay allow_other auto_unmount
+        'prefix=' 'cache=' 'overlay=' 'formats=' 'prefetch=' 'uid=' 'gid=' 'umask='
+        'view='{source,safetensors,npy} 'dequant='{f32,f16,bf16} 'verify='{read,open,off}
+        'evict='{map,all,none})
+    _ztfs_offer "$1" "${options[@]/#/$earlier}"
+    COMPREPLY=("${COMPREPLY[@]//\\/}")
+    compopt -o nospace 2>/dev/null
+}
+
+_ztfs() {
+    local words word choices source=
+    read -ra words <<<"${COMP_LINE:0:COMP_POINT}"
+    [[ ${COMP_LINE:COMP_POINT-1:1} != ' ' ]] || words+=('')
+    local command=${words[1]} current=${words[-1]} previous=${words[-2]}
+    for word in "${words[@]:2:${#words[@]} > 2 ? ${#words[@]} - 3 : 0}"; do
+        [[ -n $source || ! -e $word ]] || source=$word
+    done
+
+    COMPREPLY=()
+    if [[ $previous == -o ]]; then
+        _ztfs_option "$current"
+    elif [[ $previous == --digest ]]; then
+        _ztfs_offer "$current" xxh3 sha256
+    elif [[ $current == -* ]]; then
+        read -ra choices <<<"--help $(_ztfs_flags "$command")"
+        _ztfs_offer "$current" "${choices[@]}"
+    elif [[ -n $source && ($command == cat || $command == meta) ]]; then
+        mapfile -t choices < <("$1" ls --json "$source" 2>/dev/null |
+            sed -n 's/^ *{\{0,1\}"name": "\([^"\\]*\)".*/\1/p')
+        _ztfs_offer "$current" "${choices[@]}"
+    else
+        mapfile -t COMPREPLY < <(compgen -f -- "$current")
+        compopt -o filenames 2>/dev/null
+        ((${#words[@]} > 2)) || _ztfs_offer "$current" \
+            mount umount ls meta cat verify convert remove diff id undo repair
+    fi
+}
+
+complete -F _ztfs ztfs
