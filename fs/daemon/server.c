@@ -1,6 +1,7 @@
 /* The server's process: it confines itself, opens the model, has it mounted and serves it. */
 #include "confine.h"
 #include "requests.h"
+#include "staging/staging.h"
 
 #include <poll.h>
 #include <stdio.h>
@@ -184,6 +185,7 @@ static int open_and_serve(struct server *server, const struct plan *plan, ztfs_e
         return -1;
     umask(022);
 
+    staging_prepare();
     if (confine(server->confinement, plan, error) < 0)
         return -1;
     ztfs_model *model;

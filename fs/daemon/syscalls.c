@@ -79,13 +79,12 @@ static void allow_all(struct filter *filter, const char *const *names)
         allow_if(filter, *names, 0, 0, 0);
 }
 
-/* Landlock does not cover modes and times, so those go by descriptor, and never set-user-ID. */
+/* Landlock does not cover modes and times. No mode is changed, and times go by descriptor. */
 static void allow_writing(struct filter *filter)
 {
     allow_all(filter, for_writing);
     allow_if(filter, "open", 2, S_ISUID | S_ISGID, 0);
     allow_if(filter, "openat", 3, S_ISUID | S_ISGID, 0);
-    allow_if(filter, "fchmod", 1, S_ISUID | S_ISGID, 0);
     allow_if(filter, "utimensat", 1, UINTPTR_MAX, 0);
     allow_if(filter, "utimensat_time64", 1, UINTPTR_MAX, 0);
 }
@@ -108,7 +107,9 @@ static void add_rules(struct filter *filter, bool writable)
     /* A filter cannot see the flags of clone3(), so glibc is made to fall back on this. */
     allow_if(filter, "clone", CLONE_FLAGS_ARGUMENT, CLONE_THREAD | NAMESPACE_FLAGS, CLONE_THREAD);
     allow_if(filter, "tgkill", 0, UINT32_MAX, getpid());
-    allow_if(filter, "prlimit64", 2, UINTPTR_MAX, 0); /* to ask, not to set */
+    allow_if(filter, "prlimit64", 2, UINTPTR_MAX, 0);        /* to ask, not to set */
+    allow_if(filter, "setfsuid", 0, UINT32_MAX, UINT32_MAX); /* likewise */
+    allow_if(filter, "setfsuid32", 0, UINT32_MAX, UINT32_MAX);
     /* F_SETOWN is not among them: it would aim signals at other processes. */
     for (size_t i = 0; i < sizeof fcntl_commands / sizeof *fcntl_commands; i++) {
         allow_if(filter, "fcntl", 1, UINT32_MAX, fcntl_commands[i]);

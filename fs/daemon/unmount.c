@@ -9,6 +9,18 @@ enum {
     SHARED_SECONDS = 2,   /* a daemon whose mount lives on elsewhere is not going to finish */
 };
 
+/* The kernel drops a RELEASE that is still queued at unmount, and with it a file's commit. */
+static void finish_commits(const char *mountpoint)
+{
+    char path[PATH_MAX + 16];
+    snprintf(path, sizeof path, "%s/staging", mountpoint);
+    int staging = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (staging >= 0) {
+        fsync(staging);
+        close(staging);
+    }
+}
+
 static int unmount(const char *path, ztfs_error *error)
 {
     if (detach(path, false, error) == 0)
@@ -37,6 +49,7 @@ int fs_unmount(const char *mountpoint, ztfs_error *error)
     char folder[64];
     device_folder(folder, device);
     bool listed = access(folder, F_OK) == 0;
+    finish_commits(path);
 
     if (unmount(path, error) < 0)
         return -1;

@@ -83,12 +83,12 @@ static int aim_signals(void)
 
 static int change_mode(void)
 {
-    return chmod("other/x", 0600);
+    return fchmod(open("home/shard", O_RDONLY), 0666);
 }
 
 static int set_user_id(void)
 {
-    return fchmod(open("home/m.zt", O_RDONLY), 04644);
+    return open("home/program", O_WRONLY | O_CREAT, 04755);
 }
 
 static int truncate_by_name(void)
@@ -112,7 +112,7 @@ static int start_process(void)
     return fork();
 }
 
-/* Instruments need the last three. */
+/* Instruments need the last four. */
 static int (*const forbidden[])(void) = {make_socket, send_signal, run_program,      control_device,
                                          change_mode, set_user_id, truncate_by_name, make_symlink,
                                          aim_signals, map_code,    start_process};
@@ -206,7 +206,7 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    tcase_add_loop_test(tests, a_forbidden_call_fails, 0, COUNT_OF(forbidden) - 3 * INSTRUMENTED);
+    tcase_add_loop_test(tests, a_forbidden_call_fails, 0, COUNT_OF(forbidden) - 4 * INSTRUMENTED);
     tcase_add_test(tests, threads_start_and_are_cancelled);
     tcase_add_loop_test(tests, only_the_model_is_in_reach, 0, COUNT_OF(reaches));
 }
