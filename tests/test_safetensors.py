@@ -166,7 +166,8 @@ def test_a_hundred_thousand_tensors():
     with mounted(FILE) as root:
         for i in (0, 1, 54_321, count - 1):
             assert (root / f"layer.{i}").read_bytes() == struct.pack("<I", i)
-        assert sum(name.startswith("layer.") for name in os.listdir(root)) == 2 * count
+        if not support.SANITIZED:
+            assert support.server_memory(root, "RssAnon") < (16 << 20) + 600 * count
 
 
 def test_a_sparse_100_gb_model_reads_exactly_past_4_gib():

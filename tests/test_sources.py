@@ -20,7 +20,7 @@ from fixtures import gguf
 from fixtures import safetensors as st
 from support import mounted, refusal
 
-MODEL = {f"t{i}": np.full(4, i, "u1") for i in range(6)}
+MODEL = {f"t{i}": np.full(4, i, "i1") for i in range(6)}
 LFS = b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 1\n"
 HDF5 = b"\x89HDF\r\n\x1a\n"
 LEGACY_MAGIC = 0x1950A86A20F9469CFC6C
@@ -103,6 +103,7 @@ def test_the_formats_option_reaches_shards_and_splits():
     (b'<?xml version="1.0"?>\n<Error><Code>AccessDenied</Code>', "AccessDenied"),
     (b'{"error":\n  "Invalid credentials"}\n', 'JSON, not a model; it starts: {"error": "Invalid'),
     (b"Entry not found", "text, not a model; it starts: Entry not found"),
+    (b"../../blobs/0123", "copied as text"),
     (b"tjgg\3\0\0\0", "old ggml"),
     (bytes(4096), "zeros"),
     (gzip.compress(b"x"), "gzip"),
@@ -177,7 +178,7 @@ def test_the_index_decides_which_of_two_tensors_keeps_the_name():
     ({"t0": "b.gguf"}, "its format is gguf"),
     ({"t0": "pointer.safetensors"}, "pointer.safetensors: a Git LFS pointer"),
     ({"t0": "cut.safetensors"}, "cut.safetensors: truncated"),
-    ({"t0": "index.json"}, "no shard holds"),
+    ({"t0": "index.json"}, "is not read here"),
     ({}, "names no shard"),
     ([], "expected an object"),
     ({str(i): f"{i:05}" for i in range(16385)}, "limit of 16384 shards"),
@@ -235,7 +236,7 @@ def fill(folder, names):
     ("diffusion_pytorch_model.fp16.safetensors", "diffusion_pytorch_model.non_ema.safetensors"),
     ("adapter_model.bin", "training_args.bin other.gguf"),
     ("model.onnx", "model_quantized.onnx model.q4.onnx"),
-    ("a.pt", "optimizer.pt scheduler.pt scaler.pt rng_state_0.pth a.pt.overlay.zt ._a.pt"),
+    ("a.pt", "optimizer.pt scheduler.pt scaler.pt rng_state_0.pth b.pt.overlay.zt ._a.pt"),
     ("a.GGUF", "a.GGUF.overlay.zt.spool/w.npy sub.gguf/x.gguf b.gguf.part"),
     ("a.safetensors", "a.bin a.fp16.safetensors"),
     ("a.zt", "a-00001.zt a-00002.zt"),

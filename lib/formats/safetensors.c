@@ -140,8 +140,10 @@ static int read_tensor(struct parser *parser, ztfs_bytes name, ztfs_error *error
         return model_skip(parser->model, name, error, "dtype %.*s is not supported",
                           BYTES_ARG(entry.dtype));
     /* Reported later, when it is known how long the whole file should be. */
-    if (end > parser->file->bytes.size && end > start)
+    if (end > parser->file->bytes.size) {
+        parser->extents.end = max_u64(parser->extents.end, end);
         return 0;
+    }
 
     struct tensor tensor = {
         .name = name,
@@ -149,8 +151,7 @@ static int read_tensor(struct parser *parser, ztfs_bytes name, ztfs_error *error
         .rank = entry.rank,
         .dtype = type->dtype,
         .type = type->logical,
-        .storage = storage_raw(parser->model, parser->file,
-                               min_u64(start, parser->file->bytes.size), end - start, error),
+        .storage = storage_raw(parser->model, parser->file, start, end - start, error),
     };
     return tensor.storage ? model_add_tensor(parser->model, &tensor, error) : -1;
 }

@@ -17,6 +17,8 @@ static const struct signature {
     const char *what;
 } signatures[] = {
     {0, "/annex/objects/", "a git-annex pointer, not the model; fetch that with `git annex get`"},
+    {0, "../../blobs/",
+     "a cache's symbolic link that was copied as text; copy the cache with `cp -a`"},
     {0, "lmgg", "an old ggml file" OLD_GGML},
     {0, "fmgg", "an old ggml file (GGMF)" OLD_GGML},
     {0, "tjgg", "an old ggml file (GGJT)" OLD_GGML},
@@ -43,16 +45,12 @@ static bool is_all_zeros(ztfs_bytes sample)
     return sample.data[0] == 0 && memcmp(sample.data, sample.data + 1, sample.size - 1) == 0;
 }
 
+/* In any encoding that extends ASCII. */
 static bool is_text(ztfs_bytes sample)
 {
-    for (size_t at = 0, length; at < sample.size; at += length) {
-        int32_t c;
-        length = utf8_next((ztfs_bytes){sample.data + at, sample.size - at}, &c);
-        if (length == 0) /* perhaps only cut by the end of the sample */
-            return at + 4 > SAMPLE_SIZE;
-        if (c < ' ' && !isspace(c))
+    for (size_t i = 0; i < sample.size; i++)
+        if (sample.data[i] < ' ' && !isspace(sample.data[i]))
             return false;
-    }
     return true;
 }
 
