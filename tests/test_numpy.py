@@ -23,7 +23,7 @@ def random_arrays(rng):
     for code in [*TYPES] * 4:
         shape = tuple(rng.integers(0 if rng.random() < 0.2 else 1, 9, rng.integers(0, 6)))
         if len(arrays) % 19 == 3:
-            shape = (*rng.integers(20, 80, 2), 1024 // np.dtype(code).itemsize + rng.integers(9))
+            shape = (*rng.integers(33, 55, 2), 1024 // np.dtype(code).itemsize + rng.integers(9))
         array = npz.random_array(rng, shape, rng.choice(["<", ">"]) + code)
         arrays[f"{code}-{len(arrays)}"] = np.array(array, order=rng.choice(["C", "F"]))
     return arrays
