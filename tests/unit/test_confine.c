@@ -113,9 +113,9 @@ static int start_process(void)
 }
 
 /* Instruments need the last four. */
-static int (*const forbidden[])(void) = {make_socket, send_signal, run_program,      control_device,
-                                         change_mode, set_user_id, truncate_by_name, make_symlink,
-                                         aim_signals, map_code,    start_process};
+static int (*const forbidden[])(void) = {
+    make_socket,  send_signal, run_program, control_device, change_mode,  truncate_by_name,
+    make_symlink, set_user_id, aim_signals, map_code,       start_process};
 
 START_TEST(a_forbidden_call_fails)
 {
