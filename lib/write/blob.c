@@ -1,11 +1,14 @@
 /* One pass over an input, which hashes it and may compress and write it. */
+#include "checksum.h"
 #include "compress.h"
 #include "plan.h"
 
 struct pass {
     ztfs_writer *writer;
     struct hasher *hasher;
-    struct sink *sink; /* NULL when only hashing */
+    struct sink *sink;         /* NULL when only hashing */
+    struct checksum *checksum; /* the input's own, unless our digest will stand for it */
+    uint64_t left;
     bool zstd;
     bool refused; /* the fault was not the input's */
 };
@@ -14,6 +17,8 @@ static int consume(struct pass *pass, ztfs_bytes piece, ztfs_error *error)
 {
     ztfs_writer *writer = pass->writer;
     hasher_update(pass->hasher, piece.data, piece.size);
+    pass->left -= piece.size;
+    checksum_follow(pass->checksum, pass->left);
     if (pass->sink) {
         if ((pass->zstd ? compress_write(writer->compressor, piece, error)
                         : sink_write(pass->sink, piece, error)) < 0)
@@ -41,20 +46,9 @@ int fail_reading(const struct blob *blob, ztfs_error *error)
     return file ? fail_within(error, "%s", file->path) : -1;
 }
 
-/* Damaged bytes must not get a fresh digest. A digest that agrees with ours saves a second read. */
-static int check_source(const struct blob *blob, ztfs_error *error)
+bool states_digest(struct digest *out, const ztfs_part *part, enum digest_algorithm algorithm)
 {
-    const ztfs_part *source = blob->source;
-    struct digest stated;
-    if (!source->digest || !digest_parse(&stated, bytes_of(source->digest)) ||
-        stated.algorithm != blob->digest.algorithm)
-        return ztfs_check(source, error);
-    if (digest_equal(&stated, &blob->digest))
-        return 0;
-    if (ztfs_check(source, error) < 0)
-        return -1;
-    return fail(error, EIO, "'%.200s' is damaged: its digest does not match",
-                blob->owner->object.name);
+    return part->digest && digest_parse(out, bytes_of(part->digest)) && out->algorithm == algorithm;
 }
 
 static int scan(ztfs_writer *writer, struct blob *blob, struct sink *sink, ztfs_error *error)
@@ -62,16 +56,27 @@ static int scan(ztfs_writer *writer, struct blob *blob, struct sink *sink, ztfs_
     AUTO_FREE struct hasher *hasher = hasher_new(blob->digest.algorithm);
     if (!hasher)
         return fail_memory(error);
-    struct pass pass = {writer, hasher, sink, .zstd = blob->owner->encoding.zstd};
+    struct digest stated;
+    bool comparable = blob->source && states_digest(&stated, blob->source, blob->digest.algorithm);
+    struct pass pass = {.writer = writer,
+                        .hasher = hasher,
+                        .sink = sink,
+                        .checksum = comparable ? NULL : blob->part->storage->checksum,
+                        .left = blob->part->nbytes,
+                        .zstd = blob->owner->encoding.zstd};
     if (storage_scan(blob->part->storage, take_piece, &pass, error) < 0)
         return pass.refused ? -1 : fail_reading(blob, error);
 
     struct digest digest = hasher_finish(hasher);
-    if (blob->digested && !digest_equal(&digest, &blob->digest))
+    /* Damaged bytes must not get a fresh digest. */
+    bool confirmed = comparable && digest_equal(&digest, &stated);
+    if (blob->source && !confirmed && ztfs_check(blob->source, error) < 0)
+        return -1;
+    if ((comparable && !confirmed) || (blob->digested && !digest_equal(&digest, &blob->digest)))
         return fail(error, EIO, "'%.200s' changed while it was read", blob->owner->object.name);
     blob->digest = digest;
     blob->digested = true;
-    return blob->source ? check_source(blob, error) : 0;
+    return 0;
 }
 
 int blob_digest(ztfs_writer *writer, struct blob *blob, ztfs_error *error)

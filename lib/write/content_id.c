@@ -1,35 +1,38 @@
 /* The content digest of .zt v2: SHA-256 over the objects' descriptions and their parts' XXH3. */
 #include "cbor.h"
+#include "checksum.h"
 #include "plan.h"
 
 struct survey {
     const ztfs_progress *progress;
     uint64_t done, total;
-    struct hasher *hasher;
-};
 
-static bool states_xxh3(struct digest *out, const ztfs_part *part)
-{
-    return part->digest && digest_parse(out, bytes_of(part->digest)) &&
-           out->algorithm == DIGEST_XXH3;
-}
+    /* Of the part that is being read. */
+    struct hasher *hasher;
+    struct checksum *checksum;
+    uint64_t left;
+};
 
 static int hash_piece(void *context, ztfs_bytes piece, ztfs_error *error)
 {
     struct survey *survey = context;
     hasher_update(survey->hasher, piece.data, piece.size);
     survey->done += piece.size;
+    survey->left -= piece.size;
+    checksum_follow(survey->checksum, survey->left);
     return progress_report(survey->progress, survey->done, survey->total, error);
 }
 
 static int find_digest(struct digest *out, const ztfs_part *part, struct survey *survey,
                        ztfs_error *error)
 {
-    if (states_xxh3(out, part))
+    if (states_digest(out, part, DIGEST_XXH3))
         return 0;
     AUTO_FREE struct hasher *hasher = survey->hasher = hasher_new(DIGEST_XXH3);
     if (!hasher)
         return fail_memory(error);
+    survey->checksum = part->storage->checksum;
+    survey->left = part->nbytes;
     if (storage_scan(part->storage, hash_piece, survey, error) < 0 || ztfs_check(part, error) < 0)
         return -1;
     *out = hasher_finish(hasher);
@@ -64,7 +67,7 @@ static uint64_t bytes_to_read(const ztfs_info *info)
     struct digest digest;
     for (size_t i = 0; i < info->object_count; i++)
         for (size_t j = 0; j < info->objects[i]->part_count; j++)
-            if (!states_xxh3(&digest, &info->objects[i]->parts[j]))
+            if (!states_digest(&digest, &info->objects[i]->parts[j], DIGEST_XXH3))
                 total += info->objects[i]->parts[j].nbytes;
     return total;
 }

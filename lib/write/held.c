@@ -75,11 +75,9 @@ static bool could_be_held(const struct blob *blob, const ztfs_target *target)
 /* The old digest stays with the old bytes, so damage stays visible without our reading them. */
 static int keep_digest(ztfs_writer *writer, struct blob *blob, ztfs_error *error)
 {
-    const char *stated = blob->source->digest;
     struct digest digest;
     writer->done += blob->part->nbytes;
-    if (!stated || !digest_parse(&digest, bytes_of(stated)) ||
-        digest.algorithm != blob->digest.algorithm)
+    if (!states_digest(&digest, blob->source, blob->digest.algorithm))
         return blob_digest(writer, blob, error);
     blob->digest = digest;
     return ztfs_health(blob->source, error);

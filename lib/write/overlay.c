@@ -171,6 +171,8 @@ static int find_overlay(ztfs_model *model, ztfs_error *error)
     if (takes_commits(source))
         model->info.target =
             !model->info.overlay && appends_in_place(source) ? source->info.entry : path;
+    if (path && source->options.overlay && !model->info.overlay)
+        return model_note(model, error, "the overlay %s does not exist yet", path);
     return 0;
 }
 

@@ -63,10 +63,18 @@ static const char *copy_string(ztfs_writer *writer, const char *text)
     return model_copy(writer->arena, text, strlen(text) + 1);
 }
 
+static bool is_ascii(ztfs_bytes text)
+{
+    uint8_t bits = 0;
+    for (size_t i = 0; i < text.size; i++)
+        bits |= text.data[i];
+    return bits < 0x80;
+}
+
 /* A new file has its names in NFC. An append keeps them, since they must match those it has. */
 static const char *copy_name(ztfs_writer *writer, ztfs_bytes name)
 {
-    if (writer->target)
+    if (writer->target || is_ascii(name))
         return model_text(writer->arena, name);
     AUTO_FREE uint8_t *composed = NULL;
     if (utf8proc_map(name.data, name.size, &composed, UTF8PROC_STABLE | UTF8PROC_COMPOSE) < 0)

@@ -84,6 +84,9 @@ static inline bool blob_is_new(const struct blob *blob)
 int blob_digest(ztfs_writer *writer, struct blob *blob, ztfs_error *error);
 int blob_store(ztfs_writer *writer, struct blob *blob, struct sink *sink, ztfs_error *error);
 
+/* Whether the part comes with a digest of that algorithm. */
+bool states_digest(struct digest *out, const ztfs_part *part, enum digest_algorithm algorithm);
+
 /* Adds the input's name to an error of reading it, and is -1. */
 int fail_reading(const struct blob *blob, ztfs_error *error);
 

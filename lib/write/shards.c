@@ -17,8 +17,9 @@ struct shard {
 /* Shard n of model.zt is model-n.zt. */
 static const char *file_name(char out[FILE_NAME_SIZE], const struct place *root, const char *label)
 {
-    const char *dot = strrchr(root->name, '.');
-    size_t stem = dot && dot > root->name ? (size_t)(dot - root->name) : strlen(root->name);
+    size_t stem = strlen(root->name);
+    if (stem >= 3 && strcasecmp(root->name + stem - 3, ".zt") == 0)
+        stem -= 3;
     snprintf(out, FILE_NAME_SIZE, "%.*s-%.64s.zt", (int)min_u64(stem, NAME_MAX), root->name, label);
     return out;
 }

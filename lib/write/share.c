@@ -56,6 +56,13 @@ static size_t keep_alike(struct candidate *candidates, size_t count)
     return kept;
 }
 
+/* Small parts share their pages with others, which would only have to map them again. */
+static void let_go(ztfs_storage *storage, uint64_t offset, uint64_t length)
+{
+    if (storage->size > COMPARE_PIECE)
+        storage_advise(storage, offset, length, ZTFS_EVICT_MAP);
+}
+
 static int hash_head(struct candidate *candidate, ztfs_error *error)
 {
     const ztfs_part *part = candidate->blob->part;
@@ -63,7 +70,7 @@ static int hash_head(struct candidate *candidate, ztfs_error *error)
     size_t size = min_u64(sizeof head, part->nbytes);
     if (storage_read(part->storage, head, 0, size, error) < 0)
         return fail_reading(candidate->blob, error);
-    storage_advise(part->storage, 0, part->nbytes, ZTFS_EVICT_MAP);
+    let_go(part->storage, 0, part->nbytes);
     candidate->head = xxh3_of((ztfs_bytes){head, size});
     return 0;
 }
@@ -83,8 +90,8 @@ static int compare_bytes(bool *equal, ztfs_storage *a, ztfs_storage *b, ztfs_err
             storage_read(b, pair + piece, at, size, error) < 0)
             return -1;
         *equal = memcmp(pair, pair + piece, size) == 0;
-        storage_advise(a, at, size, ZTFS_EVICT_MAP);
-        storage_advise(b, at, size, ZTFS_EVICT_MAP);
+        let_go(a, at, size);
+        let_go(b, at, size);
     }
     return 0;
 }
