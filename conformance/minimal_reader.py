@@ -50,7 +50,8 @@ def encode(value: Any, depth: int = 0) -> bytes:
 
 
 def named(entries: dict[str, Any]) -> dict[str, Any]:
-    require(all(0 < len(key.encode()) <= 1024 and "\0" not in key for key in entries.keys()), "name")
+    for name in entries.keys():
+        require(0 < len(name.encode()) <= 1024 and "\0" not in name, "name")
     return entries
 
 
@@ -128,7 +129,8 @@ def read_manifest(path: str | Path,
     """The manifest, in which each part also has its bytes. Raises Invalid."""
     try:
         return read_model(Path(path), {None: bytes, **(decoders or {})})
-    except (AttributeError, FileNotFoundError, KeyError, TypeError, ValueError) as error:
+    except (AttributeError, FileNotFoundError, KeyError, TypeError, ValueError,
+            cbor2.CBORError) as error:
         raise Invalid(f"malformed: {error!r}") from error
 
 
