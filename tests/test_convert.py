@@ -238,12 +238,13 @@ def test_a_checksum_of_another_format_is_checked_too():
     np.savez("m.npz", w=u8(noise(3 << 20)))
     run("convert", "m.npz", "out.zt")
     zt.flip("m.npz", 2 << 20)
-    assert "damaged" in failure("convert", "m.npz", "out.zt") and "damaged" in failure("id", "m.npz")
+    assert "damaged" in failure("convert", "m.npz", "out.zt")
+    assert "damaged" in failure("id", "m.npz")
 
 
 def test_every_layout_is_kept_and_its_data_rules_are_checked():
     objects = {"csr": zt.csr([2, 3], [0, 1, 2], [2, 0], frame=4), "coo": zt.coo([2, 2], [(0, 1)]),
-               "own": zt.tensor("acme.paged/1", [7], {"k": [1.5]}, b=zt.part(b"1"), aa=zt.part(b"2"))}
+               "own": zt.tensor("acme.page/1", [7], {"k": [1.5]}, b=zt.part(b"1"), aa=zt.part(b""))}
     zt.write("m.zt", objects)
     run("convert", "m.zt", "out.zt")
     run("verify", "--canonical", "out.zt")

@@ -61,7 +61,7 @@ def test_the_minimal_reader_agrees_after_every_commit():
             (root / f"staging/{name}.meta").write_text(json.dumps(sidecar))
             (root / f"staging/{name}").write_bytes(expected[name])
             objects = read(MODEL, {zt.SEEKABLE: unzstd})
-            assert {name: each["parts"]["data"]["data"] for name, each in objects.items()} == expected
+            assert {key: objects[key]["parts"]["data"]["data"] for key in objects} == expected
 
 
 def test_files_of_the_first_release_keep_working():

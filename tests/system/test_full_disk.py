@@ -52,7 +52,8 @@ def test_a_full_disk_fails_convert_and_repair_without_loss(small_disk):
 
 
 def test_a_read_only_disk_names_the_way_out(small_disk):
-    sources = [zt.write(small_disk / "m.zt", {}), safetensors.write(small_disk / "m.safetensors", {})]
+    sources = [zt.write(small_disk / "m.zt", {}),
+               safetensors.write(small_disk / "m.safetensors", {})]
     subprocess.run(["mount", "-o", "remount,ro", small_disk], check=True, timeout=TIMEOUT)
     for source in sources:
         with mounted(source) as root:
