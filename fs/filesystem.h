@@ -21,6 +21,10 @@ struct access {
     mode_t write; /* within 0222: who may stage */
 };
 
+/* Decides that from the model's files and the options. docs/safety.md gives the rules. */
+int access_survey(struct access *out, const ztfs_info *info, const struct fs_options *options,
+                  ztfs_error *error);
+
 struct counters {
     atomic_uint_fast64_t opens, reads, bytes_read, read_errors, evictions;
 };
@@ -41,6 +45,7 @@ struct filesystem {
     struct staging *staging; /* NULL in a view, which has no staging/ */
 
     atomic_uint_fast64_t generation; /* commits since the mount */
+    atomic_bool quiesced;
     struct counters counters;
 };
 

@@ -117,12 +117,15 @@ void read_open(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *info)
     handle->part = node->part;
     node->opens++;
     info->keep_cache = !node->failed;
+    /* With nobody left to tell the kernel of a commit, ESTALE makes it look the name up again. */
+    int failure = node->old_model && fs->quiesced ? ESTALE : 0;
     tree_unlock(fs->tree);
 
     info->fh = (uintptr_t)handle;
     info->noflush = true;
-    int failure =
-        handle->part ? open_part(fs, handle, info) : open_content(fs, handle, object, info);
+    if (!failure)
+        failure =
+            handle->part ? open_part(fs, handle, info) : open_content(fs, handle, object, info);
     if (failure)
         fuse_reply_err(request, failure);
     if (failure || fuse_reply_open(request, info) != 0)

@@ -37,10 +37,9 @@ static bool take_component(char name[NAME_MAX + 1], const char **path)
 
 /* ---- Choosing a place ---------------------------------------------------------------------- */
 
-/* Makes the directories of the name's own path. False if something else is in the way. */
+/* Makes the directories of the name's own path, from `place` down. False if one is taken. */
 static bool take_own_path(struct tree *tree, struct place *place, const char *name)
 {
-    place->directory = tree->root;
     while (take_component(place->name, &name)) {
         struct node *next = node_find(&tree->nodes, place->directory, place->name);
         if (!next)
@@ -79,6 +78,7 @@ static bool take_escaped_file(const struct tree *tree, struct place *place, cons
 
 static bool choose_place(struct tree *tree, struct place *place, const char *name)
 {
+    place->directory = tree->root;
     if ((tree->is_view ? path_is_valid(name) : path_is_ordinary(name)) &&
         take_own_path(tree, place, name))
         return true;
@@ -107,8 +107,12 @@ static bool attach_parts(struct tree *tree, struct node *directory)
 {
     const ztfs_object *object = directory->object;
     for (size_t i = 0; i < object->part_count; i++) {
+        const char *role = object->parts[i].role;
         struct place place = {.directory = directory};
-        take_escaped_path(tree, &place, object->parts[i].role, "");
+        if (!path_is_ordinary(role) || !take_own_path(tree, &place, role)) {
+            place.directory = directory;
+            take_escaped_path(tree, &place, role, "");
+        }
         if (!attach(tree, &place, NODE_PART, object, &object->parts[i]))
             return false;
     }
@@ -236,15 +240,14 @@ static void retire(const struct update *update, struct node *node)
     node_detach(&update->tree->nodes, node, update->old_model);
 }
 
-static void rebind(const struct tree *tree, struct node *body, const ztfs_object *object)
+static void rebind(struct node *node, const ztfs_object *object)
 {
-    sidecar_of(tree, body)->object = body->object = object;
-    if (body->part)
-        body->part = object->parts;
-    for (size_t i = 0; i < body->child_count; i++) {
-        body->children[i]->object = object;
-        body->children[i]->part = &object->parts[i];
-    }
+    if (node->part)
+        node->part = &object->parts[node->part - node->object->parts];
+    if (node->object)
+        node->object = object;
+    for (size_t i = 0; i < node->child_count; i++)
+        rebind(node->children[i], object);
 }
 
 /* Returns the body that shows `successor`, which is NULL for an object that is gone. */
@@ -253,7 +256,8 @@ static struct node *carry_over(const struct update *update, struct node *body,
 {
     struct tree *tree = update->tree;
     if (successor && ztfs_object_unchanged(body->object, successor)) {
-        rebind(tree, body, successor);
+        rebind(body, successor);
+        rebind(sidecar_of(tree, body), successor);
         return body;
     }
     struct place place = {.directory = body->parent};
@@ -335,12 +339,13 @@ ztfs_model *tree_model(struct tree *tree)
 char *tree_name_at(struct tree *tree, const char *path)
 {
     const struct node *node = tree_lock(tree, FUSE_ROOT_ID);
-    for (bool more = true; node && more;) {
+    bool more = true;
+    while (node && more && !node->object) {
         char component[NAME_MAX + 1];
         more = take_component(component, &path);
         node = node_find(&tree->nodes, node, component);
     }
-    bool is_body = node && node->object && node->kind != NODE_SIDECAR && !node->parent->object;
+    bool is_body = node && !more && node->object && node->kind != NODE_SIDECAR;
     char *name = is_body ? strdup(node->object->name) : NULL;
     tree_unlock(tree);
     return name;

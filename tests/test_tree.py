@@ -10,7 +10,7 @@ import cbor2
 import numpy as np
 import pytest
 
-from fixtures import safetensors
+from fixtures import safetensors, zt
 from support import SEED, attributes, mounted, refusal, sh, sidecar, status, tensors
 
 MATRIX = np.arange(6, dtype=np.float32).reshape(2, 3)
@@ -77,6 +77,17 @@ def test_a_commit_moves_no_path():
         before = tensors(root)
         sh("printf a. > $S/%61 && printf c/d. > $S/c%2Fd", S=root / "staging")
         assert tensors(root) == {**before, "a": root / "%61"}
+
+
+def test_roles_are_paths_within_their_object():
+    paths = {"data": "data", "meta/extra": "meta/extra", "data/x": "data%2Fx", "..": "%2E.",
+             "x.meta": "x%2Emeta"}
+    parts = {role: zt.part(role.encode()) for role in paths}
+    with mounted(zt.write("m.zt", {"kv": zt.tensor("acme.kv/1", [1], **parts)})) as root:
+        (root / "staging/other").write_bytes(b"moves the tree to a new generation")
+        assert {path.read_text(): str(path.relative_to(root / "kv"))
+                for path in (root / "kv").rglob("*") if path.is_file()} == paths
+        assert set(sidecar(root / "kv")["parts"]) == set(paths)
 
 
 def test_sidecars_are_deterministic_cbor():
