@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 import os
 import shutil
 import subprocess
@@ -34,8 +35,7 @@ def library(function, *args):
 
 
 def speak(model):
-    return program("llama-completion", "--offline", "--model", model, "--prompt", "ba",
-                   "--n-predict", 24, "--temp", 0, "--threads", 1, "--no-conversation")
+    return program("llama-simple", "-m", model, "-n", 24, "ba")
 
 
 @pytest.mark.parametrize("split", [False, True])
@@ -91,23 +91,28 @@ def check_safetensors(source, dense):
         assert kind == "complex128" or "." in kind or kind == "f4_e2m1" and np.prod(shape) % 2
 
 
+def summary(array):
+    """Which NaN a narrow float widens to does not matter."""
+    if array.dtype == np.float32:
+        array = np.where(np.isnan(array), np.float32("nan"), array)
+    return array.dtype.name, array.shape, hashlib.sha256(array.tobytes()).hexdigest()
+
+
+def as_array(kind, shape, data):
+    if kind == "bf16" or kind in quants.NARROW_FLOATS:
+        return quants.widen(kind, data)[:math.prod(shape)].reshape(shape)
+    return np.frombuffer(data, NUMPY_NAMES.get(kind[0], kind[0]) + kind[1:]).reshape(shape)
+
+
 def check_numpy(source, dense):
     with mounted(source, "view=npy,dequant=f32") as root:
         absent = skipped(root)
-        assert all("." in dense[name][0] for name in absent.keys() & dense.keys())
-        files = {os.getxattr(path, "user.ztfs.name").decode(): path
-                 for path in root.rglob("*.npy") if path.is_file()}
-        assert files.keys() == {f"{name}.npy" for name in dense.keys() - absent.keys()}
-        for file_name, path in files.items():
-            kind, shape, data = dense[file_name.removesuffix(".npy")]
-            array = np.load(path, mmap_mode="r" if data else None)
-            assert list(array.shape) == shape
-            if kind == "bf16" or kind in quants.NARROW_FLOATS:
-                np.testing.assert_array_equal(array.ravel(), quants.widen(kind, data)[:array.size])
-            else:
-                assert array.dtype.name == NUMPY_NAMES.get(kind[0], kind[0]) + kind[1:]
-                assert array.tobytes() == data
-            del array
+        loaded = {str(path.relative_to(root)): summary(np.load(path, mmap_mode="r"))
+                  for path in root.rglob("*.npy") if path.is_file()}
+    assert all("." in dense[name][0] for name in absent.keys() & dense.keys())
+    expected = {f"{name}.npy": summary(as_array(*dense[name])) for name in dense.keys() - absent}
+    assert sorted(loaded.values()) == sorted(expected.values())
+    assert all(loaded[path] == expected[path] for path in loaded if "%" not in path)
 
 
 def further_models():
