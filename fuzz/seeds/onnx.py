@@ -4,6 +4,7 @@ from fixtures.onnx_wire import initializers, model, number, packed, string, tens
 
 def seeds() -> dict[str, bytes]:
     raw = tensor("raw", wire.FLOAT, [2, 1], string(wire.RAW_DATA, bytes(8)))
+    in_itself = wire.external(location="input.onnx", offset=1, length=4)
     return {
         "raw": model(initializers(raw), string(2, "maker") + wire.entry(14, "key", "value")
                      + string(8, string(1, "") + number(2, 13))),
@@ -15,7 +16,7 @@ def seeds() -> dict[str, bytes]:
         "restarts": model(initializers(
             tensor("w", wire.INT8, [4200], packed(wire.INT32_DATA, [1] * 4199 + [-1])))),
         "external": model(initializers(
-            tensor("w", wire.UINT8, [4], wire.external(location="input.onnx", offset=1, length=4)))),
+            tensor("w", wire.UINT8, [4], in_itself))),
         "nested": model(wire.branch(wire.branch(initializers(raw))) + string(15, string(1, raw)),
                         string(20, string(2, initializers(raw))) + string(25, string(7, b""))),
         "constants": model(wire.constant("a", "value", string(5, raw))
