@@ -26,7 +26,7 @@ enum opcode {
 
 #define MAX_PROTOCOL 5
 
-/* Bounds the time spent on opcodes that allocate nothing. Real ones average over 16 bytes. */
+/* Bounds the time spent on opcodes that allocate nothing. Real pickles run out of heap first. */
 #define HEAP_BYTES_PER_STEP 8
 
 /* An array from malloc, whose growth counts against the heap's limit. */

@@ -94,10 +94,13 @@ bool tensor_recognize(const struct py *value)
            (py_is(value, PY_OBJECT) && find_maker(value->object->callable));
 }
 
+/* The functions that read a view return 0, -1 after filling the error, or this. */
+#define SKIPPED 1
+
 static int cannot_show(struct view *view, const char *reason)
 {
     view->obstacle = reason;
-    return 0;
+    return SKIPPED;
 }
 
 /* pickle.dump embeds each storage as a legacy file, which is loaded once and kept as the state. */
@@ -175,10 +178,9 @@ static int read_flags(struct view *view, const struct py *flags)
 static int read_plain(struct checkpoint *checkpoint, struct view *view, const struct py *arguments,
                       bool typed)
 {
-    if (read_storage(checkpoint, view, py_item(arguments, 0)) < 0)
-        return -1;
-    if (view->obstacle)
-        return 0;
+    int result = read_storage(checkpoint, view, py_item(arguments, 0));
+    if (result != 0)
+        return result;
     view->dtype = typed ? torch_dtype_named(py_item(arguments, 6)) : view->storage->dtype;
     if (!view->dtype || !view->dtype->shown)
         return cannot_show(view, "a tensor of a type that has no counterpart");
@@ -275,9 +277,10 @@ static int add_view(struct checkpoint *checkpoint, ztfs_bytes name, struct view 
 int tensor_add(struct checkpoint *checkpoint, ztfs_bytes name, const struct py *value)
 {
     struct view view = {0};
-    if (read_view(checkpoint, &view, value) < 0)
+    int result = read_view(checkpoint, &view, value);
+    if (result < 0)
         return fail_within(checkpoint->error, "tensor '%.*s'", BYTES_ARG(name));
-    if (view.obstacle)
+    if (result == SKIPPED)
         return model_skip(checkpoint->model, name, checkpoint->error, "%s", view.obstacle);
     return add_view(checkpoint, name, &view);
 }
