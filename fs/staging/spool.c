@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <sys/file.h>
+#include <sys/fsuid.h>
 
 #define SPOOL_SUFFIX ".spool"
 #define UNWRITABLE "its folder cannot be written; choose another place with -o overlay=PATH"
@@ -97,7 +98,9 @@ static int check_and_lock(int directory, ztfs_error *error)
         return fail_system(error, "cannot inspect it");
     if (!locked || status.st_nlink == 0)
         return fail(error, EBUSY, "another mount is staging files there");
-    if (status.st_uid != geteuid() || (status.st_mode & 077) != 0)
+    /* A server that root started makes its files as the model's owner. -1 only asks who that is. */
+    bool is_ours = status.st_uid == geteuid() || status.st_uid == (uid_t)setfsuid((uid_t)-1);
+    if (!is_ours || (status.st_mode & 077) != 0)
         return fail(error, EPERM,
                     "it must belong to this user and have mode 700; correct that, or choose "
                     "another place with -o overlay=PATH");
