@@ -17,6 +17,9 @@
 /* Jobs from this size up go first, so that none is left to run alone at the end. */
 #define LARGE_JOB (64 * MIB)
 
+/* Up to this size, a scan's system calls would cost more than the hashing. */
+#define SMALL_PART (64 * KIB)
+
 struct job {
     const ztfs_object *object; /* or else a whole file: */
     struct file *file;
@@ -80,13 +83,16 @@ static bool is_checkable(const ztfs_storage *storage, const struct element_rules
 
 static int check_storage(struct pass pass, ztfs_error *error)
 {
+    ztfs_storage *storage = pass.storage;
     int result = 0;
-    if (is_checkable(pass.storage, &pass.rules))
-        result = storage_scan(pass.storage, check_piece, &pass, error);
+    if (storage->size <= SMALL_PART && storage_mapped(storage) && !element_rules_apply(&pass.rules))
+        advance(&pass, storage->checksum ? storage->size : 0, 0);
+    else if (is_checkable(storage, &pass.rules))
+        result = storage_scan(storage, check_piece, &pass, error);
     if (result && error->code != EINVAL)
         return -1;
     /* Damage is the better explanation of a broken rule. */
-    return checksum_verify(pass.storage->checksum, error) ? -1 : result;
+    return checksum_verify(storage->checksum, error) ? -1 : result;
 }
 
 static int check_object(struct pass pass, const ztfs_object *object, ztfs_error *error)

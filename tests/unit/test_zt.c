@@ -5,6 +5,8 @@
 #include "model.h"
 #include "profiles.h"
 
+#include <fcntl.h>
+
 static ztfs_error error;
 
 START_TEST(a_caller_may_list_parts_in_any_order)
@@ -50,6 +52,8 @@ START_TEST(data_rules_apply_to_any_storage)
 }
 END_TEST
 
+static const char empty[] = "\xa1\x67objects\xa0";
+
 /* Returns the generation's end. */
 static uint64_t append_generation(struct buffer *file, const char *manifest)
 {
@@ -65,7 +69,6 @@ static uint64_t append_generation(struct buffer *file, const char *manifest)
 
 START_TEST(each_generation_is_judged_by_its_own_footer)
 {
-    static const char empty[] = "\xa1\x67objects\xa0";
     AUTO_BUFFER struct buffer file = {0};
     buffer_put(&file, ZT_MAGIC, ZT_MAGIC_SIZE);
     uint64_t first = append_generation(&file, empty), second = append_generation(&file, "\xa0");
@@ -78,6 +81,42 @@ START_TEST(each_generation_is_judged_by_its_own_footer)
     assert_ok(zt_generation_read(&found, bytes, first, &error));
     ck_assert(bytes_are((ztfs_bytes){found.manifest.data, found.manifest.size}, empty));
     ck_assert(found.end == first && found.used == first - ZT_FOOTER_SIZE);
+}
+END_TEST
+
+static const uint8_t *footer_to_finish;
+
+/* Lets a writer finish its footer while the reader checks the half that it saw. */
+uint64_t __real_xxh3_of(ztfs_bytes bytes);
+uint64_t __wrap_xxh3_of(ztfs_bytes bytes);
+
+uint64_t __wrap_xxh3_of(ztfs_bytes bytes)
+{
+    if (footer_to_finish && bytes_are(bytes, empty)) {
+        AUTO_CLOSE int fd = open("m.zt", O_WRONLY);
+        ck_assert(lseek(fd, -ZT_FOOTER_SIZE, SEEK_END) > 0);
+        ck_assert_int_eq(write(fd, footer_to_finish, ZT_FOOTER_SIZE), ZT_FOOTER_SIZE);
+        footer_to_finish = NULL;
+    }
+    return __real_xxh3_of(bytes);
+}
+
+START_TEST(a_footer_that_is_being_overwritten_gets_a_second_look)
+{
+    AUTO_BUFFER struct buffer file = {0};
+    buffer_put(&file, ZT_MAGIC, ZT_MAGIC_SIZE);
+    append_generation(&file, empty);
+    uint8_t *footer = file.data + file.size - ZT_FOOTER_SIZE;
+    footer[16] ^= 1;
+    write_file("m.zt", file.data, file.size);
+    ck_assert_int_eq(utimensat(AT_FDCWD, "m.zt", (struct timespec[2]){0}, 0), 0);
+    ztfs_model *model;
+    assert_fails(ztfs_open(&model, "m.zt", NULL, &error), "hash");
+
+    footer[16] ^= 1;
+    footer_to_finish = footer;
+    assert_ok(ztfs_open(&model, "m.zt", NULL, &error));
+    ztfs_close(model);
 }
 END_TEST
 
@@ -121,5 +160,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_caller_may_list_parts_in_any_order);
     tcase_add_test(tests, data_rules_apply_to_any_storage);
     tcase_add_test(tests, each_generation_is_judged_by_its_own_footer);
+    tcase_add_test(tests, a_footer_that_is_being_overwritten_gets_a_second_look);
     tcase_add_test(tests, verifying_can_be_cancelled_within_a_part);
 }

@@ -4,6 +4,13 @@
 #include "layers.h"
 #include "manifest.h"
 
+static bool changed_since_open(const struct file *file)
+{
+    struct stat now;
+    return fstat(file->fd, &now) || now.st_mtim.tv_sec != file->status.st_mtim.tv_sec ||
+           now.st_mtim.tv_nsec != file->status.st_mtim.tv_nsec;
+}
+
 int zt_load(struct zt_manifest *out, struct zt_generation *generation, ztfs_model *model,
             struct file *file, ztfs_error *error)
 {
@@ -13,6 +20,8 @@ int zt_load(struct zt_manifest *out, struct zt_generation *generation, ztfs_mode
         result = zt_generation_locate(generation, file->bytes, file->bytes.size, error);
     if (result)
         return -1;
+    /* If it ended just now, the file's new time is no sign of a rewrite. */
+    bool was_appending = changed_since_open(file);
 
     const struct zt_footer *footer = &generation->footer;
     if (footer->manifest_length > 0) {
@@ -26,7 +35,8 @@ int zt_load(struct zt_manifest *out, struct zt_generation *generation, ztfs_mode
         model->manifest = copy;
     }
     memcpy(model->footer, generation->footer_bytes, sizeof model->footer);
-    file_allow_appends(file, generation->used, zt_generation_is_settled(generation));
+    file_allow_appends(file, generation->used,
+                       !was_appending && zt_generation_is_settled(generation));
     return 0;
 }
 
