@@ -4,30 +4,56 @@
 #include <linux/capability.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/fsuid.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* Root must still read a model that another user owns, and write beside it. */
-static int drop_capabilities(bool writable)
+static int keep_only(uint32_t capabilities)
 {
-    uint32_t needed = CAP_TO_MASK(CAP_DAC_READ_SEARCH);
+    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+    struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {
+        {.effective = capabilities, .permitted = capabilities}};
+    return syscall(SYS_capset, &header, sets) < 0 ? -1 : 0;
+}
+
+/*
+ * What root writes beside a model must belong to the model's owner, who could otherwise no longer
+ * open it. Root stays itself where that would lose it the model, as on some network filesystems.
+ */
+static void act_as_owner(const char *source, uint32_t capabilities)
+{
+    struct stat status;
+    if (geteuid() != 0 || stat(source, &status) < 0)
+        return;
+    int dumpable = prctl(PR_GET_DUMPABLE);
+    setfsgid(status.st_gid);
+    setfsuid(status.st_uid);
+    if (keep_only(capabilities) < 0 || faccessat(AT_FDCWD, source, R_OK, AT_EACCESS) < 0) {
+        setfsuid(geteuid());
+        setfsgid(getegid());
+    }
+    prctl(PR_SET_DUMPABLE, dumpable); /* which a change of identity resets */
+}
+
+/* Root must still read a model that another user owns, and write beside it. */
+static int drop_capabilities(const char *source, bool writable)
+{
     struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
     struct __user_cap_data_struct held[_LINUX_CAPABILITY_U32S_3] = {0};
     if (syscall(SYS_capget, &header, held) < 0)
         return -1;
-    /* Containers usually grant only the stronger of the two. */
-    if (writable || !(held[0].effective & needed))
-        needed = CAP_TO_MASK(CAP_DAC_OVERRIDE);
+    uint32_t kept = held[0].effective & CAP_TO_MASK(CAP_DAC_READ_SEARCH);
+    if (writable || !kept) /* Containers usually grant only the stronger of the two. */
+        kept = held[0].effective & CAP_TO_MASK(CAP_DAC_OVERRIDE);
 
     /* This takes a capability of its own; without that, no_new_privs has the same effect. */
     for (unsigned long capability = 0; prctl(PR_CAPBSET_DROP, capability, 0, 0, 0) == 0;)
         capability++;
 
-    uint32_t kept = held[0].effective & needed;
-    struct __user_cap_data_struct wanted[_LINUX_CAPABILITY_U32S_3] = {
-        {.effective = kept, .permitted = kept}};
-    return syscall(SYS_capset, &header, wanted) < 0 ? -1 : 0;
+    if (writable && kept)
+        act_as_owner(source, kept);
+    return keep_only(kept);
 }
 
 /* libfuse cancels its threads, for which glibc loads a library. Later it could not open that. */
@@ -41,7 +67,7 @@ int confine(char in_force[CONFINEMENT_SIZE], const struct plan *plan, ztfs_error
 {
     bool writable = !plan->options.read_only;
     load_unwinder();
-    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 || drop_capabilities(writable) < 0)
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 || drop_capabilities(plan->source, writable) < 0)
         return fail(error, errno, "%s: cannot give up privileges: %s", plan->source,
                     strerror(errno));
 

@@ -80,7 +80,8 @@ def test_root_serves_a_private_model_with_one_capability(options, capability):
         assert (root / "w").read_bytes() == DATA
         if options == "rw":
             (root / "staging/t").write_bytes(b"new")
-            assert (root / "t").read_bytes() == b"new"
+    if options == "rw":
+        assert sh_as(OWNER, "ztfs cat home/m.safetensors t").stdout == "new"
 
 
 @pytest.mark.parametrize("folder_mode", [0o777, 0o750, 0o700], ids=oct)
