@@ -77,7 +77,7 @@ static int outcome(enum attempt attempt, bool confined)
     if (pid == 0) {
         int fd = open("file", O_RDWR), status = NOT_CONFINED;
         if (fd >= 0 && dup2(fd, LISTER_SOURCE) >= 0 && dup2(fd, LISTER_LISTING) >= 0 &&
-            dup2(fd, OTHER) >= 0 && (!confined || confine(1)))
+            dup2(fd, OTHER) >= 0 && (!confined || confine_lister(1)))
             status = succeeds(attempt) ? WORKED : errno == EPERM ? DENIED : FAILED_OTHERWISE;
         syscall(SYS_exit_group, status);
     }

@@ -115,7 +115,7 @@ void report_progress(void)
     setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = STEP_SECONDS}, NULL);
 }
 
-bool confine(uint64_t file_size)
+bool confine_lister(uint64_t file_size)
 {
     report_progress();
     return limit_resources(file_size) && drop_privileges() && filter_calls();

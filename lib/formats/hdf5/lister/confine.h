@@ -12,7 +12,7 @@
  * Leaves the process able to pread the source, pwrite the listing, allocate a bounded amount of
  * memory and end. Every other call fails with EPERM. False, with errno, if that cannot be done.
  */
-bool confine(uint64_t file_size);
+bool confine_lister(uint64_t file_size);
 
 /* To be called at each step of the work. SIGPROF ends a process that stops calling it. */
 void report_progress(void);

@@ -20,7 +20,7 @@ int main(int argc, char **argv)
     }
     output_start(listing_limit(source.st_size));
     clearenv(); /* variables could choose another driver, or plugins */
-    if (!confine(source.st_size))
+    if (!confine_lister(source.st_size))
         refuse("HDF5 is read only in a process confined by seccomp, which failed here: %s",
                strerror(errno));
     H5dont_atexit();
