@@ -1,0 +1,232 @@
+"""Finding the last close of each kind of writer."""
+
+import os
+import shutil
+import socket
+import subprocess
+import tarfile
+from concurrent.futures import ThreadPoolExecutor
+from errno import EBUSY, EINVAL
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from fixtures.staging import DATA, OTHER, errno_of, isolated, seed, stored, writable
+from support import TIMEOUT
+
+# Each writes the file x to the tensor $T.
+SHELL_WRITERS = {
+    "cp": "cp x $S/$T",
+    "cp -a": "cp -a x $S/$T",
+    "mv": "cp x y && mv y $S/$T",
+    "install": "install -m 644 x $S/$T",
+    "tar": "tar -xf x.tar -C $S ./$T",
+    "rsync": "rsync -a x $S/$T",
+    "rsync in place": "rsync --inplace x $S/$T",
+    "dd": "dd if=x of=$S/$T bs=4k conv=fsync",
+    "tee": "cat x | tee $S/$T > /dev/null",
+    "redirection": "cat x > $S/$T",
+    "redirection in sh": "sh -c 'cat x > $S/$T; true'",
+    "two children": "{ head -c 1000 x; tail -c +1001 x; } > $S/$T",
+    "a child that fails": "{ head -c 9 x; sh -c 'kill -9 $$'; tail -c +10 x; } > $S/$T",
+    "kept open": "exec 3> $S/$T; head -c 9 x >&3; tail -c +10 x >&3; exec 3>&-",
+    "opened twice": "exec 3> $S/$T 4>> $S/$T; head -c 9 x >&3; exec 3>&-; tail -c +10 x >&4",
+    "also open for reading": "exec 3> $S/$T 4< $S/$T; cat x >&3; exec 3>&-; cmp x $M/$T",
+    "in pieces": "dd if=x of=$S/.p bs=8k skip=1 seek=1 && "
+                 "dd if=x of=$S/.p bs=8k count=1 conv=notrunc && mv $S/.p $S/$T",
+}
+
+
+def by_tofile(path):
+    with open(path, "wb") as file:
+        for piece in np.split(np.frombuffer(OTHER, "u1"), 3):
+            piece.tofile(file)
+
+
+def by_threads(path):
+    with ThreadPoolExecutor(1) as opener:
+        file = opener.submit(open, path, "wb").result()
+    file.write(OTHER)
+    os.close(os.dup(file.fileno()))
+    with ThreadPoolExecutor(1) as closer:
+        closer.submit(file.close).result()
+
+
+def around_an_exec(path):
+    with open(path, "wb", 0) as file:
+        file.write(OTHER[:9])
+        assert os.system("true") == 0  # its exec closes a copy of the descriptor
+        file.write(OTHER[9:])
+
+
+def by_a_child_that_outlives_the_descriptor(path):
+    with open(path, "wb") as file:
+        child = subprocess.Popen(["sh", "-c", "head -c 9 x; cat; true"], stdin=subprocess.PIPE,
+                                 stdout=file)
+    child.communicate(OTHER[9:], timeout=TIMEOUT)
+
+
+PYTHON_WRITERS = [by_tofile, by_threads, around_an_exec, by_a_child_that_outlives_the_descriptor,
+                  pytest.param(lambda path: shutil.copy("x", path), id="shutil.copy"),
+                  pytest.param(lambda path: shutil.copy2("x", path), id="shutil.copy2")]
+
+
+@pytest.fixture
+def mount():
+    seed()
+    Path("x").write_bytes(OTHER)
+    with writable() as mount:
+        yield mount
+
+
+def check_one_generation_each(mount, write):
+    """For a new tensor and for one that exists, the commit is done when the writer is."""
+    for generation, name in enumerate(("new", "w"), 1):
+        write(name)
+        assert (mount.get(name), mount.generation()) == (OTHER, generation)
+    assert mount.kind("w") == ("f32", [60, 100]) and mount.pending() == {}
+    assert mount.report()["commits_at_release"] == mount.report()["failures"] == 0
+
+
+@pytest.mark.parametrize("writer", SHELL_WRITERS)
+def test_shell_writer(mount, writer):
+    with tarfile.open("x.tar", "w") as archive:
+        for name in ("new", "w"):
+            archive.add("x", f"./{name}")
+    check_one_generation_each(mount, lambda name: mount.sh(f"export T={name}; "
+                                                           + SHELL_WRITERS[writer]))
+
+
+@pytest.mark.parametrize("writer", PYTHON_WRITERS)
+def test_python_writer(mount, writer):
+    check_one_generation_each(mount, lambda name: writer(mount.staging / name))
+
+
+def test_a_tree_is_extracted_twice(mount):
+    mount.sh("mkdir -p t/a/b; echo 1 > t/a/b/v; cp x t/w; tar -cf t.tar -C t .; "
+             "tar -xf t.tar -C $S && tar -xf t.tar -C $S && rsync -a t/ $S && sync $S")
+    assert (mount.get("a/b/v"), mount.get("w"), mount.generation()) == (b"1\n", OTHER, 4)
+
+
+def test_memmap_creates_and_patches(mount):
+    mount.describe("v", "f32", 60, 100)
+    array = np.memmap(mount.staging / "v", "f4", "w+", shape=(60, 100))
+    array[:] = 2
+    array.flush()
+    assert mount.generation() == 0
+    del array
+    mount.sync()
+    assert (mount.get("v"), mount.generation()) == (np.full(6000, 2, "f4").tobytes(), 1)
+
+    array = np.memmap(mount.staging / "w", "u1", "r+")
+    assert array.tobytes() == DATA
+    array[5000:5004] = 7
+    del array
+    mount.sync()
+    assert (mount.get("w"), mount.generation()) == (DATA[:5000] + b"\7" * 4 + DATA[5004:], 2)
+
+
+def test_a_mapping_outlives_its_descriptor_and_is_committed_before_unmount():
+    seed()
+    with writable() as mount:
+        mount.sh("""$PYTHON -c 'import mmap, os, sys
+fd = os.open(sys.argv[1], os.O_RDWR)
+pages = mmap.mmap(fd, 0)
+pages[:2] = b"ab"
+pages.flush()
+os.closerange(3, 99)
+pages[2:4] = b"cd"
+os._exit(0)' $S/w""")
+    assert stored("w") == b"abcd" + DATA[4:]
+
+
+def test_a_descriptor_that_cannot_be_seen_makes_the_file_pending_again(mount):
+    sender, receiver = socket.socketpair()
+    with sender, receiver:
+        with open(mount.staging / "v", "wb") as file:
+            file.write(b"first")
+            socket.send_fds(sender, [b"."], [file.fileno()])
+        assert mount.get("v") == b"first"
+        with open(socket.recv_fds(receiver, 1, 1)[1][0], "wb", 0) as file:
+            file.write(b", second")
+            assert mount.pending() == {"v": "open"}
+    assert mount.get("v") == b"first, second"
+
+
+def test_a_writer_that_cannot_be_inspected_is_committed_at_release():
+    seed()
+    assert isolated("""
+        ztfs m.zt m
+        { echo one; /bin/echo two; } > $S/v; sync $S; cat m/v
+        echo short > $S/w && echo closed; sync $S; sync $S && echo reported once
+        rm $S/w; touch $S/.hold; echo three > $S/u; rm $S/.hold; cat m/u
+        grep -oE '"(generation|commits_at_release)": [0-9]+' m/.ztfs/status
+        ztfs umount m""", "--pid", "--fork") == [
+        "one", "two", "closed", "sync: error syncing 'm/staging': Invalid argument",
+        "reported once", "three", '"generation": 2', '"commits_at_release": 1']
+
+
+def test_a_writer_behind_a_bind_mount_in_another_namespace(mount):
+    assert isolated(f"mkdir m; mount --bind {mount.staging} m; "
+                    f"{{ head -c 9 x; tail -c +10 x; }} > m/w; cmp x {mount.root}/w") == []
+    assert (mount.generation(), mount.report()["commits_at_release"]) == (1, 0)
+
+
+def test_eight_writers_at_once(mount):
+    def write(writer):
+        for turn in range(5):
+            mount.sh(f"(echo {writer} {turn}; cat x) > y{writer}; cp y{writer} $S/t{writer}")
+            assert mount.get(f"t{writer}") == f"{writer} {turn}\n".encode() + OTHER
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(write, range(8)))
+    assert (mount.generation(), mount.pending()) == (40, {})
+
+
+def test_a_file_is_committed_when_the_last_of_its_writers_closes(mount):
+    with open(mount.staging / "w", "r+b", 0) as file:
+        file.write(b"ab")
+        mount.sh("printf cd | dd of=$S/w bs=1 seek=2 conv=notrunc")
+        mount.sync()
+        assert mount.pending() == {"w": "open"}
+    assert (mount.get("w"), mount.generation()) == (b"abcd" + DATA[4:], 1)
+
+
+@pytest.mark.parametrize("end", ["kill -9 $$", "kill -TERM $$", "exit 3"])
+def test_a_writer_that_dies_commits_nothing(mount, end):
+    mount.die_writing("v", "half", end)
+    mount.sync()
+    assert mount.pending() == {"v": "interrupted"} and mount.names() == ["w"]
+    assert errno_of(mount.patch, "v", 0, b"x") == errno_of(os.truncate, mount.staging / "v", 1)
+    assert errno_of(mount.patch, "v", 0, b"x") == EBUSY
+    mount.sh("chmod 600 $S/v; mv $S/v $S/u")
+    assert errno_of(mount.sync) == EBUSY and mount.names() == ["w"]
+    mount.sh("touch $S/u")
+    assert mount.get("u") == b"half"
+
+
+def test_a_killed_patch_can_be_rewritten_or_removed(mount):
+    patch = ("$PYTHON -c 'import mmap, os, sys; pages = mmap.mmap(os.open(sys.argv[1], os.O_RDWR), 0)"
+             "; pages[0] ^= 1; os.kill(os.getpid(), 9)' $S/w")
+    mount.sh(patch, ok=False)
+    assert (mount.pending(), mount.get("w")) == ({"w": "interrupted"}, DATA)
+    mount.sh("rm $S/w; printf x | dd of=$S/w conv=notrunc")
+    assert mount.get("w") == b"x" + DATA[1:]
+    mount.sh(patch, ok=False)
+    mount.put("w", OTHER)
+    assert (mount.pending(), mount.get("w")) == ({}, OTHER)
+
+
+def test_an_interrupted_file_holds_its_partner_back(mount):
+    mount.die_writing("v")
+    mount.describe("v", "f32", 1)
+    assert "interrupted" in mount.reason("v.meta")
+    mount.die_writing("w.meta")
+    assert errno_of(mount.put, "w", OTHER) == EBUSY and mount.generation() == 0
+
+
+def test_sync_reports_what_a_shell_ignores(mount):
+    mount.sh("echo short > $S/w")
+    mount.put("v", b"fine")
+    assert (errno_of(mount.sync), errno_of(mount.sync)) == (EINVAL, 0)
