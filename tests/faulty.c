@@ -18,7 +18,7 @@ static struct control {
     atomic_int kind;      /* of the calls that count, or 0 */
     atomic_int countdown; /* the call that brings it to 0 is the one */
     atomic_int stall;     /* while nonzero, that call waits, and then succeeds */
-} *control;
+} * control;
 
 __attribute__((constructor)) static void map_control(void)
 {
@@ -34,7 +34,8 @@ __attribute__((constructor)) static void map_control(void)
 
 static bool fails(enum kind kind)
 {
-    static const int codes[] = {[ALLOCATION] = ENOMEM, [WRITE] = ENOSPC, [SYNC] = EIO, [OPEN] = EMFILE};
+    static const int codes[] = {
+        [ALLOCATION] = ENOMEM, [WRITE] = ENOSPC, [SYNC] = EIO, [OPEN] = EMFILE};
     if (!control || control->kind != (int)kind)
         return false;
     bool stalls = control->stall;
@@ -61,11 +62,14 @@ typedef int comparison(const void *, const void *);
 WRAP(ALLOCATION, void *, NULL, malloc, (size_t size), (size))
 WRAP(ALLOCATION, void *, NULL, calloc, (size_t count, size_t size), (count, size))
 WRAP(ALLOCATION, void *, NULL, realloc, (void *old, size_t size), (old, size))
-WRAP(ALLOCATION, void *, NULL, reallocarray, (void *old, size_t count, size_t size), (old, count, size))
+WRAP(ALLOCATION, void *, NULL, reallocarray, (void *old, size_t count, size_t size),
+     (old, count, size))
 WRAP(ALLOCATION, char *, NULL, strdup, (const char *text), (text))
 WRAP(ALLOCATION, char *, NULL, strndup, (const char *text, size_t size), (text, size))
-WRAP(ALLOCATION, void *, NULL, tsearch, (const void *key, void **root, comparison compare), (key, root, compare))
-WRAP(WRITE, ssize_t, -1, pwrite64, (int fd, const void *bytes, size_t size, off_t at), (fd, bytes, size, at))
+WRAP(ALLOCATION, void *, NULL, tsearch, (const void *key, void **root, comparison compare),
+     (key, root, compare))
+WRAP(WRITE, ssize_t, -1, pwrite64, (int fd, const void *bytes, size_t size, off_t at),
+     (fd, bytes, size, at))
 WRAP(WRITE, int, -1, ftruncate64, (int fd, off_t size), (fd, size))
 WRAP(WRITE, int, -1, fallocate64, (int fd, int mode, off_t at, off_t size), (fd, mode, at, size))
 WRAP(WRITE, int, -1, mkdirat, (int fd, const char *name, mode_t mode), (fd, name, mode))

@@ -92,7 +92,7 @@ def meet_fault(mount, faults, scenario, kind, call):
 @pytest.mark.parametrize("scenario", [whole_write, patch, last_close, rename, release])
 def test_each_call_of_a_commit_fails_in_turn(faults, scenario, kind):
     calls = itertools.count(1)
-    while faults.struck():
+    while faults.struck():  # as it is before the first
         with writable() as mount:
             for call in calls:
                 clear(mount)

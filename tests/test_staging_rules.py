@@ -160,7 +160,7 @@ def test_paths_name_tensors_by_the_rules_of_the_tree(mount):
     for name in names:
         path = str(tensors(mount.root)[name].relative_to(mount.root))
         mount.patch(path, 799, b"!")
-        assert (mount.get(path), mount.kind(path)[0]) == (name.encode().ljust(799) + b"!", "u16")
+        assert (mount.get(path), mount.kind(path)[0]) == (name.encode().ljust(799)[:799] + b"!", "u16")
 
 
 def test_what_cannot_be_a_name_stays_pending(mount):
@@ -235,10 +235,14 @@ def test_a_tensor_becomes_an_object_and_back(mount):
 def test_objects_are_copied_between_mounts(mount):
     zt.write("a.zt", {"csr": zt.csr([2, 3], [0, 1, 2], [0, 2]), "coo": zt.coo([2, 2], [(0, 1)]),
                       "own": zt.tensor("acme.thing/1", [3], {"k": 1},
-                                       **{"a/b": zt.part(b"12"), ".c": zt.part(b"3456", "f32")})})
+                                       **{"a/b": zt.part(b"12"), ".c": zt.part(b"3456", "f32"),
+                                          "d": zt.part(b"7"), "d/e": zt.part(b"8")})})
     with mounted("a.zt", "ro") as source:
         mount.sh(f"cp -r {source}/{{csr,coo,own}}{{,.meta}} $S && "
                  f"diff -r -x '.*' -x staging -x 'w*' {source} $M")
+        mount.sh(f"rm -r $S/*; cp {source}/own.meta $S/two.meta; cp -r {source}/own $S/two")
+    mount.patch("own/a/b", 1, b"x")
+    assert (mount.get("own/a/b"), mount.get("two/a/b"), mount.pending()) == (b"1x", b"12", {})
 
 
 # ---- Imports ----

@@ -149,8 +149,9 @@ int batch_drop_origin(struct batch *batch, const struct item *member, ztfs_error
         !set_has(&batch->staging->created, origin->name))
         return 0;
     const ztfs_object *present = ztfs_find(batch->model, origin->name);
-    return present && ztfs_object_unchanged(origin, present) ? batch_drop(batch, origin->name, error)
-                                                             : 0;
+    return present && ztfs_object_unchanged(origin, present)
+               ? batch_drop(batch, origin->name, error)
+               : 0;
 }
 
 int batch_merge_attributes(struct batch *batch, ztfs_bytes map, ztfs_error *error)

@@ -19,7 +19,7 @@ struct batch {
     bool is_held;            /* the removal of .hold commits it */
     struct item *members;    /* pinned and frozen, linked by `next_member` */
 
-    ztfs_writer *writer; /* NULL while it changes nothing */
+    ztfs_writer *writer;   /* NULL while it changes nothing */
     void *added, *dropped; /* names, for tsearch() */
     struct possession *possessions;
     size_t open_imports;
@@ -33,6 +33,11 @@ struct staged {
     enum file_state state; /* FILE_COMMITTED where nothing is pending */
     struct item *member;   /* a finished file or a directory, now a member; otherwise NULL */
 };
+
+static inline bool staged_is_directory(struct staged staged)
+{
+    return staged.member && S_ISDIR(staged.member->mode);
+}
 
 struct staged batch_find(struct batch *batch, const struct item *parent, const char *name);
 

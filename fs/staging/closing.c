@@ -27,7 +27,7 @@ struct handle *handle_open(struct staging *staging, struct item *file, int flags
                               .opener = pid,
                               .writable = (flags & O_ACCMODE) != O_RDONLY || (flags & O_TRUNC),
                               .mappable = (flags & O_ACCMODE) == O_RDWR};
-    LIST_INSERT_HEAD(&staging->handles, handle, link);
+    TAILQ_INSERT_HEAD(&staging->handles, handle, link);
     file->pins++;
     file->handles++;
     return handle;
@@ -40,7 +40,7 @@ static void handle_free(struct staging *staging, struct handle *handle)
     handle->done = true;
     file->handles--;
     content_unpin(staging, file);
-    LIST_REMOVE(handle, link);
+    TAILQ_REMOVE(&staging->handles, handle, link);
     free(handle);
     announce_change(staging);
 }
@@ -76,7 +76,7 @@ void handle_fail(struct staging *staging, struct handle *handle, const ztfs_erro
 static bool has_writer(const struct staging *staging, const struct item *file)
 {
     const struct handle *handle;
-    LIST_FOREACH(handle, &staging->handles, link)
+    TAILQ_FOREACH (handle, &staging->handles, link)
         if (handle->item == file && handle->writable && !handle->done)
             return true;
     return false;
@@ -131,7 +131,7 @@ static enum writer_state inspect(struct staging *staging, struct handle *handle)
     struct writer_query query = {handle->opener, handle->last_caller, handle->item->ino,
                                  handle->opened_at, handle->mappable};
     const struct handle *other;
-    LIST_FOREACH(other, &staging->handles, link) {
+    TAILQ_FOREACH (other, &staging->handles, link) {
         if (is_earlier_twin(other, handle)) {
             query.mappable |= other->mappable;
             if (other->opened_at < query.opened_at)
@@ -161,7 +161,7 @@ int handle_flush(struct staging *staging, struct handle *handle, pid_t caller)
     int result = handle->write_error;
     if (verdict == WRITER_FINISHED || verdict == WRITER_DIED) {
         struct handle *other;
-        LIST_FOREACH(other, &staging->handles, link)
+        TAILQ_FOREACH (other, &staging->handles, link)
             if (is_earlier_twin(other, handle))
                 other->done = true;
         result = handle->close_error = end_writing(staging, handle, verdict == WRITER_DIED);
@@ -176,7 +176,8 @@ void handle_release(struct staging *staging, struct handle *handle)
     handle->closing++;
     if (handle->writable && !handle->done) {
         /* A process that dies with only a mapping left sends no FLUSH, but may still be seen. */
-        bool died = handle->held_open && handle->mappable && inspect(staging, handle) == WRITER_DIED;
+        bool died =
+            handle->held_open && handle->mappable && inspect(staging, handle) == WRITER_DIED;
         bool was_changed = handle->item->state == FILE_WRITING;
         end_writing(staging, handle, died);
         staging->commits_at_release += was_changed && handle->item->state == FILE_COMMITTED;
@@ -204,7 +205,7 @@ void closing_await(struct staging *staging)
     for (bool patient = true;;) {
         bool closing = false, expected = false;
         const struct handle *handle;
-        LIST_FOREACH(handle, &staging->handles, link) {
+        TAILQ_FOREACH (handle, &staging->handles, link) {
             if (handle->writable && handle->opened_at <= start) {
                 closing |= handle->closing > 0;
                 expected |= handle->flushed;

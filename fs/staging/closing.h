@@ -1,4 +1,5 @@
-/* Handles, and how their ends lead to commits. All of these need staging's lock, and may drop it. */
+/* Handles, and how their ends lead to commits. All of these need staging's lock, and may drop it.
+ */
 #pragma once
 
 #include "state.h"

@@ -125,7 +125,8 @@ static void mark_committed(struct batch *batch)
         item_set_reason(member, NULL);
         item_forget_origin(member);
     }
-    ztfs_error ignored; /* their copies are about to go; a crash before then only shows them again */
+    ztfs_error
+        ignored; /* their copies are about to go; a crash before then only shows them again */
     record_consumed(batch, &ignored);
 }
 
@@ -176,12 +177,14 @@ int commit_beneath(struct staging *staging, struct item *top, ztfs_error *error)
 static const struct item *find_unfinished(const struct staging *staging)
 {
     const struct handle *handle;
-    LIST_FOREACH(handle, &staging->handles, link)
-        if (handle->writable && !handle->done && handle->item->parent && !item_is_dotted(handle->item))
+    TAILQ_FOREACH (handle, &staging->handles, link)
+        if (handle->writable && !handle->done && handle->item->parent &&
+            !item_is_dotted(handle->item))
             return handle->item;
     const struct item *root = staging->items.root;
     for (const struct item *item = root; item; item = item_next(root, item))
-        if ((item->state == FILE_WRITING || item->state == FILE_INTERRUPTED) && !item_is_dotted(item))
+        if ((item->state == FILE_WRITING || item->state == FILE_INTERRUPTED) &&
+            !item_is_dotted(item))
             return item;
     return NULL;
 }

@@ -12,7 +12,7 @@ static uint64_t smaller(uint64_t a, uint64_t b)
 /* ---- Committed bytes ----------------------------------------------------------------------- */
 
 int content_meaning(struct meaning *out, struct staging *staging, const struct item *item,
-                  ztfs_error *error)
+                    ztfs_error *error)
 {
     *out = (struct meaning){0};
     if (!item->parent)
@@ -372,7 +372,8 @@ void content_interrupt(struct item *file, const char *reason)
 {
     if (file->state == FILE_COMMITTED || file->state == FILE_INTERRUPTED)
         return;
-    AUTO_FREE char *advice = text_of("%s; touch it to commit it as it is, or write it anew", reason);
+    AUTO_FREE char *advice =
+        text_of("%s; touch it to commit it as it is, or write it anew", reason);
     file->state = FILE_INTERRUPTED;
     file->durable = false;
     item_set_reason(file, advice);

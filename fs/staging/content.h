@@ -10,7 +10,7 @@
 
 /* What the model holds where the item is. */
 int content_meaning(struct meaning *out, struct staging *staging, const struct item *item,
-                  ztfs_error *error);
+                    ztfs_error *error);
 
 /* Whether the item's bytes are those that the model holds where it is. */
 bool content_is_in_model(const struct item *item);

@@ -71,8 +71,8 @@ static void describe_handle(struct fuse_file_info *info, struct handle *handle)
     struct item *file = handle->item;
     if (file->handles == 1)
         file->uncached = (info->flags & O_ACCMODE) == O_WRONLY;
-    info->direct_io = file->uncached && (file->handles == 1 ||
-                                         (!handle->writable && file->state == FILE_WRITING));
+    info->direct_io = file->uncached &&
+                      (file->handles == 1 || (!handle->writable && file->state == FILE_WRITING));
 }
 
 /* For an opener that was gone before it could be answered: no RELEASE will follow. */

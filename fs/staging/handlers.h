@@ -7,32 +7,35 @@
 void directory_on_lookup(fuse_req_t request, fuse_ino_t parent, const char *name);
 void directory_on_make(fuse_req_t request, fuse_ino_t parent, const char *name, mode_t mode);
 void directory_on_remove(fuse_req_t request, fuse_ino_t parent, const char *name);
+void directory_on_sync(fuse_req_t request, fuse_ino_t ino, int data_only,
+                       struct fuse_file_info *info);
+
+/* listing.c */
 void directory_on_open(fuse_req_t request, fuse_ino_t ino, struct fuse_file_info *info);
 void directory_on_read(fuse_req_t request, fuse_ino_t ino, size_t size, off_t offset,
-                    struct fuse_file_info *info);
+                       struct fuse_file_info *info);
 void directory_on_read_plus(fuse_req_t request, fuse_ino_t ino, size_t size, off_t offset,
-                         struct fuse_file_info *info);
+                            struct fuse_file_info *info);
 void directory_on_release(fuse_req_t request, fuse_ino_t ino, struct fuse_file_info *info);
-void directory_on_sync(fuse_req_t request, fuse_ino_t ino, int data_only, struct fuse_file_info *info);
 void directory_free_listings(struct staging *staging);
 
 /* rename.c */
 void directory_on_rename(fuse_req_t request, fuse_ino_t parent, const char *name,
-                      fuse_ino_t new_parent, const char *new_name, unsigned flags);
+                         fuse_ino_t new_parent, const char *new_name, unsigned flags);
 
 /* attributes.c */
 void attributes_on_get(fuse_req_t request, fuse_ino_t ino, struct fuse_file_info *info);
 void attributes_on_set(fuse_req_t request, fuse_ino_t ino, struct stat *wanted, int which,
-                    struct fuse_file_info *info);
+                       struct fuse_file_info *info);
 
 /* files.c */
 void file_on_create(fuse_req_t request, fuse_ino_t parent, const char *name, mode_t mode,
-                 struct fuse_file_info *info);
+                    struct fuse_file_info *info);
 void file_on_open(fuse_req_t request, fuse_ino_t ino, struct fuse_file_info *info);
 void file_on_read(fuse_req_t request, fuse_ino_t ino, size_t size, off_t offset,
-               struct fuse_file_info *info);
+                  struct fuse_file_info *info);
 void file_on_write(fuse_req_t request, fuse_ino_t ino, const char *bytes, size_t size, off_t offset,
-                struct fuse_file_info *info);
+                   struct fuse_file_info *info);
 void file_on_flush(fuse_req_t request, fuse_ino_t ino, struct fuse_file_info *info);
 void file_on_sync(fuse_req_t request, fuse_ino_t ino, int data_only, struct fuse_file_info *info);
 void file_on_release(fuse_req_t request, fuse_ino_t ino, struct fuse_file_info *info);
@@ -53,6 +56,9 @@ int directory_find(struct item **out, struct staging *staging, struct item *pare
 
 /* Takes away whatever the name still shows, so that a new item can have it. Drops the lock. */
 void directory_clear(struct staging *staging, struct item *parent, const char *name);
+
+/* Whether the item appears in its directory's listing. */
+bool directory_shows(struct staging *staging, struct item *item);
 
 /* Whether nothing is listed in it. */
 bool directory_is_empty(struct staging *staging, struct item *directory);

@@ -30,7 +30,8 @@ static int open_model(ztfs_model **out, struct batch *batch, const struct item *
     int fd;
     if (spool_open(batch->staging->spool, file->file, &fd, error) != 0)
         return -1;
-    int result = ztfs_recognize(fd, file->name) ? ztfs_open_fd(out, fd, file->name, &options, error) : 0;
+    int result =
+        ztfs_recognize(fd, file->name) ? ztfs_open_fd(out, fd, file->name, &options, error) : 0;
     close(fd);
     int code = result == 0 ? 0 : error->code;
     if (code != 0 && code != ENOMEM && code != EMFILE && code != ENFILE && code != EIO)

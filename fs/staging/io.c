@@ -32,7 +32,8 @@ ssize_t read_at(int fd, void *out, size_t length, uint64_t offset)
 int write_at(int fd, const void *bytes, size_t length, uint64_t offset)
 {
     for (size_t done = 0; done < length;) {
-        ssize_t count = pwrite(fd, (const char *)bytes + done, length - done, (off_t)(offset + done));
+        ssize_t count =
+            pwrite(fd, (const char *)bytes + done, length - done, (off_t)(offset + done));
         if (count > 0)
             done += (size_t)count;
         else if (count == 0)

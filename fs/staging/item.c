@@ -86,7 +86,8 @@ static struct item *make_item(struct items *items, const char *name, mode_t mode
         free(copy);
         return NULL;
     }
-    *item = (struct item){.ino = ++items->last_ino, .name = copy, .mode = mode, .uid = uid, .fd = -1};
+    *item =
+        (struct item){.ino = ++items->last_ino, .name = copy, .mode = mode, .uid = uid, .fd = -1};
     TAILQ_INIT(&item->children);
     index_by_ino(items, item);
     items->count++;

@@ -49,9 +49,9 @@ struct item {
     bool describes_file;  /* or a file */
     char *reason;         /* why it is not committed, if its state does not say */
 
-    uint64_t file;        /* its copy in the spool, or 0; every file that is not committed has one */
-    int fd;               /* of that copy, while there are handles; otherwise -1 */
-    ztfs_buffer text;     /* a sidecar's bytes, once they have been read for a commit */
+    uint64_t file;    /* its copy in the spool, or 0; every file that is not committed has one */
+    int fd;           /* of that copy, while there are handles; otherwise -1 */
+    ztfs_buffer text; /* a sidecar's bytes, once they have been read for a commit */
     struct origin origin; /* what it showed when it was renamed or removed */
 
     unsigned writes; /* under way, outside the lock */

@@ -34,14 +34,14 @@ ztfs_encoding object_encoding(const ztfs_object *object)
     return encoding;
 }
 
-const ztfs_part *part_named(const ztfs_object *object, const char *file)
+const ztfs_part *part_named(const ztfs_object *object, const char *path)
 {
-    if (!strchr(file, '%'))
-        return strcmp(file, STAGING_NAME) == 0 ? NULL : ztfs_object_part(object, file);
+    if (path_is_ordinary(path))
+        return ztfs_object_part(object, path);
     for (size_t i = 0; i < object->part_count; i++) {
         char escaped[PATH_COMPONENT_MAX + 1];
         path_escape(escaped, object->parts[i].role, 0);
-        if (strcmp(escaped, file) == 0)
+        if (strcmp(escaped, path) == 0)
             return &object->parts[i];
     }
     return NULL;
@@ -80,33 +80,49 @@ static bool leads_to_tensors(const ztfs_model *model, const char *path)
                                              sizeof(const ztfs_object *), compare_with_directory);
 }
 
-static int part_at(struct meaning *out, struct filesystem *fs, const ztfs_model *model,
-                   const char *path, ztfs_error *error)
+static bool leads_to_parts(const ztfs_object *object, const char *path)
 {
-    const char *slash = strrchr(path, '/');
-    if (!slash)
-        return 0;
-    AUTO_FREE char *above = strndup(path, (size_t)(slash - path));
+    size_t length = strlen(path);
+    for (size_t i = 0; i < object->part_count; i++) {
+        const char *role = object->parts[i].role;
+        if (strncmp(role, path, length) == 0 && role[length] == '/')
+            return true;
+    }
+    return false;
+}
+
+/* Looks for the path in the nearest object whose directory it lies in. */
+static int meaning_in_object(struct meaning *out, struct filesystem *fs, const ztfs_model *model,
+                             const char *path, ztfs_error *error)
+{
+    AUTO_FREE char *above = strdup(path);
     if (!above)
         return fail_no_memory(error);
-    const ztfs_object *object;
-    if (object_at(&object, fs, model, above, error) != 0)
-        return -1;
-    const ztfs_part *part = object && !object_is_file(object) ? part_named(object, slash + 1) : NULL;
-    if (part)
-        *out = (struct meaning){.object = object, .part = part};
+    for (char *slash; (slash = strrchr(above, '/'));) {
+        *slash = '\0';
+        const ztfs_object *object;
+        if (object_at(&object, fs, model, above, error) != 0)
+            return -1;
+        if (!object || object_is_file(object))
+            continue;
+        const char *within = path + (slash + 1 - above);
+        out->part = part_named(object, within);
+        out->object = out->part ? object : NULL;
+        out->is_directory = !out->part && leads_to_parts(object, within);
+        break;
+    }
     return 0;
 }
 
-int meaning_at(struct meaning *out, struct filesystem *fs, const ztfs_model *model, const char *path,
-             ztfs_error *error)
+int meaning_at(struct meaning *out, struct filesystem *fs, const ztfs_model *model,
+               const char *path, ztfs_error *error)
 {
     *out = (struct meaning){0};
     if (path[0] == '.' || strstr(path, "/.") || text_ends_with(path, SIDECAR_SUFFIX))
         return 0;
-    if (part_at(out, fs, model, path, error) != 0)
+    if (meaning_in_object(out, fs, model, path, error) != 0)
         return -1;
-    if (out->part)
+    if (out->part || out->is_directory)
         return 0;
 
     const ztfs_object *object;

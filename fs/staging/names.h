@@ -5,14 +5,14 @@
 
 /* All NULL and false where the model has nothing. */
 struct meaning {
-    const ztfs_object *object; /* NULL in a directory that only leads to tensors */
+    const ztfs_object *object; /* NULL in a directory that only leads to tensors or parts */
     const ztfs_part *part;     /* NULL in a directory */
     bool is_directory;
 };
 
 /* What `model` holds at the path. Nothing is at a sidecar's path, or at one with a dot name. */
-int meaning_at(struct meaning *out, struct filesystem *fs, const ztfs_model *model, const char *path,
-             ztfs_error *error);
+int meaning_at(struct meaning *out, struct filesystem *fs, const ztfs_model *model,
+               const char *path, ztfs_error *error);
 
 /* The name that the path stands for, from malloc; NULL for a shortened path that the tree lacks. */
 int name_at(char **out, struct filesystem *fs, const char *path, ztfs_error *error);
@@ -21,8 +21,8 @@ int name_at(char **out, struct filesystem *fs, const char *path, ztfs_error *err
 int object_at(const ztfs_object **out, struct filesystem *fs, const ztfs_model *model,
               const char *path, ztfs_error *error);
 
-/* The part that a file of this name stands for in the object's directory, or NULL. */
-const ztfs_part *part_named(const ztfs_object *object, const char *file);
+/* The part at this path within the object's directory: its role, or that escaped. Or NULL. */
+const ztfs_part *part_named(const ztfs_object *object, const char *path);
 
 /* Whether its only part is "data", so that it is a file and not a directory. */
 bool object_is_file(const ztfs_object *object);

@@ -1,25 +1,14 @@
 /*
- * A finished file belongs to one tensor: as its bytes, as one of its parts, or as its sidecar.
- * Three questions follow. What describes the tensor? Where do the bytes of each part come from?
- * Do they fit? Staged bytes that do not fit are refused. Committed bytes that do not fit are not
- * the ones that were meant, so the sidecar waits.
+ * Given a finished file's tensor and its description: where do the bytes of each part come from,
+ * and do they fit? Staged bytes that do not fit are refused. Committed bytes that do not fit are
+ * not the ones that were meant, so the sidecar waits.
  */
 #include "plan.h"
 
 #include "path.h"
+#include "tensor.h"
 
 #include <inttypes.h>
-#include <stdio.h>
-
-/* What staging and the model hold under one path. */
-struct tensor {
-    struct item *trigger; /* the file that has just been finished */
-    char *path;
-    char *name; /* NULL while a shortened path has no sidecar to tell it */
-    struct staged body, sidecar_file;
-    ztfs_sidecar *sidecar;       /* if `sidecar_file` is finished */
-    const ztfs_object *existing; /* or NULL */
-};
 
 /* Where one part's bytes come from. */
 struct source {
@@ -32,101 +21,6 @@ struct source {
 /* Results beside 0 and -1. The error's message then says what is waited for. */
 enum { WAITING = 1 };
 #define wait_for(error, ...) (ztfs_error_set(error, EAGAIN, "waiting for " __VA_ARGS__), WAITING)
-
-/* ---- What is there ------------------------------------------------------------------------- */
-
-static bool is_directory(struct staged staged)
-{
-    return staged.member && S_ISDIR(staged.member->mode);
-}
-
-static void tensor_free(struct tensor *tensor)
-{
-    if (tensor->sidecar)
-        ztfs_sidecar_free(tensor->sidecar);
-    free(tensor->path);
-    free(tensor->name);
-}
-
-static int load_sidecar(struct tensor *tensor, struct batch *batch, ztfs_error *error)
-{
-    ztfs_bytes text;
-    if (batch_text(&text, batch, tensor->sidecar_file.member, error) != 0 ||
-        ztfs_sidecar_parse(&tensor->sidecar, text, error) != 0) {
-        ztfs_error_prefix(error, "staging/%s" SIDECAR_SUFFIX, tensor->path);
-        return -1;
-    }
-    return 0;
-}
-
-/* Looks at the first `length` bytes of `stem` in `parent`, and at their sidecar. */
-static int tensor_load(struct tensor *tensor, struct batch *batch, const struct item *parent,
-                       const char *stem, size_t length, ztfs_error *error)
-{
-    char name[NAME_MAX + sizeof SIDECAR_SUFFIX];
-    snprintf(name, sizeof name, "%.*s" SIDECAR_SUFFIX, (int)length, stem);
-    tensor->sidecar_file = batch_find(batch, parent, name);
-    name[length] = '\0';
-    tensor->body = batch_find(batch, parent, name);
-    if (tensor->body.member && item_is_sidecar(tensor->body.member))
-        tensor->body = (struct staged){FILE_COMMITTED, NULL};
-    tensor->path = item_child_path(parent, name);
-    if (!tensor->path)
-        return fail_no_memory(error);
-    if (tensor->sidecar_file.state == FILE_FINISHED && load_sidecar(tensor, batch, error) != 0)
-        return -1;
-
-    if (name_at(&tensor->name, batch->staging->fs, tensor->path, error) != 0)
-        return -1;
-    const char *stated = tensor->sidecar ? tensor->sidecar->object.name : NULL;
-    if (!tensor->name && stated && !(tensor->name = strdup(stated)))
-        return fail_no_memory(error);
-    tensor->existing = tensor->name ? ztfs_find(batch->model, tensor->name) : NULL;
-    return 0;
-}
-
-/* The tensor that the body was renamed from, if it was the whole of one. */
-static const ztfs_object *origin_of(const struct tensor *tensor)
-{
-    const ztfs_object *origin = tensor->body.member ? tensor->body.member->origin.object : NULL;
-    return origin && object_is_file(origin) != is_directory(tensor->body) ? origin : NULL;
-}
-
-/* ---- What describes it --------------------------------------------------------------------- */
-
-/* NULL if nothing does. A renamed tensor brings its description along. */
-static const ztfs_object *description_of(const struct tensor *tensor)
-{
-    if (tensor->sidecar)
-        return &tensor->sidecar->object;
-    const ztfs_object *origin = origin_of(tensor);
-    if (origin && !object_is_bare(origin) &&
-        (is_directory(tensor->body) || origin->parts[0].nbytes == tensor->body.member->size))
-        return origin;
-    return tensor->existing && !object_is_bare(tensor->existing) ? tensor->existing : NULL;
-}
-
-static bool has_parts(const struct tensor *tensor)
-{
-    const ztfs_object *description = description_of(tensor);
-    return description && (!object_is_file(description) ||
-                           (tensor->sidecar && tensor->sidecar->has_parts &&
-                            is_directory(tensor->body)));
-}
-
-static ztfs_encoding encoding_of(const struct tensor *tensor)
-{
-    ztfs_encoding encoding =
-        object_encoding(tensor->existing ? tensor->existing : origin_of(tensor));
-    const ztfs_sidecar *sidecar = tensor->sidecar;
-    if (sidecar && sidecar->states_encoding) {
-        encoding.zstd = sidecar->encoding.zstd;
-        encoding.level = sidecar->encoding.level;
-    }
-    if (sidecar && sidecar->states_digest)
-        encoding.digest = sidecar->encoding.digest;
-    return encoding;
-}
 
 /* ---- Where the bytes come from ------------------------------------------------------------- */
 
@@ -150,7 +44,8 @@ static int find_committed(struct source *source, struct batch *batch, const stru
                           const ztfs_part *wanted, const char *path, ztfs_error *error)
 {
     const ztfs_object *bare = NULL;
-    if (has_parts(tensor) && object_at(&bare, batch->staging->fs, batch->model, path, error) != 0)
+    if (tensor_has_parts(tensor) &&
+        object_at(&bare, batch->staging->fs, batch->model, path, error) != 0)
         return -1;
     if (bare && object_is_bare(bare) && fits(wanted, bare->parts[0].nbytes)) {
         *source = (struct source){.part = bare->parts, .adopted = bare};
@@ -159,13 +54,14 @@ static int find_committed(struct source *source, struct batch *batch, const stru
 
     /* After a sidecar that had to wait, the parts arrive one by one: do not mix in old ones. */
     if (!tensor->sidecar || batch->is_held || tensor->trigger == tensor->sidecar_file.member) {
-        source->part = reusable_part(tensor, origin_of(tensor), wanted);
+        source->part = reusable_part(tensor, tensor_origin(tensor), wanted);
         if (!source->part)
             source->part = reusable_part(tensor, tensor->existing, wanted);
     }
     if (source->part)
         return 0;
-    const ztfs_part *old = tensor->existing ? ztfs_object_part(tensor->existing, wanted->role) : NULL;
+    const ztfs_part *old =
+        tensor->existing ? ztfs_object_part(tensor->existing, wanted->role) : NULL;
     if (old && fits(wanted, old->nbytes) && !parts_agree_in_type(old, wanted))
         return wait_for(error, "%s; to change the type of its present bytes, add \"retype\": true",
                         path);
@@ -189,13 +85,14 @@ static int find_source(struct source *source, struct batch *batch, const struct 
                        const ztfs_part *wanted, ztfs_error *error)
 {
     struct staged staged = tensor->body;
-    char role[PATH_COMPONENT_MAX + 1] = "";
-    if (has_parts(tensor)) {
-        path_escape(role, wanted->role, 0);
-        if (is_directory(staged))
-            staged = batch_find(batch, staged.member, role);
-        else if (staged.state == FILE_FINISHED)
+    char escaped[PATH_COMPONENT_MAX + 1];
+    const char *role = "";
+    if (tensor_has_parts(tensor)) {
+        if (staged.state == FILE_FINISHED)
             return fail(error, EINVAL, "it is a file, but an object with parts is a directory");
+        staged = tensor_part(tensor, batch, wanted->role);
+        path_escape(escaped, wanted->role, 0);
+        role = path_is_ordinary(wanted->role) ? wanted->role : escaped;
     }
     AUTO_FREE char *path = text_of("%s%s%s", tensor->path, *role ? "/" : "", role);
     if (!path)
@@ -281,7 +178,7 @@ static int consume_all(struct batch *batch, const struct tensor *tensor,
         if (sources[i].adopted && batch_drop(batch, sources[i].adopted->name, error) != 0)
             return -1;
     }
-    if (has_parts(tensor) && is_directory(tensor->body) &&
+    if (tensor_has_parts(tensor) && staged_is_directory(tensor->body) &&
         consume(batch, tensor->body.member, error) != 0)
         return -1;
     return tensor->sidecar ? consume(batch, tensor->sidecar_file.member, error) : 0;
@@ -318,7 +215,7 @@ static int plan_described(struct batch *batch, const struct tensor *tensor,
         return WAITING;
     }
 
-    ztfs_encoding encoding = encoding_of(tensor);
+    ztfs_encoding encoding = tensor_encoding(tensor);
     if ((any_staged || !changes_nothing(tensor->existing, &object, inputs, &encoding)) &&
         batch_add(batch, &object, inputs, &encoding, error) != 0)
         return -1;
@@ -347,9 +244,10 @@ static int plan_tensor(struct batch *batch, const struct tensor *tensor, ztfs_er
     if (!tensor->name && tensor->sidecar)
         return fail(error, EINVAL, "the path is a shortened one, so its sidecar needs a \"name\"");
     if (!tensor->name)
-        return wait_for(error, "%s" SIDECAR_SUFFIX ", since a shortened path does not tell the name",
+        return wait_for(error,
+                        "%s" SIDECAR_SUFFIX ", since a shortened path does not tell the name",
                         tensor->path);
-    const ztfs_object *description = description_of(tensor);
+    const ztfs_object *description = tensor_description(tensor);
     return description ? plan_described(batch, tensor, description, error)
                        : plan_undescribed(batch, tensor, error);
 }
@@ -370,33 +268,13 @@ static void postpone(struct batch *batch, const struct tensor *tensor, const cha
 
 /* ---- The file ------------------------------------------------------------------------------ */
 
-/* Loads the tensor that the trigger belongs to. */
-static int find_tensor(struct tensor *tensor, struct batch *batch, ztfs_error *error)
-{
-    struct item *file = tensor->trigger, *parent = file->parent;
-    size_t length = strlen(file->name);
-    if (item_is_sidecar(file))
-        return tensor_load(tensor, batch, parent, file->name, length - strlen(SIDECAR_SUFFIX), error);
-    if (!item_is_root(parent)) {
-        if (tensor_load(tensor, batch, parent->parent, parent->name, strlen(parent->name), error) != 0)
-            return -1;
-        if (has_parts(tensor) && !part_named(description_of(tensor), file->name))
-            return fail(error, EINVAL, "staging/%s: the object has no part '%s'", tensor->path,
-                        file->name);
-        if (has_parts(tensor))
-            return 0;
-        tensor_free(tensor);
-        *tensor = (struct tensor){.trigger = file};
-    }
-    return tensor_load(tensor, batch, parent, file->name, length, error);
-}
-
 static int plan_attributes(struct batch *batch, struct item *file, ztfs_error *error)
 {
     ztfs_bytes text;
     ztfs_buffer map = {0};
     int result = -1;
-    if (batch_text(&text, batch, file, error) == 0 && ztfs_attributes_parse(&map, text, error) == 0 &&
+    if (batch_text(&text, batch, file, error) == 0 &&
+        ztfs_attributes_parse(&map, text, error) == 0 &&
         batch_merge_attributes(batch, (ztfs_bytes){map.data, map.size}, error) == 0)
         result = consume(batch, file, error);
     free(map.data);
@@ -412,7 +290,7 @@ int plan_file(struct batch *batch, struct item *file, ztfs_error *error)
     if (strcmp(file->name, ATTRIBUTES_NAME) == 0)
         return plan_attributes(batch, file, error);
     struct tensor tensor = {.trigger = file};
-    int result = find_tensor(&tensor, batch, error);
+    int result = tensor_find(&tensor, batch, error);
     if (result == 0) {
         result = plan_tensor(batch, &tensor, error);
         if (result == WAITING)

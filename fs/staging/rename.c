@@ -90,7 +90,7 @@ static int record_move(struct move *move, ztfs_error *error)
         record->path = old ? text_of("%s%s", new_top, old + strlen(old_top)) : NULL;
         complete = record->path != NULL;
     }
-    int result = !complete  ? fail_no_memory(error)
+    int result = !complete   ? fail_no_memory(error)
                  : count > 0 ? spool_record(move->staging->spool, records, count, error)
                              : 0;
     records_free(records, count);
@@ -217,8 +217,9 @@ void directory_on_rename(fuse_req_t request, fuse_ino_t parent, const char *name
     struct move move = {staging, item_child(&staging->items, from, name),
                         item_child(&staging->items, to, new_name), to, .new_name = new_name};
     int result = !move.top || move.top->imported ? ENOENT
-                 : move.top == move.victim       ? 0
-                                                 : rename_item(&move, from, name, fuse_req_ctx(request)->pid);
+                 : move.top == move.victim
+                     ? 0
+                     : rename_item(&move, from, name, fuse_req_ctx(request)->pid);
     commit_unlock(staging);
     unlock(staging);
     fuse_reply_err(request, result);

@@ -1,8 +1,8 @@
 /* Setting staging up, becoming the target's writer, and taking it down. */
 #include "commit.h"
 #include "content.h"
-#include "recovery.h"
 #include "handlers.h"
+#include "recovery.h"
 #include "tree.h"
 
 #include <search.h>
@@ -95,7 +95,8 @@ static const char *why_read_only(const struct fs_options *options, const char *t
     return target ? NULL : "this source has no place for commits; choose one with -o overlay=PATH";
 }
 
-/* What cannot be written is no reason not to read: it becomes the obstacle that the status names. */
+/* What cannot be written is no reason not to read: it becomes the obstacle that the status names.
+ */
 static int find_spool(struct staging *staging, ztfs_error *error)
 {
     const char *target = ztfs_model_info(staging->model)->target;
@@ -107,8 +108,8 @@ static int find_spool(struct staging *staging, ztfs_error *error)
     }
     lock(staging);
     ztfs_error problem;
-    if (spool_new(&staging->spool, target, &problem) != 0 || recover_pending(staging, &problem) != 0 ||
-        spool_check_place(staging->spool, &problem) != 0)
+    if (spool_new(&staging->spool, target, &problem) != 0 ||
+        recover_pending(staging, &problem) != 0 || spool_check_place(staging->spool, &problem) != 0)
         *obstacle = problem;
     unlock(staging);
     if (obstacle->code != ENOMEM)
@@ -119,8 +120,8 @@ static int find_spool(struct staging *staging, ztfs_error *error)
 
 static void free_staging(struct staging *staging)
 {
-    for (struct handle *handle = LIST_FIRST(&staging->handles), *next; handle; handle = next) {
-        next = LIST_NEXT(handle, link);
+    for (struct handle *handle = TAILQ_FIRST(&staging->handles), *next; handle; handle = next) {
+        next = TAILQ_NEXT(handle, link);
         free(handle);
     }
     directory_free_listings(staging);
@@ -142,6 +143,8 @@ int staging_open(struct staging **out, struct filesystem *fs, ztfs_error *error)
     if (!staging)
         return fail_no_memory(error);
     staging->fs = fs;
+    TAILQ_INIT(&staging->handles);
+    TAILQ_INIT(&staging->listings);
     staging->model = tree_model(fs->tree);
     staging->root_mode = S_IFDIR | fs->access.read | fs->access.read >> 2 | fs->access.write;
     pthread_mutex_init(&staging->commit_lock, NULL);
@@ -169,7 +172,7 @@ void staging_close(struct staging *staging)
     /* Of a file that is still open, the journal says so. One whose RELEASE was lost is spare. */
     lock(staging);
     const struct handle *handle;
-    LIST_FOREACH(handle, &staging->handles, link) {
+    TAILQ_FOREACH (handle, &staging->handles, link) {
         struct item *file = handle->item;
         if (file->file != 0 && content_record_of(file).state == RECORD_SPARE) {
             spool_remove(staging->spool, file->file);

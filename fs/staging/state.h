@@ -20,7 +20,7 @@
 
 /* One open of a file. It pins its item until the RELEASE. */
 struct handle {
-    LIST_ENTRY(handle) link;
+    TAILQ_ENTRY(handle) link;
     struct item *item;
     uint64_t opened_at; /* by writers_clock() */
     pid_t opener, last_caller;
@@ -62,8 +62,8 @@ struct staging {
     pthread_cond_t changed; /* an item has thawed, a write has ended, or a close has */
     ztfs_model *model;      /* what committed files show; changed under both locks */
     struct items items;
-    LIST_HEAD(, handle) handles;
-    LIST_HEAD(, listing) listings;
+    TAILQ_HEAD(, handle) handles;
+    TAILQ_HEAD(, listing) listings;
     struct removal removals[REMOVALS_KEPT];
     size_t removal_count;
     ztfs_error obstacle;   /* why this mount cannot write at present; code 0 if it can */
