@@ -88,6 +88,7 @@ def test_the_daemon_keeps_nothing_of_its_caller():
     "ztfs m.safetensors mnt <&- >&- 2>&-",
     "trap '' CHLD TERM; exec ztfs m.safetensors mnt",
     "ztfs /dev/fd/7 mnt 7< m.safetensors",
+    "ztfs /dev/stdin mnt < m.safetensors",
     "mkdir mnt && cd mnt && ztfs ../m.safetensors .",
     "mkdir mnt && ln -s mnt link && ztfs ./m.safetensors link",
     "umask 777; ztfs m.safetensors mnt",

@@ -11,9 +11,11 @@
 
 #define FUSE_DEVICE makedev(10, 229)
 
-/* N for /dev/fd/N or /proc/self/fd/N, and otherwise -1. */
+/* The descriptor that a path such as /dev/fd/N stands for, or -1. */
 static int descriptor_named(const char *path)
 {
+    if (strcmp(path, "/dev/stdin") == 0)
+        return STDIN_FILENO;
     static const char *const folders[] = {"/dev/fd/", "/proc/self/fd/"};
     for (size_t i = 0; i < 2; i++) {
         if (strncmp(path, folders[i], strlen(folders[i])) != 0)
