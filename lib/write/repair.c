@@ -102,7 +102,7 @@ static int find_end(uint64_t *end, struct file *file, ztfs_error *error)
 
 static int cut_back(uint64_t *dropped, struct file *file, ztfs_error *error)
 {
-    uint64_t end;
+    uint64_t end = 0;
     if (find_end(&end, file, error) < 0)
         return -1;
     if (end < file->bytes.size) {
