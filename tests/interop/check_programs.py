@@ -18,6 +18,7 @@ PREFIX = os.environ.get("INTEROP_PREFIX") and Path(os.environ["INTEROP_PREFIX"])
 PATCHED = "blk.1.ffn_down.weight"
 SAFETENSORS_NAMES = {"complex64": "C64", "f4_e2m1": "F4", "f8_e4m3fn": "F8_E4M3"}
 NUMPY_NAMES = {"u": "uint", "i": "int", "f": "float"}
+NUMPY_1_MAX_RANK = 32
 
 
 def program(name, *args):
@@ -91,26 +92,35 @@ def check_safetensors(source, dense):
         assert kind == "complex128" or "." in kind or kind == "f4_e2m1" and np.prod(shape) % 2
 
 
-def summary(array):
+def summary(shape, array):
     """Which NaN a narrow float widens to does not matter."""
     if array.dtype == np.float32:
         array = np.where(np.isnan(array), np.float32("nan"), array)
-    return array.dtype.name, array.shape, hashlib.sha256(array.tobytes()).hexdigest()
+    return array.dtype.name, tuple(shape), hashlib.sha256(array.tobytes()).hexdigest()
 
 
-def as_array(kind, shape, data):
+def summary_of_file(path):
+    with open(path, "rb") as file:
+        np.lib.format.read_magic(file)
+        shape, _, dtype = np.lib.format.read_array_header_1_0(file)
+        if len(shape) > NUMPY_1_MAX_RANK:
+            return summary(shape, np.frombuffer(file.read(), dtype))
+    return summary(shape, np.load(path, mmap_mode="r"))
+
+
+def summary_of_tensor(kind, shape, data):
     if kind == "bf16" or kind in quants.NARROW_FLOATS:
-        return quants.widen(kind, data)[:math.prod(shape)].reshape(shape)
-    return np.frombuffer(data, NUMPY_NAMES.get(kind[0], kind[0]) + kind[1:]).reshape(shape)
+        return summary(shape, quants.widen(kind, data)[:math.prod(shape)])
+    return summary(shape, np.frombuffer(data, NUMPY_NAMES.get(kind[0], kind[0]) + kind[1:]))
 
 
 def check_numpy(source, dense):
     with mounted(source, "view=npy,dequant=f32") as root:
         absent = skipped(root)
-        loaded = {str(path.relative_to(root)): summary(np.load(path, mmap_mode="r"))
+        loaded = {str(path.relative_to(root)): summary_of_file(path)
                   for path in root.rglob("*.npy") if path.is_file()}
     assert all("." in dense[name][0] for name in absent.keys() & dense.keys())
-    expected = {f"{name}.npy": summary(as_array(*dense[name])) for name in dense.keys() - absent}
+    expected = {f"{name}.npy": summary_of_tensor(*dense[name]) for name in dense.keys() - absent}
     assert sorted(loaded.values()) == sorted(expected.values())
     assert all(loaded[path] == expected[path] for path in loaded if "%" not in path)
 
