@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from fixtures import zt
-from support import SEED, attributes, mounted, refusal, run, sidecar, skipped, tensors
+from support import SANITIZED, SEED, attributes, mounted, refusal, run, sidecar, skipped, tensors
 
 MIB = 1 << 20
 
@@ -147,8 +147,9 @@ def write_objects(count, entries):
 
 def test_a_million_tensors_open():
     entry = zt.encode(zt.tensor("dense", [1], data={"dtype": "u8", "blob": [4096, 1]}))
-    write_objects(1_000_000, b"".join(b"\x66%06d%b" % (i, entry) for i in range(1_000_000)))
-    assert run("cat", "m.zt", "999999").stdout == b"x"
+    count = 100_000 if SANITIZED else 1_000_000
+    write_objects(count, b"".join(b"\x66%06d%b" % (i, entry) for i in range(count)))
+    assert run("cat", "m.zt", f"{count - 1:06}").stdout == b"x"
 
 
 def test_more_tensors_than_the_limit_are_refused():
