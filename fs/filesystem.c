@@ -1,5 +1,6 @@
 /* Setting a mount's state up, moving it to a new generation, and taking it down. */
 #include "notifier.h"
+#include "requests.h"
 #include "staging/staging.h"
 #include "tree.h"
 
@@ -57,6 +58,7 @@ void filesystem_close(struct filesystem *fs)
     if (fs->staging)
         staging_close(fs->staging);
     notifier_free(fs->notifier);
+    read_abandon_all(fs);
     tree_free(fs->tree);
     fs->staging = NULL;
     fs->notifier = NULL;

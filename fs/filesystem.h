@@ -7,6 +7,7 @@
 #include <fuse_lowlevel.h>
 #include <limits.h>
 #include <stdatomic.h>
+#include <sys/queue.h>
 
 /* Fills the error and is -1. */
 #define fail(error, code, ...) (ztfs_error_set(error, code, __VA_ARGS__), -1)
@@ -45,6 +46,7 @@ struct filesystem {
     struct staging *staging; /* NULL in a view, which has no staging/ */
 
     atomic_uint_fast64_t generation; /* commits since the mount */
+    LIST_HEAD(, reader) readers;     /* open files of the tree; guarded by its lock */
     atomic_bool quiesced;
     struct counters counters;
 };

@@ -7,7 +7,9 @@
 #include <stdlib.h>
 
 /* An open file. It never changes, so reads need no lock, and a commit does not disturb it. */
-struct handle {
+struct reader {
+    atomic_uint users; /* the open, and each reply: the RELEASE can overtake a reply's last steps */
+    LIST_ENTRY(reader) link; /* guarded by the tree's lock */
     struct node *node;
     ztfs_model *model;     /* the generation that it was opened in */
     const ztfs_part *part; /* or NULL, for a file that is all in `content` */
@@ -15,9 +17,9 @@ struct handle {
     ztfs_buffer generated; /* what `content` points to, unless the model owns that */
 };
 
-static struct handle *handle_of(const struct fuse_file_info *info)
+static struct reader *reader_of(const struct fuse_file_info *info)
 {
-    return (struct handle *)(uintptr_t)info->fh; /* NOLINT(performance-no-int-to-ptr) */
+    return (struct reader *)(uintptr_t)info->fh; /* NOLINT(performance-no-int-to-ptr) */
 }
 
 static void count(atomic_uint_fast64_t *counter, uint64_t amount)
@@ -26,13 +28,13 @@ static void count(atomic_uint_fast64_t *counter, uint64_t amount)
 }
 
 /* Pages that were served before the fault showed may be wrong, so the kernel must drop them. */
-static int report_failure(struct filesystem *fs, const struct handle *handle,
+static int report_failure(struct filesystem *fs, const struct reader *reader,
                           const ztfs_error *error)
 {
     count(&fs->counters.read_errors, 1);
     if (error->code == ENOMEM)
         return ENOMEM;
-    struct node *node = tree_lock(fs->tree, node_id(handle->node));
+    struct node *node = tree_lock(fs->tree, node_id(reader->node));
     bool first = !node->failed;
     node->failed = true;
     tree_unlock(fs->tree);
@@ -42,63 +44,71 @@ static int report_failure(struct filesystem *fs, const struct handle *handle,
     return EIO;
 }
 
-static void evict(struct filesystem *fs, const struct handle *handle)
+static void evict(struct filesystem *fs, const struct reader *reader)
 {
     enum evict_mode mode = fs->options->evict;
     if (mode == EVICT_NONE)
         return;
-    ztfs_advise(handle->part, 0, handle->part->nbytes,
+    ztfs_advise(reader->part, 0, reader->part->nbytes,
                 mode == EVICT_ALL ? ZTFS_EVICT_ALL : ZTFS_EVICT_MAP);
     if (mode == EVICT_ALL)
-        notifier_forget_content(fs->notifier, node_id(handle->node));
+        notifier_forget_content(fs->notifier, node_id(reader->node));
     count(&fs->counters.evictions, 1);
 }
 
-static void close_handle(struct filesystem *fs, struct handle *handle)
+static void free_reader(struct reader *reader)
 {
-    /* A borrowed lookup keeps the node alive through the eviction, which runs unlocked. */
-    struct node *node = tree_lock(fs->tree, node_id(handle->node));
-    bool last = --node->opens == 0;
-    node->lookups++;
-    tree_unlock(fs->tree);
-    if (last && handle->part)
-        evict(fs, handle);
-    browse_forget(fs, node_id(node), 1);
-    ztfs_close(handle->model);
-    free(handle->generated.data);
-    free(handle);
+    ztfs_close(reader->model);
+    free(reader->generated.data);
+    free(reader);
 }
 
-static int open_part(struct filesystem *fs, const struct handle *handle,
+static void release_reader(struct filesystem *fs, struct reader *reader)
+{
+    if (--reader->users > 0)
+        return;
+    /* A borrowed lookup keeps the node alive through the eviction, which runs unlocked. */
+    struct node *node = tree_lock(fs->tree, node_id(reader->node));
+    bool last = --node->opens == 0;
+    node->lookups++;
+    LIST_REMOVE(reader, link);
+    tree_unlock(fs->tree);
+    if (last && reader->part)
+        evict(fs, reader);
+    browse_forget(fs, node_id(node), 1);
+    free_reader(reader);
+}
+
+static int open_part(struct filesystem *fs, const struct reader *reader,
                      struct fuse_file_info *info)
 {
     const struct fs_options *options = fs->options;
     ztfs_error error;
-    if (ztfs_health(handle->part, &error))
+    if (ztfs_health(reader->part, &error))
         info->keep_cache = false;
     if (options->prefetch > 0)
-        ztfs_advise(handle->part, 0, options->prefetch, ZTFS_PREFETCH);
-    if (options->model.verify == ZTFS_VERIFY_OPEN && ztfs_check(handle->part, &error))
-        return report_failure(fs, handle, &error);
+        ztfs_advise(reader->part, 0, options->prefetch, ZTFS_PREFETCH);
+    if (options->model.verify == ZTFS_VERIFY_OPEN && ztfs_check(reader->part, &error))
+        return report_failure(fs, reader, &error);
     info->direct_io = options->direct_io;
     count(&fs->counters.opens, 1);
     return 0;
 }
 
-static int open_content(struct filesystem *fs, struct handle *handle, const ztfs_object *object,
+static int open_content(struct filesystem *fs, struct reader *reader, const ztfs_object *object,
                         struct fuse_file_info *info)
 {
     ztfs_error error;
-    if (handle->node->kind == NODE_ATTRIBUTES) {
-        handle->content = ztfs_model_info(handle->model)->attributes;
+    if (reader->node->kind == NODE_ATTRIBUTES) {
+        reader->content = ztfs_model_info(reader->model)->attributes;
         return 0;
     }
     /* Like a file in /proc, the status shows no size and is made anew for each open. */
-    info->direct_io = handle->node->kind == NODE_STATUS;
-    if (info->direct_io ? !status_render(&handle->generated, fs)
-                        : ztfs_describe(&handle->generated, object, &error) != 0)
+    info->direct_io = reader->node->kind == NODE_STATUS;
+    if (info->direct_io ? !status_render(&reader->generated, fs)
+                        : ztfs_describe(&reader->generated, object, &error) != 0)
         return ENOMEM;
-    handle->content = (ztfs_bytes){handle->generated.data, handle->generated.size};
+    reader->content = (ztfs_bytes){reader->generated.data, reader->generated.size};
     return 0;
 }
 
@@ -106,47 +116,49 @@ void read_open(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *info)
 {
     struct filesystem *fs = fuse_req_userdata(request);
     bool writes = (info->flags & O_ACCMODE) != O_RDONLY || (info->flags & O_TRUNC);
-    struct handle *handle = writes ? NULL : calloc(1, sizeof *handle);
-    if (!handle) {
+    struct reader *reader = writes ? NULL : calloc(1, sizeof *reader);
+    if (!reader) {
         fuse_reply_err(request, writes ? EROFS : ENOMEM);
         return;
     }
-    struct node *node = handle->node = tree_lock(fs->tree, id);
+    struct node *node = reader->node = tree_lock(fs->tree, id);
     const ztfs_object *object = node->object;
-    handle->model = ztfs_retain(node->old_model ? node->old_model : fs->tree->model);
-    handle->part = node->part;
+    reader->model = ztfs_retain(node->old_model ? node->old_model : fs->tree->model);
+    reader->part = node->part;
+    reader->users = 1;
+    LIST_INSERT_HEAD(&fs->readers, reader, link);
     node->opens++;
     info->keep_cache = !node->failed;
     /* With nobody left to tell the kernel of a commit, ESTALE makes it look the name up again. */
     int failure = node->old_model && fs->quiesced ? ESTALE : 0;
     tree_unlock(fs->tree);
 
-    info->fh = (uintptr_t)handle;
+    info->fh = (uintptr_t)reader;
     info->noflush = true;
     if (!failure)
         failure =
-            handle->part ? open_part(fs, handle, info) : open_content(fs, handle, object, info);
+            reader->part ? open_part(fs, reader, info) : open_content(fs, reader, object, info);
     if (failure)
         fuse_reply_err(request, failure);
     if (failure || fuse_reply_open(request, info) != 0)
-        close_handle(fs, handle);
+        release_reader(fs, reader);
 }
 
-static void read_part(fuse_req_t request, const struct handle *handle, uint64_t offset,
+static void read_part(fuse_req_t request, const struct reader *reader, uint64_t offset,
                       size_t length)
 {
     struct filesystem *fs = fuse_req_userdata(request);
     ztfs_error error;
     const void *bytes = NULL;
     void *copy = NULL;
-    int result = ztfs_borrow(handle->part, &bytes, offset, length, &error);
+    int result = ztfs_borrow(reader->part, &bytes, offset, length, &error);
     if (result == 0 && !bytes) {
         bytes = copy = malloc(length);
-        result = copy ? ztfs_read(handle->part, copy, offset, length, &error)
+        result = copy ? ztfs_read(reader->part, copy, offset, length, &error)
                       : fail(&error, ENOMEM, "out of memory");
     }
     if (result) {
-        fuse_reply_err(request, report_failure(fs, handle, &error));
+        fuse_reply_err(request, report_failure(fs, reader, &error));
     } else {
         count(&fs->counters.reads, 1);
         count(&fs->counters.bytes_read, length);
@@ -158,20 +170,32 @@ static void read_part(fuse_req_t request, const struct handle *handle, uint64_t 
 
 void read_range(fuse_req_t request, size_t size, off_t offset, const struct fuse_file_info *info)
 {
-    const struct handle *handle = handle_of(info);
-    uint64_t end = handle->part ? handle->part->nbytes : handle->content.size;
+    struct filesystem *fs = fuse_req_userdata(request);
+    struct reader *reader = reader_of(info);
+    reader->users++;
+    uint64_t end = reader->part ? reader->part->nbytes : reader->content.size;
     uint64_t left = (uint64_t)offset < end ? end - (uint64_t)offset : 0;
     size_t length = left < size ? left : size;
     if (length == 0)
         fuse_reply_buf(request, NULL, 0);
-    else if (handle->part)
-        read_part(request, handle, (uint64_t)offset, length);
+    else if (reader->part)
+        read_part(request, reader, (uint64_t)offset, length);
     else
-        fuse_reply_buf(request, (const char *)handle->content.data + offset, length);
+        fuse_reply_buf(request, (const char *)reader->content.data + offset, length);
+    release_reader(fs, reader);
 }
 
 void read_release(fuse_req_t request, const struct fuse_file_info *info)
 {
-    close_handle(fuse_req_userdata(request), handle_of(info));
+    release_reader(fuse_req_userdata(request), reader_of(info));
     fuse_reply_err(request, 0);
+}
+
+void read_abandon_all(struct filesystem *fs)
+{
+    for (struct reader *reader = LIST_FIRST(&fs->readers), *next; reader; reader = next) {
+        next = LIST_NEXT(reader, link);
+        free_reader(reader);
+    }
+    LIST_INIT(&fs->readers);
 }

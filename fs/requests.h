@@ -13,6 +13,7 @@ void browse_readdir(fuse_req_t request, fuse_ino_t id, size_t size, off_t offset
 void read_open(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *info);
 void read_range(fuse_req_t request, size_t size, off_t offset, const struct fuse_file_info *info);
 void read_release(fuse_req_t request, const struct fuse_file_info *info);
+void read_abandon_all(struct filesystem *fs); /* files still open when the loop ended */
 
 /* xattr.c */
 void xattr_get(fuse_req_t request, fuse_ino_t id, const char *name, size_t size);

@@ -61,7 +61,7 @@ def write_onnx(path: Path, tensors: Tensors) -> None:
 def write_image(path: Path, tensors: Tensors) -> None:
     """The same names as the mount shows: a sidecar beside each tensor."""
     with mounted(many("safetensors", len(tensors)), "ro") as root:
-        inputs.squash(root, path)
+        inputs.squash(root, path, "-noI", "-noD", "-noF", "-e", ".ztfs")
 
 
 WRITERS: dict[str, Callable[[Path, Tensors], object]] = {
