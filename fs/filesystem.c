@@ -71,7 +71,7 @@ int filesystem_publish(struct filesystem *fs, ztfs_error *error)
     int result = ztfs_reopen(&newest, shown, error);
     if (result == 0 && !tree_update(fs->tree, newest, fs->notifier))
         result = fail(error, ENOMEM, "out of memory: the commit is stored, but not yet shown");
-    fs->generation++;
+    fs->generation += result == 0;
     ztfs_close(newest);
     ztfs_close(shown);
     notifier_wait(fs->notifier);

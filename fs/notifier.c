@@ -116,11 +116,10 @@ void notifier_free(struct notifier *notifier)
 
 void notifier_forget_entry(struct notifier *notifier, fuse_ino_t directory, const char *name)
 {
-    struct notice *notice = malloc(sizeof *notice + strlen(name) + 1);
-    if (!notice) {
-        log_line("out of memory: the kernel may go on showing an old '%s'", name);
-        return;
-    }
+    /* A lost notice would leave old bytes on show for good, so this one waits for memory. */
+    struct notice *notice;
+    while (!(notice = malloc(sizeof *notice + strlen(name) + 1)))
+        nanosleep(&(struct timespec){.tv_nsec = 10000000}, NULL);
     notice->id = directory;
     memcpy(notice->name, name, strlen(name) + 1);
 

@@ -141,7 +141,7 @@ typedef struct ztfs_options {
     ztfs_dequant dequant;
     ztfs_view view;
     bool strict;         /* refuse a source whose bytes need reinterpreting */
-    bool constants;      /* ONNX: show Constant nodes too */
+    bool constants;      /* also show what ONNX and PyTorch do not count as weights */
     bool no_overlay;     /* ignore the overlay; with this, only an in-place append can commit */
     const char *overlay; /* the overlay's path, instead of ENTRY.overlay.zt */
     const char *prefix;  /* keep the names that start so, stripped of it */
