@@ -4,7 +4,7 @@ import itertools
 import os
 import random
 import resource
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from errno import EIO, EMFILE, ENOMEM, ENOSPC
 from pathlib import Path
 
@@ -68,7 +68,7 @@ def clear(mount):
 
 def meet_fault(mount, faults, scenario, kind, call):
     """Returns the bytes that w may hold afterwards."""
-    old, new = run("cat", "m.zt", "w").stdout, random.Random(call).randbytes(len(DATA))
+    old, new = run("cat", "m.zt", "w").stdout, random.Random(f"call {call}").randbytes(len(DATA))
     step, holder = scenario(mount, new)
     with faults.at(kind, call):
         failure = errno_of(step)
@@ -80,7 +80,8 @@ def meet_fault(mount, faults, scenario, kind, call):
     if holder:
         assert (mount.staging / holder).read_bytes() == new and holder in mount.pending()
     if kind == "sync":
-        assert errno_of(mount.sync) == EIO and errno_of(mount.put, "u", b"x") == EIO
+        retry = mount.release if mount.report()["hold"] else lambda: mount.put("u", b"x")
+        assert errno_of(mount.sync) == errno_of(retry) == EIO
     elif holder:  # it takes only another try
         mount.release() if mount.report()["hold"] else os.utime(mount.staging / holder)
         assert mount.get("w") == new
@@ -136,7 +137,6 @@ def test_nothing_else_waits_for_a_commit(faults):
         with faults.at("sync", 2, stall=True):
             writer = pool.submit(mount.put, "v", OTHER)
             eventually(faults.struck)
-            syncer = pool.submit(mount.sync)
 
             def look_around():
                 mount.put(".next", b"x")
@@ -145,7 +145,8 @@ def test_nothing_else_waits_for_a_commit(faults):
 
             assert pool.submit(look_around).result(TIMEOUT / 2) == (
                 DATA, DATA, [".next", "u", "v"], OTHER, "it is being committed", ["u", "w"])
-            assert not writer.done() and not syncer.done()
+            syncer = pool.submit(mount.sync)
+            assert not wait([writer, syncer], timeout=0.1).done
         syncer.result(TIMEOUT)
         assert mount.get("v") == OTHER
         writer.result(TIMEOUT)

@@ -218,7 +218,8 @@ def test_a_read_only_folder_names_the_option_that_helps():
         mount --bind -o ro models models
         ztfs models/m.safetensors m; grep -c 'reason.*-o overlay=PATH' m/.ztfs/status
         touch $S/v; ztfs umount m
-        ztfs -o overlay=o.zt models/m.safetensors m; echo x > $S/v; cat m/v; ztfs umount m""") == [
+        ztfs -o overlay=o.zt models/m.safetensors m 2> /dev/null
+        echo x > $S/v; cat m/v; ztfs umount m""") == [
         "1", "touch: cannot touch 'm/staging/v': Read-only file system", "x"]
 
 
@@ -270,11 +271,12 @@ def test_200_kills_lose_nothing_that_was_acknowledged():
     for _ in range(200):
         with writable() as mount:
             check_after_kill(mount, tried, acknowledged)
-            daemon, count = daemons.daemon_of(mount.root), len(tried)
+            daemon, count = daemons.daemon_of(mount.root), len(tried) + rng.randrange(2)
             writer = threading.Thread(target=write_until_killed, args=(mount, tried, acknowledged))
             writer.start()
-            eventually(lambda: len(tried) > count)
-            time.sleep(rng.random() * 0.008)
+            while len(tried) <= count and writer.is_alive():
+                time.sleep(0.0001)
+            time.sleep(rng.random() * rng.choice([0.001, 0.01]))
             os.kill(daemon.server, signal.SIGKILL)
             writer.join()
             eventually(lambda: all(map(daemons.has_ended, daemon)) and not is_mounted(mount.root))

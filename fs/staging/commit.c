@@ -268,10 +268,11 @@ int commit_sync_pending(struct staging *staging, ztfs_error *error)
     if (count == 0)
         return 0;
 
+    bool had_failed = spool_has_failed(staging->spool);
     int result = sync_members(&batch, count, error);
     if (result == 0)
         result = record_synced(&batch, error);
-    else if (spool_has_failed(staging->spool))
+    else if (!had_failed && spool_has_failed(staging->spool)) /* their bytes may be lost */
         for (struct item *file = batch.members; file; file = file->next_member)
             content_distrust(staging, file, error->message);
     if (result != 0)
