@@ -9,9 +9,9 @@ enum { EXIT_USAGE = 2 };
 
 struct command {
     const char *name;
-    const char *usage;   /* what follows the name */
-    const char *summary; /* one line for `ztfs --help` */
-    const char *help;    /* its flags, a line each, for `ztfs NAME --help`; or NULL */
+    const char *usage;          /* what follows the name */
+    const char *summary;        /* one line for `ztfs --help` */
+    const char *help;           /* its flags, a line each, for `ztfs NAME --help`; or NULL */
     const struct option *flags; /* long flags only, ending with zeros; or NULL */
     int min_operands, max_operands;
 
