@@ -124,7 +124,8 @@ def test_a_failed_sync_of_the_spool_is_never_taken_back(faults, call):
             file.write(b"2")
             with faults.at("sync", call):
                 assert errno_of(mount.sync) == EIO
-            assert errno_of(os.fsync, file) == errno_of(os.fsync, file) == errno_of(file.close) == EIO
+            assert errno_of(os.fsync, file) == errno_of(os.fsync, file) == EIO
+            assert errno_of(file.close) == EIO
         assert mount.pending()[".b"] == "interrupted"
     with writable() as mount:
         assert mount.pending() == {".a": "interrupted" if call == 1 else "closed",

@@ -3,7 +3,7 @@
 import json
 import os
 import shutil
-from errno import EBUSY, EINVAL, ENAMETOOLONG, ENOTEMPTY, EPERM
+from errno import EBUSY, EINVAL, EIO, ENAMETOOLONG, ENOTEMPTY, EPERM
 from pathlib import Path
 
 import cbor2
@@ -155,12 +155,14 @@ def test_paths_name_tensors_by_the_rules_of_the_tree(mount):
              "new\nline", "é" * 400]
     zt.write("odd.zt", {name: zt.dense(name.encode().ljust(800), "u16") for name in names})
     with mounted("odd.zt", "ro") as source:
-        mount.sh(f'cd {source}; for f in *; do [ "$f" = staging ] || cp -r -- "$f" $S || exit; done')
+        mount.sh(f'cd {source}; '
+                 'for f in *; do [ "$f" = staging ] || cp -r -- "$f" $S || exit; done')
     assert mount.names() == sorted(names + ["w"]) and mount.pending() == {}
     for name in names:
         path = str(tensors(mount.root)[name].relative_to(mount.root))
         mount.patch(path, 799, b"!")
-        assert (mount.get(path), mount.kind(path)[0]) == (name.encode().ljust(799)[:799] + b"!", "u16")
+        assert mount.get(path) == name.encode().ljust(799)[:799] + b"!"
+        assert mount.kind(path) == ("u16", [400])
 
 
 def test_what_cannot_be_a_name_stays_pending(mount):
@@ -325,7 +327,8 @@ def test_hold_commits_nothing_unless_all_can_be(mount):
     mount.hold()
     mount.put("a", b"1")
     with open(mount.staging / "b", "wb"):
-        assert errno_of(mount.release) == EBUSY and "b is still open" in mount.report()["last_error"]
+        assert errno_of(mount.release) == EBUSY
+        assert "b is still open" in mount.report()["last_error"]
     mount.die_writing("b")
     assert errno_of(mount.release) == EBUSY
     mount.put("b", b"2")
@@ -359,7 +362,7 @@ def test_damaged_bytes_are_never_patched():
     seed()
     zt.flip("m.zt", Path("m.zt").read_bytes().index(DATA) + 5)
     with writable("m.zt", "verify=off") as mount:
-        assert errno_of(mount.patch, "w", 0, b"x") == 5 and mount.generation() == 0
+        assert errno_of(mount.patch, "w", 0, b"x") == EIO and mount.generation() == 0
         mount.put("w", OTHER)
     assert stored("w") == OTHER
 

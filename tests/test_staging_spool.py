@@ -7,7 +7,7 @@ import shutil
 import signal
 import threading
 import time
-from errno import EBUSY, EPERM, EPROTO, EROFS, ESTALE
+from errno import EBUSY, ELOOP, EPERM, EPROTO, EROFS, ESTALE
 from pathlib import Path
 
 import pytest
@@ -48,7 +48,8 @@ def test_pending_files_come_back(end):
         mount.put("old/.first", b"odd")
         mount.rename("old", "dir")
         mount.rename("dir/.first", ODD_PATH)
-        mount.sh("cd $S; echo new > .n; mv .n .replaced; chmod 640 .replaced; touch -d @99 .replaced")
+        mount.sh("cd $S; echo new > .n; mv .n .replaced")
+        mount.sh("cd $S; chmod 640 .replaced; touch -d @99 .replaced")
         mount.die_writing("cut")
         mount.hold()
         mount.put("held", DATA)
@@ -137,7 +138,7 @@ def link_the_journal():
 
 @pytest.mark.parametrize("spoil, code, says", [
     (replace_by_link, EPERM, "link"),
-    (link_the_journal, 40, "journal"),
+    (link_the_journal, ELOOP, "journal"),
     (lambda: SPOOL.chmod(0o755), EPERM, "mode 700"),
     (lambda: JOURNAL.write_text("ztfs spool 2\n"), EPROTO, "another version")],
     ids=["link", "linked journal", "public", "newer"])
@@ -169,7 +170,8 @@ def test_a_second_writer_is_busy_until_the_first_unmounts():
     with writable() as second:
         with writable() as first:
             first.put(".a", b"first")
-            assert errno_of(second.put, "v", b"x") == errno_of(os.mkdir, second.staging / "d") == EBUSY
+            assert errno_of(second.put, "v", b"x") == EBUSY
+            assert errno_of(os.mkdir, second.staging / "d") == EBUSY
             assert not second.report()["writable"] and "m.zt" in second.report()["reason"]
             run("undo", "m.zt", status=1)
         second.put("v", b"x")

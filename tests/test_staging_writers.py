@@ -207,8 +207,9 @@ def test_a_writer_that_dies_commits_nothing(mount, end):
 
 
 def test_a_killed_patch_can_be_rewritten_or_removed(mount):
-    patch = ("$PYTHON -c 'import mmap, os, sys; pages = mmap.mmap(os.open(sys.argv[1], os.O_RDWR), 0)"
-             "; pages[0] ^= 1; os.kill(os.getpid(), 9)' $S/w")
+    patch = ("$PYTHON -c 'import mmap, os, sys; "
+             "pages = mmap.mmap(os.open(sys.argv[1], os.O_RDWR), 0); "
+             "pages[0] ^= 1; os.kill(os.getpid(), 9)' $S/w")
     mount.sh(patch, ok=False)
     assert (mount.pending(), mount.get("w")) == ({"w": "interrupted"}, DATA)
     mount.sh("rm $S/w; printf x | dd of=$S/w conv=notrunc")

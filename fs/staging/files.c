@@ -23,7 +23,7 @@ static int resize(struct staging *staging, struct handle *handle, uint64_t size)
     return 0;
 }
 
-/* Opens a pinned file. Returns 0 or an errno value. */
+/* Opens a pinned file. Sets `*out` and returns 0, or returns an errno value. */
 static int open_file(struct handle **out, struct staging *staging, struct item *file, int flags,
                      pid_t pid)
 {
@@ -52,7 +52,7 @@ int file_truncate(struct staging *staging, struct item *file, struct handle *han
     if (handle)
         return resize(staging, handle, size);
     int result = open_file(&handle, staging, file, size == 0 ? O_WRONLY | O_TRUNC : O_WRONLY, 0);
-    if (result != 0)
+    if (!handle)
         return result;
     if (size > 0)
         resize(staging, handle, size); /* a failure comes back from the close */
@@ -99,11 +99,11 @@ void file_on_open(fuse_req_t request, fuse_ino_t ino, struct fuse_file_info *inf
     int result = item_is_removed(file) && file->handles == 0
                      ? ESTALE
                      : open_file(&handle, staging, file, info->flags, fuse_req_ctx(request)->pid);
-    if (result == 0)
+    if (handle)
         describe_handle(info, handle);
     content_unpin(staging, file);
     unlock(staging);
-    if (result != 0)
+    if (!handle)
         fuse_reply_err(request, result);
     else if (fuse_reply_open(request, info) != 0)
         abandon(staging, handle);
@@ -155,12 +155,12 @@ void file_on_create(fuse_req_t request, fuse_ino_t parent, const char *name, mod
     struct fuse_entry_param answer;
     int result = create_file(&handle, staging, item_by_ino(&staging->items, parent), name, mode,
                              info->flags, fuse_req_ctx(request));
-    if (result == 0) {
+    if (handle) {
         describe_handle(info, handle);
         answer = attributes_look_up(staging, handle->item);
     }
     unlock(staging);
-    if (result != 0) {
+    if (!handle) {
         fuse_reply_err(request, result);
     } else if (fuse_reply_create(request, &answer, info) != 0) {
         abandon(staging, handle);

@@ -68,17 +68,18 @@ static int find_committed(struct source *source, struct batch *batch, const stru
     return wait_for(error, "%s", path);
 }
 
-static int refuse_size(const struct tensor *tensor, const ztfs_part *wanted, const char *path,
-                       uint64_t size, ztfs_error *error)
+static void explain_misfit(const struct tensor *tensor, const ztfs_part *wanted, const char *path,
+                           uint64_t size, ztfs_error *error)
 {
     if (tensor->sidecar)
-        return fail(error, EINVAL,
-                    "%s has %" PRIu64 " bytes, but %s" SIDECAR_SUFFIX " describes %" PRIu64, path,
-                    size, tensor->path, wanted->nbytes);
-    return fail(error, EINVAL,
-                "%s has %" PRIu64 " bytes, but the one in the model has %" PRIu64
-                "; to change its size, write a %s" SIDECAR_SUFFIX " that fits",
-                path, size, wanted->nbytes, tensor->path);
+        ztfs_error_set(error, EINVAL,
+                       "%s has %" PRIu64 " bytes, but %s" SIDECAR_SUFFIX " describes %" PRIu64,
+                       path, size, tensor->path, wanted->nbytes);
+    else
+        ztfs_error_set(error, EINVAL,
+                       "%s has %" PRIu64 " bytes, but the one in the model has %" PRIu64
+                       "; to change its size, write a %s" SIDECAR_SUFFIX " that fits",
+                       path, size, wanted->nbytes, tensor->path);
 }
 
 static int find_source(struct source *source, struct batch *batch, const struct tensor *tensor,
@@ -104,8 +105,10 @@ static int find_source(struct source *source, struct batch *batch, const struct 
         return wait_for(error, "%s, which was interrupted", path);
     if (staged.state == FILE_COMMITTED)
         return find_committed(source, batch, tensor, wanted, path, error);
-    if (!fits(wanted, staged.member->size))
-        return refuse_size(tensor, wanted, path, staged.member->size, error);
+    if (!fits(wanted, staged.member->size)) {
+        explain_misfit(tensor, wanted, path, staged.member->size, error);
+        return -1;
+    }
     source->file = staged.member;
     return 0;
 }
