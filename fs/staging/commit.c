@@ -68,14 +68,14 @@ static void dismiss_members(struct batch *batch)
 
 /* ---- One generation ------------------------------------------------------------------------ */
 
-/* Runs outside the lock, as do the next two. */
+/* Runs outside the lock, as do catch_up() and plan_and_write(). */
 static int publish(struct staging *staging, ztfs_error *error)
 {
     staging->unpublished = filesystem_publish(staging->fs, error) != 0;
     return staging->unpublished ? -1 : 0;
 }
 
-/* Takes the tree's generation as ours. Returns the one before, for closing outside the lock. */
+/* Takes the tree's generation as ours, and returns the one before. Needs the lock. */
 static ztfs_model *adopt_generation(struct staging *staging)
 {
     ztfs_model *old = staging->model;

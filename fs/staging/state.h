@@ -1,9 +1,10 @@
 /*
  * What the parts of staging share.
  *
- * A request comes in at a handler in handlers.h. A file's bytes are content.c's
+ * A request comes in at one of handlers.h, and concerns an item. A file's bytes are content.c's
  * business, and lie in the spool once it has changed. closing.c sees the last close and calls
- * commit.c, which has plan.c and import.c say what the files mean, and writes their batch.
+ * commit.c, which has tensor.c, plan.c and import.c say what the files mean, and writes their
+ * batch.
  *
  * Locks, in order: `commit_lock`, `lock`, then those inside the tree and the spool. `lock` is never
  * held across a commit, a copy or a sync, so lookups, reads and the status do not wait for one.
