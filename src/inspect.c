@@ -1,49 +1,23 @@
 #include "inspect.h"
 
-#include <ctype.h>
+#include "hint.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <utf8proc.h>
 
-#define HINT_NAME_MAX 255 /* longer names get no hint, which bounds the work on each */
 #define HINT_EDITS_MAX 3
 #define PRINT_RUN 256
-
-static size_t smaller(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
-/* Levenshtein's distance, blind to case; or anything above `limit`, once it must exceed that. */
-static size_t edit_distance(const char *a, size_t a_length, const char *b, size_t b_length,
-                            size_t limit)
-{
-    size_t row[HINT_NAME_MAX + 1];
-    for (size_t j = 0; j <= b_length; j++)
-        row[j] = j;
-    for (size_t i = 0; i < a_length; i++) {
-        size_t diagonal = row[0], least = ++row[0];
-        for (size_t j = 0; j < b_length; j++) {
-            size_t cost = diagonal + (tolower((uint8_t)a[i]) != tolower((uint8_t)b[j]));
-            diagonal = row[j + 1];
-            row[j + 1] = smaller(cost, smaller(row[j], diagonal) + 1);
-            least = smaller(least, row[j + 1]);
-        }
-        if (least > limit)
-            return least;
-    }
-    return row[b_length];
-}
 
 /* Lower is nearer: first slips of the finger, then names that lack a prefix or an ending. */
 static size_t remoteness(const char *candidate, size_t length, const char *name)
 {
     size_t wanted = strlen(name);
-    if (wanted == 0 || wanted > HINT_NAME_MAX || length > HINT_NAME_MAX)
+    if (wanted == 0 || wanted > HINT_WORD_MAX || length > HINT_WORD_MAX)
         return SIZE_MAX;
-    size_t limit = smaller(HINT_EDITS_MAX, wanted / 3);
+    size_t limit = wanted / 3 < HINT_EDITS_MAX ? wanted / 3 : HINT_EDITS_MAX;
     size_t edits = edit_distance(candidate, length, name, wanted, limit);
     if (edits <= limit)
         return edits;
