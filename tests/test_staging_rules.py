@@ -409,6 +409,15 @@ def test_two_tensors_swap_names_under_hold(mount):
     assert (mount.get("a"), mount.get("b"), mount.generation()) == (b"22", b"1", 3)
 
 
+def test_a_name_that_a_held_sidecar_describes_is_not_dropped(mount):
+    mount.put("a", b"1")
+    mount.hold()
+    mount.describe("a", "u8", 1)
+    mount.rename("a", "b")
+    mount.release()
+    assert mount.names() == ["a", "b", "w"]
+
+
 def test_a_renamed_directory_takes_its_tensors_and_objects(mount):
     (mount.staging / "d").mkdir()
     mount.put("d/v", b"1")

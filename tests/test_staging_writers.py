@@ -231,3 +231,28 @@ def test_sync_reports_what_a_shell_ignores(mount):
     mount.sh("echo short > $S/w")
     mount.put("v", b"fine")
     assert (errno_of(mount.sync), errno_of(mount.sync)) == (EINVAL, 0)
+
+
+def test_all_kinds_of_change_at_once(mount):
+    """Each writer has names of its own, so whatever .hold does meanwhile, the outcome is known."""
+    def write(name):
+        for turn in range(15):
+            mount.put(f".{name}", DATA)
+            mount.rename(f".{name}", f"{name}.tmp")
+            mount.describe(name, "u16", len(DATA) // 2)
+            mount.rename(f"{name}.tmp", name)
+            mount.patch(name, turn, b"x")
+            assert (mount.staging / name).read_bytes() == DATA[:turn] + b"x" + DATA[turn + 1:]
+
+    with ThreadPoolExecutor(4) as pool:
+        writers = [pool.submit(write, name) for name in "abcd"]
+        while not all(writer.done() for writer in writers):
+            mount.hold()
+            while failure := errno_of(mount.release):
+                assert failure == EBUSY
+            assert errno_of(mount.sync) in (0, EBUSY) and mount.get("w") == DATA
+            assert ".hold" not in mount.listed() + list(mount.pending())
+        for writer in writers:
+            writer.result()
+    assert mount.pending() == {}
+    assert {mount.get(name) for name in "abcd"} == {DATA[:14] + b"x" + DATA[15:]}

@@ -124,13 +124,18 @@ static int start_writer(struct batch *batch, ztfs_error *error)
     return ztfs_writer_append(&batch->writer, batch->staging->target, error);
 }
 
+int batch_affirm(struct batch *batch, const char *name, ztfs_error *error)
+{
+    if (set_has(&batch->added, name))
+        return fail(error, EINVAL, "another staged file gives the tensor '%s' too", name);
+    return set_add(&batch->added, name, error);
+}
+
 int batch_add(struct batch *batch, const ztfs_object *description, const ztfs_input *inputs,
               const ztfs_encoding *encoding, ztfs_error *error)
 {
     const char *name = description->name;
-    if (set_has(&batch->added, name))
-        return fail(error, EINVAL, "another staged file gives the tensor '%s' too", name);
-    if (set_add(&batch->added, name, error) != 0 || start_writer(batch, error) != 0)
+    if (batch_affirm(batch, name, error) != 0 || start_writer(batch, error) != 0)
         return -1;
     if (!ztfs_find(batch->model, name) && set_add(&batch->staging->created, name, error) != 0)
         return -1;

@@ -59,6 +59,9 @@ int batch_add(struct batch *batch, const ztfs_object *description, const ztfs_in
 int batch_drop(struct batch *batch, const char *name, ztfs_error *error);
 int batch_merge_attributes(struct batch *batch, ztfs_bytes map, ztfs_error *error);
 
+/* Counts a tensor as added that the model already holds just so. */
+int batch_affirm(struct batch *batch, const char *name, ztfs_error *error);
+
 /* Drops the tensor that the member was renamed from, if this mount made it and it is unchanged. */
 int batch_drop_origin(struct batch *batch, const struct item *member, ztfs_error *error);
 

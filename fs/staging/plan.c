@@ -219,10 +219,10 @@ static int plan_described(struct batch *batch, const struct tensor *tensor,
     }
 
     ztfs_encoding encoding = tensor_encoding(tensor);
-    if ((any_staged || !changes_nothing(tensor->existing, &object, inputs, &encoding)) &&
-        batch_add(batch, &object, inputs, &encoding, error) != 0)
-        return -1;
-    return consume_all(batch, tensor, sources, count, error);
+    int result = !any_staged && changes_nothing(tensor->existing, &object, inputs, &encoding)
+                     ? batch_affirm(batch, tensor->name, error)
+                     : batch_add(batch, &object, inputs, &encoding, error);
+    return result == 0 ? consume_all(batch, tensor, sources, count, error) : -1;
 }
 
 static int plan_undescribed(struct batch *batch, const struct tensor *tensor, ztfs_error *error)
