@@ -9,8 +9,7 @@ HDF5_VERSION = $(shell echo H5_VERSION | $(CC) $(HDF5_CFLAGS) -include H5pubconf
 LISTER := $(BUILD)/ztfs-hdf5
 LISTER_OBJECTS := $(call objects,$(wildcard lib/formats/hdf5/lister/*.c))
 LISTER_SHARED := $(call objects,$(addprefix lib/,util.c error.c buffer.c cbor_encode.c cbor_walk.c types.c))
-LISTER_FLAGS = $(HDF5_CFLAGS) $(call package_cflags,libseccomp) $(if $(SANITIZE),-DLISTER_SANITIZED) \
-	$(if $(filter --coverage,$(CFLAGS)),-DLISTER_COUNTS_LINES)
+LISTER_FLAGS = $(HDF5_CFLAGS) $(call package_cflags,libseccomp)
 LISTER_LIBS = $(call package_libs,libseccomp libutf8proc) -lm
 
 all: $(LISTER)

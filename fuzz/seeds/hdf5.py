@@ -23,7 +23,6 @@ def chunks(shape: list[int], chunk_shape: list[int], cells: list[int], stored: b
 def seeds() -> dict[str, bytes]:
     attributes = cbor2.dumps({"a": [1, "b"]})
     content = bytes(range(120))
-    large = (8 << 20) + 1
     return {
         "plain": seed(b"A" + blob(attributes)
                       + dataset([2], hdf5.contiguous(START), hdf5.F32, hdf5.COMPLEX, True,
@@ -38,6 +37,6 @@ def seeds() -> dict[str, bytes]:
         "wide": chunks([9, 5000], [6, 10], [1, 600], zlib.compress(content), [(DEFLATE, 0)], 2),
         "lzf": chunks([60], [60], [0], b"\1ab\xe0\x6d\1", [(SHUFFLE, 4), (LZF, 0)]),
         "fletcher32": chunks([2], [2], [0], b"\1\2\3\4\6\4\x08\5", [(FLETCHER32, 0)], 1),
-        "large": chunks([3, 1], [1, large], [0], zlib.compress(bytes(2 * large + 4)),
-                        [(FLETCHER32, 0), (SHUFFLE, 8), (DEFLATE, 0)]),
+        "large": chunks([3, 700], [2, 301], [0, 4], zlib.compress(bytes(1204 + 4)),
+                        [(FLETCHER32, 0), (SHUFFLE, 16), (DEFLATE, 0)], 1),
     }

@@ -134,7 +134,7 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-#ifdef LISTER_COUNTS_LINES /* such a build must open files, for its counts */
+#ifdef ZTFS_COVERAGE /* such a build must open files, for its counts */
     tcase_add_loop_test(tests, only_listing_is_allowed, 0, OPEN);
 #else
     tcase_add_loop_test(tests, only_listing_is_allowed, 0, ATTEMPT_COUNT);

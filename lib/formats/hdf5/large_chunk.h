@@ -5,7 +5,11 @@
 #include "model.h"
 
 /* Decoding a chunk whole takes twice its size in memory, outside the cache. */
+#ifndef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
 #define MAX_WHOLE_CHUNK (16 * MIB)
+#else
+#define MAX_WHOLE_CHUNK KIB /* so that small inputs reach both ways of decoding */
+#endif
 
 /* Whether the filters can be undone for a part of a chunk. */
 bool can_decode_ranges(const struct filter *filters, size_t count);

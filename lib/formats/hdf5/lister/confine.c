@@ -31,7 +31,7 @@ static bool lower_limit(int resource, uint64_t value)
  */
 static bool limit_resources(uint64_t file_size)
 {
-#ifndef LISTER_SANITIZED /* a sanitizer has reserved terabytes already */
+#ifndef ZTFS_SANITIZED /* a sanitizer has reserved terabytes already */
     if (!lower_limit(RLIMIT_AS, BASE_MEMORY + listing_limit(file_size)))
         return false;
 #endif
@@ -67,7 +67,7 @@ static const struct rule rules[] = {
     {.call = SCMP_SYS(munmap)},
     {.call = SCMP_SYS(brk)},
     {.call = SCMP_SYS(exit_group)},
-#ifdef LISTER_SANITIZED /* for its allocator and its reports */
+#ifdef ZTFS_SANITIZED /* for its allocator and its reports */
     {SCMP_SYS(write), {{0, UINT32_MAX, STDERR_FILENO}}},
     {SCMP_SYS(mprotect), {{2, PROT_EXEC, 0}}},
     {.call = SCMP_SYS(madvise)},
@@ -76,7 +76,7 @@ static const struct rule rules[] = {
     {.call = SCMP_SYS(getpid)},
     {.call = SCMP_SYS(gettid)},
 #endif
-#ifdef LISTER_COUNTS_LINES /* for writing the counts at the end */
+#ifdef ZTFS_COVERAGE /* for writing the counts at the end */
     {.call = SCMP_SYS(openat)},
     {.call = SCMP_SYS(fcntl)},
     {.call = SCMP_SYS(read)},

@@ -12,11 +12,11 @@ static uint64_t written, most_bytes;
 
 static _Noreturn void leave(int status)
 {
-#ifdef LISTER_COUNTS_LINES
-    exit(status);
-#else
-    _exit(status); /* the libraries' destructors would need calls that are denied */
+#ifdef ZTFS_COVERAGE
+    extern void __gcov_dump(void);
+    __gcov_dump();
 #endif
+    _exit(status); /* the libraries' destructors would need calls that are denied */
 }
 
 static void write_at(uint64_t offset, const void *bytes, size_t size)
