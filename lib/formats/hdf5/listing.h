@@ -53,7 +53,7 @@ static inline uint64_t listing_limit(uint64_t file_size)
     return min_u64(32 * MIB + 32 * min_u64(file_size, ZTFS_MAX_HEADER), ZTFS_MAX_HEADER);
 }
 
-/* The processor time that listing a file may take. Honest files need a tenth of it at most. */
+/* The processor time that listing a file may take. A file of tiny datasets needs a tenth. */
 static inline unsigned listing_seconds(uint64_t file_size)
 {
     return min_u64(20 + 2 * (file_size / MIB), 3600);

@@ -14,7 +14,7 @@
 /* For libhdf5, its libraries and its caches; one dataset's record comes on top, while it grows. */
 #define BASE_MEMORY (512 * MIB)
 
-/* Of processor time. The longest honest step counts ten million chunks in about a second. */
+/* Of processor time. The longest honest step is one pass over the index of a dataset. */
 #define STEP_SECONDS 5
 
 static bool lower_limit(int resource, uint64_t value)
