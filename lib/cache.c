@@ -21,6 +21,7 @@ struct block {
     /* Guarded by the cache's lock. */
     enum block_state state;
     unsigned users;
+    bool spent; /* not expected to be read again */
     struct block *next_in_bucket;
     TAILQ_ENTRY(block) link; /* in `jobs` while QUEUED, then in `blocks` */
 };
@@ -142,17 +143,17 @@ static void forget(struct cache *cache, struct block *block)
     }
 }
 
-/* Evicts until the cache fits. `heir`, if any, gets the memory of a block of its own size. */
+/* Evicts until the cache fits, and spent blocks until `heir` has taken over the memory of one. */
 static void trim(struct cache *cache, struct block *heir)
 {
     struct block *next = TAILQ_FIRST(&cache->blocks);
-    while (next && cache->stats.used > cache->stats.capacity) {
+    while (next && (cache->stats.used > cache->stats.capacity || (next->spent && !heir->bytes))) {
         struct block *block = next;
         next = TAILQ_NEXT(block, link);
         if (block->users > 0)
             continue;
         forget(cache, block);
-        if (heir && !heir->bytes && heir->size == block->size) {
+        if (!heir->bytes && heir->size == block->size) {
             heir->bytes = block->bytes;
             block->bytes = NULL;
         }
@@ -255,6 +256,7 @@ static struct block *acquire_locked(struct cache *cache, ztfs_storage *storage, 
             pthread_cond_wait(&cache->decoded, &cache->lock);
         if (block->state == READY) {
             cache->stats.hits += !ours;
+            block->spent = false;
             TAILQ_REMOVE(&cache->blocks, block, link);
             TAILQ_INSERT_TAIL(&cache->blocks, block, link);
             return block;
@@ -284,6 +286,19 @@ void block_release(struct block *block)
     struct cache *cache = block->storage->model->cache;
     pthread_mutex_lock(&cache->lock);
     unpin(block);
+    pthread_mutex_unlock(&cache->lock);
+}
+
+void block_mark_spent(ztfs_storage *storage, uint64_t index)
+{
+    struct cache *cache = storage->model->cache;
+    pthread_mutex_lock(&cache->lock);
+    struct block *block = *find(cache, storage, index);
+    if (block && block->state == READY) {
+        block->spent = true;
+        TAILQ_REMOVE(&cache->blocks, block, link);
+        TAILQ_INSERT_HEAD(&cache->blocks, block, link);
+    }
     pthread_mutex_unlock(&cache->lock);
 }
 

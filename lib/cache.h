@@ -25,6 +25,9 @@ void block_release(struct block *block);
 /* Asks a worker thread to decode the block soon. A hint, which a busy or small cache ignores. */
 void block_decode_ahead(ztfs_storage *storage, uint64_t index, size_t size);
 
+/* Offers the block's memory to the next one that is decoded, even if the cache has room. */
+void block_mark_spent(ztfs_storage *storage, uint64_t index);
+
 /* Drops the storage's blocks that are not in use. */
 void cache_drop_storage(struct cache *cache, const ztfs_storage *storage);
 

@@ -59,13 +59,20 @@ static int hash_piece(void *context, ztfs_bytes piece, ztfs_error *error)
     return 0;
 }
 
-/* With the lock held. A failure to read is no verdict: the next attempt starts over. */
-static int hash_up_to(struct checksum *checksum, uint64_t end, ztfs_error *error)
+/*
+ * With the lock held. `tail` is the bytes just before `end`, if they are at hand. A failure to read
+ * is no verdict: the next attempt starts over.
+ */
+static int hash_up_to(struct checksum *checksum, uint64_t end, ztfs_bytes tail, ztfs_error *error)
 {
     if (!checksum->hasher && !(checksum->hasher = hasher_new(checksum->expected.algorithm)))
         return fail_memory(error);
-    int result = storage_scan_range(checksum->covers, checksum->hashed, end - checksum->hashed,
-                                    hash_piece, checksum->hasher, error);
+    uint64_t at_hand = min_u64(tail.size, end - checksum->hashed);
+    int result =
+        storage_scan_range(checksum->covers, checksum->hashed, end - checksum->hashed - at_hand,
+                           hash_piece, checksum->hasher, error);
+    if (at_hand > 0)
+        hasher_update(checksum->hasher, tail.data + tail.size - at_hand, at_hand);
     checksum->hashed = end;
     if (result == 0 && end < checksum->covers->size)
         return 0;
@@ -85,13 +92,14 @@ int checksum_verify(struct checksum *checksum, ztfs_error *error)
     if (checksum && checksum->verdict == UNCHECKED) {
         pthread_mutex_lock(&checksum->lock);
         if (checksum->verdict == UNCHECKED)
-            result = hash_up_to(checksum, checksum->covers->size, error);
+            result = hash_up_to(checksum, checksum->covers->size, (ztfs_bytes){0}, error);
         pthread_mutex_unlock(&checksum->lock);
     }
     return result ? -1 : checksum_known_bad(checksum, error);
 }
 
-void checksum_follow(struct checksum *checksum, uint64_t left)
+void checksum_follow_copy(struct checksum *checksum, uint64_t left, const ztfs_storage *source,
+                          ztfs_bytes latest)
 {
     if (!checksum || checksum->verdict != UNCHECKED || left >= checksum->covers->size ||
         pthread_mutex_trylock(&checksum->lock) != 0)
@@ -100,8 +108,13 @@ void checksum_follow(struct checksum *checksum, uint64_t left)
     ztfs_error ignored;
     if (checksum->verdict == UNCHECKED && end > checksum->hashed &&
         end - checksum->hashed <= FOLLOW_DISTANCE)
-        hash_up_to(checksum, end, &ignored);
+        hash_up_to(checksum, end, source == checksum->covers ? latest : (ztfs_bytes){0}, &ignored);
     pthread_mutex_unlock(&checksum->lock);
+}
+
+void checksum_follow(struct checksum *checksum, uint64_t left)
+{
+    checksum_follow_copy(checksum, left, NULL, (ztfs_bytes){0});
 }
 
 bool checksum_same(const struct checksum *a, const struct checksum *b)

@@ -18,6 +18,10 @@ int checksum_verify(struct checksum *checksum, ztfs_error *error);
  */
 void checksum_follow(struct checksum *checksum, uint64_t left);
 
+/* The same with the copy just read from `source`, which may save fetching those bytes again. */
+void checksum_follow_copy(struct checksum *checksum, uint64_t left, const ztfs_storage *source,
+                          ztfs_bytes latest);
+
 bool checksum_same(const struct checksum *a, const struct checksum *b);
 
 /* Takes over the verdict on the same bytes in an earlier generation. */

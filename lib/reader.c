@@ -1,6 +1,10 @@
 /* The one reader: any range of any part, with its checksum and its file watched. */
+#include "cache.h"
 #include "checksum.h"
 #include "model.h"
+
+/* Far enough behind a streaming reader that no late request or checksum still needs the bytes. */
+#define STREAM_TRAIL (8 * MIB)
 
 static bool reaches_last_page(const ztfs_storage *storage, uint64_t end)
 {
@@ -17,8 +21,23 @@ static int check_range(const ztfs_storage *storage, uint64_t offset, size_t leng
     return 0;
 }
 
-/* Decides whether the bytes up to `end`, which have been fetched, may be handed out. */
-static int clear_for_release(ztfs_storage *storage, uint64_t end, ztfs_error *error)
+/* Lets a stream reuse a few warm blocks, instead of faulting in and flushing the whole cache. */
+static void recycle_behind(ztfs_storage *storage, uint64_t offset, size_t length)
+{
+    for (; !storage->ops->encoding; storage = storage->inner)
+        offset += storage->offset;
+    if (!storage->ops->decode || storage->block_size == 0 ||
+        !continues_stream(&storage->streamed, offset, length))
+        return;
+    uint64_t trail = divide_up(STREAM_TRAIL, storage->block_size) + 1;
+    uint64_t end = (offset + length) / storage->block_size;
+    for (uint64_t i = max_u64(offset / storage->block_size, trail); i < end; i++)
+        block_mark_spent(storage, i - trail);
+}
+
+/* Decides whether the bytes up to `end` may be handed out. `copy`, if any, ends there. */
+static int clear_for_release(ztfs_storage *storage, uint64_t end, ztfs_bytes copy,
+                             ztfs_error *error)
 {
     ztfs_verify_mode mode = storage->model->options.verify;
     if (mode == ZTFS_VERIFY_OFF || !storage->checksum)
@@ -27,7 +46,7 @@ static int clear_for_release(ztfs_storage *storage, uint64_t end, ztfs_error *er
         if (checksum_verify(storage->checksum, error))
             return -1;
     } else {
-        checksum_follow(storage->checksum, storage->size - end);
+        checksum_follow_copy(storage->checksum, storage->size - end, storage, copy);
     }
     return storage_check_file(storage, error) ? -1 : checksum_known_bad(storage->checksum, error);
 }
@@ -39,8 +58,10 @@ int storage_read_verified(ztfs_storage *storage, void *out, uint64_t offset, siz
         return -1;
     if (length == 0)
         return 0;
-    if (storage_read(storage, out, offset, length, error) == 0)
-        return clear_for_release(storage, offset + length, error);
+    if (storage_read(storage, out, offset, length, error) == 0) {
+        recycle_behind(storage, offset, length);
+        return clear_for_release(storage, offset + length, (ztfs_bytes){out, length}, error);
+    }
 
     if (storage_check_file(storage, error) == 0 && storage->file &&
         !strstr(error->message, storage->file->path))
@@ -57,7 +78,7 @@ int storage_borrow_verified(ztfs_storage *storage, const void **out, uint64_t of
     if (check_range(storage, offset, length, error) ||
         (length > 0 && storage->ops->borrow &&
          storage->ops->borrow(storage, &bytes, offset, length, error)) ||
-        (bytes && clear_for_release(storage, offset + length, error)))
+        (bytes && clear_for_release(storage, offset + length, (ztfs_bytes){0}, error)))
         return -1;
     *out = bytes;
     return 0;

@@ -208,9 +208,9 @@ int storage_scan(ztfs_storage *storage, storage_visitor *visit, void *context, z
 }
 
 /* The kernel's read-ahead reaches us on several threads, so large reads arrive a little mixed. */
-bool storage_is_sequential(ztfs_storage *storage, uint64_t offset, size_t length)
+bool continues_stream(_Atomic uint64_t *stream_end, uint64_t offset, size_t length)
 {
-    uint64_t last_end = atomic_exchange(&storage->last_end, offset + length);
+    uint64_t last_end = atomic_exchange(stream_end, offset + length);
     uint64_t distance = max_u64(offset, last_end) - min_u64(offset, last_end);
     return distance == 0 || (length >= 64 * KIB && distance <= 4 * MIB);
 }
@@ -226,7 +226,7 @@ int storage_read_blocks(ztfs_storage *storage, void *out, uint64_t offset, size_
     uint64_t first = offset / storage->block_size;
     uint64_t last = (offset + length - 1) / storage->block_size;
     bool enters_block = first != last || offset % storage->block_size == 0;
-    if (storage_is_sequential(storage, offset, length) && enters_block &&
+    if (continues_stream(&storage->last_end, offset, length) && enters_block &&
         storage->blocks_ahead > 0) {
         uint64_t count = divide_up(storage->size, storage->block_size);
         for (uint64_t i = first + 1; i < min_u64(last + 1 + storage->blocks_ahead, count); i++)

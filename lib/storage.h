@@ -42,6 +42,7 @@ struct ztfs_storage {
     uint32_t block_size;       /* for storage_read_blocks: of every block but the last */
     uint32_t blocks_ahead;     /* and how many to decode ahead of a sequential reader */
     _Atomic uint64_t last_end; /* where its latest read ended */
+    _Atomic uint64_t streamed; /* the same for users' reads, unlike those of an outer storage */
     ztfs_storage *next_to_destroy;
 };
 
@@ -107,7 +108,7 @@ int storage_scan_range(ztfs_storage *storage, uint64_t offset, uint64_t length,
                        storage_visitor *visit, void *context, ztfs_error *error);
 
 /* Notes a read, and tells whether it continues the one before. */
-bool storage_is_sequential(ztfs_storage *storage, uint64_t offset, size_t length);
+bool continues_stream(_Atomic uint64_t *stream_end, uint64_t offset, size_t length);
 
 /* A ready `read` for a storage with `decode` and `block_size`: through the cache, and ahead. */
 int storage_read_blocks(ztfs_storage *storage, void *out, uint64_t offset, size_t length,

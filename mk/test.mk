@@ -1,5 +1,6 @@
 # Tests and the checks of style.
 
+TEST_JOBS ?= auto
 UNIT_SOURCES := $(wildcard tests/unit/test_*.c)
 UNIT_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(UNIT_SOURCES))
 UNIT_SUPPORT := $(call objects,$(filter-out $(UNIT_SOURCES),$(wildcard tests/unit/*.c)))
@@ -20,7 +21,7 @@ test-unit: all $(UNIT_PROGRAMS)
 
 # Other makefiles add the programs that the Python tests need to test-tools.
 test-mount: all test-tools
-	ZTFS=$(abspath $(BUILD)/ztfs) $(PYTHON) -B -m pytest $(PYTEST_FLAGS)
+	ZTFS=$(abspath $(BUILD)/ztfs) $(PYTHON) -B -m pytest --numprocesses=$(TEST_JOBS) $(PYTEST_FLAGS)
 
 .PHONY: test-threads test-smallest
 test-threads: ## run the tests of many threads at once under ThreadSanitizer

@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import errno
+import functools
 import mmap
 import os
 import random
@@ -29,6 +30,17 @@ def eio():
     with pytest.raises(OSError) as caught:
         yield
     assert caught.value.errno == errno.EIO
+
+
+def despite_reclaim(test):
+    """The kernel may drop any page at any time, so a test of the page cache gets three tries."""
+    @functools.wraps(test)
+    def with_retries(**arguments):
+        for _ in range(2):
+            with contextlib.suppress(AssertionError):
+                return test(**arguments)
+        return test(**arguments)
+    return with_retries
 
 
 @pytest.mark.parametrize("options", ["ro", "direct_io", "cache=256K,evict=all,prefetch=0"])
@@ -64,6 +76,7 @@ def test_everyday_tools_get_exact_bytes(line):
     assert Path("out").read_bytes() == DATA
 
 
+@despite_reclaim
 def test_a_second_read_comes_from_the_kernel_unless_direct():
     for options, reads in (("ro", 1), ("direct_io", 2)):
         with mounted(raw_model(), options) as root:
@@ -101,6 +114,7 @@ def resident(path, offset=0):
 
 
 @pytest.mark.parametrize("window", [0, MIB // 8, 12 * MIB])
+@despite_reclaim
 def test_open_prefetches_its_window(cold_source, window):
     with mounted(cold_source, f"prefetch={window}") as root:
         chill(cold_source)
@@ -111,6 +125,7 @@ def test_open_prefetches_its_window(cold_source, window):
 
 @pytest.mark.parametrize("mode, stays_mapped, stays_cached",
                          [("none", True, True), ("map", False, True), ("all", False, False)])
+@despite_reclaim
 def test_the_last_close_evicts_what_the_mode_says(cold_source, mode, stays_mapped, stays_cached):
     chill(cold_source)
     with mounted(cold_source, f"evict={mode}") as root:

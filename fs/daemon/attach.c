@@ -13,8 +13,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* The kernel's default of 128 would cap every cached read request at that size. */
-enum { READ_AHEAD_KB = 1024 };
+/* The kernel's default of 128 caps each request at that. This keeps two full ones in flight. */
+enum { READ_AHEAD_KB = 2048 };
 
 #define CONTAINER_FLAGS "--device /dev/fuse --cap-add SYS_ADMIN"
 

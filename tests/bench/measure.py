@@ -1,6 +1,7 @@
 """Rows of the table, and the ways of reading and timing that they share."""
 
 import contextlib
+import mmap
 import os
 import statistics
 import subprocess
@@ -94,6 +95,17 @@ def warm(path: Path) -> None:
     read(path)
 
 
+def prime(size: int) -> None:
+    """Touches and frees memory. A virtual machine may have given it back to its host, which would
+    make whichever side next fills the page cache several times slower."""
+    mmap.mmap(-1, size, mmap.MAP_PRIVATE | mmap.MAP_POPULATE).close()
+
+
+def timed_read(path: Path) -> float:
+    prime(2 * path.stat().st_size)
+    return timed(read, path)
+
+
 def cached_bytes(paths: Iterable[Path]) -> int:
     sizes = subprocess.check_output(["fincore", "-bno", "RES", *paths], timeout=TIMEOUT)
     return sum(map(int, sizes.split()))
@@ -117,7 +129,7 @@ def read_through(mount: Callable[[], contextlib.AbstractContextManager[Path]], n
     def one_pass() -> float:
         prepare()
         with mount() as root:
-            seconds = timed(read, root / name)
+            seconds = timed_read(root / name)
             expect(digest(root / name), wanted)
         return seconds
     return one_pass

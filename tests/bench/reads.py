@@ -11,7 +11,8 @@ import numpy as np
 
 from bench import inputs
 from bench.measure import (GIB, Pass, Row, cached_bytes, chill, command, digest, expect,
-                           peer_mounted, read, read_through, squashfuse, take_turns, timed, warm)
+                           peer_mounted, prime, read, read_through, squashfuse, take_turns, timed,
+                           timed_read, warm)
 from support import ZTFS, mounted
 
 Mount = Callable[[], AbstractContextManager[Path]]
@@ -25,7 +26,7 @@ def big_read(source: Path, options: str, prepare: Callable[[Path], None]) -> Pas
 def file_read(path: Path, prepare: Callable[[Path], None]) -> Pass:
     def one_pass() -> float:
         prepare(path)
-        return timed(read, path)
+        return timed_read(path)
     return one_pass
 
 
@@ -59,6 +60,7 @@ def cat_all(mount: Mount, source: Path, prepare: Callable[[Path], None]) -> Pass
         prepare(source)
         with mount() as root:
             files = [root / file.name for file in sorted(inputs.llm_files().iterdir())]
+            prime(2 * source.stat().st_size)
             seconds = timed(command, "cat", *files)
             expect(digest(*files), inputs.digest_of(inputs.llm_files()))
         return seconds
@@ -86,7 +88,7 @@ def view() -> Iterator[Row]:
         prepare(source)
         with mounted(source, "view=safetensors") as root:
             file = root / "model.safetensors"
-            seconds = timed(read, file)
+            seconds = timed_read(file)
             page_cache[prepare] = cached_bytes([source, file])
             with mounted(file, "ro") as inner:
                 expect(digest(*sorted(inner.glob("*.weight"))),
@@ -127,6 +129,7 @@ def in_threads(share: Callable[[Path, int, int], None], count: int,
     def one_pass() -> float:
         prepare(inputs.big_safetensors())
         with mounted(inputs.big_safetensors()) as root, ThreadPoolExecutor(count) as pool:
+            prime(2 * GIB)
             seconds = timed(lambda: list(pool.map(partial(share, root / "w", count=count),
                                                   range(count))))
             expect(digest(root / "w"), inputs.digest_of(inputs.big_files()))

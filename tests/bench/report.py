@@ -23,7 +23,7 @@ def machine() -> str:
 
 def figure(row: Row, samples: list[float]) -> str:
     if row.is_memory:
-        return f"{max(samples) / MIB:.0f} MiB"
+        return f"{max(samples) / MIB:.1f} MiB"
     unit, values = (("GB/s", [row.size / seconds / 1e9 for seconds in samples]) if row.size
                     else ("ms", [seconds * 1e3 for seconds in samples]))
     middle = statistics.median(values)

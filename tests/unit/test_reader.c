@@ -117,7 +117,7 @@ static int decode_inverted(ztfs_storage *storage, uint64_t index, void *block, s
         return -1;
     }
     for (size_t i = 0; i < size; i++)
-        ((uint8_t *)block)[i] = (uint8_t)~content[index * storage->block_size + i];
+        ((uint8_t *)block)[i] = (uint8_t)~content[(index * storage->block_size + i) % SIZE];
     return 0;
 }
 
@@ -138,12 +138,13 @@ static void *read_all_inverted(void *part)
 {
     uint8_t piece[5000];
     ztfs_error fault;
-    for (uint64_t at = 0; at < SIZE; at += sizeof piece) {
-        size_t length = min_u64(sizeof piece, SIZE - at);
+    uint64_t size = ((const ztfs_part *)part)->nbytes;
+    for (uint64_t at = 0; at < size; at += sizeof piece) {
+        size_t length = min_u64(sizeof piece, size - at);
         if (ztfs_read(part, piece, at, length, &fault))
             return part;
         for (size_t i = 0; i < length; i++)
-            if ((piece[i] ^ content[at + i]) != 0xff)
+            if ((piece[i] ^ content[(at + i) % SIZE]) != 0xff)
                 return part;
     }
     return NULL;
@@ -175,6 +176,15 @@ START_TEST(a_small_cache_keeps_its_bound)
     ztfs_part part = open_inverted(MIB, BLOCK, UINT64_MAX);
     read_on_threads(&part);
     ck_assert_uint_le(ztfs_model_cache_stats(model).used, MIB);
+}
+
+START_TEST(a_stream_reuses_the_blocks_behind_it)
+{
+    ztfs_part part = open_inverted(256 * MIB, BLOCK, UINT64_MAX);
+    part.nbytes = part.storage->size = 20 * SIZE;
+    ck_assert_ptr_null(read_all_inverted(&part));
+    ck_assert_int_eq(decodes, divide_up(part.nbytes, BLOCK));
+    ck_assert_uint_le(ztfs_model_cache_stats(model).used, 10 * MIB);
 }
 
 START_TEST(a_bad_block_fails_only_its_own_range)
@@ -255,6 +265,7 @@ void add_tests(TCase *tests)
 #endif
     tcase_add_test(tests, each_block_is_decoded_once_however_many_ask);
     tcase_add_test(tests, a_small_cache_keeps_its_bound);
+    tcase_add_test(tests, a_stream_reuses_the_blocks_behind_it);
     tcase_add_test(tests, a_bad_block_fails_only_its_own_range);
     tcase_add_test(tests, equal_names_are_all_kept);
     tcase_add_test(tests, tensors_stop_just_past_the_limit);

@@ -236,7 +236,7 @@ static int read_chunks(ztfs_storage *storage, void *out, uint64_t offset, size_t
     if (chunks->pipeline.count == 0 || chunks->count == 0)
         return gather_range(storage, offset, out, length, error);
 
-    bool sequential = storage_is_sequential(storage, offset, length);
+    bool sequential = continues_stream(&storage->last_end, offset, length);
     for (uint64_t at = offset, end = offset + length; at < end;) {
         struct range range = block_at(chunks, at);
         if (sequential || range.end < end)
