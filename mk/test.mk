@@ -20,7 +20,7 @@ test-unit: all $(UNIT_PROGRAMS)
 	@status=0; for program in $(UNIT_PROGRAMS); do $$program || status=1; done; exit $$status
 
 # Other makefiles add the programs that the Python tests need to test-tools.
-test-mount: all test-tools
+test-mount: all test-tools | $(if $(filter test,$(MAKECMDGOALS)),test-unit)
 	ZTFS=$(abspath $(BUILD)/ztfs) $(PYTHON) -B -m pytest --numprocesses=$(TEST_JOBS) $(PYTEST_FLAGS)
 
 .PHONY: test-threads test-smallest
