@@ -41,14 +41,14 @@ ZTFS_PRINTF(3, 0)
 static void compose(ztfs_error *error, const char *cause, const char *format, va_list arguments)
 {
     int saved = errno;
-    char text[sizeof error->message], tail[sizeof error->message * 3 / 4] = "";
-    if (cause) {
-        memcpy(tail, ": ", 2);
+    char text[sizeof error->message], tail[sizeof error->message * 3 / 4] = ": ";
+    if (cause)
         ztfs_printable(tail + 2, sizeof tail - 2, cause);
-    }
+    else
+        *tail = '\0';
     vsnprintf(text, sizeof text, format, arguments);
     ztfs_printable(error->message, sizeof error->message - strlen(tail), text);
-    memcpy(strchr(error->message, '\0'), tail, strlen(tail) + 1);
+    memcpy(error->message + strlen(error->message), tail, strlen(tail) + 1);
     errno = saved;
 }
 

@@ -45,7 +45,7 @@ lint: $$(TIDY_TARGETS) ## run clang-format, clang-tidy, flake8 and shellcheck
 
 tidy/%: % $$(GENERATED_OBJECTS)
 	$(call say,TIDY) clang-tidy --quiet $< -- -std=c11 -Ifs $(ALL_CPPFLAGS) -U_FORTIFY_SOURCE \
-		$(TIDY_FLAGS)
+		-fno-caret-diagnostics $(TIDY_FLAGS)
 
 # A client of the mount, so it is built without the daemon's instrumentation.
 test-tools: $(BUILD)/tests/load

@@ -1,12 +1,18 @@
 """Each test runs in a directory of its own, and fails on any sanitizer report, a daemon's too."""
 
 import shutil
+import signal
 import tempfile
 from pathlib import Path
 
 import pytest
 
 pytest.register_assert_rewrite("support")
+
+# A run in the background ignores these, and so would every program that a test starts.
+for number in (signal.SIGINT, signal.SIGHUP, signal.SIGQUIT):
+    if signal.getsignal(number) == signal.SIG_IGN:
+        signal.signal(number, lambda *_: None)
 
 
 @pytest.fixture(autouse=True)

@@ -76,14 +76,16 @@ def test_a_sidecar_shares_its_mount_and_ends_on_sigterm(podman):
     """As in the Kubernetes example, ztfs is the first process and its mount propagates out."""
     Path("tensors").mkdir()
     sh("mount -t tmpfs --make-shared tensors tensors")
-    flags = ["-v", f"{model()}:/m.safetensors:ro", "-v", f"{os.getcwd()}/tensors:/tensors:rshared"]
+    flags = ["-v", f"{model()}:/m.safetensors:ro", "-v", f"{os.getcwd()}/tensors:/tensors:rshared",
+             f"--pidfile={os.getcwd()}/pid"]
     try:
         with cleared("tensors/m") as root, running(
                 *podman(*flags, *FUSE_FLAGS), "ztfs", "-f", "-o", "ro,allow_other",
                 "/m.safetensors", "/tensors/m") as container:
             wait_until(lambda: is_mounted(root) or container.poll() is not None)
             assert (root / "w").read_bytes() == DATA
-            container.terminate()
+            # Not through podman, which passes signals on only some time after the start.
+            os.kill(int(Path("pid").read_text()), signal.SIGTERM)
             assert container.wait(TIMEOUT) == 0
             assert not is_mounted(root) and not root.exists()
     finally:
