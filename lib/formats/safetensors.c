@@ -180,6 +180,22 @@ static int read_metadata(struct parser *parser, ztfs_error *error)
     return model_merge_attributes(parser->model, buffer_bytes(&map), error);
 }
 
+/* Counting takes no memory, whereas so many tensors would take gigabytes before the refusal. */
+static bool has_too_many_tensors(struct parser *parser, uint64_t header_size)
+{
+    if (header_size / strlen("\"\":0,") <= ZTFS_MAX_OBJECTS)
+        return false;
+    struct scanner scanner = parser->scanner;
+    size_t count = 0;
+    ztfs_bytes name;
+    for (scanner_open_object(&scanner);
+         count <= ZTFS_MAX_OBJECTS && scanner_member(&scanner, &name, &parser->name_text);) {
+        count += !bytes_are(name, "__metadata__");
+        scanner_skip(&scanner, &parser->value_text);
+    }
+    return count > ZTFS_MAX_OBJECTS;
+}
+
 static int read_header(struct parser *parser, ztfs_error *error)
 {
     struct scanner *scanner = &parser->scanner;
@@ -215,7 +231,9 @@ int safetensors_parse(ztfs_model *model, struct file *file, ztfs_error *error)
         .data_start = cursor.position + length,
         .scanner = scanner_over(file->bytes, cursor.position, length),
     };
-    int result = read_header(&parser, error);
+    int result = has_too_many_tensors(&parser, length)
+                     ? fail(error, EINVAL, "more than the limit of %d tensors", ZTFS_MAX_OBJECTS)
+                     : read_header(&parser, error);
     buffer_free(&parser.name_text);
     buffer_free(&parser.key_text);
     buffer_free(&parser.value_text);

@@ -34,6 +34,7 @@ struct parser {
     ztfs_model *model;
     struct file *file;
     unsigned depth;
+    size_t initializers; /* each graph's are counted before they take any memory */
     bool has_graph;
     ztfs_error *error;
 };
@@ -94,6 +95,14 @@ static int visit_sparse(struct parser *parser, ztfs_bytes tensor)
     return onnx_skip_sparse(parser->model, tensor, parser->error);
 }
 
+static int count_initializer(struct parser *parser, ztfs_bytes tensor)
+{
+    (void)tensor;
+    if (++parser->initializers > ZTFS_MAX_OBJECTS)
+        return fail(parser->error, EINVAL, "more than the limit of %d tensors", ZTFS_MAX_OBJECTS);
+    return 0;
+}
+
 /* Nodes come last, so that a graph's own initializer keeps a name that a subgraph repeats. */
 static int visit_graph(struct parser *parser, ztfs_bytes graph)
 {
@@ -102,7 +111,8 @@ static int visit_graph(struct parser *parser, ztfs_bytes graph)
                     MAX_GRAPH_DEPTH);
     parser->has_graph = true;
     parser->depth++;
-    if (visit_each(parser, graph, "a graph", GRAPH_INITIALIZER, visit_initializer) != 0 ||
+    if (visit_each(parser, graph, "a graph", GRAPH_INITIALIZER, count_initializer) != 0 ||
+        visit_each(parser, graph, "a graph", GRAPH_INITIALIZER, visit_initializer) != 0 ||
         visit_each(parser, graph, "a graph", GRAPH_SPARSE_INITIALIZER, visit_sparse) != 0 ||
         visit_each(parser, graph, "a graph", GRAPH_NODE, visit_node) != 0)
         return -1;

@@ -120,6 +120,17 @@ static bool read_entry(struct zip_member *member, struct cursor *in)
 }
 
 /* Goes by the directory's size, since some writers let the 16-bit count of entries wrap. */
+static int count_entries(size_t *count, struct cursor in, ztfs_error *error)
+{
+    for (*count = 0; cursor_left(&in) > 0; ++*count) {
+        if (*count == ZTFS_MAX_OBJECTS)
+            return fail(error, EINVAL, "more zip members than the limit of %d", ZTFS_MAX_OBJECTS);
+        if (!read_entry(&(struct zip_member){0}, &in))
+            return fail(error, EINVAL, "entry %zu of the zip directory is damaged", *count);
+    }
+    return 0;
+}
+
 static int read_entries(struct zip *zip, struct directory directory, ztfs_error *error)
 {
     if (directory.size > ZTFS_MAX_HEADER)
@@ -128,16 +139,14 @@ static int read_entries(struct zip *zip, struct directory directory, ztfs_error 
                     directory.size);
     struct cursor in =
         cursor_over((ztfs_bytes){zip->file->bytes.data + directory.offset, directory.size});
-    size_t capacity = 0;
-    while (cursor_left(&in) > 0) {
-        if (zip->count == ZTFS_MAX_OBJECTS)
-            return fail(error, EINVAL, "more zip members than the limit of %d", ZTFS_MAX_OBJECTS);
-        if (!array_grow(&zip->members, &capacity, zip->count, sizeof *zip->members))
-            return fail_memory(error);
+    size_t count;
+    if (count_entries(&count, in, error) < 0)
+        return -1;
+    if (!(zip->members = calloc(max_u64(count, 1), sizeof *zip->members)))
+        return fail_memory(error);
+    for (; zip->count < count; zip->count++)
         if (!read_entry(&zip->members[zip->count], &in))
-            return fail(error, EINVAL, "entry %zu of the zip directory is damaged", zip->count);
-        zip->count++;
-    }
+            return fail(error, EINVAL, "the zip directory changed while it was read");
     return 0;
 }
 

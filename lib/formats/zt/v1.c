@@ -262,8 +262,11 @@ static int read_manifest(struct v1 *v1, ztfs_bytes manifest, ztfs_error *error)
     if (!bytes_start_with(version, "1."))
         return fail(error, EINVAL, "unsupported .zt version '%.*s'", BYTES_ARG(version));
 
-    ztfs_bytes key, value, name;
-    for (struct cbor_items items = cbor_items(objects); cbor_next_entry(&items, &key, &value);) {
+    struct cbor_items items = cbor_items(objects);
+    if (items.count > ZTFS_MAX_OBJECTS)
+        return fail(error, EINVAL, "%" PRIu64 " tensors are over the limit of %d", items.count,
+                    ZTFS_MAX_OBJECTS);
+    for (ztfs_bytes key, value, name; cbor_next_entry(&items, &key, &value);) {
         if (!cbor_text(key, &name))
             return fail(error, EINVAL, "a tensor's name is not text");
         if (read_object(v1, name, value, error))
