@@ -197,6 +197,16 @@ def test_no_input_is_ever_the_output(output):
     assert Path(output).read_bytes() == before
 
 
+def test_an_output_named_like_another_format_is_refused():
+    source(w=b"1")
+    run("convert", SOURCE, "m.zt")
+    before = Path(SOURCE).read_bytes()
+    for output in (SOURCE, "new.GGUF"):
+        assert "writes only .zt" in failure("convert", "m.zt", output)
+    assert "writes only .zt" in failure("-o", "create", "new.safetensors", "point")
+    assert Path(SOURCE).read_bytes() == before and sorted(os.listdir()) == [SOURCE, "m.zt"]
+
+
 def test_only_a_regular_file_is_replaced():
     source(w=b"1")
     os.mkfifo("pipe")

@@ -1,6 +1,7 @@
 /* Committing a plan to a new file, which appears whole or not at all. */
 #include "lock.h"
 #include "shards.h"
+#include "source/source.h"
 
 #include <fcntl.h>
 
@@ -24,6 +25,13 @@ int ztfs_writer_create(ztfs_writer **out, const char *path, const ztfs_create_op
         chosen.alignment = ZT_CANONICAL_ALIGNMENT;
     if (chosen.alignment % ZT_ALIGNMENT != 0 || chosen.alignment > MAX_ALIGNMENT)
         return fail(error, EINVAL, "the alignment must be a multiple of 4096, up to 1 GiB");
+    /* Whoever names another format expects that format, or has swapped the arguments. */
+    const struct format *named = format_by_extension(path);
+    if (named && strcmp(named->name, "zt") != 0)
+        return fail(error, EINVAL,
+                    "%s: the name says %s, but ztfs writes only .zt; end it in .zt, or copy other "
+                    "formats from a mount with -o view",
+                    path, named->name);
 
     ztfs_writer *writer = writer_new(error);
     if (!writer)
