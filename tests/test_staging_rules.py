@@ -3,7 +3,7 @@
 import json
 import os
 import shutil
-from errno import EBUSY, EINVAL, EIO, ENAMETOOLONG, ENOTEMPTY, EPERM
+from errno import EBUSY, EINVAL, EIO, ENAMETOOLONG, ENOENT, ENOTEMPTY, EPERM
 from pathlib import Path
 
 import cbor2
@@ -12,7 +12,7 @@ import pytest
 
 from fixtures import gguf, npz, safetensors, zt
 from fixtures.staging import DATA, OTHER, SPOOL, errno_of, seed, stored, writable
-from support import attributes, mounted, run, sidecar, tensors
+from support import attributes, mounted, run, sh, sidecar, tensors
 
 CSR = {"layout": "zt.sparse_csr/1", "shape": [2, 3],
        "parts": {"values": {"dtype": "f32"}, "indices": {"dtype": "u32"},
@@ -273,6 +273,25 @@ def test_a_model_is_imported_once_it_has_its_name(mount):
     assert (mount.names(), mount.listed(), mount.generation()) == (["a", "b", "q", "w"], [], 3)
 
 
+@pytest.mark.parametrize("copy", [shutil.copy, shutil.copy2, shutil.move,
+                                  lambda source, to: sh(f"install -m 600 {source} {to}")])
+def test_an_import_survives_a_chmod_after_the_close(mount, copy):
+    staged = mount.staging / "n.npy"
+    for value in (1, 2):
+        np.save("n.npy", np.full(2, value, "u1"))
+        copy("n.npy", staged)
+        assert (mount.get("n"), mount.listed()) == (bytes([value] * 2), [])
+    assert not staged.exists() and mount.generation() == 2
+
+
+@pytest.mark.parametrize("use", [os.stat, open, lambda path: os.truncate(path, 1),
+                                 lambda path: os.rename(path, path.with_name("other"))])
+def test_an_import_is_gone_for_its_writer_too(mount, use):
+    np.save(mount.staging / "n.npy", np.ones(2))
+    os.chmod(mount.staging / "n.npy", 0o600)
+    assert errno_of(use, mount.staging / "n.npy") == ENOENT and mount.generation() == 1
+
+
 def test_what_only_looks_like_a_model_is_a_tensor(mount):
     array = npz.npy(np.ones(2, "u1"))
     mount.put("a.npy", b"no array")
@@ -298,6 +317,7 @@ def split_member():
 def test_an_import_that_would_lose_something_stays_pending(mount, name, content, says):
     data = content()
     assert errno_of(mount.put, name, data) == EINVAL and says in mount.reason(name)
+    assert mount.reason(name).count(f"{name}: ") == 1
     assert (mount.staging / name).read_bytes() == data and mount.generation() == 0
 
 

@@ -55,25 +55,39 @@ static struct stat stat_of(struct staging *staging, const struct item *item)
     return status;
 }
 
+static double attribute_seconds(const struct item *item)
+{
+    return item->imported ? 0 : ATTRIBUTE_SECONDS;
+}
+
 struct fuse_entry_param attributes_look_up(struct staging *staging, struct item *item)
 {
     item->lookups++;
     return (struct fuse_entry_param){
         .ino = item->ino,
         .attr = stat_of(staging, item),
-        .attr_timeout = ATTRIBUTE_SECONDS,
+        .attr_timeout = attribute_seconds(item),
         .entry_timeout = S_ISDIR(item->mode) && item->listed ? DIRECTORY_SECONDS : 0,
     };
 }
 
 void attributes_on_get(fuse_req_t request, fuse_ino_t ino, struct fuse_file_info *info)
 {
-    (void)info;
     struct staging *staging = staging_of(request);
     lock(staging);
-    struct stat status = stat_of(staging, item_by_ino(&staging->items, ino));
+    struct item *item = item_by_ino(&staging->items, ino);
+    struct stat status = stat_of(staging, item);
+    double seconds = attribute_seconds(item);
+    bool is_gone = item->recalled && !info;
+    if (is_gone) {
+        item->recalled = false;
+        item->closer = 0;
+    }
     unlock(staging);
-    fuse_reply_attr(request, &status, ATTRIBUTE_SECONDS);
+    if (is_gone)
+        fuse_reply_err(request, ESTALE);
+    else
+        fuse_reply_attr(request, &status, seconds);
 }
 
 /*
@@ -128,10 +142,11 @@ void attributes_on_set(fuse_req_t request, fuse_ino_t ino, struct stat *wanted, 
     else if (which & FUSE_SET_ATTR_MTIME)
         result = touch(staging, item);
     struct stat status = stat_of(staging, item);
+    double seconds = attribute_seconds(item);
     content_unpin(staging, item);
     unlock(staging);
     if (result != 0)
         fuse_reply_err(request, result);
     else
-        fuse_reply_attr(request, &status, ATTRIBUTE_SECONDS);
+        fuse_reply_attr(request, &status, seconds);
 }

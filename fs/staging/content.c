@@ -229,8 +229,6 @@ static void discard_copy(struct staging *staging, struct item *file)
     uint64_t number = file->file;
     file->file = 0;
     file->vouched = false;
-    if (file->imported && file->parent)
-        item_detach(&staging->items, file);
     unlock(staging);
     spool_remove(staging->spool, number);
     lock(staging);
@@ -259,7 +257,7 @@ static int reopen(struct staging *staging, struct item *file, ztfs_error *error)
     if (append_record(staging, file, record, error) != 0)
         return -1;
     file->state = FILE_WRITING;
-    file->imported = false;
+    file->imported = file->recalled = false;
     item_list(file);
     item_set_reason(file, NULL);
     file->durable = false;

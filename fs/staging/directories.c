@@ -133,14 +133,29 @@ static void reply_with_item(fuse_req_t request, struct staging *staging, struct 
         staging_forget(staging, answer.ino, 1);
 }
 
+/*
+ * install and shutil.copy set a file's mode by name after closing it, which imports a model and
+ * takes its name away. So its closer still finds it, until that asks for more than chmod or utimes:
+ * all else starts with a GETATTR, whose ESTALE makes the kernel look the name up again.
+ */
+static struct item *recall_import(struct item *item, pid_t pid)
+{
+    if (!item || !item->imported || pid == 0 || item->closer != pid)
+        return NULL;
+    item->recalled = true;
+    item->pins++;
+    return item;
+}
+
 void directory_on_lookup(fuse_req_t request, fuse_ino_t parent, const char *name)
 {
     struct staging *staging = staging_of(request);
-    struct item *item;
+    pid_t pid = fuse_req_ctx(request)->pid;
     ztfs_error error;
     lock(staging);
-    int result = directory_find(&item, staging, item_by_ino(&staging->items, parent), name,
-                                fuse_req_ctx(request)->pid, &error);
+    struct item *directory = item_by_ino(&staging->items, parent);
+    struct item *item = recall_import(item_child(&staging->items, directory, name), pid);
+    int result = item ? 0 : directory_find(&item, staging, directory, name, pid, &error);
     if (item) {
         reply_with_item(request, staging, item);
         return;

@@ -16,6 +16,15 @@ static bool has_array_suffix(const char *name)
     return length > tail && strcasecmp(name + length - tail, ARRAY_SUFFIX) == 0;
 }
 
+/* The library's messages start with the file's name, and ours will start with its path. */
+static void drop_name(ztfs_error *error, const char *name)
+{
+    size_t length = strlen(name);
+    char *text = error->message;
+    if (strncmp(text, name, length) == 0 && strncmp(text + length, ": ", 2) == 0)
+        memmove(text, text + length + 2, strlen(text + length + 2) + 1);
+}
+
 /* Leaves `*out` NULL if the file is no model. */
 static int open_model(ztfs_model **out, struct batch *batch, const struct item *file,
                       ztfs_error *error)
@@ -34,6 +43,8 @@ static int open_model(ztfs_model **out, struct batch *batch, const struct item *
         ztfs_recognize(fd, file->name) ? ztfs_open_fd(out, fd, file->name, &options, error) : 0;
     close(fd);
     int code = result == 0 ? 0 : error->code;
+    if (code != 0)
+        drop_name(error, file->name);
     if (code != 0 && code != ENOMEM && code != EMFILE && code != ENFILE && code != EIO)
         error->code = EINVAL;
     return result;

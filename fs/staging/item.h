@@ -36,6 +36,8 @@ struct item {
     bool uncached; /* the first of those writes past the page cache */
     bool listed;   /* false for an existing tensor that has only been looked up */
     bool imported; /* gone, unless a descriptor that we missed writes to it again */
+    bool recalled; /* imported, but given to the kernel once more; see recall_import() */
+    pid_t closer;  /* who closed it last, or 0 */
 
     mode_t mode;
     uid_t uid;
