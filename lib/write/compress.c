@@ -47,6 +47,13 @@ int compress_check_level(int level, ztfs_error *error)
     return 0;
 }
 
+int compress_check_size(uint64_t size, ztfs_error *error)
+{
+    if (size > MAX_FRAMES * FRAME_SIZE)
+        return fail(error, EFBIG, "a part of over 16 TiB cannot be compressed");
+    return 0;
+}
+
 struct compressor *compressor_new(void)
 {
     struct compressor *compressor = calloc(1, sizeof *compressor);
@@ -109,8 +116,6 @@ static void compress_batch(struct compressor *compressor, size_t frames)
 static int flush_batch(struct compressor *compressor, ztfs_error *error)
 {
     size_t frames = divide_up(compressor->filled, FRAME_SIZE);
-    if (compressor->table.size / TABLE_ENTRY_SIZE + frames > MAX_FRAMES)
-        return fail(error, EFBIG, "a part of over 16 TiB cannot be compressed");
     compress_batch(compressor, frames);
 
     /* Closing the gaps between the frames lets one write take them all. */

@@ -6,6 +6,7 @@
 struct compressor;
 
 int compress_check_level(int level, ztfs_error *error);
+int compress_check_size(uint64_t size, ztfs_error *error); /* of one blob */
 
 /* NULL without memory. One compressor serves any number of blobs in turn, until it fails. */
 struct compressor *compressor_new(void);

@@ -163,7 +163,8 @@ static int take_parts(struct planned *planned, ztfs_writer *writer, const ztfs_o
         return fail_memory(error);
     for (size_t i = 0; i < count; i++) {
         ztfs_input input = inputs ? inputs[i] : (ztfs_input){.part = &given->parts[i]};
-        if (take_part(&blobs[i], writer, &given->parts[i], &input, error) < 0)
+        if ((planned->encoding.zstd && compress_check_size(given->parts[i].nbytes, error) < 0) ||
+            take_part(&blobs[i], writer, &given->parts[i], &input, error) < 0)
             return -1;
     }
 

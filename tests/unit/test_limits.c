@@ -6,6 +6,7 @@
 #include "formats/zip/zip.h"
 #include "write/plan.h"
 
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 
@@ -96,6 +97,22 @@ START_TEST(the_writer_stops_just_past_a_manifest_of_1_gib)
     ck_assert_int_eq(error.code, EFBIG);
 }
 
+START_TEST(a_compressed_part_stops_just_past_16_tib)
+{
+    uint64_t size = UINT64_C(1) << 44;
+    ztfs_part part = {.role = "data", .dtype = ZTFS_U8, .nbytes = size};
+    ztfs_object object = {"w", "dense", &size, 1, .parts = &part, .part_count = 1};
+    ztfs_input input = {.fd = AT_FDCWD, .path = "never-read"};
+    ztfs_encoding zstd = {.zstd = true};
+    ztfs_writer *writer = NULL;
+    assert_ok(ztfs_writer_create(&writer, "m.zt", NULL, &error));
+    assert_ok(ztfs_writer_add(writer, &object, &input, &zstd, &error));
+    part.nbytes = ++size;
+    assert_fails(ztfs_writer_add(writer, &object, &input, &zstd, &error), "over 16 TiB");
+    assert_ok(ztfs_writer_add(writer, &object, &input, NULL, &error));
+    ztfs_writer_free(writer);
+}
+
 /* ---- Readers ------------------------------------------------------------------------------- */
 
 #ifdef ZTFS_WITH_ZIP
@@ -146,6 +163,7 @@ void add_tests(TCase *tests)
     tcase_add_checked_fixture(tests, cap_memory, NULL);
     tcase_add_test(tests, the_writer_stops_just_past_ten_million_objects);
     tcase_add_test(tests, the_writer_stops_just_past_a_manifest_of_1_gib);
+    tcase_add_test(tests, a_compressed_part_stops_just_past_16_tib);
 #ifdef ZTFS_WITH_ZIP
     tcase_add_test(tests, a_zip_directory_stops_just_past_ten_million_members);
 #endif
