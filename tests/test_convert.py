@@ -343,9 +343,10 @@ def test_a_terminal_shows_a_bar_and_an_interrupt_leaves_nothing(columns, start):
     master, process = start_on_terminal(columns, "convert", "--zstd=1", sparse_source(), "out.zt")
     try:
         line = read_terminal(master, rb"\x1b\[K").split(b"\x1b")[0]
-    finally:
         process.send_signal(signal.SIGINT)
         process.wait(TIMEOUT)
+    finally:
+        process.kill()
         os.close(master)
     assert re.match(rb"\r" + start, line) and len(line) <= columns
     assert os.listdir() == [SOURCE]

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from bench.measure import MIB, Row
 
+IMAGE = "![The ratios of the table, as bars](performance.svg)"
 HEADER = "| work | ztfs | beside | its figure | ratio | target |\n|---|---|---|---|---|---|"
 
 
@@ -76,5 +77,5 @@ def chart(rows: list[Row]) -> str:
 def publish(rows: list[Row], docs: Path) -> None:
     page = docs / "performance.md"
     page.write_text(re.sub(r"(?s)(?<=<!-- table -->\n).*(?=<!-- end of table -->)",
-                           lambda _: table(rows), page.read_text()))
+                           lambda _: f"{IMAGE}\n\n{table(rows)}", page.read_text()))
     (docs / "performance.svg").write_text(chart(rows))
