@@ -117,6 +117,8 @@ static int compare_pairs(struct pair *pairs, size_t count, ztfs_error *error)
     for (size_t i = 0; i < count && result == 0; i++) {
         if (pairs[i].a && pairs[i].b) {
             result = compare_pair(&pairs[i], &meter, error);
+            if (result != 0)
+                ztfs_error_prefix(error, "'%.200s'", pairs[i].a->name);
             meter.done = saturating_add(meter.done, object_bytes(pairs[i].a));
         }
     }

@@ -41,6 +41,8 @@ static int measure_rows(struct listing *listing, struct statistics *room, ztfs_e
         if (ztfs_has_values(object)) {
             listing->rows[i].statistics = &room[i];
             result = measure_statistics(&room[i], object, &meter, error);
+            if (result != 0)
+                ztfs_error_prefix(error, "'%.200s'", object->name);
             ztfs_advise(object->parts, 0, object->parts->nbytes, ZTFS_EVICT_MAP);
         }
         meter.done = saturating_add(meter.done, object_bytes(object));

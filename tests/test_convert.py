@@ -239,7 +239,8 @@ def test_damage_gets_no_fresh_digest(stored, wanted):
     run("convert", *stored, source(a=noise(9000, 1), w=noise(9000)), "damaged.zt")
     zt.flip("damaged.zt", written.parts("damaged.zt")["w"]["blob"][0] + 8000)
     Path("out.zt").write_text("kept")
-    assert "damaged.zt" in failure("convert", *wanted, "damaged.zt", "out.zt")
+    message = failure("convert", *wanted, "damaged.zt", "out.zt")
+    assert "damaged.zt" in message and "'w'" in message
     assert Path("out.zt").read_text() == "kept" and len(os.listdir()) == 3
     run("remove", *wanted, "damaged.zt", "out.zt", "w")
 
@@ -249,7 +250,7 @@ def test_a_checksum_of_another_format_is_checked_too():
     run("convert", "m.npz", "out.zt")
     zt.flip("m.npz", 2 << 20)
     assert "damaged" in failure("convert", "m.npz", "out.zt")
-    assert "damaged" in failure("id", "m.npz")
+    assert re.search("'w': .*damaged", failure("id", "m.npz"))
 
 
 def test_every_layout_is_kept_and_its_data_rules_are_checked():

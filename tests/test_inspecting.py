@@ -263,6 +263,7 @@ def test_nothing_succeeds_on_damaged_bytes():
                  ["diff", path, path], ["diff", "m.safetensors", path]):
         done = run(*args, status=1)
         assert "damaged.zt" in done.stderr and len(done.stdout) < values.nbytes
+        assert args[0] == "cat" or "'w'" in done.stderr
     assert run("cat", "-o", "verify=open", path, "w", status=1).stdout == b""
     assert len(run("cat", "-o", "verify=off", path, "w").stdout) == values.nbytes
 

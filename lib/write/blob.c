@@ -40,10 +40,9 @@ int fail_reading(const struct blob *blob, ztfs_error *error)
     const struct file *file = blob->part->storage->file;
     if (blob->source && error->code != ENOMEM)
         error->code = EIO;
-    if (file && strstr(error->message, file->path))
-        return -1;
+    bool lacks_file = file && !strstr(error->message, file->path);
     ztfs_error_prefix(error, "'%.200s'", blob->owner->object.name);
-    return file ? fail_within(error, "%s", file->path) : -1;
+    return lacks_file ? fail_within(error, "%s", file->path) : -1;
 }
 
 bool states_digest(struct digest *out, const ztfs_part *part, enum digest_algorithm algorithm)
@@ -71,7 +70,7 @@ static int scan(ztfs_writer *writer, struct blob *blob, struct sink *sink, ztfs_
     /* Damaged bytes must not get a fresh digest. */
     bool confirmed = comparable && digest_equal(&digest, &stated);
     if (blob->source && !confirmed && ztfs_check(blob->source, error) < 0)
-        return -1;
+        return fail_reading(blob, error);
     if ((comparable && !confirmed) || (blob->digested && !digest_equal(&digest, &blob->digest)))
         return fail(error, EIO, "'%.200s' changed while it was read", blob->owner->object.name);
     blob->digest = digest;

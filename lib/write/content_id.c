@@ -49,7 +49,7 @@ static int put_object(struct buffer *out, const ztfs_object *object, struct surv
     for (const ztfs_part *part = object->parts; part < object->parts + object->part_count; part++) {
         struct digest digest;
         if (find_digest(&digest, part, survey, error) < 0)
-            return -1;
+            return fail_within(error, "'%.200s'", object->name);
         cbor_put_string(out, part->role);
         size_t entry = out->size;
         manifest_put_types(out, part);
