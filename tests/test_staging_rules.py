@@ -324,6 +324,15 @@ def test_an_import_that_would_lose_something_stays_pending(mount, name, content,
 # ---- .hold ----
 
 
+def test_emptying_the_directory_gives_up_what_is_held(mount):
+    mount.put(".early", b"x")
+    mount.hold()
+    mount.put("a", b"abcd")
+    put_parts(mount)
+    mount.sh("find $S -mindepth 1 -delete")
+    assert (mount.listed(), mount.names(), mount.generation()) == ([], ["w"], 0)
+
+
 def test_hold_commits_everything_as_one_generation(mount):
     mount.hold()
     mount.put("a", b"abcd")

@@ -125,7 +125,9 @@ static int create_file(struct handle **out, struct staging *staging, struct item
         if (file)
             content_unpin(staging, file);
         directory_clear(staging, parent, name);
-        file = attributes_new_item(staging, parent, name, S_IFREG | (mode & 0777), caller->uid);
+        /* cp passes on the mode of a tree's file, which would bar the next copy or patch. */
+        mode = S_IFREG | S_IWUSR | (mode & 0777);
+        file = attributes_new_item(staging, parent, name, mode, caller->uid);
         if (!file)
             return ENOMEM;
         file->pins++;

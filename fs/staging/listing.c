@@ -46,11 +46,13 @@ static bool fill_listing(struct listing *listing, struct staging *staging, struc
     if (!listing->rows || !add_row(listing, ".", directory->ino, S_IFDIR) ||
         !add_row(listing, "..", above, S_IFDIR))
         return false;
+    /* .hold comes last, or a recursive removal would commit the files that it had yet to reach. */
+    const struct item *hold = item_is_root(directory) ? staging_hold(staging) : NULL;
     TAILQ_FOREACH (child, &directory->children, siblings)
-        if (directory_shows(staging, child) &&
+        if (child != hold && directory_shows(staging, child) &&
             !add_row(listing, child->name, child->ino, child->mode))
             return false;
-    return true;
+    return !hold || add_row(listing, hold->name, hold->ino, hold->mode);
 }
 
 static void free_listing(struct listing *listing)
