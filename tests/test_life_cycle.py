@@ -1,5 +1,7 @@
 """Mounting, unmounting, signals and deaths."""
 
+import contextlib
+import json
 import os
 import select
 import signal
@@ -139,6 +141,15 @@ def test_unfit_mount_points(line, words):
 def test_a_second_mount_in_one_place_is_refused():
     with mounted(model()) as root:
         assert "already mounted" in run("m.safetensors", root, status=1).stderr
+
+
+@pytest.mark.parametrize("content", [DATA, b"too short"], ids=["committed", "refused"])
+def test_umount_tells_of_a_failed_commit(content):
+    with mounted(model()) as root:
+        with contextlib.suppress(OSError):
+            (root / "staging/w.meta").write_text(json.dumps({"dtype": "u8", "shape": [len(DATA)]}))
+            (root / "staging/w").write_bytes(content)
+        assert ("has failed" in run("umount", root).stderr) == (content != DATA)
 
 
 def test_a_busy_mount_is_explained_and_stays():

@@ -48,6 +48,8 @@ static int helper_failed(int output, ztfs_error *error)
     ssize_t length = pread(output, text, sizeof text - 1, 0);
     if (length > 0)
         text[length - (text[length - 1] == '\n')] = '\0';
+    if (strstr(text, "not found in /etc/mtab"))
+        return fail(error, EPERM, "only root, or the user who mounted it, can unmount it");
     return fail(error, strstr(text, "resource busy") ? EBUSY : EPERM, "%s", text);
 }
 

@@ -2,6 +2,7 @@
 #include "mountpoint.h"
 
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 enum {
@@ -9,16 +10,22 @@ enum {
     SHARED_SECONDS = 2,   /* a daemon whose mount lives on elsewhere is not going to finish */
 };
 
-/* The kernel drops a RELEASE that is still queued at unmount, and with it a file's commit. */
+/*
+ * The kernel drops a RELEASE that is still queued at unmount, and with it a file's commit. A sync
+ * reports a failure only once, so nobody else will hear of one that this meets.
+ */
 static void finish_commits(const char *mountpoint)
 {
     char path[PATH_MAX + 16];
     snprintf(path, sizeof path, "%s/staging", mountpoint);
     int staging = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (staging >= 0) {
-        fsync(staging);
-        close(staging);
-    }
+    if (staging < 0)
+        return;
+    if (fsync(staging) < 0)
+        log_line("%s: a write or commit has failed since the last sync (%s); whatever is pending "
+                 "is kept for the next mount",
+                 path, strerror(errno));
+    close(staging);
 }
 
 static int unmount(const char *path, ztfs_error *error)

@@ -29,6 +29,19 @@ def test_an_ordinary_user_mounts_stages_and_unmounts():
     assert Path("read").read_bytes() == run("cat", source, "t").stdout == DATA
 
 
+def test_a_copy_of_a_read_only_file_can_be_replaced_and_patched():
+    give(NOBODY, ".", model())
+    with cleared("mnt"):
+        sh_as(NOBODY, "ztfs m.safetensors mnt && cp mnt/w mnt/staging/t && cp mnt/w mnt/staging/t")
+        sh_as(NOBODY, "printf x | dd of=mnt/staging/t conv=notrunc && ztfs umount mnt")
+    assert run("cat", "m.safetensors", "t").stdout == b"x" + DATA[1:]
+
+
+def test_a_user_is_told_why_roots_mount_stays():
+    with mounted(model(), "allow_other") as root:
+        assert "the user who mounted it" in sh_as(NOBODY, f"ztfs umount {root}", ok=False).stderr
+
+
 @pytest.mark.parametrize("ending", ["root unmounts", "the server dies"])
 def test_an_ordinary_users_mount_is_cleaned_up(ending):
     give(NOBODY, ".", model())
