@@ -274,7 +274,8 @@ def test_a_model_is_imported_once_it_has_its_name(mount):
 
 
 @pytest.mark.parametrize("copy", [shutil.copy, shutil.copy2, shutil.move,
-                                  lambda source, to: sh(f"install -m 600 {source} {to}")])
+                                  lambda source, to: sh(f"install -m 600 {source} {to}"),
+                                  lambda source, to: sh(f"install {source} {to.parent}")])
 def test_an_import_survives_a_chmod_after_the_close(mount, copy):
     staged = mount.staging / "n.npy"
     for value in (1, 2):
@@ -289,7 +290,8 @@ def test_an_import_survives_a_chmod_after_the_close(mount, copy):
 def test_an_import_is_gone_for_its_writer_too(mount, use):
     np.save(mount.staging / "n.npy", np.ones(2))
     os.chmod(mount.staging / "n.npy", 0o600)
-    assert errno_of(use, mount.staging / "n.npy") == ENOENT and mount.generation() == 1
+    assert [errno_of(use, mount.staging / "n.npy") for _ in range(3)] == [ENOENT] * 3
+    assert mount.generation() == 1
 
 
 def test_what_only_looks_like_a_model_is_a_tensor(mount):

@@ -78,11 +78,7 @@ void attributes_on_get(fuse_req_t request, fuse_ino_t ino, struct fuse_file_info
     struct item *item = item_by_ino(&staging->items, ino);
     struct stat status = stat_of(staging, item);
     double seconds = attribute_seconds(item);
-    bool is_gone = item->recalled && !info;
-    if (is_gone) {
-        item->recalled = false;
-        item->closer = 0;
-    }
+    bool is_gone = !info && directory_retract(item);
     unlock(staging);
     if (is_gone)
         fuse_reply_err(request, ESTALE);

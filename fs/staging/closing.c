@@ -154,7 +154,7 @@ int handle_flush(struct staging *staging, struct handle *handle, pid_t caller)
         return handle->close_error;
 
     handle->closing++;
-    handle->last_caller = handle->item->closer = caller;
+    handle->last_caller = handle->item->recall.closer = caller;
     enum writer_state verdict = inspect(staging, handle);
     handle->flushed = true;
     handle->held_open = verdict == WRITER_STILL_OPEN;

@@ -257,7 +257,8 @@ static int reopen(struct staging *staging, struct item *file, ztfs_error *error)
     if (append_record(staging, file, record, error) != 0)
         return -1;
     file->state = FILE_WRITING;
-    file->imported = file->recalled = false;
+    file->imported = false;
+    file->recall = (struct recall){0};
     item_list(file);
     item_set_reason(file, NULL);
     file->durable = false;

@@ -14,6 +14,9 @@
  */
 #define REMOVAL_NANOSECONDS UINT64_C(5000000000)
 
+/* After ESTALE the kernel checks the name that it has, and then looks it up afresh. */
+enum { RETRY_LOOKUPS = 2 };
+
 /* ---- Looking up ---------------------------------------------------------------------------- */
 
 void directory_note_removal(struct staging *staging, struct item *parent, const char *name,
@@ -133,29 +136,46 @@ static void reply_with_item(fuse_req_t request, struct staging *staging, struct 
         staging_forget(staging, answer.ino, 1);
 }
 
-/*
- * install and shutil.copy set a file's mode by name after closing it, which imports a model and
- * takes its name away. So its closer still finds it, until that asks for more than chmod or utimes:
- * all else starts with a GETATTR, whose ESTALE makes the kernel look the name up again.
- */
-static struct item *recall_import(struct item *item, pid_t pid)
+bool directory_retract(struct item *item)
 {
-    if (!item || !item->imported || pid == 0 || item->closer != pid)
+    struct recall *recall = &item->recall;
+    if (!recall->given)
+        return false;
+    *recall = (struct recall){
+        .closer = recall->doubted ? 0 : recall->closer, .doubted = true, .denials = RETRY_LOOKUPS};
+    return true;
+}
+
+static struct item *recall_import(struct item *item)
+{
+    if (item->recall.denials > 0) {
+        item->recall.denials--;
         return NULL;
-    item->recalled = true;
+    }
+    item->recall.given = true;
     item->pins++;
     return item;
 }
 
+/*
+ * install and shutil.copy set a file's mode by name after closing it, which imports a model and
+ * takes its name away. So its closer still finds it, but only for chmod and utimes: all else starts
+ * with a GETATTR, whose ESTALE makes the kernel look again. That ends at the second such call,
+ * since install makes one before its chmod.
+ */
 void directory_on_lookup(fuse_req_t request, fuse_ino_t parent, const char *name)
 {
     struct staging *staging = staging_of(request);
     pid_t pid = fuse_req_ctx(request)->pid;
     ztfs_error error;
+    int result = 0;
     lock(staging);
     struct item *directory = item_by_ino(&staging->items, parent);
-    struct item *item = recall_import(item_child(&staging->items, directory, name), pid);
-    int result = item ? 0 : directory_find(&item, staging, directory, name, pid, &error);
+    struct item *item = item_child(&staging->items, directory, name);
+    if (item && item->imported && pid != 0 && item->recall.closer == pid)
+        item = recall_import(item);
+    else
+        result = directory_find(&item, staging, directory, name, pid, &error);
     if (item) {
         reply_with_item(request, staging, item);
         return;

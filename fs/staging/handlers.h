@@ -57,6 +57,9 @@ int directory_find(struct item **out, struct staging *staging, struct item *pare
 /* Takes away whatever the name still shows, so that a new item can have it. Drops the lock. */
 void directory_clear(struct staging *staging, struct item *parent, const char *name);
 
+/* For a GETATTR: whether the item is an import that only its closer found, and must seem gone. */
+bool directory_retract(struct item *item);
+
 /* Whether the item appears in its directory's listing. */
 bool directory_shows(struct staging *staging, struct item *item);
 

@@ -36,8 +36,14 @@ struct item {
     bool uncached; /* the first of those writes past the page cache */
     bool listed;   /* false for an existing tensor that has only been looked up */
     bool imported; /* gone, unless a descriptor that we missed writes to it again */
-    bool recalled; /* imported, but given to the kernel once more; see recall_import() */
-    pid_t closer;  /* who closed it last, or 0 */
+
+    /* How the closer of an imported file still finds it; see directory_on_lookup(). */
+    struct recall {
+        pid_t closer;     /* or 0 */
+        bool given;       /* the kernel has looked it up since */
+        bool doubted;     /* and has asked for its attributes once */
+        unsigned denials; /* lookups to fail, so that the call that asked finds nothing */
+    } recall;
 
     mode_t mode;
     uid_t uid;
