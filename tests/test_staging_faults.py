@@ -162,12 +162,13 @@ def test_a_full_disk():
         head -c 3000000 /dev/zero > $S/big 2> /dev/null; state; rm $S/big; sync $S 2> /dev/null
         head -c 1000000 /dev/zero > disk/ballast
         cp x $S/v; state; ztfs verify disk/m.zt > /dev/null && echo valid
-        cat /dev/zero >> disk/ballast 2> /dev/null; touch $S/.new 2> /dev/null; ztfs umount m
+        cat /dev/zero >> disk/ballast 2> /dev/null; touch $S/.new 2> /dev/null
+        ztfs umount m 2>&1 | grep -o 'has failed'
         ztfs disk/m.zt m 2> /dev/null; cmp x $S/v; cat m/old
         rm -f disk/ballast $S/.new; touch $S/v; cmp x m/v; ztfs umount m; ls disk""") == [
         "state: interrupted No space left",
         "cp: failed to close 'm/staging/v': No space left on device", "state: closed No space left",
-        "valid", "kept", "m.zt"]
+        "valid", "has failed", "kept", "m.zt"]
 
 
 def limit_descriptors(mount, limit):
