@@ -168,6 +168,13 @@ def test_shards_replace_no_file_and_go_with_their_root():
     assert cat("alias.zt", "a") == b"3"
 
 
+def test_shards_stay_while_their_root_has_another_name():
+    run("convert", "--shard-size=1", source(a=b"1", b=b"2"), "out.zt")
+    os.link("out.zt", "backup.zt")
+    run("convert", source(a=b"3"), "out.zt")
+    assert (cat("out.zt", "a"), cat("backup.zt", "a")) == (b"3", b"1")
+
+
 def test_the_limit_on_shards():
     def with_1024_descriptors(*args):
         def limit():

@@ -160,7 +160,9 @@ void shards_remove_replaced(const struct shards *shards, int replaced)
 {
     struct file *file;
     ztfs_error ignored;
-    if (file_open_fd(&file, replaced, shards->place->path, &ignored) < 0)
+    struct stat status;
+    bool lives_on = fstat(replaced, &status) < 0 || status.st_nlink > 0; /* under another name */
+    if (lives_on || file_open_fd(&file, replaced, shards->place->path, &ignored) < 0)
         return;
     AUTO_GENERATION struct zt_generation old = {0};
     if (zt_generation_read(&old, file->bytes, file->bytes.size, &ignored) == 0) {
