@@ -255,16 +255,9 @@ static bool an_heir_holds(const struct writer_query *query, const struct sought 
 
 /* ---- The verdict --------------------------------------------------------------------------- */
 
-/* After `unshare --pid`, /proc may still number processes as the namespace outside does. */
-static bool proc_is_ours(void)
-{
-    char self[16] = "";
-    return readlink("/proc/self", self, sizeof self - 1) > 0 && strtol(self, NULL, 10) == getpid();
-}
-
 enum writer_state writers_inspect(const struct writer_query *query, dev_t device)
 {
-    if (query->caller <= 0 || query->opener <= 0 || device == 0 || !proc_is_ours())
+    if (query->caller <= 0 || query->opener <= 0 || device == 0)
         return WRITER_UNKNOWN;
     const struct sought file = {device, query->inode, query->mappable != 0};
 

@@ -31,7 +31,7 @@ LIB_LIBS = $(call package_libs,$(LIB_PACKAGES)) -lm
 FS_LIBS = $(call package_libs,$(FS_PACKAGES))
 
 DEFINES := -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DFUSE_USE_VERSION=312 \
-	-DZTFS_LIBEXECDIR=\"$(LIBEXECDIR)\" \
+	-DZTFS_LIBEXECDIR=\"$(LIBEXECDIR)\" $(if $(SANITIZE),-DZTFS_SANITIZED) \
 	$(addprefix -DZTFS_WITH_,$(shell echo $(COMPONENTS) $(if $(FS_SOURCES),fuse) | tr a-z A-Z))
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla \
 	-Wpointer-arith -Wundef -Wwrite-strings $(if $(WERROR),-Werror)

@@ -2,7 +2,7 @@
 
 # Only an instrumented server may reach what its instruments need.
 $(BUILD)/fs/daemon/%.o $(BUILD)/tests/unit/test_confine.o: private INCLUDES += \
-	$(if $(SANITIZE),-DZTFS_SANITIZED) -DZTFS_BUILD_FOLDER='"$(abspath $(BUILD))"'
+	-DZTFS_BUILD_FOLDER='"$(abspath $(BUILD))"'
 
 .PHONY: test-system
 test-system: all test-tools ## as root: test other users, fstab, systemd and containers

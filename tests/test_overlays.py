@@ -107,6 +107,15 @@ def test_another_model_is_refused(change):
     assert cat(SOURCE, "layer.0", "nooverlay") == model["layer.0"].tobytes()
 
 
+def test_a_source_replaced_while_mounted_gets_no_overlay_of_the_old_one():
+    with mounted(safetensors.write(SOURCE, {"w": u8(b"old")})) as root:
+        safetensors.write("new", {"w": u8(b"new")}).rename(SOURCE)
+        with pytest.raises(OSError, match="Stale"):
+            (root / "staging/c").write_bytes(b"CCC")
+        assert [file["path"] for file in status(root)["pending"]] == ["c"]
+    assert cat(SOURCE, "w") == b"new"
+
+
 def test_the_identity_is_as_the_manual_defines_it():
     """Overlays on people's disks depend on this value."""
     def middle(data):

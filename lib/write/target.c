@@ -65,6 +65,11 @@ int target_check(ztfs_target *target, ztfs_error *error)
                     "%s: a sync has failed, so what is on the disk is unknown; check the disk, "
                     "then mount again",
                     target->path);
+    /* An overlay of the old source would keep the new one from opening. */
+    struct stat source;
+    if (target->source_path && stat(target->source_path, &source) == 0 &&
+        !same_inode(&source, &target->source_status))
+        return fail_stale(target, "its source was replaced", error);
     return target->fd >= 0 ? check_file(target, error) : check_vacant(target, error);
 }
 
@@ -103,8 +108,11 @@ static int take_target(ztfs_target *target, ztfs_model *model, ztfs_error *error
     if (same_text(model->info.target, model->info.entry))
         return take_file(target, source, error);
 
+    target->source_status = source->files[0].file->status;
+    if (!(target->source_path = strdup(source->files[0].file->path)))
+        return fail_memory(error);
     /* An overlay shows much of its source, so it is no more public than that. */
-    target->mode = (source->files[0].file->status.st_mode & 0666) | 0600;
+    target->mode = (target->source_status.st_mode & 0666) | 0600;
     cbor_put_string(&target->stamp, IDENTITY_KEY);
     if (identity_put(&target->stamp, source, error) < 0)
         return -1;
@@ -139,6 +147,7 @@ void ztfs_target_close(ztfs_target *target)
     buffer_free(&target->manifest);
     buffer_free(&target->stamp);
     free(target->names);
+    free(target->source_path);
     free(target->path);
     free(target);
 }

@@ -22,6 +22,8 @@ struct ztfs_target {
     /* For an overlay. */
     struct buffer stamp; /* a map with the root key that says what its source is */
     mode_t mode;
+    char *source_path;
+    struct stat source_status;
 };
 
 static inline ztfs_bytes target_manifest(const ztfs_target *target)
