@@ -51,11 +51,12 @@ ztfs_bytes cbor_get(ztfs_bytes map, const char *key);
 struct cbor_items {
     const uint8_t *next;
     uint64_t count; /* the elements or entries still to come; 0 for any other kind */
+    bool is_map;
 };
 
 struct cbor_items cbor_items(ztfs_bytes array_or_map);
 bool cbor_next(struct cbor_items *items, ztfs_bytes *element);
-bool cbor_next_entry(struct cbor_items *items, ztfs_bytes *key, ztfs_bytes *value);
+bool cbor_next_entry(struct cbor_items *items, ztfs_bytes *key, ztfs_bytes *value); /* maps only */
 
 /* ---- Encoding. Whatever the order of calls, the result is deterministic. -------------------- */
 

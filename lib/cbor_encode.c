@@ -107,7 +107,7 @@ void cbor_put_uints(struct buffer *out, const uint64_t *values, size_t count)
 void cbor_put_entries(struct buffer *out, ztfs_bytes map)
 {
     struct cbor_items entries = cbor_items(map);
-    if (entries.count > 0)
+    if (entries.is_map)
         buffer_put(out, entries.next, (size_t)(map.data + map.size - entries.next));
 }
 

@@ -125,7 +125,7 @@ struct cbor_items cbor_items(ztfs_bytes array_or_map)
         return (struct cbor_items){0};
     struct head head;
     const uint8_t *first = take_head(array_or_map.data, &head);
-    return (struct cbor_items){first, head.argument};
+    return (struct cbor_items){first, head.argument, kind == CBOR_MAP};
 }
 
 static ztfs_bytes take_item(struct cbor_items *items)
@@ -146,7 +146,7 @@ bool cbor_next(struct cbor_items *items, ztfs_bytes *element)
 
 bool cbor_next_entry(struct cbor_items *items, ztfs_bytes *key, ztfs_bytes *value)
 {
-    if (!cbor_next(items, key))
+    if (!items->is_map || !cbor_next(items, key))
         return false;
     *value = take_item(items);
     return true;
@@ -154,12 +154,9 @@ bool cbor_next_entry(struct cbor_items *items, ztfs_bytes *key, ztfs_bytes *valu
 
 ztfs_bytes cbor_get(ztfs_bytes map, const char *key)
 {
-    if (cbor_kind(map) == CBOR_MAP) {
-        ztfs_bytes candidate, value;
-        for (struct cbor_items items = cbor_items(map);
-             cbor_next_entry(&items, &candidate, &value);)
-            if (cbor_is_text(candidate, key))
-                return value;
-    }
+    ztfs_bytes candidate, value;
+    for (struct cbor_items items = cbor_items(map); cbor_next_entry(&items, &candidate, &value);)
+        if (cbor_is_text(candidate, key))
+            return value;
     return (ztfs_bytes){0};
 }

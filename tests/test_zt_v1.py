@@ -173,3 +173,10 @@ def test_a_malformed_file_is_refused(says, data):
     Path("m.zt").write_bytes(data)
     assert says in refusal("m.zt")
     assert says in run("verify", "--manifest", "m.zt", status=1).stderr
+
+
+def test_a_manifest_that_is_an_array_is_refused():
+    manifest = zt.encode(["version", "1.2.0", "objects"])
+    Path("m.zt").write_bytes(zt.V1_MAGIC + manifest + zt.integers([len(manifest)], "u64")
+                             + zt.V1_MAGIC)
+    assert "manifest" in refusal("m.zt")

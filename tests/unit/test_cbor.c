@@ -78,6 +78,17 @@ START_TEST(maps_sort_short_keys_first_and_keep_the_last_value)
     assert_holds(&out, "a361610261620362616100");
 }
 
+START_TEST(an_array_has_no_entries)
+{
+    ztfs_bytes array = from_hex("83616101616b"), key, value;
+    struct cbor_items items = cbor_items(array);
+    ck_assert(!cbor_next_entry(&items, &key, &value));
+    ck_assert_int_eq(cbor_kind(cbor_get(array, "a")), CBOR_ABSENT);
+    struct buffer out = {0};
+    cbor_put_entries(&out, array);
+    assert_holds(&out, "");
+}
+
 START_TEST(text_that_is_not_utf8_becomes_bytes)
 {
     struct buffer out = {0};
@@ -149,6 +160,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, floats_take_their_shortest_exact_width, 0, COUNT_OF(floats));
     tcase_add_test(tests, integers_take_their_shortest_head);
     tcase_add_test(tests, maps_sort_short_keys_first_and_keep_the_last_value);
+    tcase_add_test(tests, an_array_has_no_entries);
     tcase_add_test(tests, text_that_is_not_utf8_becomes_bytes);
     tcase_add_loop_test(tests, only_the_deterministic_form_is_valid, 0, COUNT_OF(refused));
     tcase_add_test(tests, nesting_stops_just_past_the_limit);
