@@ -7,15 +7,18 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/queue.h>
+#include <xxhash.h>
 
 /*
  * A rename out of staging/ locks the root and then waits for staging/, whose lock the waiting
  * committer's caller may hold. Giving up on the wait is what undoes that knot.
  */
 #define STALL_SECONDS 2
+#define BUCKETS 1024
 
 struct notice {
     STAILQ_ENTRY(notice) link;
+    struct notice *next_in_bucket;
     fuse_ino_t id;
     char name[]; /* empty for the node's own content */
 };
@@ -26,10 +29,21 @@ struct notifier {
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t changed;
     STAILQ_HEAD(, notice) queue;
-    const struct notice *newest; /* while it is still in the queue */
+    /* The queue again, by content. Without repeats, busy readers cannot make it grow for ever. */
+    struct notice *buckets[BUCKETS];
     uint64_t queued, sent;
     bool stopping;
 };
+
+/* The link that points to the queued notice like this one, or the NULL that ends its bucket. */
+static struct notice **find(struct notifier *notifier, const struct notice *like)
+{
+    uint64_t hash = XXH3_64bits_withSeed(like->name, strlen(like->name), like->id);
+    struct notice **link = &notifier->buckets[hash % BUCKETS];
+    while (*link && ((*link)->id != like->id || strcmp((*link)->name, like->name) != 0))
+        link = &(*link)->next_in_bucket;
+    return link;
+}
 
 /* Failures are expected: the kernel may never have seen the node, or may be unmounting. */
 static void send_notice(struct fuse_session *session, const struct notice *notice)
@@ -51,8 +65,7 @@ static void *send_notices(void *argument)
             continue;
         }
         STAILQ_REMOVE_HEAD(&notifier->queue, link);
-        if (notice == notifier->newest)
-            notifier->newest = NULL;
+        *find(notifier, notice) = notice->next_in_bucket;
         pthread_mutex_unlock(&notifier->lock);
         send_notice(notifier->session, notice);
         free(notice);
@@ -121,15 +134,16 @@ void notifier_forget_entry(struct notifier *notifier, fuse_ino_t directory, cons
     while (!(notice = malloc(sizeof *notice + strlen(name) + 1)))
         nanosleep(&(struct timespec){.tv_nsec = 10000000}, NULL);
     notice->id = directory;
+    notice->next_in_bucket = NULL;
     memcpy(notice->name, name, strlen(name) + 1);
 
     pthread_mutex_lock(&notifier->lock);
-    const struct notice *newest = notifier->newest;
-    if (newest && newest->id == directory && strcmp(newest->name, name) == 0) {
+    struct notice **link = find(notifier, notice);
+    if (*link) {
         free(notice);
     } else {
         STAILQ_INSERT_TAIL(&notifier->queue, notice, link);
-        notifier->newest = notice;
+        *link = notice;
         notifier->queued++;
         pthread_cond_broadcast(&notifier->changed);
     }

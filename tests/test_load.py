@@ -7,6 +7,7 @@ import contextlib
 import os
 import signal
 import subprocess
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -53,7 +54,9 @@ def under_load(options):
 
 
 def keep_replacing(root, name, count):
+    deadline = time.monotonic() + TIMEOUT
     for constant in range(100, 100 + count):
+        assert time.monotonic() < deadline, "the readers starve the commits"
         (root / "staging" / name).write_bytes(words(constant))
         assert (root / name).read_bytes() == words(constant)
 
