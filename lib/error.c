@@ -42,7 +42,7 @@ static void compose(ztfs_error *error, const char *cause, const char *format, va
 {
     int saved = errno;
     char text[sizeof error->message], tail[sizeof error->message * 3 / 4] = ": ";
-    if (cause)
+    if (*cause)
         ztfs_printable(tail + 2, sizeof tail - 2, cause);
     else
         *tail = '\0';
@@ -56,7 +56,7 @@ void ztfs_error_set(ztfs_error *error, int code, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    compose(error, NULL, format, arguments);
+    compose(error, "", format, arguments);
     va_end(arguments);
     error->code = code;
 }
