@@ -14,7 +14,7 @@ import pytest
 
 from fixtures import daemons, safetensors
 from fixtures.staging import DATA, OTHER, SPOOL, errno_of, isolated, seed, stored, writable
-from support import SEED, eventually, is_mounted, run
+from support import SEED, eventually, is_mounted, mounted, run, status
 
 JOURNAL = SPOOL / "journal"
 ODD_PATH = os.fsdecode(b"dir/.a b%41\n\xff")
@@ -286,3 +286,17 @@ def test_200_kills_lose_nothing_that_was_acknowledged():
     with writable() as mount:
         check_after_kill(mount, tried, acknowledged)
     assert len(acknowledged) == 7
+
+
+def test_a_long_journal_is_compacted_without_losing_a_file():
+    seed()
+    with writable() as mount:
+        mount.put(".kept", DATA)
+        for number in range(1500):
+            mount.put(".busy", str(number).encode())
+        assert len(JOURNAL.read_text().splitlines()) < 2100
+    with mounted("m.zt") as root:
+        assert {file["path"]: file["state"] for file in status(root)["pending"]} == {
+            ".kept": "closed", ".busy": "closed"}
+        assert (root / "staging/.kept").read_bytes() == DATA
+        assert (root / "staging/.busy").read_bytes() == b"1499"
