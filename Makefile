@@ -12,7 +12,7 @@ PYTHON ?= /usr/bin/python3
 CFLAGS ?= -O2 -g
 # WERROR=1 makes warnings errors; SANITIZE=address,undefined or SANITIZE=thread instruments.
 
-VERSION := $(shell sed -n 's/^\#define ZTFS_VERSION "\(.*\)"/\1/p' lib/ztfs.h)
+VERSION := $(shell sed -n 's/^\#define ZTFS_VERSION "\(.*\)"/\1/p' include/ztfs.h)
 
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:

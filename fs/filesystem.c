@@ -1,8 +1,8 @@
 /* Setting a mount's state up, moving it to a new generation, and taking it down. */
-#include "notifier.h"
-#include "requests.h"
 #include "staging/staging.h"
-#include "tree.h"
+#include "tree/notifier.h"
+#include "tree/requests.h"
+#include "tree/tree.h"
 
 #include <malloc.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* The table that libfuse calls: each request goes to the tree or to staging/. */
-#include "requests.h"
 #include "staging/staging.h"
-#include "tree.h"
+#include "tree/requests.h"
+#include "tree/tree.h"
 
 #include <libgen.h>
 #include <stdio.h>

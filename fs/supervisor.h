@@ -1,7 +1,7 @@
 /* What the confined server asks of its supervisor. Any thread may ask. */
 #pragma once
 
-#include "writers.h"
+#include "staging/writers.h"
 
 struct supervisor;
 

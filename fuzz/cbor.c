@@ -1,7 +1,7 @@
 /* CBOR: what is valid is its own normal form, and walking and encoding it gives the same bytes. */
 #include "harness.h"
 
-#include "cbor.h"
+#include "encoding/cbor.h"
 
 static void rebuild(struct buffer *out, ztfs_bytes value)
 {

@@ -1,6 +1,6 @@
 #include "harness.h"
 
-#include "cbor.h"
+#include "encoding/cbor.h"
 
 #include <fcntl.h>
 #include <ftw.h>

@@ -1,5 +1,5 @@
 /* Any name has a safe path that leads back to it. */
-#include "path.h"
+#include "tree/path.h"
 #include "harness.h"
 
 static void require_leads_back(const char *path, const char *name)

@@ -1,7 +1,7 @@
 /* The steps of ztfs_open(), in order. */
 #pragma once
 
-#include "model.h"
+#include "model/model.h"
 
 /*
  * A format's parser adds what one file holds to the model, which owns that file already. Its

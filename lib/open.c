@@ -1,7 +1,7 @@
 /* Opening a model: parse the source, then stack the layers that the options ask for. */
-#include "cache.h"
-#include "checksum.h"
 #include "layers.h"
+#include "storage/cache.h"
+#include "storage/checksum.h"
 
 static model_layer *const layers[] = {overlay_layer, prefix_layer, dequant_layer, view_layer};
 

@@ -6,10 +6,9 @@ endif
 
 with = $(filter $(1),$(FORMATS))
 
-# A format's code is lib/formats/NAME.c or the folder lib/formats/NAME/.
+# A format's code is the folder lib/formats/NAME/.
 COMPONENTS := $(sort zt $(FORMATS) $(if $(call with,numpy pytorch hdf5),zip))
-LIB_SOURCES := $(wildcard lib/*.c lib/source/*.c lib/storage/*.c lib/views/*.c lib/write/*.c \
-	$(foreach name,$(COMPONENTS),lib/formats/$(name).c lib/formats/$(name)/*.c))
+LIB_SOURCES := $(wildcard lib/*.c lib/*/*.c $(COMPONENTS:%=lib/formats/%/*.c))
 FS_SOURCES := $(if $(filter 1,$(FUSE)),$(wildcard fs/*.c fs/*/*.c))
 CLI_SOURCES := $(filter-out $(if $(FS_SOURCES),,src/mount.c src/umount.c),$(wildcard src/*.c))
 
@@ -39,7 +38,7 @@ FORTIFY := $(if $(SANITIZE)$(findstring _FORTIFY_SOURCE,$(CPPFLAGS) $(CFLAGS))$(
 	$(if $(filter -O%,$(CFLAGS)),-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2))
 SANITIZER := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
 
-ALL_CPPFLAGS = $(DEFINES) -Ilib $(INCLUDES) $(PACKAGE_CFLAGS) $(FORTIFY) $(CPPFLAGS)
+ALL_CPPFLAGS = $(DEFINES) -Iinclude -Ilib/base $(INCLUDES) $(PACKAGE_CFLAGS) $(FORTIFY) $(CPPFLAGS)
 # Contracting a*b+c would change the last bit of dequantized values on some processors.
 ALL_CFLAGS = -std=c11 -pthread -fPIC -fvisibility=hidden -ffp-contract=off \
 	-fstack-protector-strong -fstack-clash-protection $(WARNINGS) $(SANITIZER) $(CFLAGS)
@@ -52,7 +51,12 @@ LINK = $(call say,LINK) mkdir -p $(@D) && $(CC) $(ALL_CFLAGS) -pie $(ALL_LDFLAGS
 .PHONY: all clean FORCE
 all: $(BUILD)/ztfs ## build the program
 
-$(BUILD)/fs/%.o $(BUILD)/src/%.o: private INCLUDES += -Ifs
+# fs/ and src/ see only include/ and lib/base/ of the library.
+$(BUILD)/lib/%.o: private INCLUDES += -Ilib
+
+# Only an instrumented server may reach what its instruments need.
+$(BUILD)/fs/daemon/%.o $(BUILD)/tests/unit/test_confine.o: private INCLUDES += \
+	-DZTFS_BUILD_FOLDER='"$(abspath $(BUILD))"'
 
 $(BUILD)/%.o: %.c $(BUILD)/settings
 	$(COMPILE)

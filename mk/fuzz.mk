@@ -4,9 +4,9 @@ FUZZ_SECONDS ?= 60
 FUZZ_BUILD := $(BUILD)/fuzzing
 FUZZ_TARGETS := $(filter-out harness,$(basename $(notdir $(wildcard fuzz/*.c))))
 
-$(BUILD)/fuzz/%.o: private INCLUDES += -Ifs
+$(BUILD)/fuzz/%.o: private INCLUDES += -Ilib -Ifs
 
-$(BUILD)/fuzzer-%: $(BUILD)/fuzz/%.o $(BUILD)/fuzz/harness.o $(BUILD)/fs/path.o $$(LIB_OBJECTS)
+$(BUILD)/fuzzer-%: $(BUILD)/fuzz/%.o $(BUILD)/fuzz/harness.o $(BUILD)/fs/tree/path.o $$(LIB_OBJECTS)
 	$(LINK) -fsanitize=fuzzer $(LIB_LIBS)
 
 FUZZ_MAKE = $(MAKE) --no-print-directory BUILD=$(FUZZ_BUILD) CC=clang \

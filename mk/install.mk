@@ -30,7 +30,7 @@ INSTALLED := \
 	755|$(BUILD)/ztfs|$(BINDIR)/ztfs \
 	644|$(BUILD)/$(SHARED_LIBRARY)|$(LIBDIR)/$(SHARED_LIBRARY) \
 	644|$(BUILD)/libztfs.a|$(LIBDIR)/libztfs.a \
-	644|lib/ztfs.h|$(INCLUDEDIR)/ztfs.h \
+	644|include/ztfs.h|$(INCLUDEDIR)/ztfs.h \
 	644|completions/ztfs.bash|$(DATADIR)/bash-completion/completions/ztfs \
 	644|completions/_ztfs|$(DATADIR)/zsh/site-functions/_ztfs
 HELPERS := 755|$(BUILD)/ztfs-hdf5|$(LIBEXECDIR)/ztfs/ztfs-hdf5

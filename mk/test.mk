@@ -5,9 +5,15 @@ UNIT_SOURCES := $(wildcard tests/unit/test_*.c)
 UNIT_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(UNIT_SOURCES))
 UNIT_SUPPORT := $(call objects,$(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c)))
 
-$(BUILD)/tests/%.o: private INCLUDES += -Ifs
+$(BUILD)/tests/%.o: private INCLUDES += -Ilib -Ifs
 
-# A suite that intercepts calls names them: $(BUILD)/tests/unit/test_x: WRAP := malloc pwrite64
+# The calls that a suite intercepts, to count them or to make them fail.
+$(BUILD)/tests/unit/test_crash: WRAP := pwrite64 fdatasync ftruncate64
+$(BUILD)/tests/unit/test_faults: WRAP := malloc calloc realloc strdup strndup tsearch \
+	pwrite64 fallocate64 fdatasync fsync linkat renameat2 access pthread_create
+$(BUILD)/tests/unit/test_deflate: WRAP := inflate inflateCopy inflateInit2_ inflateEnd
+$(BUILD)/tests/unit/test_zt: WRAP := xxh3_of
+
 comma := ,
 $(BUILD)/tests/unit/test_%: $(BUILD)/tests/unit/test_%.o $(UNIT_SUPPORT) $(FS_OBJECTS) $$(LIB_OBJECTS)
 	$(LINK) $(addprefix -Wl$(comma)--wrap=,$(WRAP)) $(FS_LIBS) $(LIB_LIBS) \
@@ -23,6 +29,10 @@ test-unit: all $(UNIT_PROGRAMS)
 test-mount: all test-tools | $(if $(filter test,$(MAKECMDGOALS)),test-unit)
 	ZTFS=$(abspath $(BUILD)/ztfs) $(PYTHON) -B -m pytest --numprocesses=$(TEST_JOBS) $(PYTEST_FLAGS)
 
+.PHONY: test-system
+test-system: all test-tools ## as root: test other users, fstab, systemd and containers
+	ZTFS=$(abspath $(BUILD)/ztfs) $(PYTHON) -B -m pytest $(PYTEST_FLAGS) tests/system
+
 .PHONY: test-threads test-smallest
 test-threads: ## run the tests of many threads at once under ThreadSanitizer
 	$(MAKE) test BUILD=$(BUILD)/tsan SANITIZE=thread UNIT_SOURCES=tests/unit/test_reader.c \
@@ -32,7 +42,7 @@ test-smallest: ## test the build that has only .zt and no FUSE
 	$(MAKE) all BUILD=$(BUILD)/smallest FORMATS=zt FUSE=0
 	ZTFS=$(abspath $(BUILD)/smallest/ztfs) $(PYTHON) -B -m pytest tests/builds/smallest.py
 
-C_FILES = $(shell find $(wildcard lib fs src tests fuzz conformance examples) -name '*.[ch]')
+C_FILES = $(shell find $(wildcard include lib fs src tests fuzz conformance examples) -name '*.[ch]')
 TIDY_TARGETS = $(addprefix tidy/,$(filter %.c,$(C_FILES)))
 
 format: ## format the C code
@@ -44,10 +54,23 @@ lint: $$(TIDY_TARGETS) ## run clang-format, clang-tidy, flake8 and shellcheck
 	shellcheck $$(git grep -lE '^#!/(usr/)?bin/(env )?(ba)?sh' -- ':!*.md' ':!*.py')
 
 tidy/%: % $$(GENERATED_OBJECTS)
-	$(call say,TIDY) clang-tidy --quiet $< -- -std=c11 -Ifs $(ALL_CPPFLAGS) -U_FORTIFY_SOURCE \
+	$(call say,TIDY) clang-tidy --quiet $< -- -std=c11 -Ilib -Ifs $(ALL_CPPFLAGS) -U_FORTIFY_SOURCE \
 		-fno-caret-diagnostics $(TIDY_FLAGS)
 
 # A client of the mount, so it is built without the daemon's instrumentation.
 test-tools: $(BUILD)/tests/load
 $(BUILD)/tests/load: tests/load.c | $(BUILD)/settings
 	$(call say,CC) mkdir -p $(@D) && $(CC) -D_GNU_SOURCE -O2 -pthread $(WARNINGS) -o $@ $<
+
+# A copy of the program whose allocations and system calls the tests of staging/ can make fail.
+FAULTY_CALLS := malloc calloc realloc reallocarray strdup strndup tsearch \
+	pwrite64 ftruncate64 fallocate64 fdatasync fsync syncfs openat64 mkdirat
+
+test-tools: $(BUILD)/ztfs-faulty
+$(BUILD)/ztfs-faulty: $(BUILD)/tests/faulty.o $(CLI_OBJECTS) $(FS_OBJECTS) $$(LIB_OBJECTS)
+	$(LINK) $(FAULTY_CALLS:%=-Wl,--wrap=%) $(FS_LIBS) $(LIB_LIBS) $(LDLIBS)
+
+.PHONY: conformance
+conformance: ## write the .zt conformance files to build/conformance, and update their verdicts
+	$(PYTHON) -B conformance/generate.py $(BUILD)/conformance
+	cp $(BUILD)/conformance/verdicts.tsv conformance/

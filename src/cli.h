@@ -1,7 +1,7 @@
 /* What the subcommands share: arguments, messages and opening a source. */
 #pragma once
 
-#include "fs.h"
+#include "../fs/fs.h"
 
 #include <getopt.h>
 

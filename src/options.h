@@ -1,7 +1,7 @@
 /* The options that -o takes. */
 #pragma once
 
-#include "fs.h"
+#include "../fs/fs.h"
 
 extern const char options_help[];
 

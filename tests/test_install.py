@@ -34,7 +34,7 @@ def test_the_examples_run_with_the_static_library(root):
 @pytest.mark.parametrize("listing", ["-D $(find root -name libztfs.so)",
                                      "$(find root -name libztfs.a)"])
 def test_exactly_the_public_functions_are_exported(root, listing):
-    declared = set(re.findall(r"^ZTFS_API [^(]*?(\w+)\(", (ROOT / "lib/ztfs.h").read_text(), re.M))
+    declared = set(re.findall(r"^ZTFS_API [^(]*?(\w+)\(", (ROOT / "include/ztfs.h").read_text(), re.M))
     symbols = sh(f"nm --extern-only --defined-only {listing}").stdout
     assert set(re.findall(r" [B-Z] ([^_]\w+)", symbols)) == declared
 

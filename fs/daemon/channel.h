@@ -1,7 +1,7 @@
 /* Messages between the server and its supervisor, over a socket pair that keeps their bounds. */
 #pragma once
 
-#include "writers.h"
+#include "../staging/writers.h"
 #include "ztfs.h"
 
 enum message_kind {

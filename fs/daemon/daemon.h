@@ -9,7 +9,7 @@
  */
 #pragma once
 
-#include "filesystem.h"
+#include "../filesystem.h"
 
 #include <limits.h>
 #include <signal.h>

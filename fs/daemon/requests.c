@@ -1,6 +1,6 @@
 #include "requests.h"
 
-#include "filesystem.h"
+#include "../filesystem.h"
 
 #include <poll.h>
 #include <unistd.h>

@@ -1,8 +1,8 @@
 /* The server's side of the channel to its supervisor. */
 #pragma once
 
+#include "../supervisor.h"
 #include "channel.h"
-#include "supervisor.h"
 
 #include <pthread.h>
 

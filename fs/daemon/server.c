@@ -1,7 +1,7 @@
 /* The server's process: it confines itself, opens the model, has it mounted and serves it. */
+#include "../staging/staging.h"
 #include "confine.h"
 #include "requests.h"
-#include "staging/staging.h"
 
 #include <poll.h>
 #include <stdio.h>

@@ -1,8 +1,8 @@
 #include "closing.h"
 
+#include "../supervisor.h"
 #include "commit.h"
 #include "content.h"
-#include "supervisor.h"
 
 #include <fcntl.h>
 

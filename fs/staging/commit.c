@@ -1,7 +1,7 @@
 #include "commit.h"
 
+#include "../tree/tree.h"
 #include "plan.h"
-#include "tree.h"
 
 /* Up to this many pending files are synced one by one; more, by syncing their filesystem. */
 enum { MAX_SINGLE_SYNCS = 64 };

@@ -1,9 +1,9 @@
 /* Looking names up under staging/, and making and removing them. */
+#include "../tree/path.h"
 #include "closing.h"
 #include "commit.h"
 #include "content.h"
 #include "handlers.h"
-#include "path.h"
 #include "writers.h"
 
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* Failing and transferring bytes, as every part of staging does it. */
 #pragma once
 
-#include "filesystem.h"
+#include "../filesystem.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "item.h"
 
-#include "path.h"
+#include "../tree/path.h"
 #include "staging.h"
 
 enum { FIRST_BUCKETS = 64 };

@@ -1,7 +1,7 @@
 #include "names.h"
 
-#include "path.h"
-#include "tree.h"
+#include "../tree/path.h"
+#include "../tree/tree.h"
 
 bool object_is_file(const ztfs_object *object)
 {

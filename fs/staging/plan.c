@@ -5,7 +5,7 @@
  */
 #include "plan.h"
 
-#include "path.h"
+#include "../tree/path.h"
 #include "tensor.h"
 
 #include <inttypes.h>

@@ -1,8 +1,8 @@
 #include "recovery.h"
 
+#include "../tree/path.h"
 #include "content.h"
 #include "handlers.h"
-#include "path.h"
 
 #include <inttypes.h>
 #include <stdio.h>

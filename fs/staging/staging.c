@@ -1,9 +1,9 @@
 /* Setting staging up, becoming the target's writer, and taking it down. */
+#include "../tree/tree.h"
 #include "commit.h"
 #include "content.h"
 #include "handlers.h"
 #include "recovery.h"
-#include "tree.h"
 
 #include <search.h>
 

@@ -1,7 +1,7 @@
 /* staging/: the one writable directory, whose files become .zt appends. */
 #pragma once
 
-#include "filesystem.h"
+#include "../filesystem.h"
 
 #include <jansson.h>
 

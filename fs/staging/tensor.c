@@ -1,6 +1,6 @@
 #include "tensor.h"
 
-#include "path.h"
+#include "../tree/path.h"
 
 #include <stdio.h>
 

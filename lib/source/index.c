@@ -7,8 +7,8 @@
  * The model is all that those files hold. The map is read twice, to find the shards and then to
  * check it against them, and is never kept.
  */
+#include "encoding/scanner.h"
 #include "names.h"
-#include "scanner.h"
 #include "source.h"
 
 #include <limits.h>

@@ -1,5 +1,5 @@
 /* What people find under a model's name when a download or a clone went wrong. */
-#include "scanner.h"
+#include "encoding/scanner.h"
 #include "source.h"
 
 #include <ctype.h>

@@ -1,6 +1,6 @@
 /* Telling formats apart by their content. None of this needs a format's parser or library. */
 #include "cursor.h"
-#include "scanner.h"
+#include "encoding/scanner.h"
 #include "source.h"
 
 /* A zip's directory is at its end. This much of it is sure to name a telling member. */

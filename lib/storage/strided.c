@@ -10,8 +10,8 @@
  */
 #include "cache.h"
 #include "gather.h"
-#include "model.h"
-#include "types.h"
+#include "model/model.h"
+#include "model/types.h"
 #include "units.h"
 
 /* A band of mapped input takes runs this long from it, so that whole cache lines are used. */

@@ -4,7 +4,7 @@
  * A file is a magic string, the version 1.0, a 16-bit length, and that much text: a Python dict,
  * padded with spaces and a newline so that the elements start at a multiple of 64.
  */
-#include "codec.h"
+#include "numeric/codec.h"
 #include "view.h"
 
 #define MAGIC "\x93NUMPY\x01\x00"

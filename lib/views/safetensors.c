@@ -6,9 +6,9 @@
  */
 #include "view.h"
 
-#include "cbor.h"
-#include "json.h"
-#include "types.h"
+#include "encoding/cbor.h"
+#include "encoding/json.h"
+#include "model/types.h"
 
 #include <stdio.h>
 

@@ -6,7 +6,7 @@
  */
 #include "view.h"
 
-#include "cbor.h"
+#include "encoding/cbor.h"
 
 #define WAY_OUT "; `ztfs convert` or -o view=safetensors keeps the change, -o nooverlay drops it"
 

@@ -1,9 +1,9 @@
 /* The layer of `-o view`, and what the views share. */
 #include "view.h"
 
-#include "codec.h"
 #include "layers.h"
-#include "types.h"
+#include "model/types.h"
+#include "numeric/codec.h"
 
 bool is_dense(const ztfs_object *object)
 {

@@ -1,7 +1,7 @@
 /* One pass over an input, which hashes it and may compress and write it. */
-#include "checksum.h"
 #include "compress.h"
 #include "plan.h"
+#include "storage/checksum.h"
 
 struct pass {
     ztfs_writer *writer;

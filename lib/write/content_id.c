@@ -1,7 +1,7 @@
 /* The content digest of .zt v2: SHA-256 over the objects' descriptions and their parts' XXH3. */
-#include "cbor.h"
-#include "checksum.h"
+#include "encoding/cbor.h"
 #include "plan.h"
+#include "storage/checksum.h"
 
 struct survey {
     const ztfs_progress *progress;

@@ -2,7 +2,7 @@
  * A part of any generation of the target needs no copy, since appends change no earlier byte. Its
  * entry in that generation's manifest says where it lies, in the file itself or in a shard.
  */
-#include "cbor.h"
+#include "encoding/cbor.h"
 #include "plan.h"
 #include "target.h"
 

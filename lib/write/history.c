@@ -6,7 +6,7 @@
 #include "history.h"
 
 #include "buffer.h"
-#include "cbor.h"
+#include "encoding/cbor.h"
 
 #define WINDOW_SIZE (256 * KIB)
 

@@ -4,7 +4,7 @@
  */
 #include "identity.h"
 
-#include "cbor.h"
+#include "encoding/cbor.h"
 #include "layers.h"
 #include "plan.h"
 

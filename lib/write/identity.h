@@ -1,7 +1,7 @@
 /* How an overlay knows its source, whatever the source's files are called and wherever they are. */
 #pragma once
 
-#include "model.h"
+#include "model/model.h"
 
 /* A key of the overlay's root manifest. docs/writing.md defines its value. */
 #define IDENTITY_KEY "ztfs.overlay"

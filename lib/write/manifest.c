@@ -1,5 +1,5 @@
 /* Encoding a manifest. What the plan does not change is carried over as bytes, known or not. */
-#include "cbor.h"
+#include "encoding/cbor.h"
 #include "plan.h"
 
 const char *manifest_name(char out[ZT_MAX_NAME + 1], ztfs_bytes key)

@@ -1,5 +1,5 @@
 /* Choosing where a model's commits go, and laying its overlay, if it has one, over it. */
-#include "cbor.h"
+#include "encoding/cbor.h"
 #include "identity.h"
 #include "layers.h"
 #include "sink.h"

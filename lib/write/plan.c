@@ -1,9 +1,9 @@
 /* Making a plan, which refuses whatever a reader would, and setting its commit off. */
 #include "plan.h"
 
-#include "cbor.h"
 #include "compress.h"
-#include "profiles.h"
+#include "encoding/cbor.h"
+#include "model/profiles.h"
 #include "target.h"
 
 #include <search.h>

@@ -1,6 +1,6 @@
 #include "shards.h"
 
-#include "cbor.h"
+#include "encoding/cbor.h"
 
 #include <fcntl.h>
 #include <limits.h>

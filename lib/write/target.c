@@ -1,7 +1,7 @@
 /* Taking a target, and knowing that it is still the file that we think it is. */
 #include "target.h"
 
-#include "cbor.h"
+#include "encoding/cbor.h"
 #include "identity.h"
 #include "lock.h"
 #include "plan.h"

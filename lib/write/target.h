@@ -3,7 +3,7 @@
 
 #include "draft.h"
 #include "formats/zt/zt.h"
-#include "model.h"
+#include "model/model.h"
 #include "sink.h"
 
 struct ztfs_target {

@@ -1,5 +1,5 @@
-#include "cbor.h"
-#include "types.h"
+#include "encoding/cbor.h"
+#include "model/types.h"
 #include "unit.h"
 
 #include <math.h>

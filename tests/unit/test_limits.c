@@ -1,7 +1,7 @@
 /* Limits that only a file of gigabytes would reach, met in memory at the layer that keeps them. */
 #include "unit.h"
 
-#include "cbor.h"
+#include "encoding/cbor.h"
 #include "formats/hdf5/listing.h"
 #include "formats/zip/zip.h"
 #include "write/plan.h"

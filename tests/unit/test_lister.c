@@ -1,7 +1,7 @@
 /* The HDF5 lister's confinement, and running a lister that never ends. */
 #include "unit.h"
 
-#include "lister.h"
+#include "source/lister.h"
 
 #ifdef ZTFS_WITH_HDF5
 

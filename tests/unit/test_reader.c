@@ -1,6 +1,6 @@
 /* The model, the reader and the cache, on storages made by hand. */
-#include "cache.h"
-#include "model.h"
+#include "model/model.h"
+#include "storage/cache.h"
 #include "unit.h"
 
 #include <signal.h>

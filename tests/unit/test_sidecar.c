@@ -1,7 +1,7 @@
 /* Sidecars and attributes as people write them. */
 #include "unit.h"
 
-#include "cbor.h"
+#include "encoding/cbor.h"
 
 static ztfs_error error;
 static ztfs_sidecar *sidecar;

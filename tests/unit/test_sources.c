@@ -1,7 +1,7 @@
 /* What of lib/source/ no command shows directly. */
 #include "unit.h"
 
-#include "source/ggml_types.h"
+#include "model/ggml_types.h"
 
 #include <fcntl.h>
 

@@ -1,7 +1,7 @@
 /* Strided and byte-swapped storages, against the obvious loops. */
 #include "unit.h"
 
-#include "model.h"
+#include "model/model.h"
 #include "storage/gather.h"
 
 #define MAX_TEST_RANK 5

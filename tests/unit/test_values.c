@@ -1,7 +1,7 @@
 /* Decoders, their kernels and ztfs_read_values(). test_dequant.py has the reference values. */
 #include "unit.h"
 
-#include "views/codec.h"
+#include "numeric/codec.h"
 #include "views/view.h"
 
 #include <math.h>

@@ -1,5 +1,5 @@
 /* The writer as a program sees it: inputs, appends, locks and limits. */
-#include "cbor.h"
+#include "encoding/cbor.h"
 #include "writing.h"
 
 #include <fcntl.h>

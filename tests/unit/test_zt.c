@@ -2,8 +2,8 @@
 #include "unit.h"
 
 #include "formats/zt/zt.h"
-#include "model.h"
-#include "profiles.h"
+#include "model/model.h"
+#include "model/profiles.h"
 
 #include <fcntl.h>
 

@@ -1,5 +1,5 @@
 /* The start of a GGUF file: its counts, and its keys, which go straight into CBOR. */
-#include "cbor.h"
+#include "encoding/cbor.h"
 #include "gguf.h"
 
 #define DEFAULT_ALIGNMENT 32

@@ -13,9 +13,9 @@
  */
 #include "chunks.h"
 
-#include "cache.h"
 #include "large_chunk.h"
-#include "types.h"
+#include "model/types.h"
+#include "storage/cache.h"
 
 #define MAX_AXES (HDF5_MAX_RANK + 1)
 

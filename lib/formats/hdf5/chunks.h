@@ -2,7 +2,7 @@
 #pragma once
 
 #include "filters.h"
-#include "model.h"
+#include "model/model.h"
 
 struct chunk {
     uint64_t cell;

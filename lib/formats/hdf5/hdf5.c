@@ -7,11 +7,11 @@
  * So a confined program lists the datasets (see listing.h), and the bytes are read here. The file
  * may have taken that program over, so nothing in its listing is trusted.
  */
-#include "cbor.h"
 #include "chunks.h"
 #include "cursor.h"
+#include "encoding/cbor.h"
 #include "layers.h"
-#include "types.h"
+#include "model/types.h"
 
 #include <sys/mman.h>
 

@@ -4,7 +4,7 @@
  */
 #include "large_chunk.h"
 
-#include "../zip/deflate.h"
+#include "formats/zip/deflate.h"
 
 #include <libdeflate.h>
 

@@ -2,7 +2,7 @@
 #include "formats/zip/zip.h"
 #include "header.h"
 #include "layers.h"
-#include "types.h"
+#include "model/types.h"
 
 /* Enough for the header of most arrays, so that little is inflated at mount. */
 #define USUAL_HEADER 128

@@ -12,7 +12,7 @@
  * protobuf-c copies whatever it decodes, so it gets only the fields in onnx.proto. The messages
  * that hold the weights are walked where they lie.
  */
-#include "cbor.h"
+#include "encoding/cbor.h"
 #include "layers.h"
 #include "onnx.pb-c.h"
 #include "tensor.h"

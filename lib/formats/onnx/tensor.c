@@ -5,9 +5,9 @@
  */
 #include "tensor.h"
 
+#include "model/types.h"
 #include "onnx.pb-c.h"
 #include "repeated.h"
-#include "types.h"
 
 enum { FLOAT_DATA = 4, INT32_DATA = 5, INT64_DATA = 7, RAW_DATA = 9 };
 enum { DOUBLE_DATA = 10, UINT64_DATA = 11 };

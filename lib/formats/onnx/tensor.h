@@ -1,7 +1,7 @@
 /* ONNX's tensors. Each message lies in the file's mapping. */
 #pragma once
 
-#include "model.h"
+#include "model/model.h"
 
 /* Adds or skips a TensorProto, under its own name unless `name` is given. */
 int onnx_add_tensor(ztfs_model *model, struct file *file, ztfs_bytes message,

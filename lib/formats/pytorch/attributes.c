@@ -1,6 +1,6 @@
 /* The plain values at the top of a checkpoint, such as its epoch or settings, as attributes. */
-#include "cbor.h"
 #include "checkpoint.h"
+#include "encoding/cbor.h"
 
 /* Attributes stay in memory and go into converted files, so long histories are left out. */
 #define MAX_ATTRIBUTE_BYTES MIB

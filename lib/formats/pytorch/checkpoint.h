@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "model.h"
+#include "model/model.h"
 #include "pickle.h"
 
 struct checkpoint {

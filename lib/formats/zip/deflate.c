@@ -7,8 +7,8 @@
  */
 #include "deflate.h"
 
-#include "cache.h"
 #include "restarts.h"
+#include "storage/cache.h"
 
 #include <libdeflate.h>
 #include <pthread.h>

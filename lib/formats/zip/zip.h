@@ -1,7 +1,7 @@
 /* Zip archives, the container of .npz and of PyTorch files. */
 #pragma once
 
-#include "model.h"
+#include "model/model.h"
 
 struct zip_member {
     ztfs_bytes name;      /* in the file's mapping */

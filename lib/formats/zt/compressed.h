@@ -1,7 +1,7 @@
 /* The two zstd storages of .zt. Damage is found when it is read, and is EIO. */
 #pragma once
 
-#include "storage.h"
+#include "storage/storage.h"
 
 #include <zstd.h>
 

@@ -1,7 +1,7 @@
 /* Footers, generations and names. zt.h draws the layout. */
 #include "cursor.h"
-#include "fields.h"
 #include "manifest.h"
+#include "model/fields.h"
 
 #include <endian.h>
 

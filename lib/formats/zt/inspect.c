@@ -3,7 +3,7 @@
  * always make the same file: raw blobs with xxh3 digests, in order of name and role, each at the
  * next multiple of 64 KiB and stored once; then the manifest, and the footer right after it.
  */
-#include "cbor.h"
+#include "encoding/cbor.h"
 #include "manifest.h"
 
 #include <utf8proc.h>

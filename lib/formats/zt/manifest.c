@@ -10,9 +10,9 @@
  */
 #include "manifest.h"
 
-#include "fields.h"
-#include "profiles.h"
-#include "types.h"
+#include "model/fields.h"
+#include "model/profiles.h"
+#include "model/types.h"
 
 /* The part comes first, so that compare_by_role() sorts these. */
 struct placed_part {

@@ -4,7 +4,7 @@
  */
 #include "manifest.h"
 
-#include "file_digest.h"
+#include "io/file_digest.h"
 
 #include <dirent.h>
 #include <fcntl.h>

@@ -3,9 +3,9 @@
  * cannot be saved. So decoders are kept alive where they stopped, and a read resumes the one that
  * is nearest behind it. Each also keeps its latest blocks, for reads that arrive a little mixed.
  */
-#include "cache.h"
 #include "compressed.h"
-#include "model.h"
+#include "model/model.h"
+#include "storage/cache.h"
 
 #include <pthread.h>
 #include <sys/queue.h>

@@ -15,10 +15,10 @@
  */
 #include "compressed.h"
 #include "cursor.h"
-#include "fields.h"
 #include "manifest.h"
-#include "profiles.h"
-#include "types.h"
+#include "model/fields.h"
+#include "model/profiles.h"
+#include "model/types.h"
 
 #define V1_ALIGNMENT 64
 

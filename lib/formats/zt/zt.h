@@ -11,7 +11,7 @@
  */
 #pragma once
 
-#include "storage.h"
+#include "storage/storage.h"
 
 #define ZT_MAGIC "\x89ZT2\r\n\x1a\n"
 #define ZT_V1_MAGIC "ZTEN1000"

@@ -2,7 +2,7 @@
  */
 #include "lister.h"
 
-#include "cbor.h"
+#include "encoding/cbor.h"
 
 /* Attributes describe; these leave room for a large Keras configuration, but not for data. */
 #define MAX_ATTRIBUTE_ELEMENTS 65536

@@ -1,6 +1,6 @@
 #include "confine.h"
 
-#include "../listing.h"
+#include "formats/hdf5/listing.h"
 
 #include <linux/capability.h>
 #include <linux/futex.h>

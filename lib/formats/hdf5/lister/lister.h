@@ -1,9 +1,9 @@
 /* The parts of ztfs-hdf5. It has one thread and one file to list, and ends at its first failure. */
 #pragma once
 
-#include "../listing.h"
 #include "buffer.h"
 #include "confine.h"
+#include "formats/hdf5/listing.h"
 
 #include <hdf5.h>
 

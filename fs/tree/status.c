@@ -1,0 +1,105 @@
+/* .ztfs/status */
+#include "../staging/staging.h"
+#include "requests.h"
+#include "tree.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* A path need not be UTF-8, and JSON must. */
+static json_t *json_path(const char *path)
+{
+    json_t *text = path ? json_string(path) : json_null();
+    if (text)
+        return text;
+    char printable[4 * PATH_MAX];
+    ztfs_printable(printable, sizeof printable, path);
+    return json_string(printable);
+}
+
+/* Takes both over, and gives NULL once memory has run out. */
+static json_t *appended(json_t *array, json_t *element)
+{
+    if (json_array_append_new(array, element) == 0)
+        return array;
+    json_decref(array);
+    return NULL;
+}
+
+static json_t *skipped_entries(const ztfs_info *info)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; array && i < info->skipped_count; i++)
+        array = appended(array, json_pack("{s:s, s:s}", "name", info->skipped[i].name, "reason",
+                                          info->skipped[i].reason));
+    return array;
+}
+
+static json_t *notes(const ztfs_info *info)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; array && i < info->note_count; i++)
+        array = appended(array, json_string(info->notes[i]));
+    return array;
+}
+
+static json_t *counters(struct counters *counted, ztfs_cache_stats cache)
+{
+    const struct {
+        const char *key;
+        uint64_t value;
+    } rows[] = {
+        {"opens", counted->opens},           {"reads", counted->reads},
+        {"bytes_read", counted->bytes_read}, {"read_errors", counted->read_errors},
+        {"evictions", counted->evictions},   {"cache_bytes", cache.used},
+        {"cache_capacity", cache.capacity},  {"cache_hits", cache.hits},
+        {"cache_misses", cache.misses},
+    };
+    json_t *object = json_object();
+    for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
+        if (json_object_set_new(object, rows[i].key, json_integer((json_int_t)rows[i].value))) {
+            json_decref(object);
+            return NULL;
+        }
+    }
+    return object;
+}
+
+static json_t *status_of(struct filesystem *fs, const ztfs_model *model)
+{
+    const ztfs_info *info = ztfs_model_info(model);
+    /* clang-format off */
+    return json_pack("{s:s, s:i, s:o, s:s, s:o, s:o, s:I, s:I, s:s, s:o, s:o, s:o, s:[]}",
+                     "version", ZTFS_VERSION,
+                     "pid", (int)getpid(),
+                     "source", json_path(info->entry),
+                     "format", info->format,
+                     "overlay", json_path(info->overlay),
+                     "target", json_path(fs->options->read_only ? NULL : info->target),
+                     "generation", (json_int_t)fs->generation,
+                     "tensors", (json_int_t)info->object_count,
+                     "confinement", fs->confinement ? fs->confinement : "",
+                     "notes", notes(info),
+                     "skipped", skipped_entries(info),
+                     "counters", counters(&fs->counters, ztfs_model_cache_stats(model)),
+                     "pending");
+    /* clang-format on */
+}
+
+bool status_render(ztfs_buffer *out, struct filesystem *fs)
+{
+    ztfs_model *model = tree_model(fs->tree);
+    json_t *status = status_of(fs, model);
+    ztfs_close(model);
+    char *text = NULL;
+    /* In ASCII, no name can act on the terminal of whoever cats the status. */
+    if (status && (!fs->staging || staging_report(fs->staging, status) == 0))
+        text = json_dumps(status, JSON_INDENT(2) | JSON_ENSURE_ASCII);
+    json_decref(status);
+    if (!text)
+        return false;
+    *out = (ztfs_buffer){(uint8_t *)text, strlen(text) + 1};
+    out->data[out->size - 1] = '\n';
+    return true;
+}

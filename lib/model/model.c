@@ -1,0 +1,357 @@
+/* Building a model, and its lifetime. */
+#include "model.h"
+
+#include "arena.h"
+#include "encoding/cbor.h"
+#include "storage/cache.h"
+#include "storage/checksum.h"
+#include "types.h"
+
+#include <limits.h>
+#include <search.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#define DEFAULT_CACHE_SIZE (256 * MIB)
+
+/* ---- Lifetime ------------------------------------------------------------------------------ */
+
+static bool keep_string(ztfs_model *model, const char **text)
+{
+    return !*text || (*text = model_copy(model, *text, strlen(*text) + 1)) != NULL;
+}
+
+ztfs_model *model_new(const ztfs_options *options, struct cache *cache, ztfs_error *error)
+{
+    static const uint8_t empty_map[] = {CBOR_MAP << 5};
+    ztfs_model *model = calloc(1, sizeof *model);
+    if (model) {
+        model->owners = 1;
+        model->info.attributes = (ztfs_bytes){empty_map, sizeof empty_map};
+        model->options = options ? *options : (ztfs_options){0};
+        ztfs_options *own = &model->options;
+        model->cache = cache ? cache_retain(cache)
+                             : cache_new(own->cache_size ? own->cache_size : DEFAULT_CACHE_SIZE);
+        if (model->cache && keep_string(model, &own->overlay) && keep_string(model, &own->prefix) &&
+            keep_string(model, &own->formats))
+            return model;
+    }
+    ztfs_close(model);
+    (void)fail_memory(error);
+    return NULL;
+}
+
+/* Adds to one of the arrays of `info`, which users see as const. */
+static int append(const void *array, size_t *count, size_t *capacity, const void *element,
+                  size_t size, ztfs_error *error)
+{
+    if (!array_grow((void *)array, capacity, *count, size))
+        return fail_memory(error);
+    uint8_t *elements;
+    memcpy(&elements, array, sizeof elements);
+    memcpy(elements + (*count)++ * size, element, size);
+    return 0;
+}
+
+static int add_path(ztfs_model *model, const char *path, ztfs_error *error)
+{
+    return append(&model->info.files, &model->info.file_count, &model->path_capacity, &path,
+                  sizeof path, error);
+}
+
+static int add_note(ztfs_model *model, const char *note, ztfs_error *error)
+{
+    return append(&model->info.notes, &model->info.note_count, &model->note_capacity, &note,
+                  sizeof note, error);
+}
+
+static int add_skipped(ztfs_model *model, const ztfs_skipped *entry, ztfs_error *error)
+{
+    if (model->info.skipped_count == ZTFS_MAX_OBJECTS)
+        return fail(error, EINVAL, "more than the limit of %d entries", ZTFS_MAX_OBJECTS);
+    return append(&model->info.skipped, &model->info.skipped_count, &model->skipped_capacity, entry,
+                  sizeof *entry, error);
+}
+
+ztfs_model *model_derive(ztfs_model *parent, ztfs_error *error)
+{
+    ztfs_model *model = model_new(&parent->options, parent->cache, error);
+    if (!model)
+        return NULL;
+    const ztfs_info *from = &parent->info;
+    model->parent = ztfs_retain(parent);
+    model->folder = parent->folder;
+    model->lone = parent->lone;
+    model->info = (ztfs_info){.format = from->format,
+                              .entry = from->entry,
+                              .overlay = from->overlay,
+                              .target = from->target,
+                              .attributes = from->attributes,
+                              .wasted_bytes = from->wasted_bytes};
+    int result = 0;
+    for (size_t i = 0; i < from->file_count && result == 0; i++)
+        result = add_path(model, from->files[i], error);
+    for (size_t i = 0; i < from->note_count && result == 0; i++)
+        result = add_note(model, from->notes[i], error);
+    for (size_t i = 0; i < from->skipped_count && result == 0; i++)
+        result = add_skipped(model, &from->skipped[i], error);
+    if (result == 0)
+        return model;
+    ztfs_close(model);
+    return NULL;
+}
+
+ztfs_model *model_base(const ztfs_model *model)
+{
+    while (model->parent)
+        model = model->parent;
+    return (ztfs_model *)model;
+}
+
+ztfs_model *ztfs_retain(ztfs_model *model)
+{
+    model->owners++;
+    return model;
+}
+
+static void leave_file(void *file)
+{
+    (void)file;
+}
+
+void ztfs_close(ztfs_model *model)
+{
+    if (!model || --model->owners > 0)
+        return;
+    if (model->cache) {
+        cache_drop_model(model->cache, model);
+        cache_release(model->cache);
+    }
+    for (ztfs_storage *storage = model->to_destroy; storage; storage = storage->next_to_destroy)
+        storage->ops->destroy(storage);
+    checksums_destroy(model->checksums);
+    tdestroy(model->files_by_path, leave_file);
+    for (size_t i = 0; i < model->file_count; i++)
+        file_close(model->files[i].file);
+    free(model->files);
+    free((void *)model->info.files);
+    free((void *)model->info.objects);
+    free((void *)model->info.skipped);
+    free((void *)model->info.notes);
+    buffer_free(&model->attribute_entries);
+    free(model->attribute_map);
+    arena_free(model->arena);
+    ztfs_close(model->overlay);
+    ztfs_close(model->parent);
+    free(model);
+}
+
+/* ---- Memory -------------------------------------------------------------------------------- */
+
+void *model_alloc(ztfs_model *model, size_t count, size_t size)
+{
+    uint64_t total;
+    return checked_mul(&total, count, size) ? arena_alloc(&model->arena, total) : NULL;
+}
+
+void *model_copy(ztfs_model *model, const void *bytes, size_t size)
+{
+    void *copy = model_alloc(model, 1, size);
+    return copy && size > 0 ? memcpy(copy, bytes, size) : copy;
+}
+
+const char *model_text(ztfs_model *model, ztfs_bytes text)
+{
+    AUTO_BUFFER struct buffer escaped = {0};
+    if (text.size > 0 && (!utf8_valid(text) || memchr(text.data, '\0', text.size))) {
+        for (size_t at = 0; at < text.size;) {
+            int32_t code_point;
+            size_t length = utf8_next((ztfs_bytes){text.data + at, text.size - at}, &code_point);
+            if (length == 0 || code_point == 0) {
+                buffer_printf(&escaped, "\\x%02x", text.data[at++]);
+            } else {
+                buffer_put(&escaped, text.data + at, length);
+                at += length;
+            }
+        }
+        text = buffer_bytes(&escaped);
+    }
+    char *copy = escaped.failed ? NULL : model_alloc(model, 1, text.size + 1);
+    return copy && text.size > 0 ? memcpy(copy, text.data, text.size) : copy;
+}
+
+/* ---- Files --------------------------------------------------------------------------------- */
+
+static int compare_paths(const void *a, const void *b)
+{
+    return strcmp(((const struct file *)a)->path, ((const struct file *)b)->path);
+}
+
+int model_add_file(ztfs_model *model, struct file *file, ztfs_error *error)
+{
+    struct source_file entry = {.file = file};
+    if (append(&model->files, &model->file_count, &model->file_capacity, &entry, sizeof entry,
+               error)) {
+        file_close(file);
+        return -1;
+    }
+    if (!tsearch(file, &model->files_by_path, compare_paths))
+        return fail_memory(error);
+    return add_path(model, file->path, error);
+}
+
+static const char *why_not_a_sibling(ztfs_bytes path)
+{
+    if (path.size == 0 || path.size >= PATH_MAX || memchr(path.data, '\0', path.size))
+        return "is not a valid path";
+    if (path.data[0] == '/')
+        return "is absolute, but must lie beside the model";
+    for (size_t start = 0, end = 0; end <= path.size; end++) {
+        if (end < path.size && path.data[end] != '/')
+            continue;
+        if (bytes_are((ztfs_bytes){path.data + start, end - start}, ".."))
+            return "climbs out of the model's folder";
+        start = end + 1;
+    }
+    return NULL;
+}
+
+struct file *model_open_sibling(ztfs_model *model, const struct file *anchor, ztfs_bytes relative,
+                                ztfs_error *error)
+{
+    const char *fault = model->lone ? "is needed too, but a lone file has no sibling files"
+                                    : why_not_a_sibling(relative);
+    if (fault) {
+        ztfs_error_set(error, EINVAL, "'%.*s' %s", BYTES_ARG(relative), fault);
+        return NULL;
+    }
+    const char *slash = strrchr(anchor->path, '/');
+    AUTO_BUFFER struct buffer path = {0};
+    buffer_put(&path, anchor->path, slash ? (size_t)(slash + 1 - anchor->path) : 0);
+    buffer_printf(&path, "%.*s", (int)relative.size, (const char *)relative.data);
+    if (path.failed) {
+        (void)fail_memory(error);
+        return NULL;
+    }
+
+    struct file wanted = {.path = (char *)path.data}, *file;
+    struct file **known = tfind(&wanted, &model->files_by_path, compare_paths);
+    if (known)
+        return *known;
+    if (file_open(&file, wanted.path, error)) {
+        if (error->code == ENOENT)
+            ztfs_error_set(error, ENOENT, "%s is missing", wanted.path);
+        return NULL;
+    }
+    return model_add_file(model, file, error) ? NULL : file;
+}
+
+/* ---- Content ------------------------------------------------------------------------------- */
+
+int model_add_object(ztfs_model *model, const ztfs_object *object, ztfs_error *error)
+{
+    if (model->info.object_count == ZTFS_MAX_OBJECTS)
+        return fail(error, EINVAL, "more than the limit of %d tensors", ZTFS_MAX_OBJECTS);
+    return append(&model->info.objects, &model->info.object_count, &model->object_capacity, &object,
+                  sizeof(const ztfs_object *), error);
+}
+
+static int check_tensor(const struct tensor *tensor, ztfs_error *error)
+{
+    uint64_t count, size;
+    if (tensor->rank > ZTFS_MAX_RANK)
+        return fail(error, EINVAL, "rank %zu is above the limit of %d", tensor->rank,
+                    ZTFS_MAX_RANK);
+    if (!shape_elements(&count, tensor->shape, tensor->rank))
+        return fail(error, EINVAL, "its shape overflows");
+    if (tensor->layout)
+        return 0;
+    if (!elements_size(&size, tensor->dtype, tensor->type, count))
+        return fail(error, EINVAL, "its size overflows");
+    if (size != tensor->storage->size)
+        return fail(error, EINVAL, "its shape needs %" PRIu64 " bytes, but it has %" PRIu64, size,
+                    tensor->storage->size);
+    return 0;
+}
+
+int model_add_tensor(ztfs_model *model, const struct tensor *tensor, ztfs_error *error)
+{
+    if (check_tensor(tensor, error))
+        return fail_within(error, "tensor '%.*s'", BYTES_ARG(tensor->name));
+    struct {
+        ztfs_object object;
+        ztfs_part part;
+        uint64_t shape[];
+    } *whole = model_alloc(model, 1, sizeof *whole + tensor->rank * sizeof(uint64_t));
+    if (!whole)
+        return fail_memory(error);
+    for (size_t i = 0; i < tensor->rank; i++)
+        whole->shape[i] = tensor->shape[i];
+    whole->part = (ztfs_part){.role = "data",
+                              .dtype = tensor->dtype,
+                              .type = tensor->type,
+                              .nbytes = tensor->storage->size,
+                              .storage = tensor->storage};
+    ztfs_object *object = &whole->object;
+    *object = (ztfs_object){.name = model_text(model, tensor->name),
+                            .layout = tensor->layout,
+                            .shape = whole->shape,
+                            .rank = tensor->rank,
+                            .parts = &whole->part,
+                            .part_count = 1};
+    if (!object->name || !keep_string(model, &object->layout) ||
+        !keep_string(model, &whole->part.type))
+        return fail_memory(error);
+    if (!object->layout)
+        object->layout = "dense";
+    if (cbor_items(tensor->attributes).count > 0) {
+        object->attributes.size = tensor->attributes.size;
+        object->attributes.data =
+            model_copy(model, tensor->attributes.data, tensor->attributes.size);
+        if (!object->attributes.data)
+            return fail_memory(error);
+    }
+    return model_add_object(model, object, error);
+}
+
+ZTFS_PRINTF(2, 0)
+static const char *printable_line(ztfs_model *model, const char *format, va_list arguments)
+{
+    char line[2048], printable[sizeof line];
+    vsnprintf(line, sizeof line, format, arguments);
+    ztfs_printable(printable, sizeof printable, line);
+    return model_copy(model, printable, strlen(printable) + 1);
+}
+
+int model_skip(ztfs_model *model, ztfs_bytes name, ztfs_error *error, const char *reason, ...)
+{
+    va_list arguments;
+    va_start(arguments, reason);
+    ztfs_skipped entry = {model_text(model, name), printable_line(model, reason, arguments)};
+    va_end(arguments);
+    return entry.name && entry.reason ? add_skipped(model, &entry, error) : fail_memory(error);
+}
+
+int model_note(ztfs_model *model, ztfs_error *error, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *note = printable_line(model, format, arguments);
+    va_end(arguments);
+    return note ? add_note(model, note, error) : fail_memory(error);
+}
+
+int model_merge_attributes(ztfs_model *model, ztfs_bytes map, ztfs_error *error)
+{
+    if (cbor_items(map).count == 0)
+        return 0;
+    if (model->attribute_entries.size == 0)
+        cbor_put_entries(&model->attribute_entries, model->info.attributes);
+    cbor_put_entries(&model->attribute_entries, map);
+    return model->attribute_entries.failed ? fail_memory(error) : 0;
+}
+
+int model_reinterpret(const ztfs_model *model, const char *what, ztfs_error *error)
+{
+    return model->options.strict ? fail(error, EINVAL, "-o strict refuses %s", what) : 0;
+}

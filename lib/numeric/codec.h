@@ -1,0 +1,58 @@
+/* Compact encodings of floats: ggml's quantized blocks, and the floats narrower than f32. */
+#pragma once
+
+#include "storage/storage.h"
+
+#define TILE_ELEMENTS 256
+#define GROUP_ELEMENTS 16
+#define TILE_GROUPS (TILE_ELEMENTS / GROUP_ELEMENTS)
+
+/*
+ * Every block type unpacks to this one form, in which element i of group g has the value
+ * `scales[g] * quants[g][i] - offsets[g]`, rounded after each operation.
+ */
+struct tile {
+    int8_t quants[TILE_GROUPS][GROUP_ELEMENTS];
+    float scales[TILE_GROUPS];
+    float offsets[TILE_GROUPS];
+};
+
+/* Has one of the two functions. A number that is narrower than a byte comes in a block too. */
+struct codec {
+    const char *name; /* the layout, or the type */
+    uint32_t block_elements;
+    uint32_t block_bytes;
+    void (*unpack)(struct tile *tile, size_t first_group, const void *block);
+    void (*widen)(float *out, const uint8_t *blocks, size_t count);
+};
+
+/* NULL unless the object is made of blocks that can be decoded, and is as large as they say. */
+const struct codec *codec_of_blocks(const ztfs_object *object);
+
+/* NULL unless the part holds floats narrower than f32. */
+const struct codec *codec_of_floats(const ztfs_part *part);
+
+/* The arithmetic, in as many versions as there are instruction sets. All give the same bits. */
+struct kernels {
+    void (*expand)(float *out, const struct tile *tile, size_t groups);
+
+    /* These round to nearest, ties to even. `count` is a multiple of GROUP_ELEMENTS. */
+    void (*to_f16)(uint16_t *out, const float *values, size_t count);
+    void (*to_bf16)(uint16_t *out, const float *values, size_t count);
+
+    /* Of any `count`. A signalling NaN may come out quiet. */
+    void (*from_f16)(float *out, const uint8_t *bytes, size_t count);
+};
+
+extern const struct kernels scalar_kernels;
+
+/* The fastest that this processor runs. */
+const struct kernels *best_kernels(void);
+
+/* Decodes whole blocks into `dtype`: ZTFS_F32 or, for quantized blocks, ZTFS_F16 or ZTFS_BF16. */
+void codec_decode(const struct codec *codec, const struct kernels *kernels, ztfs_dtype dtype,
+                  void *out, const uint8_t *blocks, size_t count);
+
+/* The first `elements` values of `inner`, decoded by range. NULL after filling the error. */
+ztfs_storage *storage_decoded(ztfs_model *model, ztfs_storage *inner, const struct codec *codec,
+                              ztfs_dtype dtype, uint64_t elements, ztfs_error *error);

@@ -1,0 +1,116 @@
+/*
+ * The floats that are narrower than f32, each of which f32 holds exactly.
+ *
+ *   type         exponent  fraction  bias  not finite
+ *   f8_e5m2         5         2       15   as in IEEE 754: it is the upper byte of an f16
+ *   f8_e4m3fn       4         3        7   NaN where all seven bits are set
+ *   f8_e5m2fnuz     5         2       16   NaN in place of negative zero
+ *   f8_e4m3fnuz     4         3        8   the same
+ *   f8_e8m0         8         0      127   NaN at 0xff; it has no sign and no zero
+ *   f4_e2m1         2         1        1   none; two to a byte, the low four bits first
+ */
+#include "codec.h"
+
+#include "model/types.h"
+
+#include <math.h>
+#include <pthread.h>
+
+enum small_float { E5M2, E4M3FN, E5M2FNUZ, E4M3FNUZ, E8M0, E2M1, SMALL_FLOATS };
+
+static float tables[SMALL_FLOATS][256];
+
+static float finite_value(unsigned code, int exponent_bits, int fraction_bits, int bias)
+{
+    int fraction = code & ((1 << fraction_bits) - 1);
+    int exponent = code >> fraction_bits & ((1 << exponent_bits) - 1);
+    float magnitude = exponent == 0 ? ldexpf((float)fraction, 1 - bias - fraction_bits)
+                                    : ldexpf((float)(fraction + (1 << fraction_bits)),
+                                             exponent - bias - fraction_bits);
+    return code >> (exponent_bits + fraction_bits) & 1 ? -magnitude : magnitude;
+}
+
+static void fill_tables(void)
+{
+    for (unsigned code = 0; code < 256; code++) {
+        tables[E5M2][code] = half_to_float(code << 8);
+        tables[E4M3FN][code] = (code & 0x7f) == 0x7f ? NAN : finite_value(code, 4, 3, 7);
+        tables[E5M2FNUZ][code] = code == 0x80 ? NAN : finite_value(code, 5, 2, 16);
+        tables[E4M3FNUZ][code] = code == 0x80 ? NAN : finite_value(code, 4, 3, 8);
+        tables[E8M0][code] = code == 0xff ? NAN : ldexpf(1, (int)code - 127);
+        tables[E2M1][code] = finite_value(code, 2, 1, 1);
+    }
+}
+
+static const float *table_of(enum small_float type)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, fill_tables);
+    return tables[type];
+}
+
+#define DEFINE_WIDEN(function, type)                                                               \
+    static void function(float *out, const uint8_t *bytes, size_t count)                           \
+    {                                                                                              \
+        const float *table = table_of(type);                                                       \
+        for (size_t i = 0; i < count; i++)                                                         \
+            out[i] = table[bytes[i]];                                                              \
+    }
+
+DEFINE_WIDEN(widen_e5m2, E5M2)
+DEFINE_WIDEN(widen_e4m3fn, E4M3FN)
+DEFINE_WIDEN(widen_e5m2fnuz, E5M2FNUZ)
+DEFINE_WIDEN(widen_e4m3fnuz, E4M3FNUZ)
+DEFINE_WIDEN(widen_e8m0, E8M0)
+
+static void widen_e2m1(float *out, const uint8_t *bytes, size_t count)
+{
+    const float *table = table_of(E2M1);
+    for (size_t i = 0; i < count; i++) {
+        out[2 * i] = table[bytes[i] & 15];
+        out[2 * i + 1] = table[bytes[i] >> 4];
+    }
+}
+
+static void widen_f16(float *out, const uint8_t *bytes, size_t count)
+{
+    best_kernels()->from_f16(out, bytes, count);
+}
+
+/* A bf16 is the upper half of an f32. */
+static void widen_bf16(float *out, const uint8_t *bytes, size_t count)
+{
+    typedef uint16_t narrow_lanes __attribute__((vector_size(16)));
+    typedef uint32_t wide_lanes __attribute__((vector_size(32)));
+    size_t i = 0;
+    for (narrow_lanes narrow; i + 8 <= count; i += 8) {
+        memcpy(&narrow, bytes + 2 * i, sizeof narrow);
+        wide_lanes wide = __builtin_convertvector(narrow, wide_lanes) << 16;
+        memcpy(out + i, &wide, sizeof wide);
+    }
+    for (; i < count; i++) {
+        uint32_t bits = (uint32_t)(bytes[2 * i] | bytes[2 * i + 1] << 8) << 16;
+        memcpy(out + i, &bits, sizeof bits);
+    }
+}
+
+static const struct codec dtypes[] = {
+    {"f16", 1, 2, NULL, widen_f16},
+    {"bf16", 1, 2, NULL, widen_bf16},
+};
+
+static const struct codec logical_types[] = {
+    {"f8_e5m2", 1, 1, NULL, widen_e5m2},         {"f8_e4m3fn", 1, 1, NULL, widen_e4m3fn},
+    {"f8_e5m2fnuz", 1, 1, NULL, widen_e5m2fnuz}, {"f8_e4m3fnuz", 1, 1, NULL, widen_e4m3fnuz},
+    {"f8_e8m0", 1, 1, NULL, widen_e8m0},         {"f4_e2m1", 2, 1, NULL, widen_e2m1},
+};
+
+const struct codec *codec_of_floats(const ztfs_part *part)
+{
+    const struct codec *codecs = part->type ? logical_types : dtypes;
+    size_t count = part->type ? COUNT_OF(logical_types) : COUNT_OF(dtypes);
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(codecs[i].name, part->type ? part->type : ztfs_dtype_name(part->dtype)) == 0)
+            return &codecs[i];
+    return NULL;
+}

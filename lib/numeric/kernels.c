@@ -1,0 +1,125 @@
+/* The arithmetic of dequantization: portable, and for x86 with AVX2 and F16C. */
+#include "codec.h"
+
+#include "model/types.h"
+
+#include <math.h>
+
+static uint32_t bits_of(float value)
+{
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+static void scalar_expand(float *out, const struct tile *tile, size_t groups)
+{
+    for (size_t g = 0; g < groups; g++)
+        for (size_t i = 0; i < GROUP_ELEMENTS; i++)
+            *out++ = tile->scales[g] * (float)tile->quants[g][i] - tile->offsets[g];
+}
+
+static void scalar_to_f16(uint16_t *out, const float *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        out[i] = float_to_half(values[i]);
+}
+
+/* A NaN is made quiet instead of rounded, which could turn it into an infinity or a zero. */
+static void scalar_to_bf16(uint16_t *out, const float *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        uint32_t bits = bits_of(values[i]);
+        out[i] = (isnan(values[i]) ? bits | 0x400000 : bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+    }
+}
+
+static void scalar_from_f16(float *out, const uint8_t *bytes, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        out[i] = half_to_float(bytes[2 * i] | bytes[2 * i + 1] << 8);
+}
+
+const struct kernels scalar_kernels = {scalar_expand, scalar_to_f16, scalar_to_bf16,
+                                       scalar_from_f16};
+
+#ifdef __x86_64__
+
+#include <cpuid.h>
+#include <immintrin.h>
+#include <pthread.h>
+
+#define AVX2 __attribute__((target("avx2,f16c")))
+
+AVX2 static void avx2_expand(float *out, const struct tile *tile, size_t groups)
+{
+    for (size_t g = 0; g < groups; g++) {
+        __m256 scale = _mm256_set1_ps(tile->scales[g]), offset = _mm256_set1_ps(tile->offsets[g]);
+        for (size_t i = 0; i < GROUP_ELEMENTS; i += 8, out += 8) {
+            __m256i quants =
+                _mm256_cvtepi8_epi32(_mm_loadl_epi64((const void *)&tile->quants[g][i]));
+            _mm256_storeu_ps(out, scale * _mm256_cvtepi32_ps(quants) - offset);
+        }
+    }
+}
+
+AVX2 static void avx2_to_f16(uint16_t *out, const float *values, size_t count)
+{
+    for (size_t i = 0; i < count; i += 8)
+        _mm_storeu_si128((void *)(out + i),
+                         _mm256_cvtps_ph(_mm256_loadu_ps(values + i), _MM_FROUND_TO_NEAREST_INT));
+}
+
+AVX2 static __m256i avx2_round_to_bf16(const float *eight)
+{
+    typedef uint32_t words __attribute__((vector_size(32)));
+    __m256 values = _mm256_loadu_ps(eight);
+    words bits = (words)values, is_nan = (words)_mm256_cmp_ps(values, values, _CMP_UNORD_Q);
+    words rounded = bits + 0x7fff + (bits >> 16 & 1);
+    return (__m256i)(((is_nan & (bits | 0x400000)) | (~is_nan & rounded)) >> 16);
+}
+
+AVX2 static void avx2_to_bf16(uint16_t *out, const float *values, size_t count)
+{
+    for (size_t i = 0; i < count; i += 16) {
+        /* Packing interleaves the halves of its operands, and the permutation undoes that. */
+        __m256i packed =
+            _mm256_packus_epi32(avx2_round_to_bf16(values + i), avx2_round_to_bf16(values + i + 8));
+        _mm256_storeu_si256((void *)(out + i), _mm256_permute4x64_epi64(packed, 0xd8));
+    }
+}
+
+AVX2 static void avx2_from_f16(float *out, const uint8_t *bytes, size_t count)
+{
+    size_t i = 0;
+    for (; i + 8 <= count; i += 8)
+        _mm256_storeu_ps(out + i, _mm256_cvtph_ps(_mm_loadu_si128((const void *)(bytes + 2 * i))));
+    scalar_from_f16(out + i, bytes + 2 * i, count - i);
+}
+
+static const struct kernels avx2_kernels = {avx2_expand, avx2_to_f16, avx2_to_bf16, avx2_from_f16};
+static const struct kernels *chosen = &scalar_kernels;
+
+/* Not every compiler's __builtin_cpu_supports() knows F16C. */
+static void choose_kernels(void)
+{
+    unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
+    if (__builtin_cpu_supports("avx2") && __get_cpuid(1, &eax, &ebx, &ecx, &edx) && ecx & bit_F16C)
+        chosen = &avx2_kernels;
+}
+
+const struct kernels *best_kernels(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, choose_kernels);
+    return chosen;
+}
+
+#else
+
+const struct kernels *best_kernels(void)
+{
+    return &scalar_kernels;
+}
+
+#endif

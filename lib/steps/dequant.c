@@ -1,0 +1,108 @@
+/* The layer of `-o dequant`: GGUF blocks as dense floats. */
+#include "numeric/codec.h"
+#include "views/view.h"
+
+#include "encoding/cbor.h"
+#include "layers.h"
+#include "model/types.h"
+
+#include <stdio.h>
+
+/* Enough for every ggml type; a .zt may invent any number more. */
+#define VERBATIM_NOTES_MAX 32
+
+/* The tensors of one layout that stay as they are. */
+struct verbatim {
+    const ztfs_object *first;
+    size_t count;
+};
+
+static ztfs_dtype target_dtype(const ztfs_model *model)
+{
+    ztfs_dequant choice = model->options.dequant;
+    return choice == ZTFS_DEQUANT_F16    ? ZTFS_F16
+           : choice == ZTFS_DEQUANT_BF16 ? ZTFS_BF16
+                                         : ZTFS_F32;
+}
+
+/* The attributes without those that describe blocks; nothing if there are no others. */
+static void put_other_attributes(struct buffer *out, ztfs_bytes attributes)
+{
+    ztfs_bytes key, value;
+    for (struct cbor_items items = cbor_items(attributes); cbor_next_entry(&items, &key, &value);) {
+        if (!cbor_is_text(key, "elems_per_block") && !cbor_is_text(key, "block_bytes")) {
+            cbor_put_value(out, key);
+            cbor_put_value(out, value);
+        }
+    }
+    if (out->size > 0)
+        cbor_end_map(out, 0);
+}
+
+static int add_dequantized(ztfs_model *model, const ztfs_object *object, const struct codec *codec,
+                           ztfs_error *error)
+{
+    AUTO_BUFFER struct buffer attributes = {0};
+    put_other_attributes(&attributes, object->attributes);
+    if (attributes.failed)
+        return fail_memory(error);
+    struct tensor tensor = {
+        .name = bytes_of(object->name),
+        .shape = object->shape,
+        .rank = object->rank,
+        .dtype = target_dtype(model),
+        .attributes = buffer_bytes(&attributes),
+        .storage = storage_decoded(model, object->parts->storage, codec, target_dtype(model),
+                                   elements_of(object), error),
+    };
+    if (!tensor.storage)
+        return fail_within(error, "'%s'", object->name);
+    return model_add_tensor(model, &tensor, error);
+}
+
+static void count_verbatim(struct verbatim kinds[VERBATIM_NOTES_MAX], const ztfs_object *object)
+{
+    for (size_t i = 0; i < VERBATIM_NOTES_MAX; i++) {
+        if (!kinds[i].first)
+            kinds[i].first = object;
+        if (strcmp(kinds[i].first->layout, object->layout) == 0) {
+            kinds[i].count++;
+            return;
+        }
+    }
+}
+
+static int note_verbatim(ztfs_model *model, const struct verbatim *kind, ztfs_error *error)
+{
+    char others[48] = "";
+    if (kind->count > 1)
+        snprintf(others, sizeof others, " and %zu more", kind->count - 1);
+    return model_note(model, error, "-o dequant cannot decode %s; left verbatim: '%s'%s",
+                      kind->first->layout, kind->first->name, others);
+}
+
+static int add_objects(ztfs_model *model, ztfs_error *error)
+{
+    const ztfs_info *source = &model->parent->info;
+    struct verbatim kinds[VERBATIM_NOTES_MAX] = {0};
+    for (size_t i = 0; i < source->object_count; i++) {
+        const ztfs_object *object = source->objects[i];
+        const struct codec *codec = codec_of_blocks(object);
+        if (codec ? add_dequantized(model, object, codec, error)
+                  : model_add_object(model, object, error))
+            return -1;
+        if (!codec && holds_blocks(object))
+            count_verbatim(kinds, object);
+    }
+    for (size_t i = 0; i < VERBATIM_NOTES_MAX && kinds[i].first; i++)
+        if (note_verbatim(model, &kinds[i], error))
+            return -1;
+    return 0;
+}
+
+ztfs_model *dequant_layer(ztfs_model *model, ztfs_error *error)
+{
+    if (model->options.dequant == ZTFS_DEQUANT_NONE)
+        return ztfs_retain(model);
+    return derive_read_only(model, add_objects, error);
+}

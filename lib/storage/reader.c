@@ -1,0 +1,125 @@
+/* The one reader: any range of any part, with its checksum and its file watched. */
+#include "cache.h"
+#include "checksum.h"
+#include "model/model.h"
+
+/* Far enough behind a streaming reader that no late request or checksum still needs the bytes. */
+#define STREAM_TRAIL (8 * MIB)
+
+static bool reaches_last_page(const ztfs_storage *storage, uint64_t end)
+{
+    uint64_t last_byte = storage->size - 1;
+    return end > last_byte - last_byte % (uint64_t)getpagesize();
+}
+
+static int check_range(const ztfs_storage *storage, uint64_t offset, size_t length,
+                       ztfs_error *error)
+{
+    if (!range_within(offset, length, storage->size))
+        return fail(error, ERANGE, "%zu bytes at %" PRIu64 " reach past the end, at %" PRIu64,
+                    length, offset, storage->size);
+    return 0;
+}
+
+/* Lets a stream reuse a few warm blocks, instead of faulting in and flushing the whole cache. */
+static void recycle_behind(ztfs_storage *storage, uint64_t offset, size_t length)
+{
+    for (; !storage->ops->encoding; storage = storage->inner)
+        offset += storage->offset;
+    if (!storage->ops->decode || storage->block_size == 0 ||
+        !continues_stream(&storage->streamed, offset, length))
+        return;
+    uint64_t trail = divide_up(STREAM_TRAIL, storage->block_size) + 1;
+    uint64_t end = (offset + length) / storage->block_size;
+    for (uint64_t i = max_u64(offset / storage->block_size, trail); i < end; i++)
+        block_mark_spent(storage, i - trail);
+}
+
+/* Decides whether the bytes up to `end` may be handed out. `copy`, if any, ends there. */
+static int clear_for_release(ztfs_storage *storage, uint64_t end, ztfs_bytes copy,
+                             ztfs_error *error)
+{
+    ztfs_verify_mode mode = storage->model->options.verify;
+    if (mode == ZTFS_VERIFY_OFF || !storage->checksum)
+        return storage_check_file(storage, error);
+    if (mode == ZTFS_VERIFY_OPEN || reaches_last_page(storage, end)) {
+        if (checksum_verify(storage->checksum, error))
+            return -1;
+    } else {
+        checksum_follow_copy(storage->checksum, storage->size - end, storage, copy);
+    }
+    return storage_check_file(storage, error) ? -1 : checksum_known_bad(storage->checksum, error);
+}
+
+int storage_read_verified(ztfs_storage *storage, void *out, uint64_t offset, size_t length,
+                          ztfs_error *error)
+{
+    if (check_range(storage, offset, length, error))
+        return -1;
+    if (length == 0)
+        return 0;
+    if (storage_read(storage, out, offset, length, error) == 0) {
+        recycle_behind(storage, offset, length);
+        return clear_for_release(storage, offset + length, (ztfs_bytes){out, length}, error);
+    }
+
+    if (storage_check_file(storage, error) == 0 && storage->file &&
+        !strstr(error->message, storage->file->path))
+        ztfs_error_prefix(error, "%s", storage->file->path);
+    if (error->code != ENOMEM)
+        error->code = EIO;
+    return -1;
+}
+
+int storage_borrow_verified(ztfs_storage *storage, const void **out, uint64_t offset, size_t length,
+                            ztfs_error *error)
+{
+    const void *bytes = NULL;
+    if (check_range(storage, offset, length, error) ||
+        (length > 0 && storage->ops->borrow &&
+         storage->ops->borrow(storage, &bytes, offset, length, error)) ||
+        (bytes && clear_for_release(storage, offset + length, (ztfs_bytes){0}, error)))
+        return -1;
+    *out = bytes;
+    return 0;
+}
+
+int ztfs_read(const ztfs_part *part, void *out, uint64_t offset, size_t length, ztfs_error *error)
+{
+    return storage_read_verified(part->storage, out, offset, length, error);
+}
+
+int ztfs_borrow(const ztfs_part *part, const void **out, uint64_t offset, size_t length,
+                ztfs_error *error)
+{
+    return storage_borrow_verified(part->storage, out, offset, length, error);
+}
+
+int ztfs_check(const ztfs_part *part, ztfs_error *error)
+{
+    if (checksum_verify(part->storage->checksum, error))
+        return -1;
+    return storage_check_file(part->storage, error);
+}
+
+int ztfs_health(const ztfs_part *part, ztfs_error *error)
+{
+    if (storage_check_file(part->storage, error))
+        return -1;
+    return checksum_known_bad(part->storage->checksum, error);
+}
+
+void ztfs_advise(const ztfs_part *part, uint64_t offset, uint64_t length, ztfs_advice advice)
+{
+    storage_advise(part->storage, offset, length, advice);
+}
+
+ztfs_location ztfs_locate(const ztfs_part *part)
+{
+    const ztfs_storage *storage = part->storage;
+    if (storage_mapped(storage))
+        return (ztfs_location){storage->ops->encoding, storage->file->path, storage->offset};
+    while (!storage->ops->encoding)
+        storage = storage->inner;
+    return (ztfs_location){.encoding = storage->ops->encoding};
+}

@@ -1,0 +1,115 @@
+/*
+ * A storage says where a part's bytes lie and how they are stored. Storages stack: a Fortran-order,
+ * big-endian member of a compressed .npz is byteswap(strided(slice(deflate(raw)))).
+ *
+ * A kind of storage is a struct that starts with `ztfs_storage`, and its ops. It lives in its
+ * model's arena, and any number of threads may read it at once.
+ */
+#pragma once
+
+#include "digest.h"
+#include "io/file.h"
+
+struct storage_ops {
+    const char *encoding; /* as ztfs_locate() reports it; NULL for that of `inner` */
+
+    /* The range is within `size` and not empty. May be storage_read_blocks. */
+    int (*read)(ztfs_storage *storage, void *out, uint64_t offset, size_t length,
+                ztfs_error *error);
+
+    /* Optional, for the cache: fills all `size` bytes of one block. Runs on any thread. */
+    int (*decode)(ztfs_storage *storage, uint64_t index, void *out, size_t size, ztfs_error *error);
+
+    /* Optional: as ztfs_borrow(). */
+    int (*borrow)(ztfs_storage *storage, const void **out, uint64_t offset, size_t length,
+                  ztfs_error *error);
+
+    /* Optional; by default the same fraction of `inner` is advised. */
+    void (*advise)(ztfs_storage *storage, uint64_t offset, uint64_t length, ztfs_advice advice);
+
+    /* Optional: releases what is not in the arena. */
+    void (*destroy)(ztfs_storage *storage);
+};
+
+struct ztfs_storage {
+    const struct storage_ops *ops;
+    ztfs_model *model;
+    uint64_t size;             /* decoded */
+    ztfs_storage *inner;       /* what it decodes, or NULL */
+    struct file *file;         /* inherited from `inner` */
+    struct checksum *checksum; /* inherited from `inner`, or NULL */
+    uint64_t offset;           /* raw: within `file`; slice: within `inner` */
+    uint32_t block_size;       /* for storage_read_blocks: of every block but the last */
+    uint32_t blocks_ahead;     /* and how many to decode ahead of a sequential reader */
+    _Atomic uint64_t last_end; /* where its latest read ended */
+    _Atomic uint64_t streamed; /* the same for users' reads, unlike those of an outer storage */
+    ztfs_storage *next_to_destroy;
+};
+
+/* ---- Making storages. Each returns NULL after filling the error. --------------------------- */
+
+/* A zeroed struct of `struct_size` bytes with its `ztfs_storage` filled in. */
+void *storage_new(ztfs_model *model, size_t struct_size, const struct storage_ops *ops,
+                  ztfs_storage *inner, uint64_t size, ztfs_error *error);
+
+/* Bytes of a file as they are. Fails as "truncated" if the file is too short. */
+ztfs_storage *storage_raw(ztfs_model *model, struct file *file, uint64_t offset, uint64_t length,
+                          ztfs_error *error);
+
+/* A range of another storage; a slice of raw bytes is raw. */
+ztfs_storage *storage_slice(ztfs_model *model, ztfs_storage *inner, uint64_t offset,
+                            uint64_t length, ztfs_error *error);
+
+/* A copy of a few bytes, kept in the arena. */
+ztfs_storage *storage_memory(ztfs_model *model, ztfs_bytes bytes, ztfs_error *error);
+
+/* Reverses each unit of `width` bytes: 2, 4 or 8. */
+ztfs_storage *storage_byteswap(ztfs_model *model, ztfs_storage *inner, size_t width,
+                               ztfs_error *error);
+
+/*
+ * Gathers elements of `width` bytes (1 to 16) into row-major order. `first` and `strides` count
+ * elements of `inner`. Refuses a reach past its end, and gives a mere slice where that is enough,
+ * in which case `*reordered` is false.
+ */
+ztfs_storage *storage_strided(ztfs_model *model, ztfs_storage *inner, size_t width, uint64_t first,
+                              const uint64_t *shape, const uint64_t *strides, size_t rank,
+                              bool *reordered, ztfs_error *error);
+
+/* Declares the digest of the storage's bytes. Storages made from it afterwards inherit it. */
+int storage_expect(ztfs_storage *storage, const struct digest *digest, ztfs_error *error);
+
+/* ---- Reading ------------------------------------------------------------------------------- */
+
+/* For a storage that reads its inner one, and for parsers: bounds only, no checksum. */
+int storage_read(ztfs_storage *storage, void *out, uint64_t offset, size_t length,
+                 ztfs_error *error);
+
+/* All of a raw storage's bytes, in its file's guarded mapping; NULL for any other kind. */
+const uint8_t *storage_mapped(const ztfs_storage *storage);
+
+/* What ztfs_read() and ztfs_borrow() do, for a storage that is made of other parts. */
+int storage_read_verified(ztfs_storage *storage, void *out, uint64_t offset, size_t length,
+                          ztfs_error *error);
+int storage_borrow_verified(ztfs_storage *storage, const void **out, uint64_t offset, size_t length,
+                            ztfs_error *error);
+
+void storage_advise(ztfs_storage *storage, uint64_t offset, uint64_t length, ztfs_advice advice);
+
+/* file_check() on its file, if it has one. */
+int storage_check_file(const ztfs_storage *storage, ztfs_error *error);
+
+/* Hands every byte to `visit`, in order and in bounded pieces, leaving no pages mapped. */
+typedef int storage_visitor(void *context, ztfs_bytes piece, ztfs_error *error);
+int storage_scan(ztfs_storage *storage, storage_visitor *visit, void *context, ztfs_error *error);
+
+/* The same for a range within the storage, whose last few megabytes stay mapped. */
+int storage_scan_range(ztfs_storage *storage, uint64_t offset, uint64_t length,
+                       storage_visitor *visit, void *context, ztfs_error *error);
+
+/* Notes a read, and tells whether it continues the one before. */
+bool continues_stream(_Atomic uint64_t *stream_end, uint64_t offset, size_t length);
+
+/* A ready `read` for a storage with `decode` and `block_size`: through the cache, and ahead. */
+int storage_read_blocks(ztfs_storage *storage, void *out, uint64_t offset, size_t length,
+                        ztfs_error *error);
