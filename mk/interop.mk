@@ -1,18 +1,22 @@
-# Real programs against the views: llama.cpp, and the safetensors and gguf Python packages.
+# ztfs against the real programs that write and load models, at pinned versions.
 #
-#   INTEROP_PREFIX   an environment whose bin/ has them; by default the one that `make
-#                    interop-env` made, and failing that the PATH
+#   INTEROP_PREFIX   an environment whose bin/ has them; by default one that is made under build/
 #   MODELS           a folder of further models, each of which is loaded through the views
 
-INTEROP_ENV := $(BUILD)/interop-env
-INTEROP_PREFIX ?= $(wildcard $(INTEROP_ENV))
+INTEROP_ENV := $(abspath $(BUILD)/interop-env)
+INTEROP_PREFIX ?= $(INTEROP_ENV)
 MICROMAMBA ?= micromamba
+CONDA_PACKAGES := python=3.12 pip numpy=2.5.4 'pytorch=2.13.0=cpu*' 'llama.cpp=9222=cpu*'
 
 .PHONY: interop interop-env
-interop: all ## run llama.cpp, safetensors and gguf on the views
+interop: all test-tools $(if $(filter $(INTEROP_ENV),$(INTEROP_PREFIX)),interop-env) ## test with torch, transformers, llama.cpp and others
 	ZTFS=$(abspath $(BUILD)/ztfs) INTEROP_PREFIX='$(INTEROP_PREFIX)' MODELS='$(MODELS)' \
-		$(PYTHON) -B -m pytest -o 'python_files=check_*.py' tests/interop $(PYTEST_FLAGS)
+		$(PYTHON) -B -m pytest -o 'python_files=check_*.py' --timeout=600 tests/interop $(PYTEST_FLAGS)
 
-interop-env: ## install those programs under build/, with micromamba
-	$(MICROMAMBA) create --yes --prefix $(abspath $(INTEROP_ENV)) --override-channels \
-		--channel conda-forge 'llama.cpp=*=cpu*' gguf safetensors numpy
+interop-env: $(INTEROP_ENV)/ready ## install those programs under build/, with micromamba
+
+$(INTEROP_ENV)/ready: mk/interop.mk $(wildcard tests/interop/requirements*.txt)
+	$(MICROMAMBA) create --quiet --yes --prefix $(@D) --override-channels --channel conda-forge \
+		$(CONDA_PACKAGES)
+	$(@D)/bin/pip install --quiet --root-user-action=ignore -r tests/interop/requirements.txt
+	touch $@
