@@ -2,15 +2,13 @@
 #pragma once
 
 #include "fs.h"
+#include "util.h"
 
 #include <errno.h>
 #include <fuse_lowlevel.h>
 #include <limits.h>
 #include <stdatomic.h>
 #include <sys/queue.h>
-
-/* Fills the error and is -1. */
-#define fail(error, code, ...) (ztfs_error_set(error, code, __VA_ARGS__), -1)
 
 #define FS_REQUEST_SIZE (1 << 20) /* the most that the kernel sends in one read or write */
 

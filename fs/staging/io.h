@@ -21,11 +21,3 @@ int write_at(int fd, const void *bytes, size_t length, uint64_t offset);
 char *text_of(const char *format, ...) ZTFS_PRINTF(1, 2);
 
 bool text_ends_with(const char *text, const char *suffix);
-
-/* Frees a pointer when its variable leaves scope. */
-#define AUTO_FREE __attribute__((cleanup(free_variable)))
-
-static inline void free_variable(void *variable)
-{
-    free(*(void **)variable);
-}

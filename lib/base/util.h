@@ -1,4 +1,4 @@
-/* Small helpers that all of lib/ uses: failing, checked arithmetic, cleanup, text. */
+/* Small helpers that all of ztfs uses: failing, checked arithmetic, cleanup, text. */
 #pragma once
 
 #include "ztfs.h"

@@ -8,7 +8,6 @@
 #include "types.h"
 
 #include <limits.h>
-#include <search.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -114,11 +113,6 @@ ztfs_model *ztfs_retain(ztfs_model *model)
     return model;
 }
 
-static void leave_file(void *file)
-{
-    (void)file;
-}
-
 void ztfs_close(ztfs_model *model)
 {
     if (!model || --model->owners > 0)
@@ -130,7 +124,7 @@ void ztfs_close(ztfs_model *model)
     for (ztfs_storage *storage = model->to_destroy; storage; storage = storage->next_to_destroy)
         storage->ops->destroy(storage);
     checksums_destroy(model->checksums);
-    tdestroy(model->files_by_path, leave_file);
+    table_clear(&model->files_by_path, NULL);
     for (size_t i = 0; i < model->file_count; i++)
         file_close(model->files[i].file);
     free(model->files);
@@ -182,11 +176,6 @@ const char *model_text(ztfs_model *model, ztfs_bytes text)
 
 /* ---- Files --------------------------------------------------------------------------------- */
 
-static int compare_paths(const void *a, const void *b)
-{
-    return strcmp(((const struct file *)a)->path, ((const struct file *)b)->path);
-}
-
 int model_add_file(ztfs_model *model, struct file *file, ztfs_error *error)
 {
     struct source_file entry = {.file = file};
@@ -195,8 +184,10 @@ int model_add_file(ztfs_model *model, struct file *file, ztfs_error *error)
         file_close(file);
         return -1;
     }
-    if (!tsearch(file, &model->files_by_path, compare_paths))
+    struct table_link *link = model_alloc(model, 1, sizeof *link);
+    if (!link)
         return fail_memory(error);
+    table_add(&model->files_by_path, link, key_of_text(file->path), file);
     return add_path(model, file->path, error);
 }
 
@@ -234,13 +225,13 @@ struct file *model_open_sibling(ztfs_model *model, const struct file *anchor, zt
         return NULL;
     }
 
-    struct file wanted = {.path = (char *)path.data}, *file;
-    struct file **known = tfind(&wanted, &model->files_by_path, compare_paths);
-    if (known)
-        return *known;
-    if (file_open(&file, wanted.path, error)) {
+    const char *wanted = (const char *)path.data;
+    struct file *file = table_find(&model->files_by_path, key_of_text(wanted));
+    if (file)
+        return file;
+    if (file_open(&file, wanted, error)) {
         if (error->code == ENOENT)
-            ztfs_error_set(error, ENOENT, "%s is missing", wanted.path);
+            ztfs_error_set(error, ENOENT, "%s is missing", wanted);
         return NULL;
     }
     return model_add_file(model, file, error) ? NULL : file;

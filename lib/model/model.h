@@ -8,6 +8,7 @@
 
 #include "buffer.h"
 #include "storage/storage.h"
+#include "table.h"
 
 #include <stdatomic.h>
 
@@ -41,7 +42,7 @@ struct ztfs_model {
     struct arena *arena;
     ztfs_storage *to_destroy;
     struct checksum *checksums;
-    void *files_by_path;
+    struct table files_by_path;
     uint8_t *attribute_map;
     size_t file_capacity, path_capacity, object_capacity, skipped_capacity, note_capacity;
 };

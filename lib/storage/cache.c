@@ -1,6 +1,7 @@
 #include "cache.h"
 
 #include "model/model.h"
+#include "table.h"
 
 #include <sys/mman.h>
 #include <sys/queue.h>
@@ -22,7 +23,7 @@ struct block {
     enum block_state state;
     unsigned users;
     bool spent; /* not expected to be read again */
-    struct block *next_in_bucket;
+    struct table_link in_table;
     TAILQ_ENTRY(block) link; /* in `jobs` while QUEUED, then in `blocks` */
 };
 
@@ -37,8 +38,7 @@ struct cache {
     struct block_list jobs;
     size_t job_count;
     uint64_t job_bytes;
-    struct block **buckets;
-    size_t bucket_count, block_count;
+    struct table table; /* of both lists, by storage and index */
     pthread_t workers[MAX_WORKERS];
     size_t worker_count;
     bool workers_started, stopping;
@@ -69,43 +69,14 @@ static void free_block(struct block *block)
 
 /* ---- The table. All of these need the lock. ------------------------------------------------ */
 
-static struct block **bucket_of(const struct cache *cache, const ztfs_storage *storage,
-                                uint64_t index)
+static struct table_key key_of(const ztfs_storage *storage, const uint64_t *index)
 {
-    uint64_t hash = ((uintptr_t)storage * 31 + index) * UINT64_C(0x9e3779b97f4a7c15);
-    return &cache->buckets[(hash >> 32) % cache->bucket_count];
+    return (struct table_key){(uintptr_t)storage, {(const uint8_t *)index, sizeof *index}};
 }
 
-/* The link that points to the block, or the NULL that ends its bucket. */
-static struct block **find(const struct cache *cache, const ztfs_storage *storage, uint64_t index)
+static struct block *find(const struct cache *cache, const ztfs_storage *storage, uint64_t index)
 {
-    struct block **link = bucket_of(cache, storage, index);
-    while (*link && ((*link)->storage != storage || (*link)->index != index))
-        link = &(*link)->next_in_bucket;
-    return link;
-}
-
-static void put_in_bucket(struct cache *cache, struct block *block)
-{
-    struct block **bucket = bucket_of(cache, block->storage, block->index);
-    block->next_in_bucket = *bucket;
-    *bucket = block;
-}
-
-/* Without memory the table stays as it is, and is only slower. */
-static void grow_table(struct cache *cache)
-{
-    size_t count = cache->bucket_count * 4;
-    struct block **buckets = calloc(count, sizeof(struct block *)), *block;
-    if (!buckets)
-        return;
-    free(cache->buckets);
-    cache->buckets = buckets;
-    cache->bucket_count = count;
-    TAILQ_FOREACH (block, &cache->blocks, link)
-        put_in_bucket(cache, block);
-    TAILQ_FOREACH (block, &cache->jobs, link)
-        put_in_bucket(cache, block);
+    return table_find(&cache->table, key_of(storage, &index));
 }
 
 static struct block *enqueue(struct cache *cache, ztfs_storage *storage, uint64_t index,
@@ -115,9 +86,7 @@ static struct block *enqueue(struct cache *cache, ztfs_storage *storage, uint64_
     if (!block)
         return NULL;
     *block = (struct block){.storage = storage, .index = index, .size = size, .state = QUEUED};
-    if (++cache->block_count > cache->bucket_count)
-        grow_table(cache);
-    put_in_bucket(cache, block);
+    table_add(&cache->table, &block->in_table, key_of(storage, &block->index), block);
     TAILQ_INSERT_TAIL(&cache->jobs, block, link);
     cache->job_count++;
     cache->job_bytes += size;
@@ -133,8 +102,7 @@ static void dequeue(struct cache *cache, struct block *block)
 
 static void forget(struct cache *cache, struct block *block)
 {
-    *find(cache, block->storage, block->index) = block->next_in_bucket;
-    cache->block_count--;
+    table_remove(&cache->table, &block->in_table);
     if (block->state == QUEUED) {
         dequeue(cache, block);
     } else {
@@ -231,7 +199,7 @@ void block_decode_ahead(ztfs_storage *storage, uint64_t index, size_t size)
     /* Running further ahead would evict blocks before their reader came. */
     bool room = cache->job_count < MAX_JOBS &&
                 cache->job_bytes + size * (cache->worker_count + 1) <= cache->stats.capacity / 4;
-    if (room && cache->worker_count > 0 && !*find(cache, storage, index) &&
+    if (room && cache->worker_count > 0 && !find(cache, storage, index) &&
         enqueue(cache, storage, index, size))
         pthread_cond_signal(&cache->job_added);
     pthread_mutex_unlock(&cache->lock);
@@ -243,7 +211,7 @@ static struct block *acquire_locked(struct cache *cache, ztfs_storage *storage, 
                                     size_t size, ztfs_error *error)
 {
     for (;;) {
-        struct block *block = *find(cache, storage, index);
+        struct block *block = find(cache, storage, index);
         if (!block && !(block = enqueue(cache, storage, index, size))) {
             (void)fail_memory(error);
             return NULL;
@@ -293,7 +261,7 @@ void block_mark_spent(ztfs_storage *storage, uint64_t index)
 {
     struct cache *cache = storage->model->cache;
     pthread_mutex_lock(&cache->lock);
-    struct block *block = *find(cache, storage, index);
+    struct block *block = find(cache, storage, index);
     if (block && block->state == READY) {
         block->spent = true;
         TAILQ_REMOVE(&cache->blocks, block, link);
@@ -356,12 +324,6 @@ struct cache *cache_new(uint64_t capacity)
     struct cache *cache = calloc(1, sizeof *cache);
     if (!cache)
         return NULL;
-    cache->bucket_count = 64;
-    cache->buckets = calloc(cache->bucket_count, sizeof(struct block *));
-    if (!cache->buckets) {
-        free(cache);
-        return NULL;
-    }
     cache->owners = 1;
     cache->stats.capacity = capacity;
     pthread_mutex_init(&cache->lock, NULL);
@@ -392,6 +354,6 @@ void cache_release(struct cache *cache)
     pthread_cond_destroy(&cache->job_added);
     pthread_cond_destroy(&cache->decoded);
     pthread_mutex_destroy(&cache->lock);
-    free(cache->buckets);
+    table_clear(&cache->table, NULL);
     free(cache);
 }

@@ -6,7 +6,6 @@
 #include "model/profiles.h"
 #include "target.h"
 
-#include <search.h>
 #include <utf8proc.h>
 
 ztfs_writer *writer_new(ztfs_error *error)
@@ -24,31 +23,19 @@ ztfs_writer *writer_new(ztfs_error *error)
     return writer;
 }
 
-static void leave_to_arena(void *planned)
-{
-    (void)planned;
-}
-
 void ztfs_writer_free(ztfs_writer *writer)
 {
     if (!writer)
         return;
     compressor_free(writer->compressor);
-    tdestroy(writer->by_name, leave_to_arena);
+    table_clear(&writer->by_name, NULL);
     free(writer->objects);
     ztfs_close(writer->arena);
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    const struct planned *left = a, *right = b;
-    return strcmp(left->object.name, right->object.name);
-}
-
 struct planned *writer_find(const ztfs_writer *writer, const char *name)
 {
-    void **node = tfind(&(struct planned){.object.name = name}, &writer->by_name, compare_names);
-    return node ? *node : NULL;
+    return table_find(&writer->by_name, key_of_text(name));
 }
 
 static int check_unspent(const ztfs_writer *writer, ztfs_error *error)
@@ -218,16 +205,18 @@ static int enter(ztfs_writer *writer, const struct planned *entry, ztfs_error *e
         !same_text(slot->given_name, entry->given_name))
         return fail(error, EINVAL, "'%s' and '%s' are the same name in Unicode form NFC",
                     slot->given_name, entry->given_name);
-    if (!slot) {
-        slot = model_copy(writer->arena, entry, sizeof *entry);
-        if (!slot ||
-            !array_grow(&writer->objects, &writer->object_capacity, writer->object_count,
-                        sizeof(struct planned *)) ||
-            !tsearch(slot, &writer->by_name, compare_names))
-            return fail_memory(error);
-        writer->objects[writer->object_count++] = slot;
+    if (slot) {
+        *slot = *entry;
+        return 0;
     }
-    *slot = *entry;
+    slot = model_copy(writer->arena, entry, sizeof *entry);
+    struct table_link *link = model_alloc(writer->arena, 1, sizeof *link);
+    if (!slot || !link ||
+        !array_grow(&writer->objects, &writer->object_capacity, writer->object_count,
+                    sizeof(struct planned *)))
+        return fail_memory(error);
+    table_add(&writer->by_name, link, key_of_text(slot->object.name), slot);
+    writer->objects[writer->object_count++] = slot;
     return 0;
 }
 
@@ -290,7 +279,8 @@ int ztfs_writer_merge_attributes(ztfs_writer *writer, ztfs_bytes map, ztfs_error
 
 static int compare_planned(const void *a, const void *b)
 {
-    return compare_names(*(void *const *)a, *(void *const *)b);
+    const struct planned *const *left = a, *const *right = b;
+    return strcmp((*left)->object.name, (*right)->object.name);
 }
 
 static int list_blobs(ztfs_writer *writer, ztfs_error *error)

@@ -36,7 +36,7 @@ struct ztfs_writer {
     ztfs_target *target;         /* NULL for a new file */
     ztfs_create_options options; /* of a new file */
 
-    void *by_name; /* a tsearch() tree of `objects` */
+    struct table by_name; /* of `objects` */
     struct planned **objects;
     size_t object_count, object_capacity;
     ztfs_bytes attributes; /* to merge */

@@ -3,7 +3,6 @@
 
 #include <fcntl.h>
 #include <pthread.h>
-#include <search.h>
 #include <stdio.h>
 
 enum call { NO_CALL, ALLOCATION, WRITE, SYNC, LINK, THREAD, CALL_KINDS };
@@ -47,7 +46,6 @@ ALLOCATOR(calloc, (size_t count, size_t size), (count, size))
 ALLOCATOR(realloc, (void *old, size_t size), (old, size))
 ALLOCATOR(strdup, (const char *text), (text))
 ALLOCATOR(strndup, (const char *text, size_t size), (text, size))
-ALLOCATOR(tsearch, (const void *key, void **root, comparison_fn_t order), (key, root, order))
 INTERCEPT(ssize_t, pwrite64, (int fd, const void *bytes, size_t size, off_t at),
           (fd, bytes, size, at), strikes(WRITE, ENOSPC), -1)
 INTERCEPT(int, fallocate64, (int fd, int mode, off_t at, off_t size), (fd, mode, at, size),

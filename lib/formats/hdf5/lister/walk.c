@@ -3,8 +3,7 @@
  * under every path that leads to it, except through a link to a group that the path is inside.
  */
 #include "lister.h"
-
-#include <search.h>
+#include "table.h"
 
 /* Models nest about ten deep. This bounds the stack. */
 #define MAX_DEPTH 256
@@ -17,7 +16,7 @@
 #define MAX_REPEATS_PER_LINK 16
 
 struct object {
-    haddr_t address;
+    struct table_link in_table;
     H5O_type_t type;
     uint32_t number; /* of a dataset's record */
     bool known;      /* a dataset is described, or a group has been walked once */
@@ -25,7 +24,7 @@ struct object {
 };
 
 struct walk {
-    void *objects; /* a tsearch tree by address */
+    struct table objects; /* by address */
     struct buffer path;
     unsigned depth;
     bool repeating;
@@ -74,34 +73,29 @@ static uint32_t list_dataset(struct walk *walk, hid_t id)
     return walk->records++;
 }
 
-static int compare_objects(const void *left, const void *right)
-{
-    const struct object *a = left, *b = right;
-    return (a->address > b->address) - (a->address < b->address);
-}
-
 /* What the walk knows of an open object, or NULL if libhdf5 fails. */
 static struct object *recall(struct walk *walk, hid_t id)
 {
-    struct object key = {0};
+    haddr_t address;
 #if H5_VERSION_GE(1, 12, 0)
     H5O_info2_t info;
     if (H5Oget_info3(id, &info, H5O_INFO_BASIC) < 0 ||
-        H5VLnative_token_to_addr(id, info.token, &key.address) < 0)
+        H5VLnative_token_to_addr(id, info.token, &address) < 0)
         return NULL;
 #else
     H5O_info_t info;
     if (H5Oget_info2(id, &info, H5O_INFO_BASIC) < 0)
         return NULL;
-    key.address = info.addr;
+    address = info.addr;
 #endif
-    key.type = info.type;
-    struct object **slot = tsearch(&key, &walk->objects, compare_objects);
-    if (slot && *slot == &key && (*slot = malloc(sizeof key)))
-        **slot = key;
-    if (!slot || !*slot)
+    struct object *object = table_find(&walk->objects, key_of_number(address));
+    if (object)
+        return object;
+    if (!(object = calloc(1, sizeof *object)))
         refuse("out of memory while listing its datasets");
-    return *slot;
+    object->type = info.type;
+    table_add(&walk->objects, &object->in_table, key_of_number(address), object);
+    return object;
 }
 
 static herr_t visit_link(hid_t group, const char *name, const H5L_info_t *link, void *context);
@@ -189,6 +183,6 @@ void list_file(hid_t file)
     put_attributes(&record, id);
     output_record(&record);
     walk_group(&walk, id, root);
-    tdestroy(walk.objects, free);
+    table_clear(&walk.objects, free);
     buffer_free(&walk.path);
 }
