@@ -148,7 +148,7 @@ int detach(const char *mountpoint, bool lazy, ztfs_error *error)
     if (umount2(mountpoint, UMOUNT_NOFOLLOW | (lazy ? MNT_DETACH : 0)) == 0)
         return 0;
     if (errno != EPERM)
-        return fail(error, errno, "%s: cannot unmount: %s", mountpoint, strerror(errno));
+        return fail_errno(error, "%s: cannot unmount", mountpoint);
 
     const char *arguments[] = {"fusermount3", lazy ? "-uz" : "-u", "--", mountpoint, NULL};
     int output = memfd_create("fusermount3", MFD_CLOEXEC);

@@ -68,8 +68,7 @@ int confine(char in_force[CONFINEMENT_SIZE], const struct plan *plan, ztfs_error
     bool writable = !plan->options.read_only;
     load_unwinder();
     if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 || drop_capabilities(plan->source, writable) < 0)
-        return fail(error, errno, "%s: cannot give up privileges: %s", plan->source,
-                    strerror(errno));
+        return fail_errno(error, "%s: cannot give up privileges", plan->source);
 
     int landlock = confine_files(plan, error);
     int seccomp = landlock < 0 ? -1 : confine_syscalls(writable, error);

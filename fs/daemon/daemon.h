@@ -9,10 +9,14 @@
  */
 #pragma once
 
-#include "../filesystem.h"
+#include "../fs.h"
+#include "../tree/log.h"
+#include "util.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
+#include <sys/stat.h>
 
 /* What to mount and where. No path in it depends on the working directory. */
 struct plan {
@@ -44,6 +48,3 @@ void redirect_standard(int fd, int last);
 
 /* Tells the service manager that NOTIFY_SOCKET names, if any, as sd_notify(3) does. */
 void service_notify(const char *format, ...) ZTFS_PRINTF(1, 2);
-
-/* From now on, log_line() goes to the system log. Call it before any thread. */
-void log_to_system(void);

@@ -138,7 +138,7 @@ static void grant_model(const struct rules *rules, const struct plan *plan)
 static void grant_instruments(const struct rules *rules)
 {
     const char *code[] = {"/proc", "/usr", "/lib", "/lib64", "/etc/ld.so.cache", "/proc/self/exe"};
-    for (size_t i = 0; i < sizeof code / sizeof *code; i++)
+    for (size_t i = 0; i < COUNT_OF(code); i++)
         grant(rules, AT_FDCWD, code[i], ACCESS_READ, ACCESS_READ);
     const char *reports = getenv("ZTFS_REPORTS");
     if (reports)
@@ -158,14 +158,14 @@ int confine_files(const struct plan *plan, ztfs_error *error)
     struct landlock_ruleset_attr handled = {.handled_access_fs = rules.known};
     rules.ruleset = syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0);
     if (rules.ruleset < 0)
-        return fail(error, errno, "cannot make the Landlock rules: %s", strerror(errno));
+        return fail_errno(error, "cannot make the Landlock rules");
 
     grant_model(&rules, plan);
     if (INSTRUMENTED)
         grant_instruments(&rules);
     int result = 1;
     if (syscall(SYS_landlock_restrict_self, rules.ruleset, 0) < 0)
-        result = fail(error, errno, "cannot enforce the Landlock rules: %s", strerror(errno));
+        result = fail_errno(error, "cannot enforce the Landlock rules");
     close(rules.ruleset);
     return result;
 }

@@ -2,6 +2,7 @@
 #include "channel.h"
 #include "mountpoint.h"
 
+#include <fuse_lowlevel.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -37,7 +38,7 @@ static int adopt_fuse_fd(struct plan *plan, const char *name, ztfs_error *error)
     /* It may be a standard descriptor, which is going to be redirected. */
     int moved = fcntl(plan->fuse_fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     if (moved < 0)
-        return fail(error, errno, "%s: %s", name, strerror(errno));
+        return fail_errno(error, "%s", name);
     int null = open("/dev/null", O_RDWR | O_CLOEXEC);
     if (null >= 0) {
         dup2(null, plan->fuse_fd);
@@ -85,7 +86,7 @@ static int mount_in_background(const struct plan *plan, ztfs_error *error)
 {
     int pair[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
-        return fail(error, errno, "%s: cannot start the daemon: %s", plan->source, strerror(errno));
+        return fail_errno(error, "%s: cannot start the daemon", plan->source);
     pid_t supervisor = fork();
     if (supervisor == 0)
         become_daemon(plan, pair[1]);

@@ -33,7 +33,7 @@ int path_absolute(char out[PATH_MAX], const char *path, ztfs_error *error)
     if (*path == '/')
         memcpy(out, "/", 2);
     else if (!getcwd(out, PATH_MAX))
-        return fail(error, errno, "%s: no working directory: %s", path, strerror(errno));
+        return fail_errno(error, "%s: no working directory", path);
 
     /* The working directory has no symlinks, so a leading ".." can be applied to its text. */
     bool leading = true;
@@ -56,7 +56,7 @@ int path_resolve(char out[PATH_MAX], const char *path, ztfs_error *error)
     snprintf(known, sizeof known, "%s", path);
     while (!realpath(known, out)) {
         if ((errno != ENOENT && errno != ENOTCONN) || !known[1])
-            return fail(error, errno, "%s: %s", path, strerror(errno));
+            return fail_errno(error, "%s", path);
         path_up(known);
     }
     const char *rest = path + strlen(known);

@@ -1,6 +1,6 @@
 #include "requests.h"
 
-#include "../filesystem.h"
+#include "util.h"
 
 #include <poll.h>
 #include <unistd.h>
@@ -51,8 +51,7 @@ int supervisor_run_lister(void *supervisor, int source, int listing, ztfs_error 
     return ask(supervisor, &message, error);
 }
 
-enum writer_state supervisor_inspect(struct supervisor *supervisor,
-                                     const struct writer_query *query)
+enum writer_state supervisor_inspect(void *supervisor, const struct writer_query *query)
 {
     struct message message = {.kind = MESSAGE_INSPECT, .query = *query};
     ztfs_error ignored;

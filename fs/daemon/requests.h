@@ -1,7 +1,6 @@
-/* The server's side of the channel to its supervisor. */
+/* The server's side of the channel to its supervisor. Any thread may ask. */
 #pragma once
 
-#include "../supervisor.h"
 #include "channel.h"
 
 #include <pthread.h>
@@ -17,3 +16,6 @@ int supervisor_attach(struct supervisor *supervisor, ztfs_error *error);
 
 /* Fits ztfs_options.run_lister, with the supervisor as its context. */
 int supervisor_run_lister(void *supervisor, int source, int listing, ztfs_error *error);
+
+/* Fits struct inspector, likewise. */
+enum writer_state supervisor_inspect(void *supervisor, const struct writer_query *query);

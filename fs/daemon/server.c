@@ -1,6 +1,6 @@
 /* The server's process: it confines itself, opens the model, has it mounted and serves it. */
-#include "../staging/staging.h"
 #include "confine.h"
+#include "filesystem.h"
 #include "requests.h"
 
 #include <poll.h>
@@ -47,11 +47,6 @@ static int create_source(const char *path, ztfs_error *error)
     return result < 0 && error->code != EEXIST ? -1 : 0;
 }
 
-static void report_ready(struct filesystem *fs)
-{
-    channel_send(fs->supervisor->channel, &(struct message){.kind = MESSAGE_READY});
-}
-
 static void do_nothing(int signal_number)
 {
     (void)signal_number;
@@ -81,7 +76,6 @@ static void *await_stop(void *context)
 /* Returns 0 or a negated errno. */
 static int run_workers(struct fuse_session *session)
 {
-#if FUSE_VERSION >= FUSE_MAKE_VERSION(3, 12)
     struct fuse_loop_config *config = fuse_loop_cfg_create();
     if (!config)
         return -ENOMEM;
@@ -90,10 +84,6 @@ static int run_workers(struct fuse_session *session)
     int result = fuse_session_loop_mt(session, config);
     fuse_loop_cfg_destroy(config);
     return result;
-#else
-    return fuse_session_loop_mt(session,
-                                &(struct fuse_loop_config){.max_idle_threads = IDLE_THREADS_MAX});
-#endif
 }
 
 static int run_loop(struct server *server, ztfs_error *error)
@@ -122,7 +112,7 @@ static int prepare_to_stop(struct server *server, ztfs_error *error)
     server->signals = signalfd(-1, &stops, SFD_CLOEXEC);
     server->loop_ended = eventfd(0, EFD_CLOEXEC);
     if (server->signals < 0 || server->loop_ended < 0)
-        return fail(error, errno, "%s: %s", server->options.source, strerror(errno));
+        return fail_errno(error, "%s", server->options.source);
     return 0;
 }
 
@@ -131,7 +121,7 @@ static int start_session(struct server *server, ztfs_error *error)
     char program[] = "ztfs";
     struct fuse_args arguments = FUSE_ARGS_INIT(1, ((char *[]){program, NULL}));
     server->session =
-        fuse_session_new(&arguments, &filesystem_ops, sizeof filesystem_ops, &server->fs);
+        fuse_session_new(&arguments, &filesystem_ops, sizeof filesystem_ops, &server->fs.mount);
     fuse_opt_free_args(&arguments);
     if (!server->session)
         return fail(error, ENOMEM, "%s: cannot start a FUSE session", server->options.source);
@@ -209,10 +199,9 @@ void server_main(const struct plan *plan, int channel, int log)
     struct server server = {
         .options = plan->options,
         .supervisor = {.channel = channel, .lock = PTHREAD_MUTEX_INITIALIZER},
-        .fs = {.options = &server.options,
+        .fs = {.mount.options = &server.options,
                .supervisor = &server.supervisor,
-               .confinement = server.confinement,
-               .on_init = report_ready},
+               .confinement = server.confinement},
         .null = open("/dev/null", O_RDWR | O_CLOEXEC),
         .log = log,
     };

@@ -276,8 +276,7 @@ int supervise(const struct plan *plan, int caller, ztfs_error *error)
         clean_up(&watch);
         result = outcome(&watch, error);
     } else {
-        result =
-            fail(error, errno, "%s: cannot start the server: %s", plan->source, strerror(errno));
+        result = fail_errno(error, "%s: cannot start the server", plan->source);
     }
 
     if (result < 0 && watch.fds[CALLER].fd >= 0)

@@ -8,35 +8,31 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-/* A name that this processor lacks is passed over; those ending in 64 are for 32-bit ones. */
+/* A name that this processor lacks is passed over. */
 /* clang-format off */
 static const char *const always[] = {
     /* descriptors that it holds */
     "read", "readv", "pread64", "preadv", "write", "writev", "pwrite64", "pwritev", "lseek",
-    "_llseek", "close", "dup", "dup2", "dup3", "poll", "ppoll", "ppoll_time64", "sendmsg",
-    "recvmsg", "pipe", "pipe2", "splice", "vmsplice", "eventfd2", "signalfd4", "memfd_create",
-    "flock",
+    "close", "dup", "dup2", "dup3", "poll", "ppoll", "sendmsg", "recvmsg", "pipe", "pipe2",
+    "splice", "vmsplice", "eventfd2", "signalfd4", "memfd_create", "flock",
     /* looking at files */
-    "fstat", "fstat64", "stat", "stat64", "lstat", "lstat64", "newfstatat", "fstatat64", "statx",
-    "statfs", "statfs64", "fstatfs", "fstatfs64", "access", "faccessat", "faccessat2", "readlink",
-    "readlinkat", "getdents64", "getcwd", "fgetxattr", "getxattr",
+    "fstat", "stat", "lstat", "newfstatat", "statx", "statfs", "fstatfs", "access", "faccessat",
+    "faccessat2", "readlink", "readlinkat", "getdents64", "getcwd", "fgetxattr", "getxattr",
     /* memory and the page cache */
-    "brk", "munmap", "mremap", "madvise", "mincore", "fadvise64", "fadvise64_64",
-    "arm_fadvise64_64", "readahead",
+    "brk", "munmap", "mremap", "madvise", "mincore", "fadvise64", "readahead",
     /* threads, signals and time */
-    "futex", "futex_time64", "set_robust_list", "rseq", "sched_yield", "sched_getaffinity",
-    "rt_sigaction", "rt_sigprocmask", "rt_sigreturn", "sigreturn", "sigaltstack", "restart_syscall",
-    "clock_gettime", "clock_gettime64", "gettimeofday", "time", "clock_nanosleep",
-    "clock_nanosleep_time64", "nanosleep", "exit", "exit_group",
+    "futex", "set_robust_list", "rseq", "sched_yield", "sched_getaffinity", "rt_sigaction",
+    "rt_sigprocmask", "rt_sigreturn", "sigaltstack", "restart_syscall", "clock_gettime",
+    "gettimeofday", "time", "clock_nanosleep", "nanosleep", "exit", "exit_group",
     /* facts about itself */
-    "getpid", "gettid", "getuid", "getuid32", "geteuid", "geteuid32", "getgid", "getgid32",
-    "getegid", "getegid32", "getgroups", "getgroups32", "getrandom", "getrusage", "sysinfo", NULL};
+    "getpid", "gettid", "getuid", "geteuid", "getgid", "getegid", "getgroups", "getrandom",
+    "getrusage", "sysinfo", NULL};
 
 /* Landlock bounds those that take a path. */
 static const char *const for_writing[] = {
     "mkdir", "mkdirat", "rmdir", "unlink", "unlinkat", "rename", "renameat", "renameat2", "link",
-    "linkat", "ftruncate", "ftruncate64", "fallocate", "copy_file_range", "fsync", "fdatasync",
-    "syncfs", "sync_file_range", "sync_file_range2", NULL};
+    "linkat", "ftruncate", "fallocate", "copy_file_range", "fsync", "fdatasync", "syncfs",
+    "sync_file_range", "sync_file_range2", NULL};
 
 static const char *const for_instruments[] = {
     "open", "openat", "mkdir", "ftruncate", "fcntl", "mmap", "mprotect", "clone", "ptrace", "prctl",
@@ -50,12 +46,6 @@ static const int fcntl_commands[] = {F_GETFD,  F_SETFD,         F_GETFL,     F_S
 #define NAMESPACE_FLAGS                                                                            \
     (CLONE_NEWNS | CLONE_NEWUSER | CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS |     \
      CLONE_NEWCGROUP)
-
-#ifdef __s390__
-enum { CLONE_FLAGS_ARGUMENT = 1 };
-#else
-enum { CLONE_FLAGS_ARGUMENT = 0 };
-#endif
 
 struct filter {
     scmp_filter_ctx context;
@@ -86,7 +76,6 @@ static void allow_writing(struct filter *filter)
     allow_if(filter, "open", 2, S_ISUID | S_ISGID, 0);
     allow_if(filter, "openat", 3, S_ISUID | S_ISGID, 0);
     allow_if(filter, "utimensat", 1, UINTPTR_MAX, 0);
-    allow_if(filter, "utimensat_time64", 1, UINTPTR_MAX, 0);
 }
 
 static void add_rules(struct filter *filter, bool writable)
@@ -102,19 +91,15 @@ static void add_rules(struct filter *filter, bool writable)
     }
 
     allow_if(filter, "mmap", 2, PROT_EXEC, 0);
-    allow_if(filter, "mmap2", 2, PROT_EXEC, 0);
     allow_if(filter, "mprotect", 2, PROT_EXEC, 0);
     /* A filter cannot see the flags of clone3(), so glibc is made to fall back on this. */
-    allow_if(filter, "clone", CLONE_FLAGS_ARGUMENT, CLONE_THREAD | NAMESPACE_FLAGS, CLONE_THREAD);
+    allow_if(filter, "clone", 0, CLONE_THREAD | NAMESPACE_FLAGS, CLONE_THREAD);
     allow_if(filter, "tgkill", 0, UINT32_MAX, getpid());
     allow_if(filter, "prlimit64", 2, UINTPTR_MAX, 0);        /* to ask, not to set */
     allow_if(filter, "setfsuid", 0, UINT32_MAX, UINT32_MAX); /* likewise */
-    allow_if(filter, "setfsuid32", 0, UINT32_MAX, UINT32_MAX);
     /* F_SETOWN is not among them: it would aim signals at other processes. */
-    for (size_t i = 0; i < sizeof fcntl_commands / sizeof *fcntl_commands; i++) {
+    for (size_t i = 0; i < COUNT_OF(fcntl_commands); i++)
         allow_if(filter, "fcntl", 1, UINT32_MAX, fcntl_commands[i]);
-        allow_if(filter, "fcntl64", 1, UINT32_MAX, fcntl_commands[i]);
-    }
 }
 
 int confine_syscalls(bool writable, ztfs_error *error)
@@ -123,7 +108,7 @@ int confine_syscalls(bool writable, ztfs_error *error)
         return 0;
     struct filter filter = {.context = seccomp_init(SCMP_ACT_ERRNO(ENOSYS))};
     if (!filter.context)
-        return fail(error, ENOMEM, "out of memory");
+        return fail_memory(error);
     add_rules(&filter, writable);
     if (filter.code == 0)
         filter.code = seccomp_load(filter.context);

@@ -15,8 +15,10 @@
 /* With allow_other, no mode may let in somebody whom the model's own permissions keep out. */
 static mode_t allowed(const struct staging *staging, mode_t mode)
 {
-    const struct filesystem *fs = staging->fs;
-    mode_t others = fs->options->allow_other ? fs->access.read | fs->access.write | 0111 : 0777;
+    const struct volume *volume = staging->volume;
+    mode_t others = volume->mount->options->allow_other
+                        ? volume->access.read | volume->access.write | 0111
+                        : 0777;
     return mode & (S_IFMT | S_IRWXU | others);
 }
 
@@ -28,7 +30,7 @@ struct item *attributes_new_item(struct staging *staging, struct item *parent, c
 
 struct stat staging_root_stat(struct staging *staging)
 {
-    struct stat status = filesystem_stat(staging->fs, STAGING_ROOT, staging->root_mode);
+    struct stat status = volume_stat(staging->volume, STAGING_ROOT, staging->root_mode);
     int64_t time = staging->root_time;
     status.st_mtim = status.st_ctim = (struct timespec){time / NANOSECONDS, time % NANOSECONDS};
     return status;
@@ -45,7 +47,7 @@ static struct stat stat_of(struct staging *staging, const struct item *item)
 {
     if (item_is_root(item))
         return staging_root_stat(staging);
-    struct stat status = filesystem_stat(staging->fs, item->ino, item->mode);
+    struct stat status = volume_stat(staging->volume, item->ino, item->mode);
     status.st_nlink = item->parent ? 1 : 0; /* 1 tells find that subdirectories are not counted */
     status.st_uid = item->uid;
     status.st_size = (off_t)item->size;

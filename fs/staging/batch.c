@@ -52,13 +52,13 @@ static int read_text(struct batch *batch, struct item *member, ztfs_error *error
         return fail(error, EINVAL, "a sidecar may have %d MiB at most", MAX_SIDECAR_MIB);
     AUTO_FREE uint8_t *text = malloc(member->size + 1);
     if (!text)
-        return fail_no_memory(error);
+        return fail_memory(error);
     int fd;
     if (spool_open(batch->staging->spool, member->file, &fd, error) != 0)
         return -1;
     ssize_t size = read_at(fd, text, member->size, 0);
     if (size < 0)
-        describe_errno(error, "cannot read it");
+        error_from_errno(error, "cannot read it");
     close(fd);
     if (size < 0)
         return -1;
@@ -110,7 +110,7 @@ static int set_add(void **set, const char *name, ztfs_error *error)
     if (copy && tsearch(copy, set, compare_names))
         return 0;
     free(copy);
-    return fail_no_memory(error);
+    return fail_memory(error);
 }
 
 /* ---- Changes ------------------------------------------------------------------------------- */

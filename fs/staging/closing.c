@@ -1,6 +1,5 @@
 #include "closing.h"
 
-#include "../supervisor.h"
 #include "commit.h"
 #include "content.h"
 
@@ -139,7 +138,7 @@ static enum writer_state inspect(struct staging *staging, struct handle *handle)
         }
     }
     unlock(staging);
-    enum writer_state verdict = supervisor_inspect(staging->fs->supervisor, &query);
+    enum writer_state verdict = staging->inspector.inspect(staging->inspector.context, &query);
     lock(staging);
     return verdict;
 }

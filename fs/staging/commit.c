@@ -49,8 +49,8 @@ static int record_consumed(struct batch *batch, ztfs_error *error)
         complete = next->state == RECORD_SPARE || (next->path = item_path(member));
         next++;
     }
-    int result = complete ? spool_record(batch->staging->spool, records, count, error)
-                          : fail_no_memory(error);
+    int result =
+        complete ? spool_record(batch->staging->spool, records, count, error) : fail_memory(error);
     records_free(records, count);
     return result;
 }
@@ -71,7 +71,7 @@ static void dismiss_members(struct batch *batch)
 /* Runs outside the lock, as do catch_up() and plan_and_write(). */
 static int publish(struct staging *staging, ztfs_error *error)
 {
-    staging->unpublished = filesystem_publish(staging->fs, error) != 0;
+    staging->unpublished = volume_publish(staging->volume, error) != 0;
     return staging->unpublished ? -1 : 0;
 }
 
@@ -79,7 +79,7 @@ static int publish(struct staging *staging, ztfs_error *error)
 static ztfs_model *adopt_generation(struct staging *staging)
 {
     ztfs_model *old = staging->model;
-    staging->model = tree_model(staging->fs->tree);
+    staging->model = tree_model(staging->volume->tree);
     return old;
 }
 

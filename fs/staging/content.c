@@ -18,7 +18,8 @@ int content_meaning(struct meaning *out, struct staging *staging, const struct i
     if (!item->parent)
         return 0;
     AUTO_FREE char *path = item_path(item);
-    return path ? meaning_at(out, staging->fs, staging->model, path, error) : fail_no_memory(error);
+    return path ? meaning_at(out, staging->volume, staging->model, path, error)
+                : fail_memory(error);
 }
 
 bool content_is_in_model(const struct item *item)
@@ -92,7 +93,7 @@ ssize_t content_read(struct staging *staging, struct item *file, void *out, size
         unlock(staging);
         ssize_t count = read_at(fd, out, length, offset);
         if (count < 0)
-            describe_errno(error, "%s: cannot read", spool_path(staging->spool));
+            error_from_errno(error, "%s: cannot read", spool_path(staging->spool));
         lock(staging);
         return count;
     }
@@ -132,7 +133,7 @@ static int append_record(struct staging *staging, const struct item *file, struc
 {
     AUTO_FREE char *path = record.state == RECORD_SPARE ? NULL : item_path(file);
     if (!path && record.state != RECORD_SPARE)
-        return fail_no_memory(error);
+        return fail_memory(error);
     record.path = path;
     return spool_record(staging->spool, &record, 1, error);
 }
@@ -147,8 +148,8 @@ int content_record(struct staging *staging, const struct item *file, ztfs_error 
 static int write_copy(struct spool *spool, int fd, const void *bytes, size_t length,
                       uint64_t offset, ztfs_error *error)
 {
-    if (write_at(fd, bytes, length, offset) != 0)
-        return fail_system(error, "%s: cannot write", spool_path(spool));
+    if (pwrite_all(fd, bytes, length, offset) != 0)
+        return fail_errno(error, "%s: cannot write", spool_path(spool));
     return 0;
 }
 
@@ -157,7 +158,7 @@ static int copy_part(struct spool *spool, int fd, const ztfs_part *part, uint64_
 {
     AUTO_FREE void *block = malloc(COPY_BLOCK);
     if (!block)
-        return fail_no_memory(error);
+        return fail_memory(error);
     if (ztfs_check(part, error) != 0)
         return -1;
     for (uint64_t at = 0; at < size; at += COPY_BLOCK) {
@@ -353,8 +354,8 @@ int content_resize(struct staging *staging, struct item *file, uint64_t size, zt
     if (size != file->size || file->state == FILE_INTERRUPTED) {
         unlock(staging);
         if (ftruncate(fd, (off_t)size) != 0)
-            result = fail_system(error, "%s: cannot make a file of %" PRIu64 " bytes",
-                                 spool_path(staging->spool), size);
+            result = fail_errno(error, "%s: cannot make a file of %" PRIu64 " bytes",
+                                spool_path(staging->spool), size);
         lock(staging);
     }
     if (result == 0)

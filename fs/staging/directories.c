@@ -74,15 +74,15 @@ static int show_from_model(struct item **out, struct staging *staging, struct it
     struct meaning meaning;
     AUTO_FREE char *path = item_child_path(parent, name);
     if (!path)
-        return fail_no_memory(error);
-    if (meaning_at(&meaning, staging->fs, staging->model, path, error) != 0)
+        return fail_memory(error);
+    if (meaning_at(&meaning, staging->volume, staging->model, path, error) != 0)
         return -1;
     if (!meaning.part && !meaning.is_directory)
         return 0;
     mode_t mode = meaning.part ? S_IFREG | (staging->root_mode & 0666) : staging->root_mode;
-    *out = attributes_new_item(staging, parent, name, mode, staging->fs->access.uid);
+    *out = attributes_new_item(staging, parent, name, mode, staging->volume->access.uid);
     if (!*out)
-        return fail_no_memory(error);
+        return fail_memory(error);
     (*out)->size = meaning.part ? meaning.part->nbytes : 0;
     return 0;
 }

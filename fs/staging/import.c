@@ -29,7 +29,7 @@ static void drop_name(ztfs_error *error, const char *name)
 static int open_model(ztfs_model **out, struct batch *batch, const struct item *file,
                       ztfs_error *error)
 {
-    const ztfs_options *mount = &batch->staging->fs->options->model;
+    const ztfs_options *mount = &batch->staging->volume->mount->options->model;
     const ztfs_options options = {.cache_size = IMPORT_CACHE_SIZE,
                                   .strict = mount->strict,
                                   .constants = mount->constants,
@@ -80,7 +80,7 @@ static int read_into_memory(ztfs_input *input, struct batch *batch, ztfs_error *
     const ztfs_part *part = input->part;
     struct possession *memory = batch_keep(batch, NULL, part->nbytes);
     if (!memory)
-        return fail_no_memory(error);
+        return fail_memory(error);
     *input = (ztfs_input){.bytes = memory->bytes, .fd = -1};
     return ztfs_read(part, memory->bytes, 0, part->nbytes, error);
 }
@@ -97,7 +97,7 @@ static int import_object(struct batch *batch, const ztfs_object *source, const c
                     source->layout, ztfs_dtype_name(source->parts[0].dtype));
     AUTO_FREE ztfs_input *inputs = calloc(source->part_count, sizeof *inputs);
     if (!inputs)
-        return fail_no_memory(error);
+        return fail_memory(error);
     for (size_t i = 0; i < source->part_count; i++) {
         inputs[i] = (ztfs_input){.part = &source->parts[i], .fd = -1};
         if (to_memory && read_into_memory(&inputs[i], batch, error) != 0)
@@ -120,13 +120,13 @@ static int import_model(struct batch *batch, ztfs_model *model, const char *name
 
     bool to_memory = batch->open_imports >= MAX_OPEN_IMPORTS && is_small(info);
     if (!to_memory && !batch_keep(batch, ztfs_retain(model), 0))
-        return fail_no_memory(error);
+        return fail_memory(error);
     batch->open_imports += !to_memory;
 
     if (info->object_count == 1 && has_array_suffix(name)) {
         AUTO_FREE char *stem = strndup(name, strlen(name) - strlen(ARRAY_SUFFIX));
         return stem ? import_object(batch, info->objects[0], stem, to_memory, error)
-                    : fail_no_memory(error);
+                    : fail_memory(error);
     }
     for (size_t i = 0; i < info->object_count; i++)
         if (import_object(batch, info->objects[i], info->objects[i]->name, to_memory, error) != 0)

@@ -65,13 +65,13 @@ int journal_append(struct journal *journal, const struct record *records, size_t
         capacity += RECORD_FIELDS_MAX + (records[i].path ? 3 * strlen(records[i].path) : 0);
     AUTO_FREE char *text = malloc(capacity);
     if (!text)
-        return fail_no_memory(error);
+        return fail_memory(error);
     char *end = journal->size == 0 ? stpcpy(text, HEADER) : text;
     for (size_t i = 0; i < count; i++)
         end = format_record(end, &records[i]);
 
-    if (write_at(journal->fd, text, (size_t)(end - text), journal->size) != 0) {
-        describe_errno(error, "cannot write the journal");
+    if (pwrite_all(journal->fd, text, (size_t)(end - text), journal->size) != 0) {
+        error_from_errno(error, "cannot write the journal");
         if (ftruncate(journal->fd, (off_t)journal->size) != 0)
             ztfs_error_prefix(error, "part of a record may remain");
         return -1;
@@ -181,7 +181,7 @@ static int parse_journal(struct journal *journal, struct record **out, size_t *c
         lines += text[i] == '\n';
     struct record *records = calloc(lines + 1, sizeof *records);
     if (!records)
-        return fail_no_memory(error);
+        return fail_memory(error);
     size_t found = 0;
     for (size_t line = 0, start = 0; line < lines; line++) {
         char *end = memchr(text + start, '\n', size - start);
@@ -192,7 +192,7 @@ static int parse_journal(struct journal *journal, struct record **out, size_t *c
     }
     if (!keep_newest(records, &found)) {
         records_free(records, found);
-        return fail_no_memory(error);
+        return fail_memory(error);
     }
     journal->size = size;
     journal->lines = lines;
@@ -206,15 +206,15 @@ static int read_journal(struct journal *journal, struct record **records, size_t
 {
     struct stat status;
     if (fstat(journal->fd, &status) != 0)
-        return fail_system(error, "cannot read the journal");
+        return fail_errno(error, "cannot read the journal");
     if (!S_ISREG(status.st_mode))
         return fail(error, EPERM, "its journal is not a regular file");
     AUTO_FREE char *text = malloc((size_t)status.st_size + 1);
     if (!text)
-        return fail_no_memory(error);
+        return fail_memory(error);
     ssize_t size = read_at(journal->fd, text, (size_t)status.st_size, 0);
     if (size < 0)
-        return fail_system(error, "cannot read the journal");
+        return fail_errno(error, "cannot read the journal");
     return parse_journal(journal, records, count, text, (size_t)size, error);
 }
 
@@ -228,7 +228,7 @@ int journal_load(struct journal *journal, struct record **records, size_t *count
 {
     struct journal loaded = {.fd = open_journal(directory, JOURNAL_NAME, O_NONBLOCK)};
     if (loaded.fd < 0)
-        return fail_system(error, "cannot open the journal");
+        return fail_errno(error, "cannot open the journal");
     if (read_journal(&loaded, records, count, error) != 0) {
         close(loaded.fd);
         return -1;
@@ -245,11 +245,11 @@ static int rewrite(struct journal *journal, const struct record *records, size_t
 {
     struct journal fresh = {.fd = open_journal(directory, REWRITE_NAME, O_TRUNC)};
     if (fresh.fd < 0)
-        return fail_system(error, "cannot rewrite the journal");
+        return fail_errno(error, "cannot rewrite the journal");
     int result = journal_append(&fresh, records, count, error);
     if (result == 0 && (fdatasync(fresh.fd) != 0 ||
                         renameat(directory, REWRITE_NAME, directory, JOURNAL_NAME) != 0))
-        result = fail_system(error, "cannot rewrite the journal");
+        result = fail_errno(error, "cannot rewrite the journal");
     if (result != 0) {
         close(fresh.fd);
         unlinkat(directory, REWRITE_NAME, 0);

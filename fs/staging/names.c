@@ -47,18 +47,18 @@ const ztfs_part *part_named(const ztfs_object *object, const char *path)
     return NULL;
 }
 
-int name_at(char **out, struct filesystem *fs, const char *path, ztfs_error *error)
+int name_at(char **out, struct volume *volume, const char *path, ztfs_error *error)
 {
     bool shortened = path_is_shortened(path);
-    *out = shortened ? tree_name_at(fs->tree, path) : path_unescape(path);
-    return *out || shortened ? 0 : fail_no_memory(error);
+    *out = shortened ? tree_name_at(volume->tree, path) : path_unescape(path);
+    return *out || shortened ? 0 : fail_memory(error);
 }
 
-int object_at(const ztfs_object **out, struct filesystem *fs, const ztfs_model *model,
+int object_at(const ztfs_object **out, struct volume *volume, const ztfs_model *model,
               const char *path, ztfs_error *error)
 {
     AUTO_FREE char *name = NULL;
-    if (name_at(&name, fs, path, error) != 0)
+    if (name_at(&name, volume, path, error) != 0)
         return -1;
     *out = name ? ztfs_find(model, name) : NULL;
     return 0;
@@ -92,16 +92,16 @@ static bool leads_to_parts(const ztfs_object *object, const char *path)
 }
 
 /* Looks for the path in the nearest object whose directory it lies in. */
-static int meaning_in_object(struct meaning *out, struct filesystem *fs, const ztfs_model *model,
+static int meaning_in_object(struct meaning *out, struct volume *volume, const ztfs_model *model,
                              const char *path, ztfs_error *error)
 {
     AUTO_FREE char *above = strdup(path);
     if (!above)
-        return fail_no_memory(error);
+        return fail_memory(error);
     for (char *slash; (slash = strrchr(above, '/'));) {
         *slash = '\0';
         const ztfs_object *object;
-        if (object_at(&object, fs, model, above, error) != 0)
+        if (object_at(&object, volume, model, above, error) != 0)
             return -1;
         if (!object || object_is_file(object))
             continue;
@@ -114,23 +114,23 @@ static int meaning_in_object(struct meaning *out, struct filesystem *fs, const z
     return 0;
 }
 
-int meaning_at(struct meaning *out, struct filesystem *fs, const ztfs_model *model,
+int meaning_at(struct meaning *out, struct volume *volume, const ztfs_model *model,
                const char *path, ztfs_error *error)
 {
     *out = (struct meaning){0};
     if (path[0] == '.' || strstr(path, "/.") || text_ends_with(path, SIDECAR_SUFFIX))
         return 0;
-    if (meaning_in_object(out, fs, model, path, error) != 0)
+    if (meaning_in_object(out, volume, model, path, error) != 0)
         return -1;
     if (out->part || out->is_directory)
         return 0;
 
     const ztfs_object *object;
-    if (object_at(&object, fs, model, path, error) != 0)
+    if (object_at(&object, volume, model, path, error) != 0)
         return -1;
     bool directory = leads_to_tensors(model, path);
     if (object && directory) { /* `a` and `a/b` both exist, and the tree has given one the path */
-        AUTO_FREE char *shown = tree_name_at(fs->tree, path);
+        AUTO_FREE char *shown = tree_name_at(volume->tree, path);
         object = shown ? object : NULL;
     }
     if (object && object_is_file(object))

@@ -11,14 +11,14 @@ struct meaning {
 };
 
 /* What `model` holds at the path. Nothing is at a sidecar's path, or at one with a dot name. */
-int meaning_at(struct meaning *out, struct filesystem *fs, const ztfs_model *model,
+int meaning_at(struct meaning *out, struct volume *volume, const ztfs_model *model,
                const char *path, ztfs_error *error);
 
 /* The name that the path stands for, from malloc; NULL for a shortened path that the tree lacks. */
-int name_at(char **out, struct filesystem *fs, const char *path, ztfs_error *error);
+int name_at(char **out, struct volume *volume, const char *path, ztfs_error *error);
 
 /* The object of that name, or NULL. */
-int object_at(const ztfs_object **out, struct filesystem *fs, const ztfs_model *model,
+int object_at(const ztfs_object **out, struct volume *volume, const ztfs_model *model,
               const char *path, ztfs_error *error);
 
 /* The part at this path within the object's directory: its role, or that escaped. Or NULL. */

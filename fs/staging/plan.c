@@ -45,7 +45,7 @@ static int find_committed(struct source *source, struct batch *batch, const stru
 {
     const ztfs_object *bare = NULL;
     if (tensor_has_parts(tensor) &&
-        object_at(&bare, batch->staging->fs, batch->model, path, error) != 0)
+        object_at(&bare, batch->staging->volume, batch->model, path, error) != 0)
         return -1;
     if (bare && object_is_bare(bare) && fits(wanted, bare->parts[0].nbytes)) {
         *source = (struct source){.part = bare->parts, .adopted = bare};
@@ -97,7 +97,7 @@ static int find_source(struct source *source, struct batch *batch, const struct 
     }
     AUTO_FREE char *path = text_of("%s%s%s", tensor->path, *role ? "/" : "", role);
     if (!path)
-        return fail_no_memory(error);
+        return fail_memory(error);
 
     if (staged.state == FILE_WRITING)
         return wait_for(error, "%s to be closed", path);
@@ -195,7 +195,7 @@ static int plan_described(struct batch *batch, const struct tensor *tensor,
     AUTO_FREE ztfs_part *parts = calloc(count, sizeof *parts);
     AUTO_FREE ztfs_input *inputs = calloc(count, sizeof *inputs);
     if (!sources || !parts || !inputs)
-        return fail_no_memory(error);
+        return fail_memory(error);
     int found = find_sources(sources, batch, tensor, description, error);
     if (found != 0)
         return found;

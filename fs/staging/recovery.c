@@ -18,9 +18,9 @@ static int make_child(struct item **out, struct staging *staging, struct item *p
     if (*out || (old && old->listed))
         return 0;
     directory_clear(staging, parent, name);
-    *out = attributes_new_item(staging, parent, name, mode, staging->fs->access.uid);
+    *out = attributes_new_item(staging, parent, name, mode, staging->volume->access.uid);
     if (!*out)
-        return fail_no_memory(error);
+        return fail_memory(error);
     item_list(*out);
     directory_touch(staging, *out);
     return 0;

@@ -37,7 +37,7 @@ static int copy_committed_files(struct move *move, ztfs_error *error)
 {
     move->copied = calloc(count_files(move) + 1, sizeof(struct item *));
     if (!move->copied)
-        return fail_no_memory(error);
+        return fail_memory(error);
     for (struct item *item = move->top; item; item = item_next(move->top, item)) {
         if (moves_with(move, item) && item->state == FILE_COMMITTED) {
             item->pins++;
@@ -90,7 +90,7 @@ static int record_move(struct move *move, ztfs_error *error)
         record->path = old ? text_of("%s%s", new_top, old + strlen(old_top)) : NULL;
         complete = record->path != NULL;
     }
-    int result = !complete   ? fail_no_memory(error)
+    int result = !complete   ? fail_memory(error)
                  : count > 0 ? spool_record(move->staging->spool, records, count, error)
                              : 0;
     records_free(records, count);
@@ -124,7 +124,7 @@ static int carry_out(struct move *move, ztfs_error *error)
         return -1;
     AUTO_FREE char *name = strdup(move->new_name);
     if (!name)
-        return fail_no_memory(error);
+        return fail_memory(error);
     if (note_origins(move, error) != 0 || record_move(move, error) != 0) {
         forget_origins(move);
         return -1;

@@ -55,10 +55,10 @@ int spool_new(struct spool **out, const char *target, ztfs_error *error)
     AUTO_FREE char *path = text_of("%s" SPOOL_SUFFIX, target);
     AUTO_FREE struct spool *spool = calloc(1, sizeof *spool);
     if (!folder || !path || !spool)
-        return fail_no_memory(error);
+        return fail_memory(error);
     spool->parent = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (spool->parent < 0)
-        return fail_system(error, "%s: cannot open its folder", target);
+        return fail_errno(error, "%s: cannot open its folder", target);
     spool->path = path;
     spool->name = path + name_start;
     spool->directory = -1;
@@ -92,10 +92,10 @@ static int check_and_lock(int directory, ztfs_error *error)
 {
     bool locked = flock(directory, LOCK_EX | LOCK_NB) == 0;
     if (!locked && errno != EWOULDBLOCK)
-        return fail_system(error, "cannot lock it");
+        return fail_errno(error, "cannot lock it");
     struct stat status;
     if (fstat(directory, &status) != 0)
-        return fail_system(error, "cannot inspect it");
+        return fail_errno(error, "cannot inspect it");
     if (!locked || status.st_nlink == 0)
         return fail(error, EBUSY, "another mount is staging files there");
     /* A server that root started makes its files as the model's owner. -1 only asks who that is. */
@@ -114,7 +114,7 @@ static int open_directory(struct spool *spool, ztfs_error *error)
     if (fd < 0 && (errno == ENOTDIR || errno == ELOOP))
         return fail(error, EPERM, "it is a link or a file, not a directory; move it away");
     if (fd < 0)
-        return fail_system(error, "cannot open it");
+        return fail_errno(error, "cannot open it");
     if (check_and_lock(fd, error) != 0) {
         close(fd);
         return -1;
@@ -205,7 +205,7 @@ static int take_entry(struct spool *spool, struct inventory *inventory, const ch
         spool->last_file = file;
     struct stat status;
     if (fstatat(spool->directory, name, &status, AT_SYMLINK_NOFOLLOW) != 0)
-        return fail_system(error, "cannot inspect file %s", name);
+        return fail_errno(error, "cannot inspect file %s", name);
     if (!S_ISREG(status.st_mode))
         return 0;
 
@@ -215,7 +215,7 @@ static int take_entry(struct spool *spool, struct inventory *inventory, const ch
     if (record ? record->state == RECORD_SPARE : status.st_size == 0)
         return unlinkat(spool->directory, name, 0) == 0
                    ? 0
-                   : fail_system(error, "cannot remove file %s", name);
+                   : fail_errno(error, "cannot remove file %s", name);
     if (!record)
         record = &unknown;
     if (record->state == RECORD_CLOSED && (this_boot == 0 || record->boot != this_boot))
@@ -223,7 +223,7 @@ static int take_entry(struct spool *spool, struct inventory *inventory, const ch
 
     struct leftover *leftover = add_leftover(inventory);
     if (!leftover)
-        return fail_no_memory(error);
+        return fail_memory(error);
     *leftover = (struct leftover){*record, (uint64_t)status.st_size};
     record->path = NULL;
     return 0;
@@ -234,7 +234,7 @@ static int take_entries(struct spool *spool, struct inventory *inventory, ztfs_e
     int fd = openat(spool->directory, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     DIR *listing = fd < 0 ? NULL : fdopendir(fd);
     if (!listing) {
-        describe_errno(error, "cannot list it");
+        error_from_errno(error, "cannot list it");
         if (fd >= 0)
             close(fd);
         return -1;
@@ -244,7 +244,7 @@ static int take_entries(struct spool *spool, struct inventory *inventory, ztfs_e
         errno = 0;
         const struct dirent *entry = readdir(listing);
         if (!entry) {
-            result = errno == 0 ? 0 : fail_system(error, "cannot list it");
+            result = errno == 0 ? 0 : fail_errno(error, "cannot list it");
             break;
         }
         result = take_entry(spool, inventory, entry->d_name, error);
@@ -298,7 +298,7 @@ static int make_directory(struct spool *spool, ztfs_error *error)
     if (!made && (errno == EACCES || errno == EPERM || errno == EROFS))
         return fail(error, EROFS, UNWRITABLE);
     if (!made && errno != EEXIST)
-        return fail_system(error, "cannot make it");
+        return fail_errno(error, "cannot make it");
 
     struct leftover *leftovers;
     size_t count;
@@ -327,7 +327,7 @@ int spool_create(struct spool *spool, uint64_t *file, int *fd, ztfs_error *error
     int made = openat(spool->directory, file_name_of(number).text,
                       O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (made < 0) {
-        describe_errno(error, "cannot make a file");
+        error_from_errno(error, "cannot make a file");
         spool_remove(spool, number);
         return blame(spool, error);
     }
@@ -341,7 +341,7 @@ void spool_remove(struct spool *spool, uint64_t file)
     file_name name = file_name_of(file);
     if (unlinkat(spool->directory, name.text, 0) != 0 && errno != ENOENT) {
         ztfs_error error;
-        describe_errno(&error, "%s: cannot remove file %s", spool->path, name.text);
+        error_from_errno(&error, "%s: cannot remove file %s", spool->path, name.text);
         log_line("%s", error.message);
         return; /* it still counts, so that the journal that calls it spare is kept */
     }
@@ -356,7 +356,7 @@ int spool_open(struct spool *spool, uint64_t file, int *fd, ztfs_error *error)
     file_name name = file_name_of(file);
     int opened = openat(spool->directory, name.text, O_RDWR | O_NOFOLLOW | O_CLOEXEC);
     if (opened < 0)
-        return fail_system(error, "%s: cannot open file %s", spool->path, name.text);
+        return fail_errno(error, "%s: cannot open file %s", spool->path, name.text);
     *fd = opened;
     return 0;
 }
@@ -388,7 +388,7 @@ static int sync_once(struct spool *spool, int (*sync)(int), int fd, ztfs_error *
     if (sync(fd) == 0)
         return 0;
     spool->sync_error = errno;
-    return fail_system(error, "%s: cannot sync", spool->path);
+    return fail_errno(error, "%s: cannot sync", spool->path);
 }
 
 int spool_sync_file(struct spool *spool, int fd, ztfs_error *error)
@@ -406,7 +406,7 @@ int spool_sync_journal(struct spool *spool, ztfs_error *error)
     /* A copy, since the journal may be compacted meanwhile, which syncs the same records. */
     pthread_mutex_lock(&spool->lock);
     int journal = fcntl(spool->journal.fd, F_DUPFD_CLOEXEC, 0);
-    int result = journal < 0 ? fail_system(error, "%s: cannot sync", spool->path) : 0;
+    int result = journal < 0 ? fail_errno(error, "%s: cannot sync", spool->path) : 0;
     pthread_mutex_unlock(&spool->lock);
     if (result != 0)
         return -1;

@@ -100,7 +100,7 @@ static const char *why_read_only(const struct fs_options *options, const char *t
 static int find_spool(struct staging *staging, ztfs_error *error)
 {
     const char *target = ztfs_model_info(staging->model)->target;
-    const char *why = why_read_only(staging->fs->options, target);
+    const char *why = why_read_only(staging->volume->mount->options, target);
     ztfs_error *obstacle = &staging->obstacle;
     if (why) {
         ztfs_error_set(obstacle, EROFS, "%s", why);
@@ -137,16 +137,24 @@ static void free_staging(struct staging *staging)
     free(staging);
 }
 
-int staging_open(struct staging **out, struct filesystem *fs, ztfs_error *error)
+static struct stat stat_root(void *staging)
+{
+    return staging_root_stat(staging);
+}
+
+int staging_open(struct staging **out, struct volume *volume, struct inspector inspector,
+                 ztfs_error *error)
 {
     struct staging *staging = calloc(1, sizeof *staging);
     if (!staging)
-        return fail_no_memory(error);
-    staging->fs = fs;
+        return fail_memory(error);
+    staging->volume = volume;
+    staging->inspector = inspector;
     TAILQ_INIT(&staging->handles);
     TAILQ_INIT(&staging->listings);
-    staging->model = tree_model(fs->tree);
-    staging->root_mode = S_IFDIR | fs->access.read | fs->access.read >> 2 | fs->access.write;
+    staging->model = tree_model(volume->tree);
+    staging->root_mode =
+        S_IFDIR | volume->access.read | volume->access.read >> 2 | volume->access.write;
     pthread_mutex_init(&staging->commit_lock, NULL);
     pthread_mutex_init(&staging->lock, NULL);
     pthread_condattr_t monotonic;
@@ -155,15 +163,16 @@ int staging_open(struct staging **out, struct filesystem *fs, ztfs_error *error)
     pthread_cond_init(&staging->changed, &monotonic);
     pthread_condattr_destroy(&monotonic);
 
-    int result = items_init(&staging->items, staging->root_mode, fs->access.uid)
+    int result = items_init(&staging->items, staging->root_mode, volume->access.uid)
                      ? find_spool(staging, error)
-                     : fail_no_memory(error);
+                     : fail_memory(error);
     if (result != 0) {
         free_staging(staging);
         return -1;
     }
     directory_touch(staging, staging->items.root);
-    *out = staging;
+    volume->mount->stat_staging = stat_root;
+    volume->mount->staging = *out = staging;
     return 0;
 }
 

@@ -1,16 +1,16 @@
 /* staging/: the one writable directory, whose files become .zt appends. */
 #pragma once
 
-#include "../filesystem.h"
+#include "../tree/volume.h"
+#include "writers.h"
 
 #include <jansson.h>
 
-/* Node ids from this one up belong to staging; this one is the directory itself. */
-#define STAGING_ROOT (UINT64_C(1) << 62)
+struct staging;
 
 /*
- * Every request about such a node is passed on to these, as are rename and link when both sides
- * are under staging/. A NULL member answers ENOTSUP, so open, release, flush, fsync, their
+ * Every request about a node of staging is passed on to these, as are rename and link when both
+ * sides are under staging/. A NULL member answers ENOTSUP, so open, release, flush, fsync, their
  * directory kin and readdirplus must be there. `forget` and `forget_multi` are unused.
  */
 extern const struct fuse_lowlevel_ops staging_ops;
@@ -21,8 +21,12 @@ void staging_forget(struct staging *staging, fuse_ino_t ino, uint64_t count);
 /* Reads what staging needs from /proc. Call it before the server is confined. */
 void staging_prepare(void);
 
-/* Finds the pending files of an earlier mount. Creates nothing and starts no thread. */
-int staging_open(struct staging **out, struct filesystem *fs, ztfs_error *error);
+/*
+ * Becomes the staging/ of the volume's mount, and finds the pending files of an earlier mount.
+ * Creates nothing and starts no thread.
+ */
+int staging_open(struct staging **out, struct volume *volume, struct inspector inspector,
+                 ztfs_error *error);
 void staging_close(struct staging *staging);
 
 /* The attributes of the directory itself. Never waits for a commit. */

@@ -46,7 +46,8 @@ enum { REMOVALS_KEPT = 64 };
 
 struct staging {
     /* Constant. */
-    struct filesystem *fs;
+    struct volume *volume;
+    struct inspector inspector;
     struct spool *spool; /* NULL if nothing can ever be staged */
     mode_t root_mode;
 
@@ -75,7 +76,7 @@ struct staging {
 
 static inline struct staging *staging_of(fuse_req_t request)
 {
-    return ((struct filesystem *)fuse_req_userdata(request))->staging;
+    return mount_of(request)->staging;
 }
 
 static inline void lock(struct staging *staging)

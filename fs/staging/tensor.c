@@ -38,15 +38,15 @@ static int tensor_load(struct tensor *tensor, struct batch *batch, const struct 
         tensor->body = (struct staged){FILE_COMMITTED, NULL};
     tensor->path = item_child_path(parent, name);
     if (!tensor->path)
-        return fail_no_memory(error);
+        return fail_memory(error);
     if (tensor->sidecar_file.state == FILE_FINISHED && load_sidecar(tensor, batch, error) != 0)
         return -1;
 
-    if (name_at(&tensor->name, batch->staging->fs, tensor->path, error) != 0)
+    if (name_at(&tensor->name, batch->staging->volume, tensor->path, error) != 0)
         return -1;
     const char *stated = tensor->sidecar ? tensor->sidecar->object.name : NULL;
     if (!tensor->name && stated && !(tensor->name = strdup(stated)))
-        return fail_no_memory(error);
+        return fail_memory(error);
     tensor->existing = tensor->name ? ztfs_find(batch->model, tensor->name) : NULL;
     return 0;
 }
@@ -108,7 +108,7 @@ int tensor_find(struct tensor *tensor, struct batch *batch, ztfs_error *error)
         if (tensor_has_parts(tensor)) {
             AUTO_FREE char *path = item_path(file);
             if (!path)
-                return fail_no_memory(error);
+                return fail_memory(error);
             const char *within = path + strlen(tensor->path) + 1;
             if (!part_named(tensor_description(tensor), within))
                 return fail(error, EINVAL, "staging/%s: the object has no part '%s'", tensor->path,

@@ -30,3 +30,9 @@ uint64_t writers_clock(void);
  * may in turn be waiting for the server, so whoever asks must give up after a while.
  */
 enum writer_state writers_inspect(const struct writer_query *query, dev_t device);
+
+/* Runs writers_inspect() in the supervisor, for any thread. WRITER_UNKNOWN if it has gone. */
+struct inspector {
+    enum writer_state (*inspect)(void *context, const struct writer_query *query);
+    void *context;
+};

@@ -3,13 +3,15 @@
  * those three classes only what every file of the model, and every folder above them, grants to all
  * of that class.
  */
-#include "../filesystem.h"
+#include "access.h"
+
+#include "log.h"
+#include "util.h"
 
 #include <libgen.h>
-#include <stdlib.h>
-#include <string.h>
+#include <limits.h>
+#include <sys/stat.h>
 #include <sys/xattr.h>
-#include <unistd.h>
 
 struct survey {
     struct stat entry; /* its owner and group are the classes */
@@ -62,7 +64,7 @@ int access_survey(struct access *out, const ztfs_info *info, const struct fs_opt
 {
     struct survey survey = {.granted = 0666 & ~options->umask};
     if (stat(info->entry, &survey.entry))
-        return fail(error, errno, "%s: %s", info->entry, strerror(errno));
+        return fail_errno(error, "%s", info->entry);
     for (size_t i = 0; i < info->file_count; i++) {
         survey.granted &= granted_by(info->files[i], &survey.entry);
         if (options->allow_other)

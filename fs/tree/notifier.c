@@ -1,11 +1,7 @@
 #include "notifier.h"
 
-#include "../filesystem.h"
+#include "util.h"
 
-#include <pthread.h>
-#include <signal.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/queue.h>
 #include <xxhash.h>
 
@@ -86,17 +82,9 @@ struct notifier *notifier_start(struct fuse_session *session)
     pthread_mutex_init(&notifier->lock, NULL);
     pthread_cond_init(&notifier->changed, NULL);
     STAILQ_INIT(&notifier->queue);
-
-    /* Signals are for the thread that runs the loop. */
-    sigset_t all, previous;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &previous);
-    int failure = pthread_create(&notifier->thread, NULL, send_notices, notifier);
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    if (!failure)
+    if (thread_start(&notifier->thread, send_notices, notifier))
         return notifier;
     free(notifier);
-    errno = failure;
     return NULL;
 }
 

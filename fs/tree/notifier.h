@@ -8,7 +8,7 @@
 
 struct notifier;
 
-/* NULL with errno set. */
+/* NULL without memory or a thread. */
 struct notifier *notifier_start(struct fuse_session *session);
 
 /* Ends the thread; nothing is sent after it returns. Both take NULL, and freeing stops too. */

@@ -3,10 +3,9 @@
 
 #include "notifier.h"
 #include "path.h"
+#include "util.h"
 
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 struct place {
     struct node *directory;
@@ -79,11 +78,11 @@ static bool take_escaped_file(const struct tree *tree, struct place *place, cons
 static bool choose_place(struct tree *tree, struct place *place, const char *name)
 {
     place->directory = tree->root;
-    if ((tree->is_view ? path_is_valid(name) : path_is_ordinary(name)) &&
+    if ((tree->style.is_view ? path_is_valid(name) : path_is_ordinary(name)) &&
         take_own_path(tree, place, name))
         return true;
     place->directory = tree->root;
-    if (tree->is_view)
+    if (tree->style.is_view)
         return take_escaped_file(tree, place, name);
     take_escaped_path(tree, place, name, "");
     return true;
@@ -141,7 +140,7 @@ static struct node *attach_object(struct tree *tree, const struct place *place,
     struct node *body = attach(tree, place, sole ? NODE_PART : NODE_DIRECTORY, object, sole);
     if (!body)
         return NULL;
-    if ((sole || attach_parts(tree, body)) && (tree->is_view || attach_sidecar(tree, body)))
+    if ((sole || attach_parts(tree, body)) && (tree->style.is_view || attach_sidecar(tree, body)))
         return body;
     node_detach(&tree->nodes, body, tree->model);
     return NULL;
@@ -166,7 +165,7 @@ static bool attach_missing(struct tree *tree, struct notifier *notifier)
 {
     const ztfs_info *info = ztfs_model_info(tree->model);
     const struct node *latest = NULL;
-    bool complete = tree->is_view || attach_attributes(tree);
+    bool complete = tree->style.is_view || attach_attributes(tree);
     node_table_reserve(&tree->nodes, 2 * info->object_count);
     tree->total_bytes = 0;
     for (size_t i = 0; i < info->object_count; i++) {
@@ -195,17 +194,18 @@ static bool attach_fixed_nodes(struct tree *tree)
 {
     struct node *control = node_attach(&tree->nodes, tree->root, CONTROL_NAME, NODE_DIRECTORY);
     return control && node_attach(&tree->nodes, control, "status", NODE_STATUS) &&
-           (tree->is_view || node_attach(&tree->nodes, tree->root, STAGING_NAME, NODE_STAGING));
+           (!tree->style.lists_staging ||
+            node_attach(&tree->nodes, tree->root, STAGING_NAME, NODE_STAGING));
 }
 
-struct tree *tree_new(ztfs_model *model, bool is_view, struct timespec modified)
+struct tree *tree_new(ztfs_model *model, struct tree_style style, struct timespec modified)
 {
     struct tree *tree = calloc(1, sizeof *tree);
     if (!tree)
         return NULL;
     pthread_mutex_init(&tree->lock, NULL);
     tree->model = ztfs_retain(model);
-    tree->is_view = is_view;
+    tree->style = style;
     tree->root = node_table_init(&tree->nodes, modified);
     tree->bodies = new_bodies(model);
     if (tree->root && tree->bodies && attach_fixed_nodes(tree) && attach_missing(tree, NULL))
@@ -255,14 +255,17 @@ static struct node *carry_over(const struct update *update, struct node *body,
                                const ztfs_object *successor)
 {
     struct tree *tree = update->tree;
+    struct node *sidecar = tree->style.is_view ? NULL : sidecar_of(tree, body);
     if (successor && ztfs_object_unchanged(body->object, successor)) {
         rebind(body, successor);
-        rebind(sidecar_of(tree, body), successor);
+        if (sidecar)
+            rebind(sidecar, successor);
         return body;
     }
     struct place place = {.directory = body->parent};
     snprintf(place.name, sizeof place.name, "%s", body->name);
-    retire(update, sidecar_of(tree, body));
+    if (sidecar)
+        retire(update, sidecar);
     retire(update, body);
     if (successor)
         return attach_object(tree, &place, successor);
@@ -289,9 +292,8 @@ static void carry_over_all(const struct update *update, struct node **old_bodies
             carry_over(update, old_bodies[from], NULL);
     }
     struct node *attributes = node_find(&tree->nodes, tree->root, SIDECAR_SUFFIX);
-    if (attributes &&
-        (old->attributes.size != new->attributes.size ||
-         memcmp(old->attributes.data, new->attributes.data, new->attributes.size) != 0))
+    if (attributes && attributes->kind == NODE_ATTRIBUTES &&
+        !bytes_equal(old->attributes, new->attributes))
         retire(update, attributes);
 }
 

@@ -11,6 +11,11 @@
 
 struct notifier;
 
+struct tree_style {
+    bool is_view; /* its objects are plain files, without sidecars */
+    bool lists_staging;
+};
+
 struct tree {
     pthread_mutex_t lock; /* guards the rest, and the nodes */
     ztfs_model *model;
@@ -18,11 +23,11 @@ struct tree {
     struct node *root;
     struct node **bodies; /* the file or directory of each object of the model, in its order */
     uint64_t total_bytes;
-    bool is_view; /* its objects are plain files: no sidecars and no staging/ */
+    struct tree_style style;
 };
 
 /* Retains the model. NULL without memory. */
-struct tree *tree_new(ztfs_model *model, bool is_view, struct timespec modified);
+struct tree *tree_new(ztfs_model *model, struct tree_style style, struct timespec modified);
 void tree_free(struct tree *tree);
 
 /*

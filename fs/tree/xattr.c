@@ -2,6 +2,7 @@
 #include "requests.h"
 #include "tree.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -47,13 +48,12 @@ static void gather_part(struct facts *facts, const ztfs_part *part)
 }
 
 /* The facts point into the model that is returned, which the caller closes. */
-static ztfs_model *gather(struct facts *facts, fuse_req_t request, fuse_ino_t id)
+static ztfs_model *gather(struct facts *facts, struct tree *tree, fuse_ino_t id)
 {
-    struct tree *tree = ((struct filesystem *)fuse_req_userdata(request))->tree;
     *facts = (struct facts){0};
     const struct node *node = tree_lock(tree, id);
     ztfs_model *model = ztfs_retain(node->old_model ? node->old_model : tree->model);
-    if (!tree->is_view && node->object && node->kind != NODE_SIDECAR) {
+    if (!tree->style.is_view && node->object && node->kind != NODE_SIDECAR) {
         gather_object(facts, node->object);
         if (node->part)
             gather_part(facts, node->part);
@@ -72,7 +72,8 @@ static void reply_sized(fuse_req_t request, const char *bytes, size_t length, si
         fuse_reply_buf(request, bytes, length);
 }
 
-void xattr_get(fuse_req_t request, fuse_ino_t id, const char *name, size_t size)
+void xattr_get(fuse_req_t request, struct volume *volume, fuse_ino_t id, const char *name,
+               size_t size)
 {
     /* On this answer, `ls -l` stops asking every file for its ACL and security label. */
     if (strncmp(name, "user.", strlen("user.")) != 0) {
@@ -80,7 +81,7 @@ void xattr_get(fuse_req_t request, fuse_ino_t id, const char *name, size_t size)
         return;
     }
     struct facts facts;
-    ztfs_model *model = gather(&facts, request, id);
+    ztfs_model *model = gather(&facts, volume->tree, id);
     const char *value = NULL;
     for (enum key key = 0; key < KEY_COUNT; key++)
         if (strcmp(name, keys[key]) == 0)
@@ -92,11 +93,11 @@ void xattr_get(fuse_req_t request, fuse_ino_t id, const char *name, size_t size)
     ztfs_close(model);
 }
 
-void xattr_list(fuse_req_t request, fuse_ino_t id, size_t size)
+void xattr_list(fuse_req_t request, struct volume *volume, fuse_ino_t id, size_t size)
 {
     struct facts facts;
     char list[KEY_COUNT * sizeof PREFIX "encoding"] = "", *end = list;
-    ztfs_close(gather(&facts, request, id));
+    ztfs_close(gather(&facts, volume->tree, id));
     for (enum key key = 0; key < KEY_COUNT; key++)
         if (facts.values[key])
             end = mempcpy(end, keys[key], strlen(keys[key]) + 1);

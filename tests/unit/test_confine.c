@@ -1,6 +1,5 @@
 /* Each probe runs in a child that is confined as a server is, and first in one that is not. */
 #include "daemon/confine.h"
-#undef fail
 #include "unit.h"
 
 #include <linux/landlock.h>

@@ -1,14 +1,22 @@
 /* The table that libfuse calls: each request goes to the tree or to staging/. */
-#include "staging/staging.h"
-#include "tree/requests.h"
-#include "tree/tree.h"
+#include "../tree/requests.h"
+#include "../tree/tree.h"
+#include "filesystem.h"
+#include "requests.h"
+#include "util.h"
 
 #include <libgen.h>
+#include <limits.h>
 #include <stdio.h>
 
 static bool in_staging(fuse_ino_t id)
 {
     return id >= STAGING_ROOT;
+}
+
+static struct volume *volume_of(fuse_req_t request)
+{
+    return filesystem_of(mount_of(request))->volume;
 }
 
 /* Passes the request on and is true, if it is about staging/. */
@@ -23,15 +31,14 @@ static bool in_staging(fuse_ino_t id)
 
 static void on_init(void *data, struct fuse_conn_info *connection)
 {
-    struct filesystem *fs = data;
+    struct filesystem *fs = filesystem_of(data);
     connection->max_write = FS_REQUEST_SIZE;
     /* With READDIRPLUS_AUTO, `ls -l` would look most names up one by one. */
     connection->want &= ~(FUSE_CAP_AUTO_INVAL_DATA | FUSE_CAP_READDIRPLUS_AUTO);
-#ifdef FUSE_CAP_DIRECT_IO_ALLOW_MMAP
+#ifdef FUSE_CAP_DIRECT_IO_ALLOW_MMAP /* from libfuse 3.16 on */
     connection->want |= connection->capable & FUSE_CAP_DIRECT_IO_ALLOW_MMAP;
 #endif
-    if (fs->on_init)
-        fs->on_init(fs);
+    channel_send(fs->supervisor->channel, &(struct message){.kind = MESSAGE_READY});
 }
 
 /* ---- Looking and reading ------------------------------------------------------------------- */
@@ -39,15 +46,15 @@ static void on_init(void *data, struct fuse_conn_info *connection)
 static void on_lookup(fuse_req_t request, fuse_ino_t parent, const char *name)
 {
     if (!STAGED(lookup, request, parent, name))
-        browse_lookup(request, parent, name);
+        browse_lookup(request, volume_of(request), parent, name);
 }
 
 static void on_forget_multi(fuse_req_t request, size_t count, struct fuse_forget_data *nodes)
 {
-    struct filesystem *fs = fuse_req_userdata(request);
+    struct filesystem *fs = filesystem_of(mount_of(request));
     for (size_t i = 0; i < count; i++) {
         if (!in_staging(nodes[i].ino))
-            browse_forget(fs, nodes[i].ino, nodes[i].nlookup);
+            browse_forget(fs->volume, nodes[i].ino, nodes[i].nlookup);
         else if (nodes[i].ino != STAGING_ROOT)
             staging_forget(fs->staging, nodes[i].ino, nodes[i].nlookup);
     }
@@ -62,7 +69,7 @@ static void on_forget(fuse_req_t request, fuse_ino_t id, uint64_t count)
 static void on_getattr(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *info)
 {
     if (!STAGED(getattr, request, id, info))
-        browse_getattr(request, id);
+        browse_getattr(request, volume_of(request), id);
 }
 
 static void on_opendir(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *info)
@@ -75,14 +82,14 @@ static void on_readdir(fuse_req_t request, fuse_ino_t id, size_t size, off_t off
                        struct fuse_file_info *info)
 {
     if (!STAGED(readdir, request, id, size, offset, info))
-        browse_readdir(request, id, size, offset, false);
+        browse_readdir(request, volume_of(request), id, size, offset, false);
 }
 
 static void on_readdirplus(fuse_req_t request, fuse_ino_t id, size_t size, off_t offset,
                            struct fuse_file_info *info)
 {
     if (!STAGED(readdirplus, request, id, size, offset, info))
-        browse_readdir(request, id, size, offset, true);
+        browse_readdir(request, volume_of(request), id, size, offset, true);
 }
 
 static void on_releasedir(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *info)
@@ -93,7 +100,7 @@ static void on_releasedir(fuse_req_t request, fuse_ino_t id, struct fuse_file_in
 static void on_open(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *info)
 {
     if (!STAGED(open, request, id, info))
-        read_open(request, id, info);
+        read_open(request, volume_of(request), id, info);
 }
 
 static void on_read(fuse_req_t request, fuse_ino_t id, size_t size, off_t offset,
@@ -117,20 +124,20 @@ static void on_release(fuse_req_t request, fuse_ino_t id, struct fuse_file_info 
 static void on_getxattr(fuse_req_t request, fuse_ino_t id, const char *name, size_t size)
 {
     if (!STAGED(getxattr, request, id, name, size))
-        xattr_get(request, id, name, size);
+        xattr_get(request, volume_of(request), id, name, size);
 }
 
 static void on_listxattr(fuse_req_t request, fuse_ino_t id, size_t size)
 {
     if (!STAGED(listxattr, request, id, size))
-        xattr_list(request, id, size);
+        xattr_list(request, volume_of(request), id, size);
 }
 
 /* What the disk of the target has free is what can be staged. */
 static uint64_t room_for_staging(const struct filesystem *fs)
 {
-    ztfs_model *model = tree_model(fs->tree);
-    const char *target = fs->options->read_only ? NULL : ztfs_model_info(model)->target;
+    ztfs_model *model = tree_model(fs->volume->tree);
+    const char *target = fs->mount.options->read_only ? NULL : ztfs_model_info(model)->target;
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s", target ? target : "");
     ztfs_close(model);
@@ -142,14 +149,14 @@ static void on_statfs(fuse_req_t request, fuse_ino_t id)
 {
     (void)id;
     enum { BLOCK = 4096 };
-    struct filesystem *fs = fuse_req_userdata(request);
+    struct filesystem *fs = filesystem_of(mount_of(request));
     struct statvfs totals = {.f_bsize = BLOCK, .f_frsize = BLOCK, .f_namemax = NAME_MAX};
     totals.f_bfree = totals.f_bavail = room_for_staging(fs) / BLOCK;
     totals.f_ffree = totals.f_favail = totals.f_bfree ? ZTFS_MAX_OBJECTS : 0;
-    tree_lock(fs->tree, FUSE_ROOT_ID);
-    totals.f_blocks = totals.f_bfree + (fs->tree->total_bytes + BLOCK - 1) / BLOCK;
-    totals.f_files = totals.f_ffree + fs->tree->nodes.node_count + 1;
-    tree_unlock(fs->tree);
+    tree_lock(fs->volume->tree, FUSE_ROOT_ID);
+    totals.f_blocks = totals.f_bfree + (fs->volume->tree->total_bytes + BLOCK - 1) / BLOCK;
+    totals.f_files = totals.f_ffree + fs->volume->tree->nodes.node_count + 1;
+    tree_unlock(fs->volume->tree);
     fuse_reply_statfs(request, &totals);
 }
 

@@ -1,6 +1,7 @@
 /* In the background, the server's stderr leads to the supervisor, which has the system log. */
-#include "daemon/daemon.h"
+#include "log.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <syslog.h>

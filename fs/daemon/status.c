@@ -1,11 +1,9 @@
 /* .ztfs/status */
-#include "../staging/staging.h"
-#include "requests.h"
-#include "tree.h"
+#include "../tree/tree.h"
+#include "filesystem.h"
+#include "util.h"
 
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
+#include <limits.h>
 
 /* A path need not be UTF-8, and JSON must. */
 static json_t *json_path(const char *path)
@@ -57,7 +55,7 @@ static json_t *counters(struct counters *counted, ztfs_cache_stats cache)
         {"cache_misses", cache.misses},
     };
     json_t *object = json_object();
-    for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
         if (json_object_set_new(object, rows[i].key, json_integer((json_int_t)rows[i].value))) {
             json_decref(object);
             return NULL;
@@ -76,20 +74,21 @@ static json_t *status_of(struct filesystem *fs, const ztfs_model *model)
                      "source", json_path(info->entry),
                      "format", info->format,
                      "overlay", json_path(info->overlay),
-                     "target", json_path(fs->options->read_only ? NULL : info->target),
-                     "generation", (json_int_t)fs->generation,
+                     "target", json_path(fs->mount.options->read_only ? NULL : info->target),
+                     "generation", (json_int_t)fs->volume->generation,
                      "tensors", (json_int_t)info->object_count,
                      "confinement", fs->confinement ? fs->confinement : "",
                      "notes", notes(info),
                      "skipped", skipped_entries(info),
-                     "counters", counters(&fs->counters, ztfs_model_cache_stats(model)),
+                     "counters", counters(&fs->mount.counters, ztfs_model_cache_stats(model)),
                      "pending");
     /* clang-format on */
 }
 
-bool status_render(ztfs_buffer *out, struct filesystem *fs)
+bool status_render(ztfs_buffer *out, struct mount *mount)
 {
-    ztfs_model *model = tree_model(fs->tree);
+    struct filesystem *fs = filesystem_of(mount);
+    ztfs_model *model = tree_model(fs->volume->tree);
     json_t *status = status_of(fs, model);
     ztfs_close(model);
     char *text = NULL;

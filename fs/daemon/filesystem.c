@@ -1,0 +1,46 @@
+/* Setting a mount's state up, and taking it down. */
+#include "filesystem.h"
+
+#include "../tree/notifier.h"
+#include "requests.h"
+#include "util.h"
+
+#include <malloc.h>
+
+int filesystem_open(struct filesystem *fs, ztfs_model *model, ztfs_error *error)
+{
+    bool has_staging = fs->mount.options->model.view == ZTFS_VIEW_TENSORS;
+    struct inspector inspector = {supervisor_inspect, fs->supervisor};
+    clock_gettime(CLOCK_REALTIME, &fs->mount.mounted_at);
+    fs->mount.render_status = status_render;
+    if (volume_open(&fs->volume, &fs->mount, model, has_staging, error) ||
+        (has_staging && staging_open(&fs->staging, fs->volume, inspector, error))) {
+        filesystem_close(fs);
+        return -1;
+    }
+    malloc_trim(0); /* what parsing needed only for a moment */
+    return 0;
+}
+
+int filesystem_start(struct filesystem *fs, struct fuse_session *session, ztfs_error *error)
+{
+    fs->mount.notifier = notifier_start(session);
+    return fs->mount.notifier ? 0 : fail(error, EAGAIN, "cannot start a thread");
+}
+
+void filesystem_quiesce(struct filesystem *fs)
+{
+    fs->mount.quiesced = true;
+    notifier_stop(fs->mount.notifier);
+}
+
+void filesystem_close(struct filesystem *fs)
+{
+    if (fs->staging)
+        staging_close(fs->staging);
+    notifier_free(fs->mount.notifier);
+    volume_close(fs->volume);
+    fs->staging = NULL;
+    fs->mount.notifier = NULL;
+    fs->volume = NULL;
+}

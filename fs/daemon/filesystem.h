@@ -1,0 +1,41 @@
+/* One mount, as the server process holds it: its volume, its staging, and what they share. */
+#pragma once
+
+#include "../staging/staging.h"
+
+struct filesystem {
+    struct mount mount; /* first, since its address is the session's user data */
+
+    /* Set by the server before filesystem_open(), as is `mount.options`. */
+    struct supervisor *supervisor;
+    const char *confinement; /* for the status, as in "no_new_privs seccomp landlock" */
+
+    /* Constant after filesystem_open(). */
+    struct volume *volume;
+    struct staging *staging; /* NULL in a view, which has no staging/ */
+};
+
+static inline struct filesystem *filesystem_of(struct mount *mount)
+{
+    return (struct filesystem *)mount;
+}
+
+extern const struct fuse_lowlevel_ops filesystem_ops;
+
+/* Builds the tree of `model`, which it retains, and recovers pending files. Starts no thread. */
+int filesystem_open(struct filesystem *fs, ztfs_model *model, ztfs_error *error);
+
+/* Starts the threads that need the session. Call it before serving. */
+int filesystem_start(struct filesystem *fs, struct fuse_session *session, ztfs_error *error);
+
+/*
+ * Ends all notifications, and returns once none is under way. Call it while the loop still serves:
+ * a notification can wait on a request, and a loop that is ending drops requests.
+ */
+void filesystem_quiesce(struct filesystem *fs);
+
+/* Call it once the loop has ended, and before the session is destroyed. */
+void filesystem_close(struct filesystem *fs);
+
+/* The text of .ztfs/status. False without memory. */
+bool status_render(ztfs_buffer *out, struct mount *mount);

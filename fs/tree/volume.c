@@ -1,0 +1,74 @@
+#include "volume.h"
+
+#include "notifier.h"
+#include "requests.h"
+#include "tree.h"
+#include "util.h"
+
+/* When the model last changed, so that rsync can skip the tensors of an unchanged one. */
+static struct timespec latest_change(const ztfs_info *info)
+{
+    struct timespec latest = {0};
+    struct stat file;
+    for (size_t i = 0; i < info->file_count; i++)
+        if (stat(info->files[i], &file) == 0 &&
+            (file.st_mtim.tv_sec > latest.tv_sec ||
+             (file.st_mtim.tv_sec == latest.tv_sec && file.st_mtim.tv_nsec > latest.tv_nsec)))
+            latest = file.st_mtim;
+    return latest;
+}
+
+int volume_open(struct volume **out, struct mount *mount, ztfs_model *model, bool lists_staging,
+                ztfs_error *error)
+{
+    const ztfs_info *info = ztfs_model_info(model);
+    struct access access;
+    if (access_survey(&access, info, mount->options, error))
+        return -1;
+    struct tree_style style = {.is_view = mount->options->model.view != ZTFS_VIEW_TENSORS,
+                               .lists_staging = lists_staging};
+    struct tree *tree = tree_new(model, style, latest_change(info));
+    struct volume *volume = tree ? malloc(sizeof *volume) : NULL;
+    if (!volume) {
+        tree_free(tree);
+        return fail(error, ENOMEM, "%s: out of memory", info->entry);
+    }
+    *volume = (struct volume){.mount = mount, .access = access, .tree = tree};
+    *out = volume;
+    return 0;
+}
+
+void volume_close(struct volume *volume)
+{
+    if (!volume)
+        return;
+    read_abandon_all(volume);
+    tree_free(volume->tree);
+    free(volume);
+}
+
+int volume_publish(struct volume *volume, ztfs_error *error)
+{
+    ztfs_model *shown = tree_model(volume->tree), *newest = NULL;
+    int result = ztfs_reopen(&newest, shown, error);
+    if (result == 0 && !tree_update(volume->tree, newest, volume->mount->notifier))
+        result = fail(error, ENOMEM, "out of memory: the commit is stored, but not yet shown");
+    volume->generation += result == 0;
+    ztfs_close(newest);
+    ztfs_close(shown);
+    notifier_wait(volume->mount->notifier);
+    return result;
+}
+
+struct stat volume_stat(const struct volume *volume, fuse_ino_t ino, mode_t mode)
+{
+    return (struct stat){.st_ino = ino,
+                         .st_mode = mode,
+                         .st_nlink = S_ISDIR(mode) ? 2 : 1,
+                         .st_uid = volume->access.uid,
+                         .st_gid = volume->access.gid,
+                         .st_blksize = FS_REQUEST_SIZE, /* cat and cp size their buffers by it */
+                         .st_atim = volume->mount->mounted_at,
+                         .st_mtim = volume->mount->mounted_at,
+                         .st_ctim = volume->mount->mounted_at};
+}
