@@ -13,6 +13,8 @@ struct fs_options {
     const char *source;
     const char *mountpoint;
     ztfs_options model;
+    /* Room for `model.steps`. A copy of the struct uses the original's, until it adds a step. */
+    ztfs_step steps[ZTFS_MAX_STEPS];
     enum evict_mode evict;
     uint64_t prefetch; /* bytes read ahead at open; 0 for none */
     bool foreground;

@@ -135,6 +135,14 @@ typedef enum ztfs_view {
     ZTFS_VIEW_NPY,
 } ztfs_view;
 
+/* One stage of a computed model, spelled as in `-o NAME=VALUE`: {"lora", "adapter:0.5"}. */
+typedef struct ztfs_step {
+    const char *name;
+    const char *value;
+} ztfs_step;
+
+#define ZTFS_MAX_STEPS 256
+
 typedef struct ztfs_options {
     uint64_t cache_size; /* bytes of decoded blocks kept; 256 MiB by default */
     ztfs_verify_mode verify;
@@ -149,8 +157,29 @@ typedef struct ztfs_options {
     /* Stands in for ztfs_run_lister(), for a process that may not start programs itself. */
     int (*run_lister)(void *context, int source, int listing, ztfs_error *error);
     void *lister_context;
-    uint64_t reserved[8];
+    /* Applied from first to last, after `prefix` and `dequant`, which are steps too. */
+    const ztfs_step *steps;
+    size_t step_count;
+    uint64_t reserved[6];
 } ztfs_options;
+
+typedef struct ztfs_step_help {
+    const char *name;
+    const char *argument; /* as in "PATH[:SCALE]" */
+    const char *summary;
+} ztfs_step_help;
+
+/* Describes one of the steps that this build knows, in order of name. False past the last. */
+ZTFS_API bool ztfs_step_describe(ztfs_step_help *out, size_t index);
+
+/* Refuses an unknown step or a malformed value, as ztfs_open() would, but opens nothing. */
+ZTFS_API int ztfs_step_check(const ztfs_step *step, ztfs_error *error);
+
+/* The length of the path that the step's value starts with, or 0 if it reads no other model. */
+ZTFS_API size_t ztfs_step_input(const ztfs_step *step);
+
+/* The name of the first step that has an effect, or NULL. A model with one takes no commits. */
+ZTFS_API const char *ztfs_first_step(const ztfs_options *options);
 
 /* Opens a file, a shard index, a member of a split GGUF or a model's folder. Copies `options`. */
 ZTFS_API int ztfs_open(ztfs_model **out, const char *path, const ztfs_options *options,

@@ -1,4 +1,4 @@
-/* The steps of ztfs_open(), in order. */
+/* The stages of ztfs_open(), in order. */
 #pragma once
 
 #include "model/model.h"
@@ -25,4 +25,14 @@ int source_parse_file(ztfs_model *model, struct file *file, ztfs_error *error);
  */
 typedef ztfs_model *model_layer(ztfs_model *model, ztfs_error *error);
 
-model_layer overlay_layer, prefix_layer, dequant_layer, view_layer;
+model_layer overlay_layer, steps_layer, view_layer;
+
+/*
+ * Checks the steps of a new model's options, and leaves it its own list of those that have an
+ * effect, `prefix` and `dequant` among them. From then on `step_count` tells whether there are any.
+ */
+int steps_settle(ztfs_model *model, ztfs_error *error);
+
+/* ztfs_open(), sharing `cache` unless that is NULL. */
+int open_with_cache(ztfs_model **out, const char *path, const ztfs_options *options,
+                    struct cache *cache, ztfs_error *error);

@@ -3,7 +3,7 @@
 #include "storage/cache.h"
 #include "storage/checksum.h"
 
-static model_layer *const layers[] = {overlay_layer, prefix_layer, dequant_layer, view_layer};
+static model_layer *const layers[] = {overlay_layer, steps_layer, view_layer};
 
 /* Takes `model` over. */
 static int stack_layers(ztfs_model **out, ztfs_model *model, ztfs_error *error)
@@ -35,22 +35,26 @@ static int finish_parse(ztfs_model **out, ztfs_model *model, int result, ztfs_er
     return stack_layers(out, model, error);
 }
 
-static int open_path(ztfs_model **out, const char *path, const ztfs_options *options,
-                     struct cache *cache, ztfs_error *error)
+int open_with_cache(ztfs_model **out, const char *path, const ztfs_options *options,
+                    struct cache *cache, ztfs_error *error)
 {
     ztfs_model *model = model_new(options, cache, error);
-    return model ? finish_parse(out, model, source_load(model, path, error), error) : -1;
+    if (!model)
+        return -1;
+    return finish_parse(out, model, steps_settle(model, error) || source_load(model, path, error),
+                        error);
 }
 
 int ztfs_open(ztfs_model **out, const char *path, const ztfs_options *options, ztfs_error *error)
 {
-    return open_path(out, path, options, NULL, error);
+    return open_with_cache(out, path, options, NULL, error);
 }
 
 static int parse_lone_file(ztfs_model *model, int fd, const char *name, ztfs_error *error)
 {
     struct file *file;
-    if (file_open_fd(&file, fd, name, error) || model_add_file(model, file, error))
+    if (steps_settle(model, error) || file_open_fd(&file, fd, name, error) ||
+        model_add_file(model, file, error))
         return -1;
     model->lone = true;
     model->options.no_overlay = true;
@@ -84,7 +88,7 @@ int ztfs_reopen(ztfs_model **out, ztfs_model *model, ztfs_error *error)
     const ztfs_info *info = &model->info;
     bool base_may_have_grown = base->manifest.size > 0 && !base->lone &&
                                (!info->target || same_text(info->target, info->entry));
-    if (base_may_have_grown ? open_path(out, info->entry, &base->options, base->cache, error)
+    if (base_may_have_grown ? open_with_cache(out, info->entry, &base->options, base->cache, error)
                             : stack_layers(out, ztfs_retain(base), error))
         return -1;
     inherit_verdicts(*out, model);

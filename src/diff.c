@@ -1,5 +1,6 @@
 /* ztfs diff: which tensors of two models differ, and by how much. */
 #include "inspect.h"
+#include "options.h"
 #include "progress.h"
 #include "statistics.h"
 
@@ -194,8 +195,8 @@ static int compare_models(const ztfs_info *a, const ztfs_info *b)
 static ztfs_model *open_side(const char *path, const struct fs_options *shared, const char *prefix)
 {
     struct fs_options options = *shared;
-    if (prefix)
-        options.model.prefix = prefix;
+    if (prefix && options_add_step(&options, "prefix", prefix))
+        return NULL;
     return cli_open(path, &options);
 }
 

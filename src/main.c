@@ -70,8 +70,9 @@ static int print_overview(void)
          "Commands:");
     for (const struct command *const *command = commands; *command; command++)
         printf("  %-9s %s\n", (*command)->name, (*command)->summary);
-    printf("\n%s\n", options_help);
-    puts("`ztfs COMMAND --help` explains a command, and `ztfs --version` lists the formats.\n"
+    putchar('\n');
+    options_print_help();
+    puts("\n`ztfs COMMAND --help` explains a command, and `ztfs --version` lists the formats.\n"
          "The exit status is 0 on success, 1 on failure or difference, and 2 on wrong usage.");
     return EXIT_SUCCESS;
 }
@@ -81,10 +82,12 @@ static int print_help(const struct command *command)
     printf("Usage: ztfs %s %s\n\n%s\n", command->name, command->usage, command->summary);
     if (command->help)
         printf("\n%s%s", command->help, strchr(command->help, '\0')[-1] == '\n' ? "" : "\n");
-    if (command == &mount_command)
-        printf("\n%s", options_help);
-    else if (command != &umount_command && command != &repair_command)
+    if (command == &mount_command) {
+        putchar('\n');
+        options_print_help();
+    } else if (command != &umount_command && command != &repair_command) {
         puts("\nIt takes the -o options that `ztfs --help` lists.");
+    }
     return EXIT_SUCCESS;
 }
 

@@ -9,11 +9,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char options_help[] =
-    "Options of -o, for every command that reads a SOURCE:\n"
-    "  prefix=TEXT           keep the names that start so, stripped of it\n"
+static const char help[] =
+    "Other options of -o, for every command that reads a SOURCE:\n"
     "  view=VIEW             show the model as source, safetensors or npy files\n"
-    "  dequant=TYPE          show GGUF blocks as f32, f16 or bf16\n"
     "  verify=WHEN           check digests on read (default), on open, or off\n"
     "  cache=SIZE            memory for decoded blocks (256M)\n"
     "  overlay=PATH          keep changes in this .zt; nooverlay ignores the overlay\n"
@@ -77,7 +75,6 @@ static const char *const without_effect[] = {"defaults",
 static const char *const evict_modes[] = {"map", "all", "none", NULL};
 static const char *const verify_modes[] = {"read", "open", "off", NULL};
 static const char *const views[] = {"tensors", "source", "safetensors", "npy", NULL};
-static const char *const dequant_types[] = {"none", "f32", "f16", "bf16", NULL};
 
 enum kind { SET, CLEAR, TEXT, SIZE, CHOICE, ID, MASK };
 
@@ -101,14 +98,12 @@ static const struct rule {
     {"constants", SET, FIELD(model.constants), NULL},
     {"nooverlay", SET, FIELD(model.no_overlay), NULL},
     {"overlay", TEXT, FIELD(model.overlay), NULL},
-    {"prefix", TEXT, FIELD(model.prefix), NULL},
     {"formats", TEXT, FIELD(model.formats), NULL},
     {"cache", SIZE, FIELD(model.cache_size), NULL},
     {"prefetch", SIZE, FIELD(prefetch), NULL},
     {"evict", CHOICE, FIELD(evict), evict_modes},
     {"verify", CHOICE, FIELD(model.verify), verify_modes},
     {"view", CHOICE, FIELD(model.view), views},
-    {"dequant", CHOICE, FIELD(model.dequant), dequant_types},
     {"uid", ID, FIELD(uid), NULL},
     {"gid", ID, FIELD(gid), NULL},
     {"umask", MASK, FIELD(umask), NULL},
@@ -118,6 +113,17 @@ static const struct rule {
 _Static_assert(sizeof(enum evict_mode) == sizeof(unsigned) && sizeof(uid_t) == sizeof(unsigned) &&
                    sizeof(mode_t) == sizeof(unsigned),
                "choices, ids and masks are stored as unsigned");
+
+void options_print_help(void)
+{
+    enum { COLUMN = 20 };
+    puts("Steps of -o, which compute a model from the SOURCE, from left to right:");
+    ztfs_step_help step;
+    for (size_t i = 0; ztfs_step_describe(&step, i); i++)
+        printf("  %s=%-*s %s\n", step.name, COLUMN - (int)strlen(step.name), step.argument,
+               step.summary);
+    fputs(help, stdout);
+}
 
 struct fs_options options_default(void)
 {
@@ -184,6 +190,19 @@ static int apply(struct fs_options *options, const struct rule *rule, const char
     return status;
 }
 
+int options_add_step(struct fs_options *options, const char *name, const char *value)
+{
+    ztfs_step step = {name, value};
+    ztfs_error error;
+    if (ztfs_step_check(&step, &error))
+        return cli_usage("%s", error.message);
+    if (options->model.step_count == ZTFS_MAX_STEPS)
+        return cli_usage("more than the limit of %d steps", ZTFS_MAX_STEPS);
+    options->steps[options->model.step_count++] = step;
+    options->model.steps = options->steps;
+    return 0;
+}
+
 static int take_option(struct fs_options *options, char *name, bool sloppy)
 {
     char *value = strchr(name, '=');
@@ -195,6 +214,12 @@ static int take_option(struct fs_options *options, char *name, bool sloppy)
         if (strcmp(name, rule->name) == 0)
             return apply(options, rule, value);
         hint_consider(&hint, rule->name);
+    }
+    ztfs_step_help step;
+    for (size_t i = 0; ztfs_step_describe(&step, i); i++) {
+        if (strcmp(name, step.name) == 0)
+            return options_add_step(options, name, value && *value ? value : NULL);
+        hint_consider(&hint, step.name);
     }
     for (const char *const *word = without_effect; *word; word++) {
         if (strcmp(name, *word) == 0)
@@ -238,6 +263,6 @@ int options_parse(struct fs_options *options, char *list, bool sloppy)
 void options_finish(struct fs_options *options)
 {
     const ztfs_options *model = &options->model;
-    if (model->prefix || model->dequant != ZTFS_DEQUANT_NONE || model->view != ZTFS_VIEW_TENSORS)
+    if (ztfs_first_step(model) || model->view != ZTFS_VIEW_TENSORS)
         options->read_only = true;
 }

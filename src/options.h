@@ -3,7 +3,7 @@
 
 #include "../fs/fs.h"
 
-extern const char options_help[];
+void options_print_help(void);
 
 struct fs_options options_default(void);
 
@@ -13,6 +13,9 @@ struct fs_options options_default(void);
  * Returns 0, or cli_usage().
  */
 int options_parse(struct fs_options *options, char *list, bool sloppy);
+
+/* Appends one step, whose strings are not copied. Returns 0, or cli_usage(). */
+int options_add_step(struct fs_options *options, const char *name, const char *value);
 
 /* Call it after the last list: what shows other tensors than the source's cannot be staged into. */
 void options_finish(struct fs_options *options);

@@ -41,7 +41,6 @@ static int verify_model(const char *path, struct fs_options *options)
 {
     /* The digests belong to the tensors as they are stored. */
     options->model.view = ZTFS_VIEW_TENSORS;
-    options->model.dequant = ZTFS_DEQUANT_NONE;
     ztfs_model *model = cli_open(path, options);
     if (!model)
         return EXIT_FAILURE;

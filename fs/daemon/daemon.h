@@ -20,12 +20,15 @@
 
 /* What to mount and where. No path in it depends on the working directory. */
 struct plan {
-    struct fs_options options; /* its paths point at the three below */
+    struct fs_options options; /* its paths point at those below */
     char source[PATH_MAX];
     char overlay[PATH_MAX];
-    char mountpoint[PATH_MAX]; /* without symlinks */
-    int fuse_fd;               /* N if the mount point is /dev/fd/N, or -1 */
-    int source_fd;             /* likewise for the source */
+    char mountpoint[PATH_MAX];         /* without symlinks */
+    char *step_values[ZTFS_MAX_STEPS]; /* from malloc, for each step that reads an input */
+    char *inputs[ZTFS_MAX_STEPS];      /* likewise: the path alone */
+    size_t input_count;
+    int fuse_fd;   /* N if the mount point is /dev/fd/N, or -1 */
+    int source_fd; /* likewise for the source */
 };
 
 /*

@@ -114,21 +114,29 @@ static bool may_name_subfolders(const char *path)
            (strcasecmp(extension, ".json") == 0 || strcasecmp(extension, ".onnx") == 0);
 }
 
-static void grant_model(const struct rules *rules, const struct plan *plan)
+/* `to_home` is for the model's folder, which a descriptor has none of. */
+static void grant_model(const struct rules *rules, const char *path, bool is_descriptor,
+                        uint64_t to_home)
+{
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%s", path);
+    if (grant(rules, AT_FDCWD, folder, ACCESS_READ, to_home) == S_IFDIR) {
+        grant_link_targets(rules, folder, true);
+    } else if (!is_descriptor) {
+        grant(rules, AT_FDCWD, path_up(folder), 0, to_home);
+        grant_link_targets(rules, folder, may_name_subfolders(path));
+    }
+}
+
+static void grant_plan(const struct rules *rules, const struct plan *plan)
 {
     uint64_t to_target = plan->options.read_only ? ACCESS_READ : ACCESS_WRITE;
-    uint64_t to_home = *plan->overlay ? ACCESS_READ : to_target;
-    char folder[PATH_MAX];
-    snprintf(folder, sizeof folder, "%s", plan->source);
-
-    mode_t type = grant(rules, AT_FDCWD, folder, ACCESS_READ, to_home);
-    if (type == S_IFDIR) {
-        grant_link_targets(rules, folder, true);
-    } else if (plan->source_fd < 0) {
-        grant(rules, AT_FDCWD, path_up(folder), 0, to_home);
-        grant_link_targets(rules, folder, may_name_subfolders(plan->source));
-    }
+    grant_model(rules, plan->source, plan->source_fd >= 0,
+                *plan->overlay ? ACCESS_READ : to_target);
+    for (size_t i = 0; i < plan->input_count; i++)
+        grant_model(rules, plan->inputs[i], false, ACCESS_READ);
     if (*plan->overlay) {
+        char folder[PATH_MAX];
         snprintf(folder, sizeof folder, "%s", plan->overlay);
         grant(rules, AT_FDCWD, folder, to_target, 0);
         grant(rules, AT_FDCWD, path_up(folder), 0, to_target);
@@ -160,7 +168,7 @@ int confine_files(const struct plan *plan, ztfs_error *error)
     if (rules.ruleset < 0)
         return fail_errno(error, "cannot make the Landlock rules");
 
-    grant_model(&rules, plan);
+    grant_plan(&rules, plan);
     if (INSTRUMENTED)
         grant_instruments(&rules);
     int result = 1;

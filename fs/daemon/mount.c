@@ -3,6 +3,7 @@
 #include "mountpoint.h"
 
 #include <fuse_lowlevel.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -48,6 +49,38 @@ static int adopt_fuse_fd(struct plan *plan, const char *name, ztfs_error *error)
     return path_absolute(plan->mountpoint, name, error);
 }
 
+static int add_input(struct plan *plan, ztfs_step *step, size_t length, ztfs_error *error)
+{
+    char absolute[PATH_MAX];
+    AUTO_FREE char *path = strndup(step->value, length);
+    if (!path)
+        return fail_memory(error);
+    if (path_absolute(absolute, path, error) < 0)
+        return -1;
+    /* The slash keeps the end of a folder such as "run:2" from being taken for a number. */
+    bool ambiguous = ztfs_step_input(&(ztfs_step){step->name, absolute}) < strlen(absolute);
+    const char *rest = step->value[length] || !ambiguous ? step->value + length : "/";
+    char *value;
+    if (asprintf(&value, "%s%s", absolute, rest) < 0)
+        return fail_memory(error);
+    step->value = plan->step_values[plan->input_count] = value;
+    plan->inputs[plan->input_count] = strdup(absolute);
+    return plan->inputs[plan->input_count++] ? 0 : fail_memory(error);
+}
+
+static int plan_steps(struct plan *plan, ztfs_error *error)
+{
+    ztfs_options *model = &plan->options.model;
+    for (size_t i = 0; i < model->step_count; i++) {
+        ztfs_step *step = &plan->options.steps[i];
+        size_t length = ztfs_step_input(step);
+        if (length > 0 && add_input(plan, step, length, error) < 0)
+            return -1;
+    }
+    model->steps = plan->options.steps;
+    return 0;
+}
+
 static int make_plan(struct plan *plan, const struct fs_options *options, ztfs_error *error)
 {
     *plan = (struct plan){.options = *options};
@@ -58,7 +91,7 @@ static int make_plan(struct plan *plan, const struct fs_options *options, ztfs_e
 
     char mountpoint[PATH_MAX];
     if (path_absolute(plan->source, options->source, error) < 0 ||
-        path_absolute(mountpoint, options->mountpoint, error) < 0)
+        path_absolute(mountpoint, options->mountpoint, error) < 0 || plan_steps(plan, error) < 0)
         return -1;
     if (options->model.overlay) {
         plan->options.model.overlay = plan->overlay;
@@ -116,6 +149,10 @@ int fs_mount(const struct fs_options *options, ztfs_error *error)
                                          : mount_in_background(&plan, error);
     if (result < 0)
         service_notify("STATUS=%s\nERRNO=%d", error->message, error->code);
+    for (size_t i = 0; i < plan.input_count; i++) {
+        free(plan.step_values[i]);
+        free(plan.inputs[i]);
+    }
     return result;
 }
 

@@ -134,6 +134,14 @@ static bool leads_through(const char *path, const char *mountpoint)
     return false;
 }
 
+static int check_not_hidden(const char *path, const char *mountpoint, ztfs_error *error)
+{
+    if (*path && leads_through(path, mountpoint))
+        return fail(error, EINVAL, "%s: a mount here would hide %s; choose another mount point",
+                    mountpoint, path);
+    return 0;
+}
+
 int mountpoint_check(const struct plan *plan, ztfs_error *error)
 {
     const char *path = plan->mountpoint;
@@ -150,11 +158,11 @@ int mountpoint_check(const struct plan *plan, ztfs_error *error)
     struct stat status;
     if (lstat(path, &status) == 0 && !S_ISDIR(status.st_mode))
         return fail(error, ENOTDIR, "%s: the mount point is not a directory", path);
-    const char *own_files[] = {plan->source, plan->overlay};
-    for (size_t i = 0; i < 2; i++)
-        if (*own_files[i] && leads_through(own_files[i], path))
-            return fail(error, EINVAL, "%s: a mount here would hide %s; choose another mount point",
-                        path, own_files[i]);
+    if (check_not_hidden(plan->source, path, error) || check_not_hidden(plan->overlay, path, error))
+        return -1;
+    for (size_t i = 0; i < plan->input_count; i++)
+        if (check_not_hidden(plan->inputs[i], path, error))
+            return -1;
 
     /* After `fusermount3 -u`, the last daemon may still hold its target and this directory. */
     mountpoint_await(path, 0, PREDECESSOR_SECONDS);

@@ -84,10 +84,6 @@ int staging_claim(struct staging *staging, ztfs_error *error)
 
 static const char *why_read_only(const struct fs_options *options, const char *target)
 {
-    if (options->model.prefix)
-        return "-o prefix makes the mount read-only";
-    if (options->model.dequant != ZTFS_DEQUANT_NONE)
-        return "-o dequant makes the mount read-only";
     if (options->read_only)
         return "the mount is read-only";
     if (!target && options->model.no_overlay)
@@ -100,8 +96,13 @@ static const char *why_read_only(const struct fs_options *options, const char *t
 static int find_spool(struct staging *staging, ztfs_error *error)
 {
     const char *target = ztfs_model_info(staging->model)->target;
-    const char *why = why_read_only(staging->volume->mount->options, target);
+    const struct fs_options *options = staging->volume->mount->options;
+    const char *step = ztfs_first_step(&options->model), *why = why_read_only(options, target);
     ztfs_error *obstacle = &staging->obstacle;
+    if (step) {
+        ztfs_error_set(obstacle, EROFS, "-o %s makes the mount read-only", step);
+        return 0;
+    }
     if (why) {
         ztfs_error_set(obstacle, EROFS, "%s", why);
         return 0;

@@ -4,11 +4,7 @@
 #include "cursor.h"
 #include "formats/zt/zt.h"
 
-#include <jansson.h>
 #include <utf8proc.h>
-
-/* Parsed JSON takes many times its size in memory. CBOR is converted without a tree. */
-#define MAX_JSON (16 * MIB)
 
 static int utf16_to_utf8(struct buffer *out, ztfs_bytes text, bool big_endian, ztfs_error *error)
 {
@@ -94,10 +90,10 @@ static int put_json(struct buffer *out, json_t *value, unsigned depth, ztfs_erro
     return 0;
 }
 
-static int convert_json(struct buffer *out, ztfs_bytes text, ztfs_error *error)
+int json_parse(json_t **out, ztfs_bytes text, ztfs_error *error)
 {
-    if (text.size > MAX_JSON)
-        return fail(error, EINVAL, "JSON is over the limit of 16 MiB; use CBOR");
+    if (text.size > JSON_SIZE_MAX)
+        return fail(error, EINVAL, "JSON is over the limit of 16 MiB");
     AUTO_BUFFER struct buffer utf8 = {0};
     if (text.size >= 2) {
         bool big_endian = bytes_start_with(text, "\xfe\xff") || text.data[0] == 0;
@@ -118,9 +114,16 @@ static int convert_json(struct buffer *out, ztfs_bytes text, ztfs_error *error)
     if (!root)
         return fail(error, EINVAL, "malformed JSON at line %d, column %d: %s", fault.line,
                     fault.column, fault.text);
-    int result = put_json(out, root, 0, error);
-    json_decref(root);
-    return result;
+    *out = root;
+    return 0;
+}
+
+static int convert_json(struct buffer *out, ztfs_bytes text, ztfs_error *error)
+{
+    if (text.size > JSON_SIZE_MAX)
+        return fail(error, EINVAL, "JSON is over the limit of 16 MiB; use CBOR");
+    json_auto_t *root = NULL;
+    return json_parse(&root, text, error) ? -1 : put_json(out, root, 0, error);
 }
 
 int map_parse(struct buffer *out, ztfs_bytes text, ztfs_error *error)

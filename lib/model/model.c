@@ -136,6 +136,8 @@ void ztfs_close(ztfs_model *model)
     free(model->attribute_map);
     arena_free(model->arena);
     ztfs_close(model->overlay);
+    ztfs_close(model->inputs);
+    ztfs_close(model->next_input);
     ztfs_close(model->parent);
     free(model);
 }
@@ -189,6 +191,19 @@ int model_add_file(ztfs_model *model, struct file *file, ztfs_error *error)
         return fail_memory(error);
     table_add(&model->files_by_path, link, key_of_text(file->path), file);
     return add_path(model, file->path, error);
+}
+
+int model_add_input(ztfs_model *model, ztfs_model *input, ztfs_error *error)
+{
+    input->next_input = model->inputs;
+    model->inputs = input;
+    for (size_t i = 0; i < input->info.file_count; i++)
+        if (add_path(model, input->info.files[i], error))
+            return -1;
+    for (size_t i = 0; i < input->info.note_count; i++)
+        if (add_note(model, input->info.notes[i], error))
+            return -1;
+    return 0;
 }
 
 static const char *why_not_a_sibling(ztfs_bytes path)

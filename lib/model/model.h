@@ -1,8 +1,8 @@
 /*
  * The model as parsers and layers build it.
  *
- * A parser adds files, objects and attributes to one model. Each layer above it (overlay, prefix,
- * dequantization, view) derives a new model that keeps its parent alive and shares its objects.
+ * A parser adds files, objects and attributes to one model. Each layer above it (the overlay, each
+ * step, the view) derives a new model that keeps its parent alive and shares its objects.
  */
 #pragma once
 
@@ -41,6 +41,7 @@ struct ztfs_model {
     atomic_uint owners;
     struct arena *arena;
     ztfs_storage *to_destroy;
+    ztfs_model *inputs, *next_input; /* see model_add_input() */
     struct checksum *checksums;
     struct table files_by_path;
     uint8_t *attribute_map;
@@ -71,6 +72,9 @@ const char *model_text(ztfs_model *model, ztfs_bytes text);
 
 /* Takes the file over, also on failure. */
 int model_add_file(ztfs_model *model, struct file *file, ztfs_error *error);
+
+/* Takes over a model that this one reads, also on failure, and lists its files and notes too. */
+int model_add_input(ztfs_model *model, ztfs_model *input, ztfs_error *error);
 
 /*
  * Opens a path that a model names, beside `anchor` as that was spelled. Refuses one that is

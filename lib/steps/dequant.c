@@ -1,10 +1,10 @@
-/* The layer of `-o dequant`: GGUF blocks as dense floats. */
+/* dequant=TYPE: GGUF blocks as dense floats. */
 #include "numeric/codec.h"
 #include "views/view.h"
 
 #include "encoding/cbor.h"
-#include "layers.h"
 #include "model/types.h"
+#include "step.h"
 
 #include <stdio.h>
 
@@ -17,12 +17,16 @@ struct verbatim {
     size_t count;
 };
 
-static ztfs_dtype target_dtype(const ztfs_model *model)
+static bool parse_type(ztfs_dtype *out, const char *value)
 {
-    ztfs_dequant choice = model->options.dequant;
-    return choice == ZTFS_DEQUANT_F16    ? ZTFS_F16
-           : choice == ZTFS_DEQUANT_BF16 ? ZTFS_BF16
-                                         : ZTFS_F32;
+    return dtype_parse(out, bytes_of(value)) &&
+           (*out == ZTFS_F32 || *out == ZTFS_F16 || *out == ZTFS_BF16);
+}
+
+static int check(const char *value, ztfs_error *error)
+{
+    ztfs_dtype dtype;
+    return parse_type(&dtype, value) ? 0 : fail(error, EINVAL, "it takes none, f32, f16 or bf16");
 }
 
 /* The attributes without those that describe blocks; nothing if there are no others. */
@@ -40,7 +44,7 @@ static void put_other_attributes(struct buffer *out, ztfs_bytes attributes)
 }
 
 static int add_dequantized(ztfs_model *model, const ztfs_object *object, const struct codec *codec,
-                           ztfs_error *error)
+                           ztfs_dtype dtype, ztfs_error *error)
 {
     AUTO_BUFFER struct buffer attributes = {0};
     put_other_attributes(&attributes, object->attributes);
@@ -50,10 +54,10 @@ static int add_dequantized(ztfs_model *model, const ztfs_object *object, const s
         .name = bytes_of(object->name),
         .shape = object->shape,
         .rank = object->rank,
-        .dtype = target_dtype(model),
+        .dtype = dtype,
         .attributes = buffer_bytes(&attributes),
-        .storage = storage_decoded(model, object->parts->storage, codec, target_dtype(model),
-                                   elements_of(object), error),
+        .storage = storage_decoded(model, object->parts->storage, codec, dtype, elements_of(object),
+                                   error),
     };
     if (!tensor.storage)
         return fail_within(error, "'%s'", object->name);
@@ -81,14 +85,17 @@ static int note_verbatim(ztfs_model *model, const struct verbatim *kind, ztfs_er
                       kind->first->layout, kind->first->name, others);
 }
 
-static int add_objects(ztfs_model *model, ztfs_error *error)
+static int apply(ztfs_model *model, const ztfs_step *given, size_t count, ztfs_error *error)
 {
+    (void)count;
+    ztfs_dtype dtype = ZTFS_F32;
+    parse_type(&dtype, given->value);
     const ztfs_info *source = &model->parent->info;
     struct verbatim kinds[VERBATIM_NOTES_MAX] = {0};
     for (size_t i = 0; i < source->object_count; i++) {
         const ztfs_object *object = source->objects[i];
         const struct codec *codec = codec_of_blocks(object);
-        if (codec ? add_dequantized(model, object, codec, error)
+        if (codec ? add_dequantized(model, object, codec, dtype, error)
                   : model_add_object(model, object, error))
             return -1;
         if (!codec && holds_blocks(object))
@@ -100,9 +107,5 @@ static int add_objects(ztfs_model *model, ztfs_error *error)
     return 0;
 }
 
-ztfs_model *dequant_layer(ztfs_model *model, ztfs_error *error)
-{
-    if (model->options.dequant == ZTFS_DEQUANT_NONE)
-        return ztfs_retain(model);
-    return derive_read_only(model, add_objects, error);
-}
+DEFINE_STEP(.name = "dequant", .argument = "TYPE", .help = "show GGUF blocks as f32, f16 or bf16",
+            .repeats = STEP_LAST_WINS, .neutral = "none", .check = check, .apply = apply)

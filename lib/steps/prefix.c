@@ -1,56 +1,27 @@
-/* `-o prefix=`: the names that start so, stripped of it. */
-#include "layers.h"
+/* prefix=TEXT: the names that start so, stripped of it. */
+#include "step.h"
 
-static const char *stripped(const char *name, const char *prefix)
+static int strip(ztfs_model *model, const char **name, void *prefix, ztfs_error *error)
 {
-    return strncmp(name, prefix, strlen(prefix)) == 0 ? name + strlen(prefix) : NULL;
+    (void)model, (void)error;
+    *name = bytes_start_with(bytes_of(*name), prefix) ? *name + strlen(prefix) : NULL;
+    return 0;
 }
 
-/* The derived model starts with its own copy of the parent's list. */
-static void strip_skipped(ztfs_model *model, const char *prefix)
+static int apply(ztfs_model *model, const ztfs_step *given, size_t count, ztfs_error *error)
 {
-    ztfs_skipped *skipped = (ztfs_skipped *)model->info.skipped;
-    size_t kept = 0;
-    for (size_t i = 0; i < model->info.skipped_count; i++) {
-        const char *name = stripped(skipped[i].name, prefix);
-        if (name)
-            skipped[kept++] = (ztfs_skipped){name, skipped[i].reason};
-    }
-    model->info.skipped_count = kept;
-}
-
-static int strip_objects(ztfs_model *model, const char *prefix, ztfs_error *error)
-{
+    (void)count;
     const ztfs_info *all = &model->parent->info;
-    if (!utf8_valid(bytes_of(prefix)))
-        return fail(error, EINVAL, "the prefix '%s' is not UTF-8", prefix);
-    for (size_t i = 0; i < all->object_count; i++) {
-        const char *name = stripped(all->objects[i]->name, prefix);
-        if (!name)
-            continue;
-        ztfs_object *object = model_copy(model, all->objects[i], sizeof *object);
-        if (!object)
-            return fail_memory(error);
-        object->name = name;
-        if (model_add_object(model, object, error))
-            return -1;
-    }
-    strip_skipped(model, prefix);
+    if (!utf8_valid(bytes_of(given->value)))
+        return fail(error, EINVAL, "the prefix '%s' is not UTF-8", given->value);
+    if (step_map_names(model, strip, (void *)given->value, error))
+        return -1;
     if (model->info.object_count + model->info.skipped_count == 0 && all->object_count > 0)
-        return fail(error, ENOENT, "%s: no name starts with the prefix '%s'; the first is '%.200s'",
-                    all->entry, prefix, all->objects[0]->name);
-    return model_finish(model, error);
+        return fail(error, ENOENT, "no name starts with the prefix '%s'; the first is '%.200s'",
+                    given->value, all->objects[0]->name);
+    return 0;
 }
 
-ztfs_model *prefix_layer(ztfs_model *model, ztfs_error *error)
-{
-    const char *prefix = model->options.prefix;
-    if (!prefix || !*prefix)
-        return ztfs_retain(model);
-    ztfs_model *derived = model_derive(model, error);
-    if (derived && strip_objects(derived, prefix, error)) {
-        ztfs_close(derived);
-        return NULL;
-    }
-    return derived;
-}
+DEFINE_STEP(.name = "prefix", .argument = "TEXT",
+            .help = "keep the names that start so, stripped of it", .repeats = STEP_LAST_WINS,
+            .neutral = "", .apply = apply)

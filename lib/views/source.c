@@ -253,11 +253,11 @@ static int add_files(ztfs_model *view, const ztfs_model *base, const struct exte
 int build_source_view(ztfs_model *view, ztfs_error *error)
 {
     const ztfs_options *options = &view->options;
-    if (options->dequant != ZTFS_DEQUANT_NONE || (options->prefix && *options->prefix))
+    if (options->step_count > 0)
         return fail(error, EINVAL,
                     "-o view=source shows the source's own files, so -o %s cannot apply; "
                     "-o view=safetensors takes it",
-                    options->dequant != ZTFS_DEQUANT_NONE ? "dequant" : "prefix");
+                    options->steps[0].name);
 
     const ztfs_model *base = model_base(view);
     struct extents extents = {0};

@@ -18,8 +18,7 @@ static bool appends_in_place(const ztfs_model *source)
 static bool takes_commits(const ztfs_model *source)
 {
     const ztfs_options *options = &source->options;
-    return !source->lone && !(options->prefix && *options->prefix) &&
-           options->dequant == ZTFS_DEQUANT_NONE && options->view == ZTFS_VIEW_TENSORS;
+    return !source->lone && options->step_count == 0 && options->view == ZTFS_VIEW_TENSORS;
 }
 
 static const char *join(ztfs_model *model, const char *first, const char *second, const char *third)

@@ -1,0 +1,34 @@
+/* add=PATH: takes another model's tensors, which replace those of the same name. */
+#include "step.h"
+
+static int give_way(ztfs_model *model, const char **name, void *other, ztfs_error *error)
+{
+    (void)model, (void)error;
+    if (ztfs_find(other, *name))
+        *name = NULL;
+    return 0;
+}
+
+static int apply(ztfs_model *model, const ztfs_step *given, size_t count, ztfs_error *error)
+{
+    (void)count;
+    const ztfs_model *other = step_open_input(model, given, error);
+    if (!other || step_map_names(model, give_way, (void *)other, error))
+        return -1;
+    for (size_t i = 0; i < other->info.object_count; i++)
+        if (model_add_object(model, other->info.objects[i], error))
+            return -1;
+    for (size_t i = 0; i < other->info.skipped_count; i++) {
+        const ztfs_skipped *entry = &other->info.skipped[i];
+        if (ztfs_find(model->parent, entry->name))
+            return fail(error, EINVAL, "%s cannot replace '%.200s': %s", given->value, entry->name,
+                        entry->reason);
+        if (model_skip(model, bytes_of(entry->name), error, "%s", entry->reason))
+            return -1;
+    }
+    return 0;
+}
+
+DEFINE_STEP(.name = "add", .argument = "PATH",
+            .help = "take another model's tensors, replacing any of the same name",
+            .reads_input = true, .apply = apply)

@@ -1,0 +1,80 @@
+/* What a step reads besides the model before it: other models, and configuration files. */
+#include "layers.h"
+#include "model/attributes.h"
+#include "step.h"
+
+#include <locale.h>
+#include <math.h>
+
+/* The decimal point is a dot, whatever locale the program has chosen. */
+static bool parse_number(double *out, const char *text)
+{
+    if (text[strspn(text, "0123456789.eE+-")] != '\0')
+        return false;
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    if (!plain)
+        return false;
+    char *end;
+    double number = strtod_l(text, &end, plain);
+    freelocale(plain);
+    if (end == text || *end || !isfinite((float)number))
+        return false;
+    *out = number;
+    return true;
+}
+
+size_t step_split_number(const char *value, double *number)
+{
+    const char *colon = strrchr(value, ':');
+    return colon && parse_number(number, colon + 1) ? (size_t)(colon - value) : strlen(value);
+}
+
+const ztfs_model *step_open_input(ztfs_model *model, const ztfs_step *given, ztfs_error *error)
+{
+    AUTO_FREE char *path = strndup(given->value, ztfs_step_input(given));
+    if (!path) {
+        (void)fail_memory(error);
+        return NULL;
+    }
+    ztfs_options options = model->options;
+    options.view = ZTFS_VIEW_TENSORS;
+    options.overlay = NULL;
+    options.step_count = 0;
+    ztfs_model *input;
+    if (open_with_cache(&input, path, &options, model->cache, error) ||
+        model_add_input(model, input, error))
+        return NULL;
+    return input;
+}
+
+static int parse_config(json_t **out, ztfs_model *model, struct file *file, ztfs_error *error)
+{
+    ztfs_storage *content = storage_raw(model, file, 0, file->status.st_size, error);
+    if (!content)
+        return -1;
+    size_t size = min_u64(content->size, JSON_SIZE_MAX + 1);
+    AUTO_FREE uint8_t *text = malloc(size + 1);
+    if (!text)
+        return fail_memory(error);
+    if (storage_read_verified(content, text, 0, size, error) ||
+        json_parse(out, (ztfs_bytes){text, size}, error))
+        return -1;
+    if (json_is_object(*out))
+        return 0;
+    json_decref(*out);
+    *out = NULL;
+    return fail(error, EINVAL, "it must hold a JSON object");
+}
+
+int step_read_config(json_t **out, ztfs_model *model, const ztfs_model *owner, const char *name,
+                     ztfs_error *error)
+{
+    *out = NULL;
+    if (owner->lone)
+        return 0;
+    struct file *file =
+        model_open_sibling(model, model_base(owner)->files[0].file, bytes_of(name), error);
+    if (!file)
+        return error->code == ENOENT ? 0 : -1;
+    return parse_config(out, model, file, error) ? fail_within(error, "%s", file->path) : 0;
+}

@@ -1,0 +1,35 @@
+/* only=GLOB: keeps the tensors that any of the adjacent globs matches. */
+#include "step.h"
+
+struct choice {
+    const ztfs_step *globs;
+    size_t count;
+    bool matched[ZTFS_MAX_STEPS];
+};
+
+static int choose(ztfs_model *model, const char **name, void *context, ztfs_error *error)
+{
+    (void)model, (void)error;
+    struct choice *choice = context;
+    bool wanted = false;
+    for (size_t i = 0; i < choice->count; i++)
+        if (step_matches(choice->globs[i].value, *name))
+            wanted = choice->matched[i] = true;
+    if (!wanted)
+        *name = NULL;
+    return 0;
+}
+
+static int apply(ztfs_model *model, const ztfs_step *given, size_t count, ztfs_error *error)
+{
+    struct choice choice = {.globs = given, .count = count};
+    if (step_map_names(model, choose, &choice, error))
+        return -1;
+    for (size_t i = 0; i < count; i++)
+        if (!choice.matched[i])
+            return step_fail_unmatched(model, given[i].value, error);
+    return 0;
+}
+
+DEFINE_STEP(.name = "only", .argument = "GLOB", .help = "keep only the tensors that match",
+            .repeats = STEP_TOGETHER, .apply = apply)

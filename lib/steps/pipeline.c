@@ -1,0 +1,163 @@
+/* The steps that this build knows, and applying a list of them from left to right. */
+#include "layers.h"
+#include "step.h"
+
+#define LIST_MAX (ZTFS_MAX_STEPS + 2) /* with the two that are fields of the options */
+
+static struct step *known; /* in order of name; complete before main() */
+
+void step_register(struct step *step)
+{
+    struct step **place = &known;
+    while (*place && strcmp((*place)->name, step->name) < 0)
+        place = &(*place)->next;
+    step->next = *place;
+    *place = step;
+}
+
+static const struct step *step_named(const char *name)
+{
+    const struct step *step = known;
+    while (step && !same_text(step->name, name))
+        step = step->next;
+    return step;
+}
+
+bool ztfs_step_describe(ztfs_step_help *out, size_t index)
+{
+    const struct step *step = known;
+    for (; step && index > 0; index--)
+        step = step->next;
+    if (step)
+        *out = (ztfs_step_help){step->name, step->argument, step->help};
+    return step != NULL;
+}
+
+size_t ztfs_step_input(const ztfs_step *given)
+{
+    const struct step *step = step_named(given->name);
+    if (!step || !step->reads_input || !given->value)
+        return 0;
+    double number;
+    return step->takes_number ? step_split_number(given->value, &number) : strlen(given->value);
+}
+
+int ztfs_step_check(const ztfs_step *given, ztfs_error *error)
+{
+    const struct step *step = step_named(given->name);
+    if (!step)
+        return fail(error, EINVAL, "there is no step '%s'", given->name ? given->name : "");
+    if (step->neutral && same_text(given->value, step->neutral))
+        return 0;
+    if (!given->value || !*given->value || (step->reads_input && ztfs_step_input(given) == 0))
+        return fail(error, EINVAL, "option '%s' needs a value, as in %s=%s", step->name, step->name,
+                    step->argument);
+    if (step->check && step->check(given->value, error))
+        return fail_within(error, "-o %s=%.200s", step->name, given->value);
+    return 0;
+}
+
+static bool has_effect(const ztfs_step *given, const ztfs_step *end)
+{
+    const struct step *step = step_named(given->name);
+    if (!step)
+        return true; /* to be refused */
+    for (const ztfs_step *later = given + 1; step->repeats == STEP_LAST_WINS && later < end;
+         later++)
+        if (same_text(later->name, step->name))
+            return false;
+    return !step->neutral || !same_text(given->value, step->neutral);
+}
+
+/* The steps of the options that have an effect, those that are fields first. */
+static size_t list_steps(ztfs_step out[LIST_MAX], const ztfs_options *options)
+{
+    static const char *const dequant_types[] = {"none", "f32", "f16", "bf16"};
+    size_t count = 0, kept = 0;
+    if (options->prefix)
+        out[count++] = (ztfs_step){"prefix", options->prefix};
+    if ((size_t)options->dequant < COUNT_OF(dequant_types))
+        out[count++] = (ztfs_step){"dequant", dequant_types[options->dequant]};
+    for (size_t i = 0; i < min_u64(options->step_count, ZTFS_MAX_STEPS); i++)
+        out[count++] = options->steps[i];
+    for (size_t i = 0; i < count; i++)
+        if (has_effect(&out[i], out + count))
+            out[kept++] = out[i];
+    return kept;
+}
+
+const char *ztfs_first_step(const ztfs_options *options)
+{
+    ztfs_step steps[LIST_MAX];
+    return options && list_steps(steps, options) > 0 ? steps[0].name : NULL;
+}
+
+/* A program may change its directory before it reopens, so the first open settles a path. */
+static int keep_value(ztfs_model *model, ztfs_step *given, ztfs_error *error)
+{
+    AUTO_BUFFER struct buffer value = {0};
+    if (ztfs_step_input(given) > 0 && given->value[0] != '/') {
+        AUTO_FREE char *folder = getcwd(NULL, 0);
+        if (!folder)
+            return fail_errno(error, "%s: cannot find the working directory", given->value);
+        buffer_printf(&value, "%s%s", folder, folder[1] ? "/" : "");
+    }
+    buffer_printf(&value, "%s", given->value);
+    given->name = step_named(given->name)->name;
+    given->value = value.failed ? NULL : model_copy(model, value.data, value.size + 1);
+    return given->value ? 0 : fail_memory(error);
+}
+
+int steps_settle(ztfs_model *model, ztfs_error *error)
+{
+    ztfs_options *options = &model->options;
+    ztfs_step given[LIST_MAX];
+    size_t count = list_steps(given, options);
+    if (options->step_count > ZTFS_MAX_STEPS || count > ZTFS_MAX_STEPS)
+        return fail(error, EINVAL, "more than the limit of %d steps", ZTFS_MAX_STEPS);
+    for (size_t i = 0; i < count; i++)
+        if (ztfs_step_check(&given[i], error) || keep_value(model, &given[i], error))
+            return -1;
+    options->prefix = NULL;
+    options->dequant = ZTFS_DEQUANT_NONE;
+    options->step_count = count;
+    options->steps = count > 0 ? model_copy(model, given, count * sizeof *given) : NULL;
+    return count > 0 && !options->steps ? fail_memory(error) : 0;
+}
+
+/* How many of the steps from `given` on apply as one. */
+static size_t run_length(const ztfs_step *given, const ztfs_step *end)
+{
+    size_t count = 1;
+    if (step_named(given->name)->repeats == STEP_TOGETHER)
+        while (given + count < end && same_text(given[count].name, given->name))
+            count++;
+    return count;
+}
+
+static ztfs_model *apply(ztfs_model *parent, const ztfs_step *given, size_t count,
+                         ztfs_error *error)
+{
+    ztfs_model *model = model_derive(parent, error);
+    if (!model)
+        return NULL;
+    if (step_named(given->name)->apply(model, given, count, error) == 0 &&
+        model_finish(model, error) == 0)
+        return model;
+    ztfs_error_prefix(error, "%s: -o %s", model_base(parent)->files[0].file->path, given->name);
+    ztfs_close(model);
+    return NULL;
+}
+
+ztfs_model *steps_layer(ztfs_model *source, ztfs_error *error)
+{
+    const ztfs_options *options = &source->options;
+    ztfs_model *model = ztfs_retain(source);
+    for (size_t i = 0, count; model && i < options->step_count; i += count) {
+        count = run_length(options->steps + i, options->steps + options->step_count);
+        ztfs_model *above = apply(model, options->steps + i, count, error);
+        ztfs_close(model);
+        model = above;
+    }
+    return model;
+}

@@ -1,0 +1,78 @@
+/*
+ * What a step is, and what steps share.
+ *
+ * A step derives a model from the one before it, and knows nothing else of the pipeline. It lives
+ * in one file that ends with DEFINE_STEP, which is all that the options, the help text and the
+ * confinement need. A step computes nothing itself: it stacks storages, which compute when read.
+ */
+#pragma once
+
+#include "model/model.h"
+
+#include <jansson.h>
+
+/* What it means to give a step more than once. */
+enum step_repeats {
+    STEP_EACH,      /* each applies in its turn */
+    STEP_TOGETHER,  /* adjacent ones apply as one */
+    STEP_LAST_WINS, /* the earlier ones are forgotten */
+};
+
+struct step {
+    const char *name;
+    const char *argument; /* for the help text, as in "PATH[:SCALE]" */
+    const char *help;
+    enum step_repeats repeats;
+    const char *neutral; /* optional: the value that asks for nothing */
+    bool reads_input;    /* its value is the path of a model, */
+    bool takes_number;   /* and that may be followed by a colon and a number */
+
+    /* Optional: refuses a value that no model could make sense of. The error is the cause alone. */
+    int (*check)(const char *value, ztfs_error *error);
+
+    /*
+     * Adds the objects of `model`, which has none yet, from those of `model->parent`. The values
+     * have passed `check`, and `count` is 1 but for STEP_TOGETHER. The error is the cause alone.
+     */
+    int (*apply)(ztfs_model *model, const ztfs_step *given, size_t count, ztfs_error *error);
+
+    struct step *next; /* private */
+};
+
+void step_register(struct step *step);
+
+#define DEFINE_STEP(...)                                                                           \
+    __attribute__((constructor(101))) static void define_step(void)                                \
+    {                                                                                              \
+        static struct step step = {__VA_ARGS__};                                                   \
+        step_register(&step);                                                                      \
+    }
+
+/* ---- Inputs (inputs.c) --------------------------------------------------------------------- */
+
+/* Splits PATH[:NUMBER], and returns the length of the path. `*number` stays if there is none. */
+size_t step_split_number(const char *value, double *number);
+
+/* Opens the model that a step names. It lives as long as `model`, which lists its files too. */
+const ztfs_model *step_open_input(ztfs_model *model, const ztfs_step *given, ztfs_error *error);
+
+/*
+ * Parses the JSON object in the file `name` beside the weights of `owner`, which is `model` or one
+ * of its inputs. `*out` is NULL if there is no such file, and otherwise the caller releases it.
+ */
+int step_read_config(json_t **out, ztfs_model *model, const ztfs_model *owner, const char *name,
+                     ztfs_error *error);
+
+/* ---- Names (naming.c) ---------------------------------------------------------------------- */
+
+/* Replaces `*name` with one that lives as long as the model, or with NULL to leave it out. */
+typedef int name_mapper(ztfs_model *model, const char **name, void *context, ztfs_error *error);
+
+/* Adds the parent's objects under new names, and renames its skipped entries. Refuses a clash. */
+int step_map_names(ztfs_model *model, name_mapper *map, void *context, ztfs_error *error);
+
+/* As the shell matches, except that `*` crosses dots and slashes. A name also matches itself. */
+bool step_matches(const char *glob, const char *name);
+
+/* Fails with "`what` matches no name", and gives an example of the parent's names. */
+int step_fail_unmatched(const ztfs_model *model, const char *what, ztfs_error *error);
