@@ -15,17 +15,25 @@ format_parser zt_parse, safetensors_parse, gguf_parse, numpy_parse, pytorch_pars
 /* Finds what `path` stands for and parses it. Sets `info.entry`, `info.format` and `folder`. */
 int source_load(ztfs_model *model, const char *path, ztfs_error *error);
 
+/* The same for a file that is to be the entry, whether or not an index names it. */
+int source_load_entry(ztfs_model *model, const char *path, ztfs_error *error);
+
+#define OVERLAY_SUFFIX ".overlay.zt"
+
+/* Whether there is a file called PATH.overlay.zt. */
+bool has_own_overlay(const char *path);
+
 /* Detects the format of one file of the model, sets `info.format` and parses it. */
 int source_parse_file(ztfs_model *model, struct file *file, ztfs_error *error);
 
 /*
  * A layer returns a finished model derived from `model`, or `model` retained if the options ask
- * nothing of it, or NULL after filling the error. overlay_layer always derives: it sets
- * `info.target`, which is `info.entry` where commits append in place.
+ * nothing of it, or NULL after filling the error. overlay_layer always derives, and target_layer
+ * gives its result `info.target`, which is `info.entry` where commits append in place.
  */
 typedef ztfs_model *model_layer(ztfs_model *model, ztfs_error *error);
 
-model_layer overlay_layer, steps_layer, view_layer;
+model_layer overlay_layer, target_layer, steps_layer, view_layer;
 
 /*
  * Checks the steps of a new model's options, and leaves it its own list of those that have an

@@ -3,7 +3,7 @@
 #include "storage/cache.h"
 #include "storage/checksum.h"
 
-static model_layer *const layers[] = {overlay_layer, steps_layer, view_layer};
+static model_layer *const layers[] = {overlay_layer, target_layer, steps_layer, view_layer};
 
 /* Takes `model` over. */
 static int stack_layers(ztfs_model **out, ztfs_model *model, ztfs_error *error)

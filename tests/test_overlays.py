@@ -6,7 +6,6 @@ import shutil
 import subprocess
 from pathlib import Path
 
-import cbor2
 import numpy as np
 import pytest
 import xxhash
@@ -118,29 +117,36 @@ def test_a_source_replaced_while_mounted_gets_no_overlay_of_the_old_one():
 
 def test_the_identity_is_as_the_manual_defines_it():
     """Overlays on people's disks depend on this value."""
-    def middle(data):
-        return data[max(len(data) - 1024, 0) // 2:][:1024]
-
-    rng = np.random.default_rng(SEED)
-    model = {f"t{i:03}": rng.bytes(rng.integers(4000)) for i in range(700)}
-    index = safetensors.write_sharded(".", {name: u8(data) for name, data in model.items()}, 3)
+    model = {"large": written.noise(17 << 20), "small": written.noise(3 << 20)}
+    index = safetensors.write_sharded(".", {name: u8(data) for name, data in model.items()})
     commit(index, {"c": b"CCC"})
 
-    samples = []
-    for content in map(Path.read_bytes, Path().glob("*.safetensors")):
-        step = len(content) // 86
-        windows = b"".join(middle(content[i * step:][:step]) for i in range(86))
-        samples.append((len(content),
-                        xxhash.xxh3_64_digest(content[:65536] + content[-65536:] + windows)))
-    samples.sort()
-    sample = b"".join([digest for _, digest in samples]
-                      + [middle(model[f"t{i * 700 // 512:03}"]) for i in range(512)])
-    header = b"".join(cbor2.dumps(item) for name, data in model.items()
-                      for item in (name, "dense", [len(data)], "data", "u8", ""))
-    assert written.manifest(f"{index}.overlay.zt")[KEY] == {
-        "version": 1, "sizes": [size for size, _ in samples],
-        "header": "xxh3:" + xxhash.xxh3_64_hexdigest(header),
-        "sample": "xxh3:" + xxhash.xxh3_64_hexdigest(sample)}
+    small, large = sorted(map(Path.read_bytes, Path().glob("*.safetensors")), key=len)
+    step, edge = len(large) // 64, 128 << 10
+    windows = b"".join(large[(at := i * step + (step - 4096) // 2):at + 4096] for i in range(64))
+    assert written.manifest(f"{index}.overlay.zt")[KEY] == {"version": 2, "windows": 64, "files": [
+        [len(small), "xxh3:" + xxhash.xxh3_64_hexdigest(small)],
+        [len(large), "xxh3:" + xxhash.xxh3_64_hexdigest(large[:edge] + large[-edge:] + windows)]]}
+
+
+def test_an_index_with_a_shard_more_or_less_is_another_model():
+    index = safetensors.write_sharded(".", tensors(c=b"ccc"), 3)
+    shards = json.loads(index.read_text())["weight_map"]
+    index.write_text(json.dumps({"weight_map": {name: shards[name] for name in "ab"}}))
+    commit(index, {"d": b"DDD"})
+    for names in "a", "abc":
+        index.write_text(json.dumps({"weight_map": {name: shards[name] for name in names}}))
+        assert "different model" in failure("ls", index)
+
+
+def test_a_shard_keeps_the_overlay_that_it_got_alone():
+    index = safetensors.write_sharded(".", tensors())
+    shard = "model-00001-of-00002.safetensors"
+    index.rename("away")
+    commit(shard, {"a": b"AAA"})
+    Path("away").rename(index)
+    assert cat(shard, "a") == b"AAA"
+    assert f"{shard}.overlay.zt applies only" in run("ls", index).stderr
 
 
 def test_the_sample_is_bounded():
@@ -198,7 +204,7 @@ def test_an_overlay_that_cannot_be_used_is_never_passed_over():
     patched_source()
     whole = OVERLAY.read_bytes()
     root = written.manifest(OVERLAY)
-    root[KEY]["version"] = 2
+    root[KEY]["version"] = 3
     written.append_manifest(OVERLAY, root)
     assert "newer ztfs" in refusal(SOURCE)
 

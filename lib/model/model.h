@@ -30,6 +30,15 @@ struct ztfs_model {
     ztfs_bytes manifest; /* of a .zt v2 root, validated; otherwise empty */
     uint8_t footer[40];  /* the footer that led to it */
 
+    bool indexed; /* its entry is a shard index */
+
+    /*
+     * Asks a parser for exactly the tensors and files that release 0.1.0 gave, which version 1 of
+     * an overlay's identity hashes. Skipped entries, notes and attributes do not matter then.
+     */
+    bool as_first_release;
+    _Atomic uint64_t confirmed_identity; /* hashed, so that a reopen need not sample again */
+
     /* Those opened by this model itself; in a parsed model, the entry comes first. */
     struct source_file *files;
     size_t file_count;

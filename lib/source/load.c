@@ -2,6 +2,9 @@
 #include "names.h"
 #include "source.h"
 
+#include <limits.h>
+#include <stdio.h>
+
 static int parse_entry(ztfs_model *model, struct file *file, ztfs_error *error)
 {
     if (model_add_file(model, file, error) < 0)
@@ -12,22 +15,42 @@ static int parse_entry(ztfs_model *model, struct file *file, ztfs_error *error)
     model->info.entry = model_copy(model, entry, strlen(entry) + 1);
     if (!model->info.entry)
         return fail_memory(error);
-    if (!format_by_content(file->bytes) && is_index(file->bytes))
+    model->indexed = !format_by_content(file->bytes) && is_index(file->bytes);
+    if (model->indexed)
         return index_parse(model, file, error);
     return source_parse_file(model, file, error);
 }
 
-/* One shard of an unfinished download can still be looked at. */
+int source_load_entry(ztfs_model *model, const char *path, ztfs_error *error)
+{
+    struct file *file;
+    return file_open(&file, path, error) < 0 ? -1 : parse_entry(model, file, error);
+}
+
+bool has_own_overlay(const char *path)
+{
+    char overlay[PATH_MAX + sizeof OVERLAY_SUFFIX];
+    struct stat status;
+    snprintf(overlay, sizeof overlay, "%s" OVERLAY_SUFFIX, path);
+    return lstat(overlay, &status) == 0;
+}
+
+/* One shard of an unfinished download can still be looked at, and keeps the edits made to it. */
 static int find_index(char **entry, ztfs_model *model, const struct file *shard, ztfs_error *error)
 {
     bool complete;
     char *index = folder_find_index(shard->path, &complete);
-    if (!index || complete) {
+    if (!index || (complete && !has_own_overlay(shard->path))) {
         *entry = index;
         return 0;
     }
-    int result = model_note(model, error, "showing this shard alone, since %s names missing ones",
-                            path_name(index));
+    int result =
+        complete ? model_note(model, error,
+                              "showing this shard alone, since it has an overlay of its own; %s is "
+                              "the whole model",
+                              path_name(index))
+                 : model_note(model, error, "showing this shard alone, since %s names missing ones",
+                              path_name(index));
     free(index);
     return result;
 }
@@ -58,7 +81,7 @@ static int load_file(ztfs_model *model, const char *path, ztfs_error *error)
     file_close(file);
     if (result < 0)
         return -1;
-    if (file_open(&file, entry, error) < 0 || parse_entry(model, file, error) < 0)
+    if (source_load_entry(model, entry, error) < 0)
         return fail_within(error, "%s is one part of a model", path);
     return model_note(model, error, "%s is one part of a model; showing all of %s", path_name(path),
                       path_name(entry));

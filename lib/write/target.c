@@ -2,9 +2,9 @@
 #include "target.h"
 
 #include "encoding/cbor.h"
-#include "identity.h"
 #include "lock.h"
 #include "plan.h"
+#include "steps/identity.h"
 
 #include <fcntl.h>
 

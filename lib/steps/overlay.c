@@ -1,31 +1,21 @@
-/* Choosing where a model's commits go, and laying its overlay, if it has one, over it. */
+/* Laying a model's overlay, if it has one, over it. */
+#include "overlay.h"
+
 #include "encoding/cbor.h"
 #include "identity.h"
 #include "layers.h"
-#include "sink.h"
-
-#define OVERLAY_SUFFIX ".overlay.zt"
-
-/* Behind a link, as in a model cache, a file may be part of other models too. */
-static bool appends_in_place(const ztfs_model *source)
-{
-    struct stat status;
-    return source->manifest.size > 0 && !source->options.overlay &&
-           lstat(source->info.entry, &status) == 0 && status.st_nlink == 1 &&
-           same_inode(&status, &source->files[0].file->status);
-}
-
-static bool takes_commits(const ztfs_model *source)
-{
-    const ztfs_options *options = &source->options;
-    return !source->lone && options->step_count == 0 && options->view == ZTFS_VIEW_TENSORS;
-}
 
 static const char *join(ztfs_model *model, const char *first, const char *second, const char *third)
 {
     AUTO_BUFFER struct buffer path = {0};
     buffer_printf(&path, "%s%s%s", first, second, third);
     return path.failed ? NULL : model_copy(model, path.data, path.size + 1);
+}
+
+const char *overlay_path(ztfs_model *model)
+{
+    return model->options.overlay ? model->options.overlay
+                                  : join(model, model->info.entry, OVERLAY_SUFFIX, "");
 }
 
 /* A daemon leaves its working directory, so the first open settles what a relative path means. */
@@ -72,14 +62,13 @@ static int check_source(ztfs_model *model, const char *path, ztfs_error *error)
                     "-o overlay=PATH, or ignore it with -o nooverlay",
                     path);
 
-    uint64_t version;
-    if (!cbor_uint(cbor_get(recorded, "version"), &version) || version != IDENTITY_VERSION)
+    enum identity_verdict verdict;
+    if (identity_check(&verdict, recorded, model->parent, error) < 0)
+        return -1;
+    if (verdict == IDENTITY_UNKNOWN_VERSION)
         return fail(error, EINVAL, "%s: this overlay needs a newer ztfs; -o nooverlay ignores it",
                     path);
-    AUTO_BUFFER struct buffer actual = {0};
-    if (identity_put(&actual, model->parent, error) < 0)
-        return -1;
-    if (!bytes_equal(recorded, buffer_bytes(&actual)))
+    if (verdict == IDENTITY_OTHER)
         return fail(error, EINVAL,
                     "%s: this overlay was made for a different model than %s; move it away, "
                     "ignore it with -o nooverlay, or name another with -o overlay=PATH",
@@ -149,30 +138,35 @@ static int show_overlay(ztfs_model *model, ztfs_error *error)
                       overlay->object_count, overlay->object_count == 1 ? "" : "s");
 }
 
-/* An overlay that exists always applies, even over a file that could now be appended to. */
-static int find_overlay(ztfs_model *model, ztfs_error *error)
+/* Such an overlay dates from a time when the shard was opened alone. */
+static int name_overlays_of_shards(ztfs_model *model, ztfs_error *error)
 {
     const ztfs_model *source = model->parent;
-    if (source->lone)
-        return 0;
-    const char *path = NULL;
-    if (!source->options.no_overlay) {
-        path = source->options.overlay ? source->options.overlay
-                                       : join(model, source->info.entry, OVERLAY_SUFFIX, "");
-        if (!path)
-            return fail_memory(error);
-        struct stat status;
-        if (lstat(path, &status) == 0)
-            model->info.overlay = path;
-        else if (errno != ENOENT && errno != ENAMETOOLONG)
-            return fail_errno(error, "%s: cannot look for the overlay", path);
+    for (size_t i = 1; source->indexed && i < source->file_count; i++) {
+        const char *shard = source->files[i].file->path;
+        if (has_own_overlay(shard) &&
+            model_note(model, error, "%s" OVERLAY_SUFFIX " applies only when %s is opened alone",
+                       shard, shard) < 0)
+            return -1;
     }
-    if (takes_commits(source))
-        model->info.target =
-            !model->info.overlay && appends_in_place(source) ? source->info.entry : path;
-    if (path && source->options.overlay && !model->info.overlay)
-        return model_note(model, error, "the overlay %s does not exist yet", path);
     return 0;
+}
+
+static int find_overlay(ztfs_model *model, ztfs_error *error)
+{
+    if (model->lone || model->options.no_overlay)
+        return 0;
+    const char *path = overlay_path(model);
+    if (!path)
+        return fail_memory(error);
+    struct stat status;
+    if (lstat(path, &status) == 0)
+        model->info.overlay = path;
+    else if (errno != ENOENT && errno != ENAMETOOLONG)
+        return fail_errno(error, "%s: cannot look for the overlay", path);
+    else if (model->options.overlay)
+        return model_note(model, error, "the overlay %s does not exist yet", path);
+    return name_overlays_of_shards(model, error);
 }
 
 static int lay(ztfs_model *model, ztfs_error *error)

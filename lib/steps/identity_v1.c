@@ -1,68 +1,15 @@
 /*
- * Overlays on people's disks hold these values, so any change to what is hashed here needs a new
- * IDENTITY_VERSION, and the old one kept. Only stored bytes are sampled: no decoding is needed.
+ * Version 1 of the identity, which is checked but no longer written. It hashes the tensors that
+ * release 0.1.0 showed, so where a parser now shows others, it is asked to parse as it did then.
  */
-#include "identity.h"
-
 #include "encoding/cbor.h"
+#include "identity.h"
 #include "layers.h"
-#include "plan.h"
 
-#define EDGE_SIZE (64 * KIB) /* each end of a file, where headers and directories are */
+#define EDGE_SIZE (64 * KIB)
 #define WINDOW_SIZE KIB
 #define SPREAD_WINDOWS 256 /* over all files together */
-#define TENSOR_WINDOWS 512 /* these catch a fine-tune of a few small tensors */
-
-struct file_sample {
-    uint64_t size;
-    struct digest digest;
-};
-
-/* Not through the mapping, where each fault would read megabytes around it. */
-static int hash_range(struct hasher *hasher, struct file *file, uint64_t offset, uint64_t length,
-                      ztfs_error *error)
-{
-    uint8_t piece[16 * KIB];
-    for (uint64_t done = 0; done < length; done += sizeof piece) {
-        size_t size = min_u64(sizeof piece, length - done);
-        if (pread_all(file->fd, piece, size, offset + done) < 0)
-            return fail_errno(error, "%s: cannot read", file->path);
-        hasher_update(hasher, piece, size);
-    }
-    return 0;
-}
-
-static int hash_middle(struct hasher *hasher, struct file *file, uint64_t offset, uint64_t length,
-                       ztfs_error *error)
-{
-    uint64_t window = min_u64(WINDOW_SIZE, length);
-    return hash_range(hasher, file, offset + (length - window) / 2, window, error);
-}
-
-static int sample_file(struct file_sample *out, struct file *file, uint64_t windows,
-                       ztfs_error *error)
-{
-    AUTO_FREE struct hasher *hasher = hasher_new(DIGEST_XXH3);
-    if (!hasher)
-        return fail_memory(error);
-    uint64_t size = file->bytes.size, edge = min_u64(EDGE_SIZE, size), step = size / windows;
-    if (hash_range(hasher, file, 0, edge, error) < 0 ||
-        hash_range(hasher, file, size - edge, edge, error) < 0)
-        return -1;
-    for (uint64_t i = 0; i < windows; i++)
-        if (hash_middle(hasher, file, i * step, step, error) < 0)
-            return -1;
-    *out = (struct file_sample){size, hasher_finish(hasher)};
-    return 0;
-}
-
-static int compare_samples(const void *a, const void *b)
-{
-    const struct file_sample *left = a, *right = b;
-    if (left->size != right->size)
-        return left->size < right->size ? -1 : 1;
-    return memcmp(left->digest.value, right->digest.value, sizeof left->digest.value);
-}
+#define TENSOR_WINDOWS 512
 
 /* An index spells the names of other files, so it must not count. */
 static bool entry_is_index(const ztfs_model *source)
@@ -83,11 +30,11 @@ static int sample_files(struct buffer *out, struct hasher *hasher, const ztfs_mo
     AUTO_FREE struct file_sample *samples = calloc(count, sizeof *samples);
     if (!samples)
         return fail_memory(error);
+    struct sampling sampling = {EDGE_SIZE, WINDOW_SIZE, divide_up(SPREAD_WINDOWS, count)};
     for (size_t i = 0; i < count; i++)
-        if (sample_file(&samples[i], source->files[first + i].file,
-                        divide_up(SPREAD_WINDOWS, count), error) < 0)
+        if (identity_sample_file(&samples[i], source->files[first + i].file, sampling, error) < 0)
             return -1;
-    qsort(samples, count, sizeof *samples, compare_samples);
+    qsort(samples, count, sizeof *samples, identity_compare_samples);
     cbor_put_array(out, count);
     for (size_t i = 0; i < count; i++) {
         cbor_put_uint(out, samples[i].size);
@@ -102,8 +49,8 @@ static int sample_tensors(struct hasher *hasher, const ztfs_info *info, ztfs_err
     for (uint64_t i = 0; i < count; i++) {
         const ztfs_storage *storage =
             info->objects[i * info->object_count / count]->parts[0].storage;
-        if (storage_mapped(storage) &&
-            hash_middle(hasher, storage->file, storage->offset, storage->size, error) < 0)
+        if (storage_mapped(storage) && identity_hash_middle(hasher, storage->file, storage->offset,
+                                                            storage->size, WINDOW_SIZE, error) < 0)
             return -1;
     }
     return 0;
@@ -149,7 +96,7 @@ static int put_value(struct buffer *out, const ztfs_model *source, ztfs_error *e
         return fail_memory(error);
     size_t start = out->size;
     cbor_put_string(out, "version");
-    cbor_put_uint(out, IDENTITY_VERSION);
+    cbor_put_uint(out, 1);
     cbor_put_string(out, "sizes");
     if (sample_files(out, sample, source, error) < 0 ||
         sample_tensors(sample, &source->info, error) < 0 ||
@@ -161,17 +108,51 @@ static int put_value(struct buffer *out, const ztfs_model *source, ztfs_error *e
     return out->failed ? fail_memory(error) : 0;
 }
 
-int identity_put(struct buffer *out, const ztfs_model *source, ztfs_error *error)
+static int compare(bool *same, ztfs_bytes recorded, const ztfs_model *source, ztfs_error *error)
 {
-    if (!source->options.constants)
-        return put_value(out, source, error);
+    AUTO_BUFFER struct buffer actual = {0};
+    if (put_value(&actual, source, error) < 0)
+        return -1;
+    *same = bytes_equal(recorded, buffer_bytes(&actual));
+    return 0;
+}
 
-    /* That option shows more tensors, but of the same source. */
+/* What that release could not open has no overlay of its making, so EINVAL is no failure here. */
+static int compare_as_released(bool *same, ztfs_bytes recorded, const ztfs_model *source,
+                               const char *entry, ztfs_error *error)
+{
     ztfs_options options = source->options;
     options.constants = false;
-    ztfs_model *plain = model_new(&options, source->cache, error);
-    bool done = plain && source_load(plain, source->info.entry, error) == 0 &&
-                model_finish(plain, error) == 0 && put_value(out, plain, error) == 0;
-    ztfs_close(plain);
-    return done ? 0 : -1;
+    ztfs_model *model = model_new(&options, source->cache, error);
+    if (!model)
+        return -1;
+    model->as_first_release = true;
+    bool done = source_load_entry(model, entry, error) == 0 && model_finish(model, error) == 0 &&
+                compare(same, recorded, model, error) == 0;
+    ztfs_close(model);
+    return done || error->code == EINVAL ? 0 : -1;
+}
+
+static bool states_only_size(ztfs_bytes recorded, uint64_t size)
+{
+    struct cbor_items sizes = cbor_items(cbor_get(recorded, "sizes"));
+    ztfs_bytes first;
+    uint64_t stated;
+    return sizes.count == 1 && cbor_next(&sizes, &first) && cbor_uint(first, &stated) &&
+           stated == size;
+}
+
+int identity_v1_matches(bool *out, ztfs_bytes recorded, const ztfs_model *source, ztfs_error *error)
+{
+    if (compare(out, recorded, source, error) < 0 ||
+        (!*out && compare_as_released(out, recorded, source, source->info.entry, error) < 0))
+        return -1;
+    /* Where that release did not know the index by its name, it opened a shard alone. */
+    for (size_t i = 1; source->indexed && !*out && i < source->file_count; i++) {
+        const struct file *shard = source->files[i].file;
+        if (states_only_size(recorded, shard->bytes.size) &&
+            compare_as_released(out, recorded, source, shard->path, error) < 0)
+            return -1;
+    }
+    return 0;
 }

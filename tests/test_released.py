@@ -1,0 +1,86 @@
+"""What users stored with release 0.1.0, and programs that they built against it, keep working."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from fixtures import written
+from fixtures.written import cat, commit, failure
+from support import BUILD, ROOT, mounted, run, sh, status
+
+FROZEN = ROOT / "tests/fixtures/written-by-0.1.0"
+CASES = sorted(path.parent.name for path in FROZEN.glob("*/shown.json"))
+OVERLAID = sorted(path.parent.name for path in FROZEN.glob("*/*.overlay.zt"))
+
+
+def thaw(case):
+    """Copy a case here. Return its source, and the tensors that the release showed."""
+    shutil.copytree(FROZEN / case, ".", dirs_exist_ok=True)
+    shown = json.loads(Path("shown.json").read_text())
+    return shown["source"], {name: bytes.fromhex(data) for name, data in shown["tensors"].items()}
+
+
+def edits(tensors):
+    return {name: tensors[name] for name in ("added", "replaced") if name in tensors}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_it_opens_whole(case):
+    source, tensors = thaw(case)
+    run("verify", "--deep", source)
+    assert tensors and {name: cat(source, name) for name in tensors} == tensors
+
+
+@pytest.mark.parametrize("case", OVERLAID)
+def test_an_overlay_outlasts_options_a_commit_and_its_undoing(case):
+    source, tensors = thaw(case)
+    expected = edits(tensors)
+    assert expected and {name: cat(source, name, "constants") for name in expected} == expected
+    commit(source, {"later": b"later"}, "constants")
+    assert written.manifest(next(Path().glob("*.overlay.zt")))["ztfs.overlay"]["version"] == 2
+    assert cat(source, "later") == b"later"
+    run("undo", source)
+    assert {name: cat(source, name) for name in expected} == expected
+
+
+@pytest.mark.parametrize("case", OVERLAID)
+def test_an_overlay_is_refused_on_other_weights(case):
+    source, _ = thaw(case)
+    mark = b"\0\0\xe0\x40" if case == "onnx-constants" else b"kept in the source"
+    path = next(path for path in Path().iterdir() if mark in path.read_bytes())
+    path.write_bytes(path.read_bytes().replace(mark, mark[:-1] + b"?"))
+    assert "different model" in failure("ls", source)
+
+
+def test_an_overlay_of_a_lone_shard_can_be_named_once_its_index_is_known():
+    source, _ = thaw("index-old-variant")
+    os.rename(f"{source}.overlay.zt", "edits.zt")
+    os.rename("model.safetensors.fp16.index.json", "model.safetensors.index.json")
+    assert cat(source, "other", "overlay=edits.zt")
+    assert cat(source, "replaced", "overlay=edits.zt") == b"NEW!"
+
+
+def test_pending_files_are_recovered_and_committed():
+    source, _ = thaw("spool")
+    os.chmod("m.zt.spool", 0o700)  # git keeps no such mode
+    with mounted(source) as root:
+        assert {"added", "replaced"} <= {file["path"] for file in status(root)["pending"]}
+        (root / "staging/.hold").unlink()
+    assert [cat(source, name) for name in ("added", "replaced")] == [b"added", b"NEW!"]
+    assert not Path("m.zt.spool").exists()
+
+
+def test_a_program_compiled_against_the_released_header_runs():
+    source, _ = thaw("index")
+    compiler, *settings = (BUILD / "settings").read_text().split()
+    flags = " ".join(flag for flag in settings if flag.startswith(("-fsanitize=", "--coverage")))
+    shutil.copy(max(BUILD.glob("libztfs.so.*"), key=os.path.getmtime), "libztfs.so.0")
+    done = sh(f"{compiler} {flags} $FROZEN/client.c libztfs.so.0 -o client"
+              f" && LD_LIBRARY_PATH=. ./client {source} out.zt", FROZEN=FROZEN)
+    assert done.stdout.splitlines() == [
+        "safetensors: 4 files, 0 skipped, 4 verified, overlay", "kept dense u8[18] raw kept",
+        "new dense i8[4] raw more", "other dense f32[8] raw ", "replaced dense u8[4] raw NEW!",
+        "zt: 1 files, 0 skipped, 1 verified", "py dense u8[18] zstd kept"]
