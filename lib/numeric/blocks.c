@@ -5,45 +5,16 @@
  * of 256, each run of 16 or 32 integers has a small scale of its own, and perhaps a minimum, by
  * which the block's factors are multiplied.
  *
- * Integers are packed in planes: a row of bytes holds one run in its low bits, the next run in
- * the bits above those, and so on. Widths of 3, 5 and 6 bits are split over two such arrays.
+ * Integers of 3, 5 and 6 bits are split over two arrays of planes.
  */
-#include "codec.h"
-
-#include "encoding/cbor.h"
-#include "model/types.h"
+#include "planes.h"
 
 #include <math.h>
-
-typedef uint8_t half[2];
-
-/* One group of integers. The compiler maps this to whatever vectors the processor has. */
-typedef uint8_t lanes __attribute__((vector_size(GROUP_ELEMENTS)));
-
-static float from_half(const half bytes)
-{
-    return half_to_float(bytes[0] | bytes[1] << 8);
-}
 
 /* The offset that adds `value`. A NaN keeps its sign, as it would in a sum. */
 static float adding(float value)
 {
     return isnan(value) ? value : -value;
-}
-
-static inline lanes load(const uint8_t *bytes)
-{
-    lanes loaded;
-    memcpy(&loaded, bytes, sizeof loaded);
-    return loaded;
-}
-
-/* Group `group` of integers of `width` bits, which are packed in rows of `row` bytes. */
-static inline lanes plane(const uint8_t *bytes, size_t row, size_t width, size_t group)
-{
-    size_t run = group * GROUP_ELEMENTS / row, planes = 8 / width;
-    lanes packed = load(bytes + run / planes * row + group * GROUP_ELEMENTS % row);
-    return packed >> (uint8_t)(run % planes * width) & (uint8_t)((1 << width) - 1);
 }
 
 /* 16 in each lane whose bit is set in a little-endian mask of two bytes. */
@@ -56,12 +27,14 @@ static inline lanes fifth_bits(const uint8_t *mask)
     return (lanes)((spread & bit) == bit) & 16;
 }
 
-static inline void put_group(struct tile *tile, size_t group, lanes quants, float scale,
-                             float offset)
+/* The reverse, for 32 integers. The product gathers one bit of each byte in its top byte. */
+static inline void put_fifth_bits(uint8_t mask[4], const uint8_t *quants)
 {
-    memcpy(tile->quants[group], &quants, sizeof quants);
-    tile->scales[group] = scale;
-    tile->offsets[group] = offset;
+    for (size_t i = 0; i < 4; i++) {
+        uint64_t eight;
+        memcpy(&eight, quants + 8 * i, sizeof eight);
+        mask[i] = (eight >> 4 & UINT64_MAX / 0xff) * UINT64_C(0x0102040810204080) >> 56;
+    }
 }
 
 /* ---- Blocks of 32 -------------------------------------------------------------------------- */
@@ -79,6 +52,13 @@ static void unpack_q4_0(struct tile *tile, size_t first_group, const void *bytes
         put_group(tile, first_group + g, plane(block->quants, 16, 4, g) - 8, scale, 0);
 }
 
+static void pack_q4_0(void *bytes, const struct fit *fit, size_t index)
+{
+    struct q4_0 *block = bytes;
+    to_half(block->scale, fit->scales[index]);
+    put_planes(block->quants, 16, 4, fit->quants + 32 * index, 32, 0);
+}
+
 struct q4_1 {
     half scale, minimum;
     uint8_t quants[16];
@@ -90,6 +70,14 @@ static void unpack_q4_1(struct tile *tile, size_t first_group, const void *bytes
     float scale = from_half(block->scale), offset = adding(from_half(block->minimum));
     for (size_t g = 0; g < 2; g++)
         put_group(tile, first_group + g, plane(block->quants, 16, 4, g), scale, offset);
+}
+
+static void pack_q4_1(void *bytes, const struct fit *fit, size_t index)
+{
+    struct q4_1 *block = bytes;
+    to_half(block->scale, fit->scales[index]);
+    to_half(block->minimum, fit->minimums[index]);
+    put_planes(block->quants, 16, 4, fit->quants + 32 * index, 32, 0);
 }
 
 struct q5_0 {
@@ -107,6 +95,14 @@ static void unpack_q5_0(struct tile *tile, size_t first_group, const void *bytes
     }
 }
 
+static void pack_q5_0(void *bytes, const struct fit *fit, size_t index)
+{
+    struct q5_0 *block = bytes;
+    to_half(block->scale, fit->scales[index]);
+    put_planes(block->low, 16, 4, fit->quants + 32 * index, 32, 0);
+    put_fifth_bits(block->high, fit->quants + 32 * index);
+}
+
 struct q5_1 {
     half scale, minimum;
     uint8_t high[4], low[16];
@@ -122,6 +118,15 @@ static void unpack_q5_1(struct tile *tile, size_t first_group, const void *bytes
     }
 }
 
+static void pack_q5_1(void *bytes, const struct fit *fit, size_t index)
+{
+    struct q5_1 *block = bytes;
+    to_half(block->scale, fit->scales[index]);
+    to_half(block->minimum, fit->minimums[index]);
+    put_planes(block->low, 16, 4, fit->quants + 32 * index, 32, 0);
+    put_fifth_bits(block->high, fit->quants + 32 * index);
+}
+
 struct q8_0 {
     half scale;
     uint8_t quants[32]; /* signed */
@@ -133,6 +138,13 @@ static void unpack_q8_0(struct tile *tile, size_t first_group, const void *bytes
     float scale = from_half(block->scale);
     for (size_t g = 0; g < 2; g++)
         put_group(tile, first_group + g, plane(block->quants, 16, 8, g), scale, 0);
+}
+
+static void pack_q8_0(void *bytes, const struct fit *fit, size_t index)
+{
+    struct q8_0 *block = bytes;
+    to_half(block->scale, fit->scales[index]);
+    memcpy(block->quants, fit->quants + 32 * index, 32);
 }
 
 /* The IQ4 types store indexes into these levels, which lie closer together near zero. */
@@ -220,6 +232,18 @@ static inline void unpack_k(struct tile *tile, size_t first_group, const struct 
     }
 }
 
+static void pack_k_factors(struct k_factors *factors, const struct fit *fit, size_t index)
+{
+    const int *scales = fit->run_scales, *minimums = fit->run_minimums;
+    to_half(factors->scale, fit->scales[index]);
+    to_half(factors->minimum, fit->minimums[index]);
+    for (size_t run = 0; run < 4; run++) {
+        factors->scales[run] = scales[run] | scales[run + 4] >> 4 << 6;
+        factors->minimums[run] = minimums[run] | minimums[run + 4] >> 4 << 6;
+        factors->rest[run] = (scales[run + 4] & 15) | (minimums[run + 4] & 15) << 4;
+    }
+}
+
 struct q4_k {
     struct k_factors factors;
     uint8_t quants[128];
@@ -231,6 +255,13 @@ static void unpack_q4_k(struct tile *tile, size_t first_group, const void *bytes
     unpack_k(tile, first_group, &block->factors, block->quants, NULL);
 }
 
+static void pack_q4_k(void *bytes, const struct fit *fit, size_t index)
+{
+    struct q4_k *block = bytes;
+    pack_k_factors(&block->factors, fit, index);
+    put_planes(block->quants, 32, 4, fit->quants, 256, 0);
+}
+
 struct q5_k {
     struct k_factors factors;
     uint8_t high[32], low[128];
@@ -240,6 +271,14 @@ static void unpack_q5_k(struct tile *tile, size_t first_group, const void *bytes
 {
     const struct q5_k *block = bytes;
     unpack_k(tile, first_group, &block->factors, block->low, block->high);
+}
+
+static void pack_q5_k(void *bytes, const struct fit *fit, size_t index)
+{
+    struct q5_k *block = bytes;
+    pack_k_factors(&block->factors, fit, index);
+    put_planes(block->low, 32, 4, fit->quants, 256, 0);
+    put_planes(block->high, 32, 1, fit->quants, 256, 4);
 }
 
 struct q6_k {
@@ -256,6 +295,16 @@ static void unpack_q6_k(struct tile *tile, size_t first_group, const void *bytes
         lanes quants = plane(block->low, 64, 4, g) | plane(block->high, 32, 2, g) << 4;
         put_group(tile, first_group + g, quants - 32, scale * (float)block->scales[g], 0);
     }
+}
+
+static void pack_q6_k(void *bytes, const struct fit *fit, size_t index)
+{
+    struct q6_k *block = bytes;
+    to_half(block->scale, fit->scales[index]);
+    for (size_t g = 0; g < 16; g++)
+        block->scales[g] = (int8_t)fit->run_scales[g];
+    put_planes(block->low, 64, 4, fit->quants, 256, 0);
+    put_planes(block->high, 32, 2, fit->quants, 256, 4);
 }
 
 struct iq4_xs {
@@ -277,38 +326,26 @@ static void unpack_iq4_xs(struct tile *tile, size_t first_group, const void *byt
     }
 }
 
-/* ---- Finding the codec --------------------------------------------------------------------- */
+/* ---- The codecs ---------------------------------------------------------------------------- */
 
-static const struct codec codecs[] = {
-    {"gguf.q4_0/1", 32, sizeof(struct q4_0), unpack_q4_0, NULL},
-    {"gguf.q4_1/1", 32, sizeof(struct q4_1), unpack_q4_1, NULL},
-    {"gguf.q5_0/1", 32, sizeof(struct q5_0), unpack_q5_0, NULL},
-    {"gguf.q5_1/1", 32, sizeof(struct q5_1), unpack_q5_1, NULL},
-    {"gguf.q8_0/1", 32, sizeof(struct q8_0), unpack_q8_0, NULL},
-    {"gguf.iq4_nl/1", 32, sizeof(struct q4_0), unpack_iq4_nl, NULL},
-    {"gguf.q2_k/1", 256, sizeof(struct q2_k), unpack_q2_k, NULL},
-    {"gguf.q3_k/1", 256, sizeof(struct q3_k), unpack_q3_k, NULL},
-    {"gguf.q4_k/1", 256, sizeof(struct q4_k), unpack_q4_k, NULL},
-    {"gguf.q5_k/1", 256, sizeof(struct q5_k), unpack_q5_k, NULL},
-    {"gguf.q6_k/1", 256, sizeof(struct q6_k), unpack_q6_k, NULL},
-    {"gguf.iq4_xs/1", 256, sizeof(struct iq4_xs), unpack_iq4_xs, NULL},
+#define FITTED(how, count, function)                                                               \
+    &(const struct encoder)                                                                        \
+    {                                                                                              \
+        .limit = FIT_LIMIT, .method = (how), .levels = (count), .pack = (function)                 \
+    }
+
+const struct codec block_codecs[] = {
+    {"q4_0", 32, sizeof(struct q4_0), unpack_q4_0, NULL, FITTED(FIT_PEAK, 16, pack_q4_0)},
+    {"q4_1", 32, sizeof(struct q4_1), unpack_q4_1, NULL, FITTED(FIT_RANGE, 16, pack_q4_1)},
+    {"q5_0", 32, sizeof(struct q5_0), unpack_q5_0, NULL, FITTED(FIT_PEAK, 32, pack_q5_0)},
+    {"q5_1", 32, sizeof(struct q5_1), unpack_q5_1, NULL, FITTED(FIT_RANGE, 32, pack_q5_1)},
+    {"q8_0", 32, sizeof(struct q8_0), unpack_q8_0, NULL, FITTED(FIT_MAGNITUDE, 255, pack_q8_0)},
+    {"iq4_nl", 32, sizeof(struct q4_0), unpack_iq4_nl, NULL, NULL},
+    {"q2_k", 256, sizeof(struct q2_k), unpack_q2_k, NULL, NULL},
+    {"q3_k", 256, sizeof(struct q3_k), unpack_q3_k, NULL, NULL},
+    {"q4_k", 256, sizeof(struct q4_k), unpack_q4_k, NULL, FITTED(FIT_RUN_RANGES, 16, pack_q4_k)},
+    {"q5_k", 256, sizeof(struct q5_k), unpack_q5_k, NULL, FITTED(FIT_RUN_RANGES, 32, pack_q5_k)},
+    {"q6_k", 256, sizeof(struct q6_k), unpack_q6_k, NULL, FITTED(FIT_RUN_PEAKS, 64, pack_q6_k)},
+    {"iq4_xs", 256, sizeof(struct iq4_xs), unpack_iq4_xs, NULL, NULL},
+    {0},
 };
-
-/* A .zt may give a familiar layout other constants, and then holds something else. */
-static bool fits(const struct codec *codec, const ztfs_object *object)
-{
-    uint64_t elements = 0, stated = codec->block_elements, bytes = 0;
-    cbor_uint(cbor_get(object->attributes, "elems_per_block"), &stated);
-    return object->part_count == 1 && stated == codec->block_elements &&
-           shape_elements(&elements, object->shape, object->rank) && elements % stated == 0 &&
-           checked_mul(&bytes, elements / stated, codec->block_bytes) &&
-           bytes == object->parts->nbytes;
-}
-
-const struct codec *codec_of_blocks(const ztfs_object *object)
-{
-    for (size_t i = 0; i < COUNT_OF(codecs); i++)
-        if (strcmp(object->layout, codecs[i].name) == 0)
-            return fits(&codecs[i], object) ? &codecs[i] : NULL;
-    return NULL;
-}

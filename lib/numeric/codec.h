@@ -1,30 +1,33 @@
 /* Compact encodings of floats: ggml's quantized blocks, and the floats narrower than f32. */
 #pragma once
 
-#include "storage/storage.h"
+#include "fit.h"
+#include "floats.h"
 
-#define TILE_ELEMENTS 256
-#define GROUP_ELEMENTS 16
-#define TILE_GROUPS (TILE_ELEMENTS / GROUP_ELEMENTS)
+struct kernels;
 
-/*
- * Every block type unpacks to this one form, in which element i of group g has the value
- * `scales[g] * quants[g][i] - offsets[g]`, rounded after each operation.
- */
-struct tile {
-    int8_t quants[TILE_GROUPS][GROUP_ELEMENTS];
-    float scales[TILE_GROUPS];
-    float offsets[TILE_GROUPS];
+/* How values become a float type, through `narrow`, or blocks, through the rest. */
+struct encoder {
+    float limit; /* the least magnitude that overflows */
+    bool has_nan, has_infinity;
+    void (*narrow)(const struct kernels *kernels, void *out, const float values[TILE_ELEMENTS]);
+    enum fit_method method;
+    int levels;
+    void (*pack)(void *block, const struct fit *fit, size_t index);
 };
 
-/* Has one of the two functions. A number that is narrower than a byte comes in a block too. */
+/* Has `unpack` or `widen`. A number that is narrower than a byte comes in a block too. */
 struct codec {
-    const char *name; /* the layout, or the type */
+    const char *name;
     uint32_t block_elements;
     uint32_t block_bytes;
     void (*unpack)(struct tile *tile, size_t first_group, const void *block);
     void (*widen)(float *out, const uint8_t *blocks, size_t count);
+    const struct encoder *encoder; /* NULL if there is none */
 };
+
+/* Each list ends with a NULL name. */
+extern const struct codec float_codecs[], block_codecs[];
 
 /* NULL unless the object is made of blocks that can be decoded, and is as large as they say. */
 const struct codec *codec_of_blocks(const ztfs_object *object);
@@ -42,6 +45,11 @@ struct kernels {
 
     /* Of any `count`. A signalling NaN may come out quiet. */
     void (*from_f16)(float *out, const uint8_t *bytes, size_t count);
+
+    /* Whether every magnitude is below the limit, which no NaN is. */
+    bool (*all_below)(const float values[TILE_ELEMENTS], float limit);
+
+    fitter *const *fitters; /* by method */
 };
 
 extern const struct kernels scalar_kernels;
@@ -52,6 +60,13 @@ const struct kernels *best_kernels(void);
 /* Decodes whole blocks into `dtype`: ZTFS_F32 or, for quantized blocks, ZTFS_F16 or ZTFS_BF16. */
 void codec_decode(const struct codec *codec, const struct kernels *kernels, ztfs_dtype dtype,
                   void *out, const uint8_t *blocks, size_t count);
+
+/*
+ * Encodes whole blocks into `out`, which is aligned for the type. Fails with ERANGE on what the
+ * type cannot hold; the message counts elements from `first`.
+ */
+int codec_encode(const struct codec *codec, const struct kernels *kernels, void *out,
+                 const float *values, size_t count, uint64_t first, ztfs_error *error);
 
 /* The first `elements` values of `inner`, decoded by range. NULL after filling the error. */
 ztfs_storage *storage_decoded(ztfs_model *model, ztfs_storage *inner, const struct codec *codec,

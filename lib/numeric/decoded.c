@@ -1,6 +1,8 @@
 /* A storage that shows blocks or narrow floats as wider floats. Decoding is too quick to cache. */
 #include "codec.h"
 
+#include "model/types.h"
+
 #define BATCH_BYTES (256 * KIB) /* of blocks, fetched at once from a source that is not mapped */
 
 struct decoded {
@@ -125,4 +127,21 @@ ztfs_storage *storage_decoded(ztfs_model *model, ztfs_storage *inner, const stru
     decoded->codec = codec;
     decoded->dtype = dtype;
     return &decoded->storage;
+}
+
+ztfs_storage *storage_values(ztfs_model *model, const ztfs_object *object, ztfs_error *error)
+{
+    const struct codec *codec = codec_of(object);
+    uint64_t elements = 0;
+    if (!codec || !shape_elements(&elements, object->shape, object->rank)) {
+        ztfs_error_set(error, EINVAL, "'%s' does not hold floats", object->name);
+        return NULL;
+    }
+    ztfs_storage *stored = object->parts->storage;
+    if (codec == codec_named("f32"))
+        return stored;
+    ztfs_storage *values = storage_decoded(model, stored, codec, ZTFS_F32, elements, error);
+    if (!values)
+        ztfs_error_prefix(error, "'%s'", object->name);
+    return values;
 }

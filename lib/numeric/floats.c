@@ -1,5 +1,5 @@
 /*
- * The floats that are narrower than f32, each of which f32 holds exactly.
+ * The float types. f32 holds each of the narrower ones exactly.
  *
  *   type         exponent  fraction  bias  not finite
  *   f8_e5m2         5         2       15   as in IEEE 754: it is the upper byte of an f16
@@ -94,23 +94,97 @@ static void widen_bf16(float *out, const uint8_t *bytes, size_t count)
     }
 }
 
-static const struct codec dtypes[] = {
-    {"f16", 1, 2, NULL, widen_f16},
-    {"bf16", 1, 2, NULL, widen_bf16},
-};
-
-static const struct codec logical_types[] = {
-    {"f8_e5m2", 1, 1, NULL, widen_e5m2},         {"f8_e4m3fn", 1, 1, NULL, widen_e4m3fn},
-    {"f8_e5m2fnuz", 1, 1, NULL, widen_e5m2fnuz}, {"f8_e4m3fnuz", 1, 1, NULL, widen_e4m3fnuz},
-    {"f8_e8m0", 1, 1, NULL, widen_e8m0},         {"f4_e2m1", 2, 1, NULL, widen_e2m1},
-};
-
-const struct codec *codec_of_floats(const ztfs_part *part)
+static void widen_f32(float *out, const uint8_t *bytes, size_t count)
 {
-    const struct codec *codecs = part->type ? logical_types : dtypes;
-    size_t count = part->type ? COUNT_OF(logical_types) : COUNT_OF(dtypes);
-    for (size_t i = 0; i < count; i++)
-        if (strcmp(codecs[i].name, part->type ? part->type : ztfs_dtype_name(part->dtype)) == 0)
-            return &codecs[i];
-    return NULL;
+    memcpy(out, bytes, count * sizeof *out);
 }
+
+static void from_f64(float *out, const uint8_t *bytes, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        double value;
+        memcpy(&value, bytes + i * sizeof value, sizeof value);
+        out[i] = (float)value;
+    }
+}
+
+/* ---- Rounding to nearest, ties to even ----------------------------------------------------- */
+
+/* The code of a magnitude that does not overflow. */
+static unsigned finite_code(float magnitude, int fraction_bits, int bias)
+{
+    int exponent = magnitude < ldexpf(1, 1 - bias) ? 1 - bias : ilogbf(magnitude);
+    unsigned fraction = (unsigned)nearbyintf(ldexpf(magnitude, fraction_bits - exponent));
+    return ((unsigned)(exponent + bias - 1) << fraction_bits) + fraction;
+}
+
+/* A type whose NaN is 0x80 has no negative zero. */
+static void narrow_to_byte(uint8_t *out, const float *values, int fraction_bits, int bias,
+                           uint8_t nan)
+{
+    const unsigned infinity = 0x7c; /* only f8_e5m2 is given any */
+    for (size_t i = 0; i < TILE_ELEMENTS; i++) {
+        float value = values[i];
+        unsigned code = isnan(value)   ? nan
+                        : isinf(value) ? infinity
+                                       : finite_code(fabsf(value), fraction_bits, bias);
+        out[i] = signbit(value) && (code != 0 || nan != 0x80) ? code | 0x80 : code;
+    }
+}
+
+#define DEFINE_NARROW(function, fraction_bits, bias, nan)                                          \
+    static void function(const struct kernels *kernels, void *out, const float *values)            \
+    {                                                                                              \
+        (void)kernels;                                                                             \
+        narrow_to_byte(out, values, fraction_bits, bias, nan);                                     \
+    }
+
+DEFINE_NARROW(to_e5m2, 2, 15, 0x7f)
+DEFINE_NARROW(to_e4m3fn, 3, 7, 0x7f)
+DEFINE_NARROW(to_e5m2fnuz, 2, 16, 0x80)
+DEFINE_NARROW(to_e4m3fnuz, 3, 8, 0x80)
+
+static void to_f16(const struct kernels *kernels, void *out, const float *values)
+{
+    kernels->to_f16(out, values, TILE_ELEMENTS);
+}
+
+static void to_bf16(const struct kernels *kernels, void *out, const float *values)
+{
+    kernels->to_bf16(out, values, TILE_ELEMENTS);
+}
+
+static void to_f32(const struct kernels *kernels, void *out, const float *values)
+{
+    (void)kernels;
+    memcpy(out, values, TILE_ELEMENTS * sizeof *values);
+}
+
+static void to_f64(const struct kernels *kernels, void *out, const float *values)
+{
+    (void)kernels;
+    for (size_t i = 0; i < TILE_ELEMENTS; i++)
+        ((double *)out)[i] = values[i];
+}
+
+/* A limit lies halfway from the greatest value to the next, or just above if that tie rounds down.
+ */
+#define ROUNDED(function, overflow, infinity)                                                      \
+    &(const struct encoder)                                                                        \
+    {                                                                                              \
+        .limit = (overflow), .has_nan = true, .has_infinity = (infinity), .narrow = (function)     \
+    }
+
+const struct codec float_codecs[] = {
+    {"f32", 1, 4, NULL, widen_f32, ROUNDED(to_f32, INFINITY, true)},
+    {"bf16", 1, 2, NULL, widen_bf16, ROUNDED(to_bf16, 0x1.ffp127f, true)},
+    {"f16", 1, 2, NULL, widen_f16, ROUNDED(to_f16, 65520, true)},
+    {"f64", 1, 8, NULL, from_f64, ROUNDED(to_f64, INFINITY, true)},
+    {"f8_e5m2", 1, 1, NULL, widen_e5m2, ROUNDED(to_e5m2, 61440, true)},
+    {"f8_e4m3fn", 1, 1, NULL, widen_e4m3fn, ROUNDED(to_e4m3fn, 464.00003f, false)},
+    {"f8_e5m2fnuz", 1, 1, NULL, widen_e5m2fnuz, ROUNDED(to_e5m2fnuz, 61440, false)},
+    {"f8_e4m3fnuz", 1, 1, NULL, widen_e4m3fnuz, ROUNDED(to_e4m3fnuz, 248, false)},
+    {"f8_e8m0", 1, 1, NULL, widen_e8m0, NULL},
+    {"f4_e2m1", 2, 1, NULL, widen_e2m1, NULL},
+    {0},
+};

@@ -1,4 +1,4 @@
-/* The arithmetic of dequantization: portable, and for x86 with AVX2 and F16C. */
+/* The arithmetic of the codecs: portable, and for x86 with AVX2 and F16C. */
 #include "codec.h"
 
 #include "model/types.h"
@@ -40,8 +40,16 @@ static void scalar_from_f16(float *out, const uint8_t *bytes, size_t count)
         out[i] = half_to_float(bytes[2 * i] | bytes[2 * i + 1] << 8);
 }
 
-const struct kernels scalar_kernels = {scalar_expand, scalar_to_f16, scalar_to_bf16,
-                                       scalar_from_f16};
+static bool scalar_all_below(const float values[TILE_ELEMENTS], float limit)
+{
+    unsigned below = 0;
+    for (size_t i = 0; i < TILE_ELEMENTS; i++)
+        below += fabsf(values[i]) < limit;
+    return below == TILE_ELEMENTS;
+}
+
+const struct kernels scalar_kernels = {scalar_expand,   scalar_to_f16,    scalar_to_bf16,
+                                       scalar_from_f16, scalar_all_below, portable_fitters};
 
 #ifdef __x86_64__
 
@@ -97,7 +105,18 @@ AVX2 static void avx2_from_f16(float *out, const uint8_t *bytes, size_t count)
     scalar_from_f16(out + i, bytes + 2 * i, count - i);
 }
 
-static const struct kernels avx2_kernels = {avx2_expand, avx2_to_f16, avx2_to_bf16, avx2_from_f16};
+/* Magnitudes are ordered as their bits are, with the NaNs last. */
+AVX2 static bool avx2_all_below(const float values[TILE_ELEMENTS], float limit)
+{
+    __m256i greatest = _mm256_setzero_si256(), magnitude = _mm256_set1_epi32(INT32_MAX);
+#pragma GCC unroll 8
+    for (size_t i = 0; i < TILE_ELEMENTS; i += 8)
+        greatest = _mm256_max_epi32(greatest, (__m256i)_mm256_loadu_ps(values + i) & magnitude);
+    return _mm256_movemask_ps((__m256)((__m256)greatest < limit)) == 0xff;
+}
+
+static const struct kernels avx2_kernels = {avx2_expand,   avx2_to_f16,    avx2_to_bf16,
+                                            avx2_from_f16, avx2_all_below, avx2_fitters};
 static const struct kernels *chosen = &scalar_kernels;
 
 /* Not every compiler's __builtin_cpu_supports() knows F16C. */

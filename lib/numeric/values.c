@@ -11,7 +11,8 @@ struct batch {
     float decoded[BATCH_ELEMENTS];
 };
 
-static const struct codec *codec_of(const ztfs_object *object)
+/* NULL for what to_doubles() reads. */
+static const struct codec *decoder_of(const ztfs_object *object)
 {
     return is_dense(object) ? codec_of_floats(object->parts) : codec_of_blocks(object);
 }
@@ -20,7 +21,7 @@ bool ztfs_has_values(const ztfs_object *object)
 {
     if (is_dense(object) && (!object->parts->type || strcmp(object->parts->type, "bool") == 0))
         return true;
-    return codec_of(object) != NULL;
+    return decoder_of(object) != NULL;
 }
 
 #define CONVERT(dtype, type)                                                                       \
@@ -83,7 +84,7 @@ int ztfs_read_values(const ztfs_object *object, double *out, uint64_t first, siz
     if (!batch)
         return fail_memory(error);
 
-    const struct codec *codec = codec_of(object);
+    const struct codec *codec = decoder_of(object);
     for (size_t done = 0; done < count;) {
         size_t now = min_u64(count - done, BATCH_ELEMENTS - (first + done) % BATCH_ELEMENTS);
         if (read_batch(object->parts, codec, batch, out + done, first + done, now, error))
