@@ -1,7 +1,6 @@
 /* Opening a model: parse the source, then stack the layers that the options ask for. */
 #include "layers.h"
 #include "storage/cache.h"
-#include "storage/checksum.h"
 
 static model_layer *const layers[] = {overlay_layer, target_layer, steps_layer, view_layer};
 
@@ -77,8 +76,7 @@ static void inherit_verdicts(const ztfs_model *model, const ztfs_model *earlier)
         const ztfs_object *after = ztfs_find(model, before->name);
         if (after && ztfs_object_unchanged(before, after))
             for (size_t part = 0; part < after->part_count; part++)
-                checksum_inherit(after->parts[part].storage->checksum,
-                                 before->parts[part].storage->checksum);
+                storage_inherit_verdicts(after->parts[part].storage, before->parts[part].storage);
     }
 }
 

@@ -1,7 +1,6 @@
 /* A model's objects as a sorted set: settling it, searching it, and comparing its members. */
 #include "encoding/cbor.h"
 #include "model.h"
-#include "storage/checksum.h"
 
 struct ranked {
     const ztfs_object *object;
@@ -113,21 +112,10 @@ const ztfs_part *ztfs_object_part(const ztfs_object *object, const char *role)
     return NULL;
 }
 
-/* The same bytes of the same file, decoded in the same way. */
-static bool same_storage(const ztfs_storage *a, const ztfs_storage *b)
-{
-    if (!a || !b || a == b)
-        return a && a == b;
-    if (a->ops != b->ops || a->size != b->size || a->offset != b->offset ||
-        !checksum_same(a->checksum, b->checksum))
-        return false;
-    return storage_mapped(a) ? file_same(a->file, b->file) : same_storage(a->inner, b->inner);
-}
-
 static bool same_part(const ztfs_part *a, const ztfs_part *b)
 {
     return same_text(a->role, b->role) && a->dtype == b->dtype && same_text(a->type, b->type) &&
-           same_storage(a->storage, b->storage);
+           storage_same(a->storage, b->storage);
 }
 
 static ztfs_bytes shape_bytes(const ztfs_object *object)

@@ -2,11 +2,9 @@
  * Verifying a model of any format. Each object, and each whole file that has a digest, is one job.
  * Worker threads take the jobs in order, while the caller's thread reports progress.
  */
-#include "formats/zt/zt.h"
 #include "io/file_digest.h"
 #include "model.h"
 #include "profiles.h"
-#include "storage/checksum.h"
 
 #include <stdio.h>
 #include <time.h>
@@ -71,7 +69,7 @@ static int check_piece(void *context, ztfs_bytes piece, ztfs_error *error)
     uint64_t end = pass->offset + piece.size;
     if (element_rules_check(&pass->rules, pass->offset, piece, error))
         return -1;
-    checksum_follow(pass->storage->checksum, pass->storage->size - end);
+    storage_follow(pass->storage, end, (ztfs_bytes){0});
     return advance(pass, end, 0) ? fail(error, ECANCELED, "cancelled") : 0;
 }
 
@@ -92,7 +90,7 @@ static int check_storage(struct pass pass, ztfs_error *error)
     if (result && error->code != EINVAL)
         return -1;
     /* Damage is the better explanation of a broken rule. */
-    return checksum_verify(storage->checksum, error) ? -1 : result;
+    return storage_verify(storage, error) ? -1 : result;
 }
 
 static int check_object(struct pass pass, const ztfs_object *object, ztfs_error *error)
@@ -217,7 +215,7 @@ static int plan_object(struct run *run, ztfs_verify_report *report, const ztfs_o
         struct element_rules rules = element_rules_of(object, part);
         if (is_checkable(part->storage, &rules))
             job.bytes += part->nbytes;
-        summed = summed && (part->storage->checksum || zt_is_seekable(part->storage));
+        summed = summed && storage_is_summed(part->storage);
     }
     report->objects++;
     report->objects_summed += summed;

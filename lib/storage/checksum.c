@@ -98,8 +98,8 @@ int checksum_verify(struct checksum *checksum, ztfs_error *error)
     return result ? -1 : checksum_known_bad(checksum, error);
 }
 
-void checksum_follow_copy(struct checksum *checksum, uint64_t left, const ztfs_storage *source,
-                          ztfs_bytes latest)
+void checksum_follow(struct checksum *checksum, uint64_t left, const ztfs_storage *source,
+                     ztfs_bytes latest)
 {
     if (!checksum || checksum->verdict != UNCHECKED || left >= checksum->covers->size ||
         pthread_mutex_trylock(&checksum->lock) != 0)
@@ -112,9 +112,10 @@ void checksum_follow_copy(struct checksum *checksum, uint64_t left, const ztfs_s
     pthread_mutex_unlock(&checksum->lock);
 }
 
-void checksum_follow(struct checksum *checksum, uint64_t left)
+void checksum_follow_share(struct checksum *checksum, uint64_t done, uint64_t total)
 {
-    checksum_follow_copy(checksum, left, NULL, (ztfs_bytes){0});
+    uint64_t left = (uint64_t)((__uint128_t)(total - done) * checksum->covers->size / total);
+    checksum_follow(checksum, left, NULL, (ztfs_bytes){0});
 }
 
 bool checksum_same(const struct checksum *a, const struct checksum *b)

@@ -14,13 +14,14 @@ int checksum_verify(struct checksum *checksum, ztfs_error *error);
 
 /*
  * Keeps up with a sequential reader who has `left` bytes to go, while the bytes are in the
- * processor's cache. Never waits, and leaves any fault to checksum_verify().
+ * processor's cache. Never waits, and leaves any fault to checksum_verify(). `latest`, the copy
+ * just read from `source`, may save fetching those bytes again.
  */
-void checksum_follow(struct checksum *checksum, uint64_t left);
+void checksum_follow(struct checksum *checksum, uint64_t left, const ztfs_storage *source,
+                     ztfs_bytes latest);
 
-/* The same with the copy just read from `source`, which may save fetching those bytes again. */
-void checksum_follow_copy(struct checksum *checksum, uint64_t left, const ztfs_storage *source,
-                          ztfs_bytes latest);
+/* The same for a reader who has done `done` of `total`, in any unit. */
+void checksum_follow_share(struct checksum *checksum, uint64_t done, uint64_t total);
 
 bool checksum_same(const struct checksum *a, const struct checksum *b);
 

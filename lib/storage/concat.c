@@ -1,15 +1,9 @@
 /* A storage made of others, end to end. */
-#include "views/view.h"
-
-struct piece {
-    uint64_t start;
-    ztfs_storage *storage; /* never empty */
-};
+#include "storage.h"
 
 struct concat {
     ztfs_storage storage;
-    size_t count;
-    struct piece pieces[];
+    uint64_t starts[]; /* of each input */
 };
 
 /* The share of a range that lies in its first piece. */
@@ -21,17 +15,17 @@ struct share {
 static struct share first_share(const ztfs_storage *storage, uint64_t offset, uint64_t length)
 {
     const struct concat *concat = (const struct concat *)storage;
-    size_t low = 0, high = concat->count;
+    size_t low = 0, high = storage->input_count;
     while (high - low > 1) {
         size_t middle = low + (high - low) / 2;
-        if (concat->pieces[middle].start <= offset)
+        if (concat->starts[middle] <= offset)
             low = middle;
         else
             high = middle;
     }
-    const struct piece *piece = &concat->pieces[low];
-    uint64_t within = offset - piece->start;
-    return (struct share){piece->storage, within, min_u64(length, piece->storage->size - within)};
+    ztfs_storage *piece = storage->inputs[low]; /* the last to start there, so not an empty one */
+    uint64_t within = offset - concat->starts[low];
+    return (struct share){piece, within, min_u64(length, piece->size - within)};
 }
 
 static int read_concat(ztfs_storage *storage, void *out, uint64_t offset, size_t length,
@@ -72,26 +66,11 @@ static void advise_concat(ztfs_storage *storage, uint64_t offset, uint64_t lengt
 
 static const struct storage_ops concat_ops = {
     .encoding = "view",
+    .verifies_inputs = true,
     .read = read_concat,
     .borrow = borrow_concat,
     .advise = advise_concat,
 };
-
-/* Generated pieces have no file. What all the others have in common holds for the whole. */
-static void inherit(struct concat *concat)
-{
-    const ztfs_storage *first = NULL;
-    bool one_file = true, one_checksum = true;
-    for (size_t i = 0; i < concat->count; i++) {
-        const ztfs_storage *piece = concat->pieces[i].storage;
-        if (!first && piece->file)
-            first = piece;
-        one_file &= !first || piece->file == first->file;
-        one_checksum &= !first || piece->checksum == first->checksum;
-    }
-    concat->storage.file = first && one_file ? first->file : NULL;
-    concat->storage.checksum = first && one_checksum ? first->checksum : NULL;
-}
 
 ztfs_storage *storage_concat(ztfs_model *model, ztfs_storage *const *pieces, size_t count,
                              ztfs_error *error)
@@ -103,14 +82,11 @@ ztfs_storage *storage_concat(ztfs_model *model, ztfs_storage *const *pieces, siz
             return NULL;
         }
     }
-    struct concat *concat = storage_new(model, sizeof *concat + count * sizeof(struct piece),
-                                        &concat_ops, NULL, size, error);
+    struct concat *concat = storage_new_over(model, sizeof *concat + count * sizeof(uint64_t),
+                                             &concat_ops, pieces, count, size, error);
     if (!concat)
         return NULL;
-    uint64_t start = 0;
-    for (size_t i = 0; i < count; start += pieces[i++]->size)
-        if (pieces[i]->size > 0)
-            concat->pieces[concat->count++] = (struct piece){start, pieces[i]};
-    inherit(concat);
+    for (size_t i = 1; i < count; i++)
+        concat->starts[i] = concat->starts[i - 1] + pieces[i - 1]->size;
     return &concat->storage;
 }

@@ -1,6 +1,5 @@
 /* The one reader: any range of any part, with its checksum and its file watched. */
 #include "cache.h"
-#include "checksum.h"
 #include "model/model.h"
 
 /* Far enough behind a streaming reader that no late request or checksum still needs the bytes. */
@@ -40,15 +39,15 @@ static int clear_for_release(ztfs_storage *storage, uint64_t end, ztfs_bytes cop
                              ztfs_error *error)
 {
     ztfs_verify_mode mode = storage->model->options.verify;
-    if (mode == ZTFS_VERIFY_OFF || !storage->checksum)
+    if (storage->ops->verifies_inputs)
+        return 0;
+    if (mode == ZTFS_VERIFY_OFF)
         return storage_check_file(storage, error);
-    if (mode == ZTFS_VERIFY_OPEN || reaches_last_page(storage, end)) {
-        if (checksum_verify(storage->checksum, error))
-            return -1;
-    } else {
-        checksum_follow_copy(storage->checksum, storage->size - end, storage, copy);
-    }
-    return storage_check_file(storage, error) ? -1 : checksum_known_bad(storage->checksum, error);
+    if (mode != ZTFS_VERIFY_OPEN && !reaches_last_page(storage, end))
+        storage_follow(storage, end, copy);
+    else if (storage_verify(storage, error))
+        return -1;
+    return storage_health(storage, error);
 }
 
 int storage_read_verified(ztfs_storage *storage, void *out, uint64_t offset, size_t length,
@@ -97,16 +96,14 @@ int ztfs_borrow(const ztfs_part *part, const void **out, uint64_t offset, size_t
 
 int ztfs_check(const ztfs_part *part, ztfs_error *error)
 {
-    if (checksum_verify(part->storage->checksum, error))
+    if (storage_verify(part->storage, error))
         return -1;
     return storage_check_file(part->storage, error);
 }
 
 int ztfs_health(const ztfs_part *part, ztfs_error *error)
 {
-    if (storage_check_file(part->storage, error))
-        return -1;
-    return checksum_known_bad(part->storage->checksum, error);
+    return storage_health(part->storage, error);
 }
 
 void ztfs_advise(const ztfs_part *part, uint64_t offset, uint64_t length, ztfs_advice advice)

@@ -20,8 +20,12 @@ void *storage_new(ztfs_model *model, size_t struct_size, const struct storage_op
     storage->ops = ops;
     storage->model = model;
     storage->size = size;
+    storage->struct_size = struct_size;
     storage->inner = inner;
+    storage->inputs = &storage->inner;
     if (inner) {
+        storage->input_count = 1;
+        storage->origins = inner->origins;
         storage->file = inner->file;
         storage->checksum = inner->checksum;
     }
@@ -54,8 +58,16 @@ static void raw_advise(ztfs_storage *storage, uint64_t offset, uint64_t length, 
     file_advise(storage->file, storage->offset + offset, length, advice);
 }
 
-static const struct storage_ops raw_ops = {
-    .encoding = "raw", .read = raw_read, .borrow = raw_borrow, .advise = raw_advise};
+static bool raw_same(const ztfs_storage *a, const ztfs_storage *b)
+{
+    return file_same(a->file, b->file);
+}
+
+static const struct storage_ops raw_ops = {.encoding = "raw",
+                                           .read = raw_read,
+                                           .borrow = raw_borrow,
+                                           .advise = raw_advise,
+                                           .same = raw_same};
 
 ztfs_storage *storage_raw(ztfs_model *model, struct file *file, uint64_t offset, uint64_t length,
                           ztfs_error *error)
@@ -146,10 +158,10 @@ int storage_read(ztfs_storage *storage, void *out, uint64_t offset, size_t lengt
     return length > 0 ? storage->ops->read(storage, out, offset, length, error) : 0;
 }
 
-/* The place in the inner storage that lies as far along as `offset` does in this one. */
-static uint64_t scale_to_inner(const ztfs_storage *storage, uint64_t offset)
+/* The place in an input that lies as far along as `offset` does in this storage. */
+static uint64_t scale_to(const ztfs_storage *input, const ztfs_storage *storage, uint64_t offset)
 {
-    return (uint64_t)((__uint128_t)offset * storage->inner->size / storage->size);
+    return (uint64_t)((__uint128_t)offset * input->size / storage->size);
 }
 
 void storage_advise(ztfs_storage *storage, uint64_t offset, uint64_t length, ztfs_advice advice)
@@ -161,17 +173,15 @@ void storage_advise(ztfs_storage *storage, uint64_t offset, uint64_t length, ztf
         cache_drop_storage(storage->model->cache, storage);
     if (storage->ops->advise) {
         storage->ops->advise(storage, offset, length, advice);
-    } else if (storage->inner) {
-        uint64_t start = scale_to_inner(storage, offset);
-        uint64_t span = scale_to_inner(storage, offset + length) - start;
-        storage_advise(storage->inner, start,
-                       advice == ZTFS_PREFETCH ? min_u64(span, length) : span, advice);
+        return;
     }
-}
-
-int storage_check_file(const ztfs_storage *storage, ztfs_error *error)
-{
-    return storage->file ? file_check(storage->file, error) : 0;
+    for (size_t i = 0; i < storage->input_count; i++) {
+        ztfs_storage *input = storage->inputs[i];
+        uint64_t start = scale_to(input, storage, offset);
+        uint64_t span = scale_to(input, storage, offset + length) - start;
+        storage_advise(input, start, advice == ZTFS_PREFETCH ? min_u64(span, length) : span,
+                       advice);
+    }
 }
 
 int storage_scan_range(ztfs_storage *storage, uint64_t offset, uint64_t length,

@@ -82,11 +82,11 @@ static int check_stored(const ztfs_model *base, const char *name, const ztfs_par
     return 0;
 }
 
-/* The raw bytes below a storage, or NULL. Chunks lie scattered among other tensors' bytes. */
+/* The raw bytes below a storage, if they are its alone, or NULL. */
 static ztfs_storage *stored_bytes(ztfs_storage *storage)
 {
     while (storage && !storage_mapped(storage))
-        storage = same_text(storage->ops->encoding, "chunks") ? NULL : storage->inner;
+        storage = storage->ops->scattered ? NULL : storage->inner;
     return storage && storage->size > 0 ? storage : NULL;
 }
 

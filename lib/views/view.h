@@ -25,10 +25,6 @@ int view_skip(ztfs_model *view, const ztfs_object *object, const char *format_na
 /* If the source is a model's folder, adds its files other than the weights. Call it last. */
 int view_add_folder(ztfs_model *view, ztfs_error *error);
 
-/* NULL after filling the error. Each piece is verified as if it were read alone. */
-ztfs_storage *storage_concat(ztfs_model *model, ztfs_storage *const *pieces, size_t count,
-                             ztfs_error *error);
-
 /* The path of one of a parsed model's files, from the folder of its entry. */
 const char *path_in_folder(const ztfs_model *base, const struct file *file);
 

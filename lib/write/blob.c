@@ -1,13 +1,12 @@
 /* One pass over an input, which hashes it and may compress and write it. */
 #include "compress.h"
 #include "plan.h"
-#include "storage/checksum.h"
 
 struct pass {
     ztfs_writer *writer;
     struct hasher *hasher;
-    struct sink *sink;         /* NULL when only hashing */
-    struct checksum *checksum; /* the input's own, unless our digest will stand for it */
+    struct sink *sink;           /* NULL when only hashing */
+    const ztfs_storage *checked; /* the input, unless our digest will stand for its checksum */
     uint64_t left;
     bool zstd;
     bool refused; /* the fault was not the input's */
@@ -18,7 +17,8 @@ static int consume(struct pass *pass, ztfs_bytes piece, ztfs_error *error)
     ztfs_writer *writer = pass->writer;
     hasher_update(pass->hasher, piece.data, piece.size);
     pass->left -= piece.size;
-    checksum_follow(pass->checksum, pass->left);
+    if (pass->checked)
+        storage_follow(pass->checked, pass->checked->size - pass->left, (ztfs_bytes){0});
     if (pass->sink) {
         if ((pass->zstd ? compress_write(writer->compressor, piece, error)
                         : sink_write(pass->sink, piece, error)) < 0)
@@ -60,7 +60,7 @@ static int scan(ztfs_writer *writer, struct blob *blob, struct sink *sink, ztfs_
     struct pass pass = {.writer = writer,
                         .hasher = hasher,
                         .sink = sink,
-                        .checksum = comparable ? NULL : blob->part->storage->checksum,
+                        .checked = comparable ? NULL : blob->part->storage,
                         .left = blob->part->nbytes,
                         .zstd = blob->owner->encoding.zstd};
     if (storage_scan(blob->part->storage, take_piece, &pass, error) < 0)

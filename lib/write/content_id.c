@@ -1,7 +1,6 @@
 /* The content digest of .zt v2: SHA-256 over the objects' descriptions and their parts' XXH3. */
 #include "encoding/cbor.h"
 #include "plan.h"
-#include "storage/checksum.h"
 
 struct survey {
     const ztfs_progress *progress;
@@ -9,7 +8,7 @@ struct survey {
 
     /* Of the part that is being read. */
     struct hasher *hasher;
-    struct checksum *checksum;
+    const ztfs_storage *storage;
     uint64_t left;
 };
 
@@ -19,7 +18,7 @@ static int hash_piece(void *context, ztfs_bytes piece, ztfs_error *error)
     hasher_update(survey->hasher, piece.data, piece.size);
     survey->done += piece.size;
     survey->left -= piece.size;
-    checksum_follow(survey->checksum, survey->left);
+    storage_follow(survey->storage, survey->storage->size - survey->left, (ztfs_bytes){0});
     return progress_report(survey->progress, survey->done, survey->total, error);
 }
 
@@ -31,7 +30,7 @@ static int find_digest(struct digest *out, const ztfs_part *part, struct survey 
     AUTO_FREE struct hasher *hasher = survey->hasher = hasher_new(DIGEST_XXH3);
     if (!hasher)
         return fail_memory(error);
-    survey->checksum = part->storage->checksum;
+    survey->storage = part->storage;
     survey->left = part->nbytes;
     if (storage_scan(part->storage, hash_piece, survey, error) < 0 || ztfs_check(part, error) < 0)
         return -1;

@@ -252,10 +252,30 @@ static int read_chunks(ztfs_storage *storage, void *out, uint64_t offset, size_t
     return 0;
 }
 
+static bool same_chunks(const ztfs_storage *left, const ztfs_storage *right)
+{
+    const struct chunks *a = (const struct chunks *)left, *b = (const struct chunks *)right;
+    bool same =
+        a->rank == b->rank && a->count == b->count && a->pipeline.count == b->pipeline.count &&
+        memcmp(a->axes, b->axes, a->rank * sizeof *a->axes) == 0 &&
+        bytes_equal((ztfs_bytes){a->fill, a->fill_size}, (ztfs_bytes){b->fill, b->fill_size});
+    for (size_t i = 0; same && i < a->pipeline.count; i++)
+        same = a->pipeline.filters[i].kind == b->pipeline.filters[i].kind &&
+               a->pipeline.filters[i].parameter == b->pipeline.filters[i].parameter;
+    for (size_t i = 0; same && i < a->count; i++) {
+        const struct chunk *x = &a->table[i], *y = &b->table[i];
+        same = x->cell == y->cell && x->offset == y->offset && x->size == y->size &&
+               x->filter_mask == y->filter_mask;
+    }
+    return same;
+}
+
 static const struct storage_ops chunk_ops = {
     .encoding = "chunks",
+    .scattered = true,
     .read = read_chunks,
     .decode = gather_range,
+    .same = same_chunks,
 };
 
 /* ---- Making the storage -------------------------------------------------------------------- */

@@ -130,7 +130,15 @@ static int read_values(ztfs_storage *storage, void *out, uint64_t offset, size_t
     return walk.run.failed ? fail(error, EIO, "malformed protobuf in a tensor's values") : 0;
 }
 
-static const struct storage_ops repeated_ops = {.encoding = "varints", .read = read_values};
+static bool same_field(const ztfs_storage *left, const ztfs_storage *right)
+{
+    struct repeated_field a = ((const struct repeated *)left)->field;
+    struct repeated_field b = ((const struct repeated *)right)->field;
+    return a.number == b.number && a.type == b.type && a.width == b.width && a.as_bool == b.as_bool;
+}
+
+static const struct storage_ops repeated_ops = {
+    .encoding = "varints", .read = read_values, .same = same_field};
 
 static uint64_t count_values(struct walk *walk, struct buffer *restarts, ztfs_storage *message)
 {

@@ -183,6 +183,7 @@ static ztfs_storage *large_stream_new(ztfs_model *model, ztfs_storage *stored, u
     static const struct storage_ops ops = {.encoding = "deflate",
                                            .read = storage_read_blocks,
                                            .decode = decode_large,
+                                           .same = storage_has_no_parameters,
                                            .destroy = destroy_large};
     struct restart_table *restarts = restart_table_of(model, error);
     struct large_stream *stream =

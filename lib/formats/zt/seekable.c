@@ -216,8 +216,10 @@ static void seekable_destroy(ztfs_storage *storage)
 }
 
 static const struct storage_ops seekable_ops = {.encoding = "zstd",
+                                                .checks_itself = true,
                                                 .read = seekable_read,
                                                 .decode = seekable_decode,
+                                                .same = storage_has_no_parameters,
                                                 .destroy = seekable_destroy};
 
 bool zt_is_seekable(const ztfs_storage *storage)
