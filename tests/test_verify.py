@@ -98,7 +98,10 @@ def test_a_large_csr_is_checked_to_its_end():
     assert "row 29999 are not strictly increasing" in failure("m.zt")
 
 
-def test_a_repeat_is_found_among_more_unsorted_coordinates_than_fit_the_table():
+@pytest.mark.parametrize("scratch", [".", "missing"])
+def test_a_repeat_is_found_among_more_unsorted_coordinates_than_fit_the_table(scratch, monkeypatch):
+    monkeypatch.setenv("TMPDIR", scratch)
+
     def model(cells):
         coords = np.concatenate([cells % 4096, cells // 4096]).astype("<u4").tobytes()
         return zt.write("m.zt", {"w": zt.tensor("zt.sparse_coo/1", [4096, 4096],
@@ -109,3 +112,4 @@ def test_a_repeat_is_found_among_more_unsorted_coordinates_than_fit_the_table():
     assert verdict(model(cells)).startswith("ok")
     cells[-1] = np.random.default_rng(SEED).integers(4_000_000)
     assert "value 4299999 repeats" in failure(model(cells))
+    assert "value 1 repeats" in failure(model(np.zeros_like(cells)))

@@ -1,5 +1,6 @@
 /* The rules for a tensor's bytes: the values of some types, and the indices of sparse layouts. */
 #include "profiles.h"
+#include "scratch.h"
 #include "types.h"
 
 #include <endian.h>
@@ -215,7 +216,7 @@ static int cells_are_sorted(struct cells *cells, ztfs_error *error)
 struct cell_set {
     uint64_t *slots;
     uint64_t slot_count, used;
-    uint64_t share, share_count;
+    uint64_t share_count;
     uint64_t seed; /* unpredictable, so that no file can crowd one share or slot */
 };
 
@@ -232,30 +233,104 @@ static uint64_t spread(uint32_t hash, uint64_t count)
     return hash * count >> 32;
 }
 
-static int check_share(struct cells *cells, struct cell_set *set, ztfs_error *error)
+static uint64_t share_of(const struct cell_set *set, uint64_t cell)
 {
+    return spread(scramble(cell ^ set->seed) >> 32, set->share_count);
+}
+
+static void clear_set(struct cell_set *set)
+{
+    memset(set->slots, 0, set->slot_count * sizeof *set->slots);
+    set->used = 0;
+}
+
+/* False if the cell was there already. The set must not be full. */
+static bool add_cell(struct cell_set *set, uint64_t cell)
+{
+    uint64_t slot = spread((uint32_t)scramble(cell ^ set->seed), set->slot_count);
+    while (set->slots[slot] != 0 && set->slots[slot] != cell + 1)
+        slot = slot + 1 < set->slot_count ? slot + 1 : 0;
+    bool fresh = set->slots[slot] == 0;
+    set->slots[slot] = cell + 1;
+    set->used += fresh;
+    return fresh;
+}
+
+/* Takes a pass over all cells. */
+static int check_share(struct cells *cells, struct cell_set *set, uint64_t share, ztfs_error *error)
+{
+    clear_set(set);
     for (uint64_t first = 0; first < cells->total; first += BATCH) {
         if (read_cells(cells, first, error))
             return -1;
         for (size_t i = 0; i < cells->count; i++) {
-            uint64_t key = cells->values[i] + 1, hash = scramble(key ^ set->seed);
-            if (spread(hash >> 32, set->share_count) != set->share)
+            if (share_of(set, cells->values[i]) != share)
                 continue;
-            uint64_t slot = spread((uint32_t)hash, set->slot_count);
-            while (set->slots[slot] != 0 && set->slots[slot] != key)
-                slot = slot + 1 < set->slot_count ? slot + 1 : 0;
-            if (set->slots[slot] == key)
+            if (!add_cell(set, cells->values[i]))
                 return fail(error, EINVAL, "value %" PRIu64 " repeats an earlier one's coordinates",
                             first + i);
-            set->slots[slot] = key;
-            if (++set->used == set->slot_count)
+            if (set->used == set->slot_count)
                 return fail(error, ENOMEM, "too many unsorted coordinates to check");
         }
     }
     return 0;
 }
 
-/* Takes one pass for each share, which fills two thirds of the table. */
+/* The cells dealt out to one pile for each share, in scratch space, to spare those passes. */
+struct piles {
+    struct scratch room;
+    uint64_t capacity; /* of each; a pile of this size is not to be trusted */
+    uint64_t *sizes;
+};
+
+/* Writes the last `count` cells of a pile. */
+static void save_cells(struct piles *piles, uint64_t share, const uint64_t *cells, uint64_t count)
+{
+    uint64_t *size = &piles->sizes[share];
+    if (*size < piles->capacity &&
+        !scratch_write(&piles->room, cells, count * sizeof *cells,
+                       (share * piles->capacity + *size - count) * sizeof *cells))
+        *size = piles->capacity;
+}
+
+/* Meanwhile the set's slots hold the top of each pile. */
+static int deal_cells(struct piles *piles, struct cells *cells, const struct cell_set *set,
+                      ztfs_error *error)
+{
+    uint64_t top = set->slot_count / set->share_count;
+    for (uint64_t first = 0; first < cells->total; first += BATCH) {
+        if (read_cells(cells, first, error))
+            return -1;
+        for (size_t i = 0; i < cells->count; i++) {
+            uint64_t share = share_of(set, cells->values[i]), at = piles->sizes[share]++ % top;
+            set->slots[share * top + at] = cells->values[i];
+            if (at + 1 == top)
+                save_cells(piles, share, set->slots + share * top, top);
+        }
+    }
+    for (uint64_t share = 0; share < set->share_count; share++)
+        save_cells(piles, share, set->slots + share * top, piles->sizes[share] % top);
+    return 0;
+}
+
+static bool pile_is_distinct(const struct piles *piles, uint64_t share, struct cell_set *set,
+                             uint64_t batch[BATCH])
+{
+    uint64_t size = piles->sizes[share];
+    bool distinct = size < piles->capacity;
+    ztfs_error ignored;
+    clear_set(set);
+    for (uint64_t first = 0; distinct && first < size; first += BATCH) {
+        size_t count = min_u64(BATCH, size - first);
+        distinct = scratch_read(&piles->room, batch, count * sizeof *batch,
+                                (share * piles->capacity + first) * sizeof *batch, &ignored) == 0;
+        for (size_t i = 0; distinct && i < count; i++)
+            distinct = add_cell(set, batch[i]);
+    }
+    return distinct;
+}
+
+/* A share fills two thirds of the table. One whose pile does not clear it gets its own pass. */
 static int check_distinct_cells(struct cells *cells, ztfs_error *error)
 {
     struct timespec now;
@@ -265,16 +340,19 @@ static int check_distinct_cells(struct cells *cells, ztfs_error *error)
         .share_count = divide_up(cells->total, MAX_CELL_SLOTS / 3 * 2),
         .seed = scramble((uint64_t)now.tv_nsec ^ (uintptr_t)cells),
     };
-    AUTO_FREE uint64_t *slots = malloc(set.slot_count * sizeof *slots);
-    if (!slots)
+    AUTO_FREE uint64_t *slots = set.slots = malloc(set.slot_count * sizeof *slots);
+    AUTO_FREE uint64_t *sizes = calloc(set.share_count, sizeof *sizes);
+    if (!slots || !sizes)
         return fail_memory(error);
-    for (set.slots = slots; set.share < set.share_count; set.share++) {
-        memset(slots, 0, set.slot_count * sizeof *slots);
-        set.used = 0;
-        if (check_share(cells, &set, error))
-            return -1;
-    }
-    return 0;
+    struct piles piles = {.capacity = MAX_CELL_SLOTS / 4 * 3, .sizes = sizes};
+    bool dealt = set.share_count > 1 && set.share_count <= set.slot_count &&
+                 scratch_open(&piles.room, set.share_count * piles.capacity * sizeof *slots);
+    int result = dealt ? deal_cells(&piles, cells, &set, error) : 0;
+    for (uint64_t share = 0; result == 0 && share < set.share_count; share++)
+        if (!dealt || !pile_is_distinct(&piles, share, &set, cells->values))
+            result = check_share(cells, &set, share, error);
+    scratch_close(&piles.room);
+    return result;
 }
 
 static int check_coo(const ztfs_object *object, ztfs_error *error)

@@ -7,11 +7,15 @@
  *
  * A view that crosses its input (a transposition, say) needs a little of all of it for each row of
  * the result. So it is made in bands of many rows, which the cache keeps for the reads that follow.
+ * Encoded input that is larger than the cache would be decoded again for each band, so it is first
+ * copied to scratch space in one pass, as tiles, of each of which a band then needs one range.
  */
 #include "cache.h"
 #include "gather.h"
 #include "model/model.h"
 #include "model/types.h"
+#include "scratch.h"
+#include "tile.h"
 #include "units.h"
 
 /* A band of mapped input takes runs this long from it, so that whole cache lines are used. */
@@ -34,8 +38,17 @@
 #define WINDOW (256 * KIB)
 #define MAX_WINDOW_WASTE 64
 
+#define MAX_TILE (8 * MIB)
+
+struct spill {
+    pthread_mutex_t lock; /* guards the rest */
+    struct scratch tiles;
+    uint64_t bands_left; /* until the tiles have paid for themselves, and are given up */
+};
+
 struct strided {
     ztfs_storage base;
+    struct spill *spill; /* or NULL */
     size_t width;
     size_t rank;
     struct axis axes[];
@@ -127,10 +140,125 @@ static int read_view(ztfs_storage *storage, void *out, uint64_t offset, size_t l
     return read_in_units(storage, read_elements, width, out, offset, length, error);
 }
 
+/* ---- Spilling ------------------------------------------------------------------------------ */
+
+/* The tile that a pass over all of them has come to, and the band that the pass is for. */
+struct tiling {
+    struct strided *view;
+    uint64_t whole[ZTFS_MAX_RANK], origin[ZTFS_MAX_RANK], shape[ZTFS_MAX_RANK];
+    uint64_t position, size; /* in the scratch space */
+    void *out;
+    uint64_t offset, length;
+    ztfs_error *error;
+};
+
+/* Halves the view along its longest step, and so goes through the input in order. */
+static int visit_tiles(struct tiling *tiling, int (*visit)(struct tiling *))
+{
+    const struct strided *view = tiling->view;
+    size_t longest = 0;
+    tiling->size = view->width;
+    for (size_t i = 0; i < view->rank; i++) {
+        tiling->size *= tiling->shape[i];
+        if (tiling->shape[longest] == 1 ||
+            (tiling->shape[i] > 1 && view->axes[i].in_step > view->axes[longest].in_step))
+            longest = i;
+    }
+    if (tiling->size <= MAX_TILE) {
+        int result = visit(tiling);
+        tiling->position += tiling->size;
+        return result;
+    }
+    uint64_t count = tiling->shape[longest], half = count / 2;
+    tiling->shape[longest] = half;
+    int result = visit_tiles(tiling, visit);
+    tiling->origin[longest] += half;
+    tiling->shape[longest] = count - half;
+    if (result == 0)
+        result = visit_tiles(tiling, visit);
+    tiling->origin[longest] -= half;
+    tiling->shape[longest] = count;
+    return result;
+}
+
+#define NO_ROOM 1
+
+static int save_tile(struct tiling *tiling)
+{
+    const struct strided *view = tiling->view;
+    struct box box = {.width = view->width, .rank = view->rank};
+    uint64_t at = 0, step = view->width;
+    for (size_t i = view->rank; i-- > 0; step *= tiling->shape[i]) {
+        box.axes[i] = (struct axis){tiling->shape[i], view->axes[i].in_step, step};
+        at += tiling->origin[i] * view->axes[i].in_step;
+    }
+    AUTO_FREE uint8_t *window = malloc(WINDOW + tiling->size);
+    if (!window)
+        return fail_memory(tiling->error);
+    uint8_t *tile = window + WINDOW;
+    if (gather_encoded(tile, view->base.inner, at, &box, window, tiling->error) < 0)
+        return -1;
+    return scratch_write(&view->spill->tiles, tile, tiling->size, tiling->position) ? 0 : NO_ROOM;
+}
+
+static int read_saved(void *context, void *out, uint64_t offset, size_t length, ztfs_error *error)
+{
+    const struct tiling *tiling = context;
+    return scratch_read(&tiling->view->spill->tiles, out, length, tiling->position + offset, error);
+}
+
+static int load_tile(struct tiling *tiling)
+{
+    const struct strided *view = tiling->view;
+    struct tile tile = {view->width, view->rank, tiling->whole, tiling->origin, tiling->shape};
+    return tile_fill(&tile, read_saved, tiling, tiling->out, tiling->offset, tiling->length,
+                     tiling->error);
+}
+
+/* Needs the lock. Returns 0, -1 or NO_ROOM. */
+static int read_spilled(struct strided *view, void *out, uint64_t offset, size_t length,
+                        ztfs_error *error)
+{
+    struct spill *spill = view->spill;
+    struct tiling tiling = {view, .out = out, .offset = offset, .length = length, .error = error};
+    for (size_t i = 0; i < view->rank; i++)
+        tiling.whole[i] = tiling.shape[i] = view->axes[i].count;
+    int result = 0;
+    if (spill->bands_left == 0) {
+        spill->bands_left = divide_up(view->base.size, view->base.block_size);
+        result = scratch_open(&spill->tiles, view->base.size) ? visit_tiles(&tiling, save_tile)
+                                                              : NO_ROOM;
+        tiling.position = 0;
+    }
+    if (result == 0)
+        result = visit_tiles(&tiling, load_tile);
+    spill->bands_left = result == 0 ? spill->bands_left - 1 : 0;
+    if (spill->bands_left == 0)
+        scratch_close(&spill->tiles);
+    return result;
+}
+
 static int make_band(ztfs_storage *storage, uint64_t index, void *out, size_t size,
                      ztfs_error *error)
 {
-    return read_elements(storage, out, index * storage->block_size, size, error);
+    struct strided *view = (struct strided *)storage;
+    uint64_t offset = index * storage->block_size;
+    int result = NO_ROOM;
+    if (view->spill) {
+        pthread_mutex_lock(&view->spill->lock);
+        result = read_spilled(view, out, offset, size, error);
+        pthread_mutex_unlock(&view->spill->lock);
+    }
+    return result == NO_ROOM ? read_elements(storage, out, offset, size, error) : result;
+}
+
+static void destroy_view(ztfs_storage *storage)
+{
+    struct spill *spill = ((struct strided *)storage)->spill;
+    if (spill) {
+        scratch_close(&spill->tiles);
+        pthread_mutex_destroy(&spill->lock);
+    }
 }
 
 /* ---- Planning ------------------------------------------------------------------------------ */
@@ -208,18 +336,25 @@ static void plan_bands(struct strided *view)
     storage->block_size = band - band % (band >= row ? row : view->width);
 }
 
-/* Nothing but a copy on disk would spare those passes, so the user is told, once. */
-static int note_many_passes(const struct strided *view, ztfs_error *error)
+/* A view that repeats its input could fill any disk. The user is told of the others, once. */
+static int plan_spill(struct strided *view, ztfs_error *error)
 {
-    static const char note[] = "a compressed tensor that is stored transposed is larger than the "
-                               "cache, so reading it takes several passes; -o cache=SIZE helps";
+    static const char note[] =
+        "a compressed tensor that is stored transposed is larger than the cache, so it is read "
+        "through a temporary file, or in many passes if there is no room; -o cache=SIZE avoids "
+        "that";
     const ztfs_storage *storage = &view->base;
     const ztfs_info *info = &storage->model->info;
     size_t axis = find_crossing_axis(view);
     if (storage_mapped(storage->inner) || axis == view->rank ||
+        storage->size > storage->inner->size ||
         input_span(view->axes + axis, view->rank - axis, view->width) <=
             cache_stats(storage->model->cache).capacity)
         return 0;
+    view->spill = model_alloc(storage->model, 1, sizeof *view->spill);
+    if (!view->spill)
+        return fail_memory(error);
+    pthread_mutex_init(&view->spill->lock, NULL);
     for (size_t i = 0; i < info->note_count; i++)
         if (strcmp(info->notes[i], note) == 0)
             return 0;
@@ -250,7 +385,7 @@ ztfs_storage *storage_strided(ztfs_model *model, ztfs_storage *inner, size_t wid
                               bool *reordered, ztfs_error *error)
 {
     static const struct storage_ops ops = {
-        .encoding = "strided", .read = read_view, .decode = make_band};
+        .encoding = "strided", .read = read_view, .decode = make_band, .destroy = destroy_view};
     uint64_t size, reach = 0;
     if (check_view(&size, &reach, inner, width, first, shape, strides, rank, error) < 0)
         return NULL;
@@ -274,5 +409,5 @@ ztfs_storage *storage_strided(ztfs_model *model, ztfs_storage *inner, size_t wid
     memcpy(view->axes, box.axes, axes_size);
     plan_bands(view);
     *reordered = true;
-    return note_many_passes(view, error) < 0 ? NULL : &view->base;
+    return plan_spill(view, error) < 0 ? NULL : &view->base;
 }

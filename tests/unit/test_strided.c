@@ -3,6 +3,7 @@
 
 #include "model/model.h"
 #include "storage/gather.h"
+#include "storage/tile.h"
 
 #define MAX_TEST_RANK 5
 
@@ -171,8 +172,66 @@ START_TEST(large_transpositions_are_made_in_bands)
 }
 END_TEST
 
-START_TEST(an_encoded_input_is_passed_over_once_for_each_band)
+START_TEST(an_encoded_input_larger_than_the_cache_is_passed_over_once)
 {
+    const struct view views[] = {
+        {4, 2, 0, {1500, 3001}, {1, 1500}},
+        {8, 2, 5, {1100001, 2}, {1, 1100001}},
+        {16, 3, 0, {900, 601, 2}, {1, 900, 900 * 601}},
+    };
+    setenv("TMPDIR", ".", 1);
+    struct input input = random_input(18 * MIB, false, 3 * MIB);
+    bool reordered;
+    ztfs_storage *storage = open_view(&input, &views[_i], &reordered);
+    AUTO_FREE uint8_t *expected = gather_naively(input.bytes, &views[_i], storage->size);
+    assert_range(storage, expected, 0, storage->size);
+    struct stream *stream = (struct stream *)input.storage;
+    ck_assert_uint_eq(stream->rewinds, 0);
+    assert_ranges(storage, expected);
+    ztfs_close(input.model);
+}
+END_TEST
+
+static int read_tile(void *bytes, void *out, uint64_t offset, size_t length, ztfs_error *failure)
+{
+    (void)failure;
+    memcpy(out, (const uint8_t *)bytes + offset, length);
+    return 0;
+}
+
+START_TEST(a_tile_fills_its_own_bytes_and_no_others)
+{
+    for (int round = 0; round < 2000; round++) {
+        struct view view = {.width = 1 + random_below(4), .rank = 1 + random_below(4)};
+        uint64_t whole[MAX_TEST_RANK], origin[MAX_TEST_RANK], count = 1, size = view.width;
+        for (size_t i = view.rank; i-- > 0; count *= whole[i]) {
+            whole[i] = 1 + random_below(5);
+            origin[i] = random_below(whole[i]);
+            view.shape[i] = 1 + random_below(whole[i] - origin[i]);
+            view.strides[i] = count;
+            view.first += origin[i] * count;
+            size *= view.shape[i];
+        }
+        uint8_t bytes[2500], actual[sizeof bytes] = {0};
+        for (size_t i = 0; i < sizeof bytes; i++)
+            bytes[i] = 1 + random_below(255);
+        AUTO_FREE uint8_t *own = gather_naively(bytes, &view, size);
+        struct tile tile = {view.width, view.rank, whole, origin, view.shape};
+        uint64_t end = count * view.width, cut = random_below(end + 1), filled = 0;
+        assert_ok(tile_fill(&tile, read_tile, own, actual, 0, cut, &error));
+        ck_assert_uint_eq(actual[min_u64(cut, sizeof actual - 1)] * (cut < end), 0);
+        assert_ok(tile_fill(&tile, read_tile, own, actual + cut, cut, end - cut, &error));
+        for (size_t i = 0; i < sizeof actual; i++)
+            filled += actual[i] != 0;
+        AUTO_FREE uint8_t *again = gather_naively(actual, &view, size);
+        ck_assert(filled == size && memcmp(again, own, size) == 0);
+    }
+}
+END_TEST
+
+START_TEST(without_scratch_space_an_encoded_input_is_passed_over_once_for_each_band)
+{
+    setenv("TMPDIR", "missing", 1);
     const struct view view = {4, 2, 0, {1000, 1000}, {1, 1000}};
     const size_t size = 4000000, piece = 4000;
     struct input input = random_input(size, false, size / 2);
@@ -294,7 +353,9 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, random_views_match_a_naive_gather, 0, 6);
     tcase_add_loop_test(tests, large_transpositions_are_made_in_bands, 0, 10);
-    tcase_add_test(tests, an_encoded_input_is_passed_over_once_for_each_band);
+    tcase_add_loop_test(tests, an_encoded_input_larger_than_the_cache_is_passed_over_once, 0, 3);
+    tcase_add_test(tests, a_tile_fills_its_own_bytes_and_no_others);
+    tcase_add_test(tests, without_scratch_space_an_encoded_input_is_passed_over_once_for_each_band);
     tcase_add_test(tests, the_portable_transposition_is_right_too);
     tcase_add_test(tests, a_view_that_is_in_order_is_a_slice);
     tcase_add_loop_test(tests, a_vast_broadcast_is_read_by_range, 0, 2);
