@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from fixtures import npz
-from support import SEED, mounted, refusal, run, sidecar, skipped, tensors
+from support import SEED, mounted, refusal, run, sidecar, skipped, status, tensors
 
 TYPES = {
     "u1": ("u8", None), "u2": ("u16", None), "u4": ("u32", None), "u8": ("u64", None),
@@ -117,6 +117,18 @@ def test_what_a_bare_file_cannot_show_is_named(content, shown, reason):
     with mounted("a.npy", "ro") as root:
         assert list(tensors(root)) == shown
         assert [reason in text for text in skipped(root).values()] == [True]
+
+
+def test_a_confined_mount_reorders_a_large_deflated_array_in_a_temporary_file(monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(Path.cwd()))
+    array = np.asfortranarray(np.arange(3 << 20, dtype="u4").reshape(1024, -1))
+    Path("m.npz").write_bytes(npz.archive([npz.member("w.npy", npz.npy(array), deflate=True)]))
+    with mounted("m.npz", "ro,cache=4M") as root, open(root / "w", "rb", buffering=0) as file:
+        scratch, = (link for link in Path(f"/proc/{status(root)['pid']}/fd").iterdir()
+                    if str(link.readlink()).startswith(f"{Path.cwd()}/ztfs-"))
+        start = file.read(100)
+        assert scratch.stat().st_size == array.nbytes
+        assert start + file.read() == array.tobytes("C")
 
 
 def test_strict_refuses_only_what_needs_converting():

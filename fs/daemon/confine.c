@@ -1,5 +1,7 @@
 #include "confine.h"
 
+#include "scratch.h"
+
 #include <execinfo.h>
 #include <linux/capability.h>
 #include <stdio.h>
@@ -67,6 +69,7 @@ int confine(char in_force[CONFINEMENT_SIZE], const struct plan *plan, ztfs_error
 {
     bool writable = !plan->options.read_only;
     load_unwinder();
+    scratch_prepare();
     if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 || drop_capabilities(plan->source, writable) < 0)
         return fail_errno(error, "%s: cannot give up privileges", plan->source);
 

@@ -14,7 +14,7 @@ static const char *const always[] = {
     /* descriptors that it holds */
     "read", "readv", "pread64", "preadv", "write", "writev", "pwrite64", "pwritev", "lseek",
     "close", "dup", "dup2", "dup3", "poll", "ppoll", "sendmsg", "recvmsg", "pipe", "pipe2",
-    "splice", "vmsplice", "eventfd2", "signalfd4", "memfd_create", "flock",
+    "splice", "vmsplice", "eventfd2", "signalfd4", "memfd_create", "flock", "fallocate",
     /* looking at files */
     "fstat", "stat", "lstat", "newfstatat", "statx", "statfs", "fstatfs", "access", "faccessat",
     "faccessat2", "readlink", "readlinkat", "getdents64", "getcwd", "fgetxattr", "getxattr",
@@ -31,7 +31,7 @@ static const char *const always[] = {
 /* Landlock bounds those that take a path. */
 static const char *const for_writing[] = {
     "mkdir", "mkdirat", "rmdir", "unlink", "unlinkat", "rename", "renameat", "renameat2", "link",
-    "linkat", "ftruncate", "fallocate", "copy_file_range", "fsync", "fdatasync", "syncfs",
+    "linkat", "ftruncate", "copy_file_range", "fsync", "fdatasync", "syncfs",
     "sync_file_range", "sync_file_range2", NULL};
 
 static const char *const for_instruments[] = {
