@@ -159,5 +159,9 @@ ztfs_model *steps_layer(ztfs_model *source, ztfs_error *error)
         ztfs_close(model);
         model = above;
     }
+    if (model && model != source && step_note_roundings(model, error)) {
+        ztfs_close(model);
+        return NULL;
+    }
     return model;
 }

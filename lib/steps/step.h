@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "model/model.h"
+#include "numeric/floats.h"
 
 #include <jansson.h>
 
@@ -76,3 +76,64 @@ bool step_matches(const char *glob, const char *name);
 
 /* Fails with "`what` matches no name", and gives an example of the parent's names. */
 int step_fail_unmatched(const ztfs_model *model, const char *what, ztfs_error *error);
+
+/* ---- Values (values.c) --------------------------------------------------------------------- */
+
+/*
+ * A computed tensor is shown rounded, so that every step gives a whole model. But that rounding is
+ * provisional: the next step gets the f32 values behind it, and so only the last one takes effect.
+ * A storage of such values is only ever read in whole elements, into aligned memory.
+ */
+
+/* The f32 elements of a tensor of `owner`, to compute with. Refuses weights that are packed. */
+ztfs_storage *step_values(ztfs_model *model, const ztfs_model *owner, const ztfs_object *object,
+                          ztfs_error *error);
+
+/* The f32 behind a provisional rounding, or NULL if the tensor is what its bytes say. */
+ztfs_storage *step_unrounded(const ztfs_object *object);
+
+/* Adds `like` with new values, provisionally in its own type, or in Q8_0 if it is of blocks. */
+int step_add_values(ztfs_model *model, const ztfs_object *like, ztfs_storage *values,
+                    ztfs_error *error);
+
+/* The same in any type. `rounded`, unless NULL, is a quicker way to the bytes of that type. */
+int step_add_values_as(ztfs_model *model, const ztfs_object *like, ztfs_storage *values,
+                       const struct codec *codec, ztfs_storage *rounded, ztfs_error *error);
+
+/* The smallest run of a row that can be moved: one element, or one block. */
+struct grain {
+    uint64_t elements, bytes;
+};
+
+typedef ztfs_storage *rearranger(ztfs_model *model, ztfs_storage *source, struct grain grain,
+                                 const void *context, ztfs_error *error);
+
+/* Adds `like`, a copy of a tensor with a new name or shape, made of that tensor's own elements. */
+int step_add_rearranged(ztfs_model *model, const ztfs_object *like, rearranger *rearrange,
+                        const void *context, ztfs_error *error);
+
+/* After the last step: tells the user of provisional roundings that lose much. */
+int step_note_roundings(ztfs_model *model, ztfs_error *error);
+
+/* ---- Packed weights (packed.c) ------------------------------------------------------------- */
+
+/* Fails if `name`, which need not exist, is a quantized weight of `owner` or one of its scales. */
+int step_refuse_packed(const ztfs_model *owner, const char *name, ztfs_error *error);
+
+/* ---- Notes (naming.c) ---------------------------------------------------------------------- */
+
+/* Tensors of which the same is to be said. Start from zero. */
+struct tally {
+    const char *first;
+    size_t count;
+};
+
+static inline void tally_add(struct tally *tally, const char *name)
+{
+    if (tally->count++ == 0)
+        tally->first = name;
+}
+
+/* Notes "`what`: 'FIRST' and N more", unless there are none. */
+int tally_note(const struct tally *tally, ztfs_model *model, ztfs_error *error, const char *what,
+               ...) ZTFS_PRINTF(4, 5);
