@@ -1,5 +1,5 @@
 /*
- * ggml's quantized blocks.
+ * ggml's blocks of evenly spaced integers: Q4_0 to Q8_1, and the K types.
  *
  * A block holds 32 or 256 small integers, and f16 factors that turn them into values. In a block
  * of 256, each run of 16 or 32 integers has a small scale of its own, and perhaps a minimum, by
@@ -17,23 +17,13 @@ static float adding(float value)
     return isnan(value) ? value : -value;
 }
 
-/* 16 in each lane whose bit is set in a little-endian mask of two bytes. */
-static inline lanes fifth_bits(const uint8_t *mask)
-{
-    typedef uint64_t halves __attribute__((vector_size(GROUP_ELEMENTS)));
-    const uint64_t every_byte = UINT64_MAX / 0xff;
-    const lanes bit = {1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128};
-    lanes spread = (lanes)(halves){mask[0] * every_byte, mask[1] * every_byte};
-    return (lanes)((spread & bit) == bit) & 16;
-}
-
-/* The reverse, for 32 integers. The product gathers one bit of each byte in its top byte. */
+/* Masks the fifth bits of 32 integers. The product gathers a bit of each byte in its top byte. */
 static inline void put_fifth_bits(uint8_t mask[4], const uint8_t *quants)
 {
     for (size_t i = 0; i < 4; i++) {
         uint64_t eight;
         memcpy(&eight, quants + 8 * i, sizeof eight);
-        mask[i] = (eight >> 4 & UINT64_MAX / 0xff) * UINT64_C(0x0102040810204080) >> 56;
+        mask[i] = (eight >> 4 & EVERY_BYTE) * UINT64_C(0x0102040810204080) >> 56;
     }
 }
 
@@ -90,7 +80,7 @@ static void unpack_q5_0(struct tile *tile, size_t first_group, const void *bytes
     const struct q5_0 *block = bytes;
     float scale = from_half(block->scale);
     for (size_t g = 0; g < 2; g++) {
-        lanes quants = plane(block->low, 16, 4, g) | fifth_bits(block->high + 2 * g);
+        lanes quants = plane(block->low, 16, 4, g) | (set_bits(block->high + 2 * g) & 16);
         put_group(tile, first_group + g, quants - 16, scale, 0);
     }
 }
@@ -113,7 +103,7 @@ static void unpack_q5_1(struct tile *tile, size_t first_group, const void *bytes
     const struct q5_1 *block = bytes;
     float scale = from_half(block->scale), offset = adding(from_half(block->minimum));
     for (size_t g = 0; g < 2; g++) {
-        lanes quants = plane(block->low, 16, 4, g) | fifth_bits(block->high + 2 * g);
+        lanes quants = plane(block->low, 16, 4, g) | (set_bits(block->high + 2 * g) & 16);
         put_group(tile, first_group + g, quants, scale, offset);
     }
 }
@@ -147,24 +137,17 @@ static void pack_q8_0(void *bytes, const struct fit *fit, size_t index)
     memcpy(block->quants, fit->quants + 32 * index, 32);
 }
 
-/* The IQ4 types store indexes into these levels, which lie closer together near zero. */
-static inline lanes to_levels(lanes indexes)
-{
-    static const int8_t levels[16] = {-127, -104, -83, -65, -49, -35, -22, -10,
-                                      1,    13,   25,  38,  53,  69,  89,  113};
-    lanes quants = {0};
-#pragma GCC unroll 16
-    for (uint8_t level = 0; level < 16; level++)
-        quants |= (lanes)(indexes == level) & (uint8_t)levels[level];
-    return quants;
-}
+struct q8_1 {
+    half scale, sum; /* the sum only speeds up products */
+    uint8_t quants[32];
+};
 
-static void unpack_iq4_nl(struct tile *tile, size_t first_group, const void *bytes)
+static void unpack_q8_1(struct tile *tile, size_t first_group, const void *bytes)
 {
-    const struct q4_0 *block = bytes;
+    const struct q8_1 *block = bytes;
     float scale = from_half(block->scale);
     for (size_t g = 0; g < 2; g++)
-        put_group(tile, first_group + g, to_levels(plane(block->quants, 16, 4, g)), scale, 0);
+        put_group(tile, first_group + g, plane(block->quants, 16, 8, g), scale, 0);
 }
 
 /* ---- Blocks of 256 ------------------------------------------------------------------------- */
@@ -307,23 +290,18 @@ static void pack_q6_k(void *bytes, const struct fit *fit, size_t index)
     put_planes(block->high, 32, 2, fit->quants, 256, 4);
 }
 
-struct iq4_xs {
-    half scale;
-    uint8_t scales_high[2], scales_low[4]; /* two bits and four, in order and not in planes */
-    uint8_t quants[128];
+struct q8_k {
+    uint8_t scale[4]; /* f32 */
+    uint8_t quants[256], sums[32];
 };
 
-static void unpack_iq4_xs(struct tile *tile, size_t first_group, const void *bytes)
+static void unpack_q8_k(struct tile *tile, size_t first_group, const void *bytes)
 {
-    const struct iq4_xs *block = bytes;
-    float scale = from_half(block->scale);
-    for (size_t g = 0; g < 16; g++) {
-        size_t run = g / 2;
-        int low = block->scales_low[run / 2] >> run % 2 * 4 & 15;
-        int high = block->scales_high[run / 4] >> run % 4 * 2 & 3;
-        put_group(tile, first_group + g, to_levels(plane(block->quants, 16, 4, g)),
-                  scale * (float)((low | high << 4) - 32), 0);
-    }
+    const struct q8_k *block = bytes;
+    float scale;
+    memcpy(&scale, block->scale, sizeof scale);
+    for (size_t g = 0; g < 16; g++)
+        put_group(tile, first_group + g, plane(block->quants, 16, 8, g), scale, 0);
 }
 
 /* ---- The codecs ---------------------------------------------------------------------------- */
@@ -340,12 +318,12 @@ const struct codec block_codecs[] = {
     {"q5_0", 32, sizeof(struct q5_0), unpack_q5_0, NULL, FITTED(FIT_PEAK, 32, pack_q5_0)},
     {"q5_1", 32, sizeof(struct q5_1), unpack_q5_1, NULL, FITTED(FIT_RANGE, 32, pack_q5_1)},
     {"q8_0", 32, sizeof(struct q8_0), unpack_q8_0, NULL, FITTED(FIT_MAGNITUDE, 255, pack_q8_0)},
-    {"iq4_nl", 32, sizeof(struct q4_0), unpack_iq4_nl, NULL, NULL},
+    {"q8_1", 32, sizeof(struct q8_1), unpack_q8_1, NULL, NULL},
     {"q2_k", 256, sizeof(struct q2_k), unpack_q2_k, NULL, NULL},
     {"q3_k", 256, sizeof(struct q3_k), unpack_q3_k, NULL, NULL},
     {"q4_k", 256, sizeof(struct q4_k), unpack_q4_k, NULL, FITTED(FIT_RUN_RANGES, 16, pack_q4_k)},
     {"q5_k", 256, sizeof(struct q5_k), unpack_q5_k, NULL, FITTED(FIT_RUN_RANGES, 32, pack_q5_k)},
     {"q6_k", 256, sizeof(struct q6_k), unpack_q6_k, NULL, FITTED(FIT_RUN_PEAKS, 64, pack_q6_k)},
-    {"iq4_xs", 256, sizeof(struct iq4_xs), unpack_iq4_xs, NULL, NULL},
+    {"q8_k", 256, sizeof(struct q8_k), unpack_q8_k, NULL, NULL},
     {0},
 };

@@ -27,13 +27,15 @@ struct codec {
 };
 
 /* Each list ends with a NULL name. */
-extern const struct codec float_codecs[], block_codecs[];
+extern const struct codec float_codecs[], block_codecs[], level_codecs[], grid_codecs[];
 
 /* NULL unless the object is made of blocks that can be decoded, and is as large as they say. */
 const struct codec *codec_of_blocks(const ztfs_object *object);
 
 /* NULL unless the part holds floats narrower than f32. */
 const struct codec *codec_of_floats(const ztfs_part *part);
+
+void widen_bf16(float *out, const uint8_t *bytes, size_t count);
 
 /* The arithmetic, in as many versions as there are instruction sets. All give the same bits. */
 struct kernels {
@@ -71,3 +73,14 @@ int codec_encode(const struct codec *codec, const struct kernels *kernels, void 
 /* The first `elements` values of `inner`, decoded by range. NULL after filling the error. */
 ztfs_storage *storage_decoded(ztfs_model *model, ztfs_storage *inner, const struct codec *codec,
                               ztfs_dtype dtype, uint64_t elements, ztfs_error *error);
+
+/*
+ * The f64 of `inner` as f32. Reading fails where one overflows. `round_again` rounds to odd, which
+ * a second rounding to a narrower type turns into the nearest.
+ */
+ztfs_storage *storage_narrowed(ztfs_model *model, ztfs_storage *inner, bool round_again,
+                               const char *name, ztfs_error *error);
+
+/* As storage_encoded(), but a block of `replaced`, unless that is NULL, stays if its values do. */
+ztfs_storage *storage_reencoded(ztfs_model *model, ztfs_storage *values, ztfs_storage *replaced,
+                                const struct codec *codec, const char *name, ztfs_error *error);

@@ -7,7 +7,8 @@
 
 const struct codec *codec_named(const char *name)
 {
-    static const struct codec *const lists[] = {float_codecs, block_codecs};
+    static const struct codec *const lists[] = {float_codecs, block_codecs, level_codecs,
+                                                grid_codecs};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         for (const struct codec *codec = lists[i]; codec->name; codec++)
             if (strcmp(codec->name, name) == 0)
@@ -61,6 +62,27 @@ bool codec_can_encode(const struct codec *codec, const ztfs_object *object)
 {
     uint64_t row = object->rank > 0 ? object->shape[object->rank - 1] : 1;
     return codec->encoder && row % codec->block_elements == 0;
+}
+
+const ztfs_object *scale_of(const ztfs_model *model, const ztfs_object *object)
+{
+    static const char *const endings[] = {"_scale", "_scale_inv", "_scales", ".scale"};
+    static const char *const siblings[] = {"scale", "scale_weight", "qscale_weight"};
+    const struct codec *codec = codec_of(object);
+    if (!codec || codec->block_bytes > 1)
+        return NULL;
+    const char *dot = strrchr(object->name, '.');
+    size_t length = strlen(object->name), module = dot ? dot + 1 - object->name : 0;
+    AUTO_FREE char *name = malloc(length + sizeof "qscale_weight");
+    for (size_t i = 0; name && i < COUNT_OF(endings) + COUNT_OF(siblings); i++) {
+        bool own = i < COUNT_OF(endings);
+        const char *last = own ? endings[i] : siblings[i - COUNT_OF(endings)];
+        memcpy(mempcpy(name, object->name, own ? length : module), last, strlen(last) + 1);
+        const ztfs_object *scale = ztfs_find(model, name);
+        if (scale && (own || strcmp(object->name + module, "weight") == 0))
+            return scale;
+    }
+    return NULL;
 }
 
 /* The attributes, with those that describe blocks made true of the codec. */

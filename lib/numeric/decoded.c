@@ -140,6 +140,8 @@ ztfs_storage *storage_values(ztfs_model *model, const ztfs_object *object, ztfs_
     ztfs_storage *stored = object->parts->storage;
     if (codec == codec_named("f32"))
         return stored;
+    if (codec == codec_named("f64"))
+        return storage_narrowed(model, stored, false, object->name, error);
     ztfs_storage *values = storage_decoded(model, stored, codec, ZTFS_F32, elements, error);
     if (!values)
         ztfs_error_prefix(error, "'%s'", object->name);

@@ -84,13 +84,81 @@ int codec_encode(const struct codec *codec, const struct kernels *kernels, void 
     return 0;
 }
 
+/* ---- Blocks that stay ---------------------------------------------------------------------- */
+
+static bool same_values(const float *a, const float *b, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (a[i] != b[i] && !(isnan(a[i]) && isnan(b[i])))
+            return false;
+    return true;
+}
+
+/*
+ * Whether the values are what reading the block gives, as f32, f16 or bf16. Encoding those again
+ * would only add error. A float type encodes its own numbers exactly, and needs this for NaNs alone.
+ */
+static bool is_unchanged(const struct codec *codec, const uint8_t *block, const float *values)
+{
+    if (codec->widen && !isnan(values[0]))
+        return false;
+    float exact[TILE_ELEMENTS], rounded[TILE_ELEMENTS];
+    uint16_t narrow[TILE_ELEMENTS];
+    const struct kernels *kernels = best_kernels();
+    size_t count = codec->block_elements;
+    codec_decode(codec, kernels, ZTFS_F32, exact, block, 1);
+    bool same = same_values(exact, values, count);
+    if (same || codec->widen)
+        return same;
+    kernels->to_f16(narrow, exact, count);
+    kernels->from_f16(rounded, (const uint8_t *)narrow, count);
+    if (same_values(rounded, values, count))
+        return true;
+    kernels->to_bf16(narrow, exact, count);
+    widen_bf16(rounded, (const uint8_t *)narrow, count);
+    return same_values(rounded, values, count);
+}
+
 /* ---- The storage --------------------------------------------------------------------------- */
 
+/* Its inputs are the values, and perhaps the bytes that they replace. */
 struct encoded {
     ztfs_storage storage;
     const struct codec *codec;
     const char *name;
 };
+
+struct batch {
+    float values[BATCH_ELEMENTS];
+    uint8_t replaced[BATCH_ELEMENTS * sizeof(double)];
+    bool kept[BATCH_ELEMENTS]; /* by block */
+};
+
+static int encode_batch(const struct encoded *encoded, struct batch *batch, uint8_t *out,
+                        uint64_t first, size_t elements, ztfs_error *error)
+{
+    const ztfs_storage *storage = &encoded->storage;
+    const struct codec *codec = encoded->codec;
+    size_t count = elements / codec->block_elements, size = codec->block_bytes;
+    size_t replaced = storage->input_count > 1 ? count : 0;
+    if (storage_read(storage->inputs[0], batch->values, first * sizeof(float),
+                     elements * sizeof(float), error) ||
+        (replaced && storage_read(storage->inputs[1], batch->replaced, encoded_size(codec, first),
+                                  count * size, error)))
+        return -1;
+    for (size_t i = 0; i < replaced; i++) {
+        float *values = batch->values + i * codec->block_elements;
+        batch->kept[i] = is_unchanged(codec, batch->replaced + i * size, values);
+        if (batch->kept[i]) /* and so is not refused, whatever it holds */
+            memset(values, 0, codec->block_elements * sizeof *values);
+    }
+    if (codec_encode(codec, best_kernels(), out, batch->values, count, first, error))
+        return fail_within(error, "'%.200s'", encoded->name);
+    for (size_t i = 0; i < replaced; i++)
+        if (batch->kept[i])
+            memcpy(out + i * size, batch->replaced + i * size, size);
+    return 0;
+}
 
 static int encode_piece(ztfs_storage *storage, uint64_t index, void *out, size_t size,
                         ztfs_error *error)
@@ -98,39 +166,41 @@ static int encode_piece(ztfs_storage *storage, uint64_t index, void *out, size_t
     const struct encoded *encoded = (const struct encoded *)storage;
     const struct codec *codec = encoded->codec;
     size_t elements = size / codec->block_bytes * codec->block_elements;
-    AUTO_FREE float *values = malloc(min_u64(elements, BATCH_ELEMENTS) * sizeof *values);
-    if (!values)
+    AUTO_FREE struct batch *batch = malloc(sizeof *batch);
+    if (!batch)
         return fail_memory(error);
-    for (size_t done = 0; done < elements; done += BATCH_ELEMENTS) {
-        uint64_t first = index * PIECE_ELEMENTS + done;
-        size_t now = min_u64(elements - done, BATCH_ELEMENTS);
-        if (storage_read(storage->inner, values, first * sizeof *values, now * sizeof *values,
+    for (size_t done = 0; done < elements; done += BATCH_ELEMENTS)
+        if (encode_batch(encoded, batch, (uint8_t *)out + encoded_size(codec, done),
+                         index * PIECE_ELEMENTS + done, min_u64(elements - done, BATCH_ELEMENTS),
                          error))
             return -1;
-        if (codec_encode(codec, best_kernels(), (uint8_t *)out + encoded_size(codec, done), values,
-                         now / codec->block_elements, first, error))
-            return fail_within(error, "'%s'", encoded->name);
-    }
     return 0;
+}
+
+static bool same_codec(const ztfs_storage *a, const ztfs_storage *b)
+{
+    return ((const struct encoded *)a)->codec == ((const struct encoded *)b)->codec;
 }
 
 static const struct storage_ops encoded_ops = {
     .encoding = "computed",
     .read = storage_read_blocks,
     .decode = encode_piece,
+    .same = same_codec,
 };
 
-ztfs_storage *storage_encoded(ztfs_model *model, ztfs_storage *values, const struct codec *codec,
-                              const char *name, ztfs_error *error)
+ztfs_storage *storage_reencoded(ztfs_model *model, ztfs_storage *values, ztfs_storage *replaced,
+                                const struct codec *codec, const char *name, ztfs_error *error)
 {
     if (!codec->encoder || values->size % (codec->block_elements * sizeof(float)) != 0) {
-        ztfs_error_set(error, EINVAL, "'%s' cannot be encoded as %s", name, codec->name);
+        ztfs_error_set(error, EINVAL, "'%.200s' cannot be encoded as %s", name, codec->name);
         return NULL;
     }
-    struct encoded *encoded = storage_new(model, sizeof *encoded, &encoded_ops, values,
-                                          encoded_size(codec, values->size / sizeof(float)), error);
+    struct encoded *encoded = storage_new_over(
+        model, sizeof *encoded, &encoded_ops, (ztfs_storage *[]){values, replaced},
+        replaced ? 2 : 1, encoded_size(codec, values->size / sizeof(float)), error);
     if (!encoded) {
-        ztfs_error_prefix(error, "'%s'", name);
+        ztfs_error_prefix(error, "'%.200s'", name);
         return NULL;
     }
     encoded->storage.block_size = encoded_size(codec, PIECE_ELEMENTS);
@@ -138,4 +208,10 @@ ztfs_storage *storage_encoded(ztfs_model *model, ztfs_storage *values, const str
     encoded->codec = codec;
     encoded->name = name;
     return &encoded->storage;
+}
+
+ztfs_storage *storage_encoded(ztfs_model *model, ztfs_storage *values, const struct codec *codec,
+                              const char *name, ztfs_error *error)
+{
+    return storage_reencoded(model, values, NULL, codec, name, error);
 }

@@ -78,7 +78,7 @@ static void widen_f16(float *out, const uint8_t *bytes, size_t count)
 }
 
 /* A bf16 is the upper half of an f32. */
-static void widen_bf16(float *out, const uint8_t *bytes, size_t count)
+void widen_bf16(float *out, const uint8_t *bytes, size_t count)
 {
     typedef uint16_t narrow_lanes __attribute__((vector_size(16)));
     typedef uint32_t wide_lanes __attribute__((vector_size(32)));

@@ -19,6 +19,9 @@ const char *codec_name(const struct codec *codec);
 /* Whether the object can be stored so: the codec has an encoder, and rows are whole blocks. */
 bool codec_can_encode(const struct codec *codec, const ztfs_object *object);
 
+/* The tensor of `model` that scales this one of 8-bit or 4-bit floats, going by names; or NULL. */
+const ztfs_object *scale_of(const ztfs_model *model, const ztfs_object *object);
+
 /* The object's elements as f32. It computes on the reader's thread, and keeps nothing. */
 ztfs_storage *storage_values(ztfs_model *model, const ztfs_object *object, ztfs_error *error);
 

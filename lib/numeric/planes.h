@@ -12,10 +12,29 @@ typedef uint8_t half[2];
 
 /* One group of integers. The compiler maps this to whatever vectors the processor has. */
 typedef uint8_t lanes __attribute__((vector_size(GROUP_ELEMENTS)));
+typedef uint64_t lane_halves __attribute__((vector_size(GROUP_ELEMENTS)));
+
+#define EVERY_BYTE (UINT64_MAX / 0xff)
+
+static inline uint16_t load_u16(const uint8_t bytes[2])
+{
+    return bytes[0] | bytes[1] << 8;
+}
+
+static inline uint32_t load_u32(const uint8_t bytes[4])
+{
+    return load_u16(bytes) | (uint32_t)load_u16(bytes + 2) << 16;
+}
 
 static inline float from_half(const half bytes)
 {
-    return half_to_float(bytes[0] | bytes[1] << 8);
+    return half_to_float(load_u16(bytes));
+}
+
+/* One of the integers of `width` bits that lie in order, and not in planes. */
+static inline unsigned field(const uint8_t *bytes, size_t width, size_t index)
+{
+    return bytes[index * width / 8] >> index * width % 8 & ((1 << width) - 1);
 }
 
 static inline lanes load(const uint8_t *bytes)
@@ -31,6 +50,14 @@ static inline lanes plane(const uint8_t *bytes, size_t row, size_t width, size_t
     size_t run = group * GROUP_ELEMENTS / row, planes = 8 / width;
     lanes packed = load(bytes + run / planes * row + group * GROUP_ELEMENTS % row);
     return packed >> (uint8_t)(run % planes * width) & (uint8_t)((1 << width) - 1);
+}
+
+/* 0xff in each lane whose bit is set in a little-endian mask of two bytes. */
+static inline lanes set_bits(const uint8_t *mask)
+{
+    const lanes bit = {1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128};
+    lanes spread = (lanes)(lane_halves){mask[0] * EVERY_BYTE, mask[1] * EVERY_BYTE};
+    return (lanes)((spread & bit) == bit);
 }
 
 static inline void put_group(struct tile *tile, size_t group, lanes quants, float scale,
