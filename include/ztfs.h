@@ -363,6 +363,18 @@ ZTFS_API bool ztfs_has_values(const ztfs_object *object);
 ZTFS_API int ztfs_read_values(const ztfs_object *object, double *out, uint64_t first, size_t count,
                               ztfs_error *error);
 
+/* Whether it is of a float type or of GGUF blocks, unlike integers and complex numbers. */
+ZTFS_API bool ztfs_holds_floats(const ztfs_object *object);
+
+/*
+ * Writes `values` to `fd`, from offset 0, in the type of `like`, a tensor of `model`. Both hold
+ * floats, in one shape. A block of `like` keeps its bytes if the values are those that it reads as,
+ * in f32, f16 or bf16. Fails with ERANGE on a value that the type cannot hold, and with ENOTSUP if
+ * the type has no encoder or another tensor scales it.
+ */
+ZTFS_API int ztfs_encode(int fd, const ztfs_model *model, const ztfs_object *like,
+                         const ztfs_object *values, ztfs_error *error);
+
 /* ---- Writing .zt --------------------------------------------------------------------------- */
 
 typedef struct ztfs_writer ztfs_writer;

@@ -63,14 +63,14 @@ def test_any_range_matches_the_whole(compressed):
 
 
 def test_other_types_stay_verbatim_and_are_named():
-    others = {name: gguf.random_tensor("iq2_xxs", (1, 256)) for name in ("a", "b")}
-    write_blocks(["q8_0"], norm=np.ones(3, np.float16), **others)
+    write_blocks(["q8_0"], norm=np.ones(3, np.float16))
+    stage("m.gguf", quants.future_blocks("a") | quants.future_blocks("b"))
     with mounted("m.gguf", "dequant=f32") as root:
-        assert (root / "a").read_bytes() == others["a"].data
-        assert sidecar(root / "a")["layout"] == "gguf.iq2_xxs/1"
+        assert (root / "a").read_bytes() == quants.future_blocks("a")["a"]
+        assert sidecar(root / "a")["layout"] == "gguf.q9_9/1"
         assert sidecar(root / "norm")["dtype"] == "f16"
         (note,) = status(root)["notes"]
-        assert "gguf.iq2_xxs/1" in note and "'a' and 1 more" in note
+        assert "gguf.q9_9/1" in note and "'a' and 1 more" in note
 
 
 def test_the_mount_is_read_only():

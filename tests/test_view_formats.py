@@ -171,8 +171,8 @@ def test_npy_gives_every_name_one_file():
 
 @pytest.mark.parametrize("view", ["safetensors", "npy"])
 def test_what_a_view_cannot_express_is_named_with_what_would_help(view):
-    gguf.write("m.gguf", {"blocks": gguf.random_tensor("q4_k", (256,)), "w": np.ones(2, "f4"),
-                          "exotic": gguf.random_tensor("iq2_xxs", (256,))})
+    gguf.write("m.gguf", {"blocks": gguf.random_tensor("q4_k", (256,)), "w": np.ones(2, "f4")})
+    stage("m.gguf", quants.future_blocks("exotic"))
     add_sparse("m.gguf", "graph")
     with mounted("m.gguf", f"view={view}") as root:
         reasons = skipped(root)

@@ -96,7 +96,8 @@ static bool same_values(const float *a, const float *b, size_t count)
 
 /*
  * Whether the values are what reading the block gives, as f32, f16 or bf16. Encoding those again
- * would only add error. A float type encodes its own numbers exactly, and needs this for NaNs alone.
+ * would only add error. A float type encodes its own numbers exactly, and needs this for NaNs
+ * alone.
  */
 static bool is_unchanged(const struct codec *codec, const uint8_t *block, const float *values)
 {

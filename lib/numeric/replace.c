@@ -18,14 +18,15 @@ static int check_replaceable(const ztfs_model *model, const ztfs_object *like,
     if (!codec || !codec_of(values))
         return fail(error, EINVAL, "only floats can be encoded, and only as floats");
     if (like->rank != values->rank ||
-        (like->rank > 0 && memcmp(like->shape, values->shape, like->rank * sizeof *like->shape) != 0))
+        (like->rank > 0 &&
+         memcmp(like->shape, values->shape, like->rank * sizeof *like->shape) != 0))
         return fail(error, EINVAL, "the new values have another shape");
     if (codec == codec_of(values))
         return 0;
     if (!codec->encoder)
         return fail(error, ENOTSUP,
                     "floats cannot be encoded as %s; to store it in another type, stage its bytes "
-                    "with a sidecar that states the type and \"retype\": true",
+                    "together with a .meta sidecar that states the layout and dtype",
                     codec->name);
     const ztfs_object *scale = scale_of(model, like);
     if (scale)
@@ -45,10 +46,12 @@ static ztfs_storage *encode_like(ztfs_model *scratch, const ztfs_object *like,
         return given;
     ztfs_storage *floats =
         codec_of(values) == codec_named("f64")
-            ? storage_narrowed(scratch, given, codec->block_bytes < sizeof(float), like->name, error)
+            ? storage_narrowed(scratch, given, codec->block_bytes < sizeof(float), like->name,
+                               error)
             : storage_values(scratch, values, error);
-    return floats ? storage_reencoded(scratch, floats, like->parts->storage, codec, like->name, error)
-                  : NULL;
+    return floats
+               ? storage_reencoded(scratch, floats, like->parts->storage, codec, like->name, error)
+               : NULL;
 }
 
 static int write_piece(void *context, ztfs_bytes piece, ztfs_error *error)

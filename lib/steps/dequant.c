@@ -2,7 +2,6 @@
 #include "numeric/codec.h"
 #include "views/view.h"
 
-#include "encoding/cbor.h"
 #include "model/types.h"
 #include "step.h"
 
@@ -29,39 +28,14 @@ static int check(const char *value, ztfs_error *error)
     return parse_type(&dtype, value) ? 0 : fail(error, EINVAL, "it takes none, f32, f16 or bf16");
 }
 
-/* The attributes without those that describe blocks; nothing if there are no others. */
-static void put_other_attributes(struct buffer *out, ztfs_bytes attributes)
-{
-    ztfs_bytes key, value;
-    for (struct cbor_items items = cbor_items(attributes); cbor_next_entry(&items, &key, &value);) {
-        if (!cbor_is_text(key, "elems_per_block") && !cbor_is_text(key, "block_bytes")) {
-            cbor_put_value(out, key);
-            cbor_put_value(out, value);
-        }
-    }
-    if (out->size > 0)
-        cbor_end_map(out, 0);
-}
-
 static int add_dequantized(ztfs_model *model, const ztfs_object *object, const struct codec *codec,
                            ztfs_dtype dtype, ztfs_error *error)
 {
-    AUTO_BUFFER struct buffer attributes = {0};
-    put_other_attributes(&attributes, object->attributes);
-    if (attributes.failed)
-        return fail_memory(error);
-    struct tensor tensor = {
-        .name = bytes_of(object->name),
-        .shape = object->shape,
-        .rank = object->rank,
-        .dtype = dtype,
-        .attributes = buffer_bytes(&attributes),
-        .storage = storage_decoded(model, object->parts->storage, codec, dtype, elements_of(object),
-                                   error),
-    };
-    if (!tensor.storage)
+    ztfs_storage *decoded =
+        storage_decoded(model, object->parts->storage, codec, dtype, elements_of(object), error);
+    if (!decoded)
         return fail_within(error, "'%s'", object->name);
-    return model_add_tensor(model, &tensor, error);
+    return model_add_floats(model, object, codec_named(ztfs_dtype_name(dtype)), decoded, error);
 }
 
 static void count_verbatim(struct verbatim kinds[VERBATIM_NOTES_MAX], const ztfs_object *object)

@@ -1,6 +1,7 @@
 /* Decoders, their kernels and ztfs_read_values(). test_dequant.py has the reference values. */
 #include "unit.h"
 
+#include "model/ggml_types.h"
 #include "numeric/codec.h"
 #include "views/view.h"
 
@@ -10,13 +11,10 @@
 
 static ztfs_error error;
 
-static const struct {
-    const char *layout;
-    size_t bytes_per_256;
-} kinds[] = {
-    {"gguf.q4_0/1", 144}, {"gguf.q4_1/1", 160}, {"gguf.q5_0/1", 176},   {"gguf.q5_1/1", 192},
-    {"gguf.q8_0/1", 272}, {"gguf.q2_k/1", 84},  {"gguf.q3_k/1", 110},   {"gguf.q4_k/1", 144},
-    {"gguf.q5_k/1", 176}, {"gguf.q6_k/1", 210}, {"gguf.iq4_nl/1", 144}, {"gguf.iq4_xs/1", 136},
+static const char *const kinds[] = {
+    "q1_0",  "q2_0",    "q4_0",  "q4_1",   "q5_0",   "q5_1",  "q8_0",  "q8_1",    "q2_k",
+    "q3_k",  "q4_k",    "q5_k",  "q6_k",   "q8_k",   "iq1_s", "iq1_m", "iq2_xxs", "iq2_xs",
+    "iq2_s", "iq3_xxs", "iq3_s", "iq4_nl", "iq4_xs", "tq1_0", "tq2_0", "mxfp4",   "nvfp4",
 };
 
 static uint8_t blocks[2 * ELEMENTS];
@@ -38,8 +36,17 @@ static const ztfs_object *make_object(struct tensor tensor, uint64_t elements, c
 static const ztfs_object *random_blocks(int kind)
 {
     random_fill(blocks, sizeof blocks);
-    return make_object((struct tensor){.layout = kinds[kind].layout}, ELEMENTS, blocks,
-                       ELEMENTS / 256 * kinds[kind].bytes_per_256);
+    const struct ggml_type *type = ggml_type_by_name(bytes_of(kinds[kind]));
+    return make_object((struct tensor){.layout = type->layout}, ELEMENTS, blocks,
+                       (size_t)ELEMENTS / type->elems_per_block * type->block_bytes);
+}
+
+START_TEST(every_type_of_ggml_has_a_decoder)
+{
+    size_t count = 0;
+    for (uint32_t id = 0; id < 256; id++)
+        count += ggml_type_by_id(id) && ggml_type_by_id(id)->layout;
+    ck_assert_uint_eq(count, COUNT_OF(kinds));
 }
 
 START_TEST(vector_and_scalar_kernels_agree)
@@ -119,7 +126,7 @@ START_TEST(what_is_not_real_numbers_has_no_values)
     const struct tensor tensors[] = {
         {.dtype = ZTFS_F32, .type = "complex64"},
         {.dtype = ZTFS_U64, .type = "f16"},
-        {.layout = "gguf.iq2_xxs/1"},
+        {.layout = "gguf.q9_9/1"},
         {.layout = "gguf.q4_0/1"}, /* of the wrong size */
     };
     const ztfs_object *object = make_object(tensors[_i], 256, blocks, 2048);
@@ -131,6 +138,7 @@ START_TEST(what_is_not_real_numbers_has_no_values)
 
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, every_type_of_ggml_has_a_decoder);
     tcase_add_loop_test(tests, vector_and_scalar_kernels_agree, 0, COUNT_OF(kinds));
     tcase_add_test(tests, kernels_round_alike_around_every_tie);
     tcase_add_loop_test(tests, any_range_matches_the_whole, 0, COUNT_OF(kinds));
