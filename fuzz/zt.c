@@ -50,8 +50,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     ztfs_error error;
     AUTO_GENERATION struct zt_generation generation = {0};
-    bool valid = zt_generation_read(&generation, file, file.size, &error) == 0;
     const char *path = fuzz_write("input.zt", file.data, file.size);
+    struct file *opened;
+    fuzz_require(file_open(&opened, path, &error) == 0);
+    bool valid = zt_generation_read(&generation, opened, file.size, &error) == 0;
+    file_close(opened);
     fuzz_require(valid == (ztfs_verify_manifest(path, &error) == 0));
     fuzz_require(ztfs_verify_canonical(path, NULL, &error) != 0 || valid);
     return 0;

@@ -70,6 +70,11 @@ test-tools: $(BUILD)/ztfs-faulty
 $(BUILD)/ztfs-faulty: $(BUILD)/tests/faulty.o $(CLI_OBJECTS) $(FS_OBJECTS) $$(LIB_OBJECTS)
 	$(LINK) $(FAULTY_CALLS:%=-Wl,--wrap=%) $(FS_LIBS) $(LIB_LIBS) $(LDLIBS)
 
+# A copy of the program whose files are fetched on demand.
+test-tools: $(BUILD)/ztfs-sparse
+$(BUILD)/ztfs-sparse: $(BUILD)/tests/sparse.o $(CLI_OBJECTS) $(FS_OBJECTS) $$(LIB_OBJECTS)
+	$(LINK) -Wl,--wrap=file_open $(FS_LIBS) $(LIB_LIBS) $(LDLIBS)
+
 .PHONY: conformance
 conformance: ## write the .zt conformance files to build/conformance, and update their verdicts
 	$(PYTHON) -B conformance/generate.py $(BUILD)/conformance

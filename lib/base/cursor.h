@@ -3,10 +3,16 @@
  *
  * A read past the end yields zeros and marks the cursor as failed for good. So a parser may read
  * a whole record and test once, but must test in any loop whose count came from the file.
+ *
+ * Over a file whose bytes are fetched on demand, only what was taken or reached may be read.
  */
 #pragma once
 
 #include "util.h"
+
+struct supplier {
+    bool (*supply)(struct supplier *supplier, ztfs_bytes bytes); /* false if they stay absent */
+};
 
 struct cursor {
     const uint8_t *data;
@@ -15,6 +21,7 @@ struct cursor {
     uint64_t wanted; /* the size that the first failed read needed */
     bool failed;
     bool big_endian;
+    struct supplier *supplier; /* NULL if every byte is present */
 };
 
 static inline struct cursor cursor_over(ztfs_bytes bytes)
@@ -27,7 +34,7 @@ static inline uint64_t cursor_left(const struct cursor *cursor)
     return cursor->failed ? 0 : cursor->size - cursor->position;
 }
 
-/* Whether `length` more bytes are there. Fails the cursor if not. */
+/* Whether `length` more bytes are left. Fails the cursor if not. */
 static inline bool cursor_need(struct cursor *cursor, uint64_t length)
 {
     if (!cursor->failed && length > cursor->size - cursor->position) {
@@ -38,8 +45,17 @@ static inline bool cursor_need(struct cursor *cursor, uint64_t length)
     return !cursor->failed;
 }
 
-/* Empty on failure. */
-static inline ztfs_bytes cursor_take(struct cursor *cursor, uint64_t length)
+/* The same, and makes them present. */
+static inline bool cursor_reach(struct cursor *cursor, uint64_t length)
+{
+    if (cursor_need(cursor, length) && cursor->supplier)
+        cursor->failed = !cursor->supplier->supply(
+            cursor->supplier, (ztfs_bytes){cursor->data + cursor->position, length});
+    return !cursor->failed;
+}
+
+/* Passes over bytes, and tells where they lie. Empty on failure. */
+static inline ztfs_bytes cursor_skip(struct cursor *cursor, uint64_t length)
 {
     if (!cursor_need(cursor, length) || length == 0)
         return (ztfs_bytes){(const uint8_t *)"", 0};
@@ -48,10 +64,17 @@ static inline ztfs_bytes cursor_take(struct cursor *cursor, uint64_t length)
     return taken;
 }
 
+/* The same for bytes that will be read. */
+static inline ztfs_bytes cursor_take(struct cursor *cursor, uint64_t length)
+{
+    cursor_reach(cursor, length);
+    return cursor_skip(cursor, length);
+}
+
 static inline void cursor_seek(struct cursor *cursor, uint64_t position)
 {
     cursor->position = 0;
-    cursor_take(cursor, position);
+    cursor_skip(cursor, position);
 }
 
 /* An unsigned integer of 1 to 8 bytes. */

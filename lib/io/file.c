@@ -1,84 +1,74 @@
 #include "file.h"
 
-#include "digest.h"
 #include "guard.h"
+#include "watch.h"
 
 #include <fcntl.h>
-#include <pthread.h>
-#include <stdatomic.h>
 #include <sys/mman.h>
 
-#define SEAL_SAMPLE 4096 /* bytes from each end that tell an append from a rewrite */
 /* The kernel cuts each MADV_WILLNEED down to the disk's read-ahead, by default this much. */
 #define PREFETCH_STEP (128 * KIB)
 
-struct file_watch {
+/* All of one file on disk. Offsets into it are a `struct file`'s plus its `start`. */
+struct mapping {
+    struct supplier supplier; /* first, so that it leads back here */
+    int fd;
+    ztfs_bytes bytes;
     struct guard *guard; /* NULL for an empty file, which has no mapping */
-    uint64_t used;
-    uint64_t seal;
-    bool appendable, settled;
-
-    pthread_mutex_t lock; /* for changes to the rest; readers take it only after a change */
-    _Atomic uint64_t seen_size, seen_time;
-    const char *_Atomic damage;
     uint8_t *_Atomic lent;
+    struct watch watch;
+
+    file_fetcher *fetch; /* NULL if every byte is there */
+    void *fetch_context;
+    atomic_bool lacking; /* a parser went without bytes that it asked for */
+    ztfs_error why_lacking;
 };
 
-static uint64_t modified_at(const struct stat *status)
-{
-    return (uint64_t)status->st_mtim.tv_sec * 1000000000 + (uint64_t)status->st_mtim.tv_nsec;
-}
+/* ---- Opening ------------------------------------------------------------------------------- */
 
-static uint64_t seal_of(const struct file *file)
+static int check_kind(struct stat *status, int fd, const char *path, ztfs_error *error)
 {
-    uint8_t ends[2 * SEAL_SAMPLE];
-    size_t length = min_u64(file->watch->used, SEAL_SAMPLE);
-    if (pread_all(file->fd, ends, length, 0) ||
-        pread_all(file->fd, ends + length, length, file->watch->used - length))
-        return 0;
-    return xxh3_of((ztfs_bytes){ends, 2 * length});
+    if (fd < 0 || fstat(fd, status))
+        return fail_errno(error, "%s", path);
+    if (S_ISDIR(status->st_mode))
+        return fail(error, EISDIR, "%s: is a directory", path);
+    if (!S_ISREG(status->st_mode))
+        return fail(error, EINVAL, "%s: not a regular file; a pipe or device cannot be mapped",
+                    path);
+    return 0;
 }
 
 static int map_file(struct file *file, ztfs_error *error)
 {
-    if (fstat(file->fd, &file->status))
-        return fail_errno(error, "%s", file->path);
-    if (S_ISDIR(file->status.st_mode))
-        return fail(error, EISDIR, "%s: is a directory", file->path);
-    if (!S_ISREG(file->status.st_mode))
-        return fail(error, EINVAL, "%s: not a regular file; a pipe or device cannot be mapped",
-                    file->path);
-
-    size_t size = (size_t)file->status.st_size;
-    struct file_watch *watch = file->watch;
-    watch->seen_size = watch->used = size;
-    watch->seen_time = modified_at(&file->status);
-    watch->seal = seal_of(file);
-    if (size == 0)
+    struct mapping *mapping = file->mapping;
+    if (file->size == 0)
         return 0;
-    void *mapping = mmap(NULL, size, PROT_READ, MAP_SHARED, file->fd, 0);
-    if (mapping == MAP_FAILED)
-        return fail_errno(error, "%s: cannot map %zu bytes", file->path, size);
-    file->bytes = (ztfs_bytes){mapping, size};
-    watch->guard = guard_add(file->bytes);
-    return watch->guard ? 0 : fail_memory(error);
+    void *bytes = mmap(NULL, file->size, PROT_READ, MAP_SHARED, mapping->fd, 0);
+    if (bytes == MAP_FAILED)
+        return fail_errno(error, "%s: cannot map %" PRIu64 " bytes", file->path, file->size);
+    mapping->bytes = (ztfs_bytes){bytes, file->size};
+    mapping->guard = guard_add(mapping->bytes);
+    return mapping->guard ? 0 : fail_memory(error);
 }
 
-/* Takes `fd` over, or reports errno if it is -1. */
-static int adopt(struct file **out, int fd, const char *path, ztfs_error *error)
+/* Takes `given` over, or reports errno if it is -1. */
+static int adopt(struct file **out, int given, const char *path, ztfs_error *error)
 {
-    if (fd < 0)
-        return fail_errno(error, "%s", path);
-    struct file *file = calloc(1, sizeof *file + sizeof *file->watch + strlen(path) + 1);
-    if (!file) {
-        close(fd);
+    AUTO_CLOSE int fd = given;
+    struct stat status;
+    if (check_kind(&status, fd, path, error))
+        return -1;
+    struct file *file = calloc(1, sizeof *file + sizeof(struct mapping) + strlen(path) + 1);
+    if (!file)
         return fail_memory(error);
-    }
-    file->fd = fd;
-    file->bytes = bytes_of("");
-    file->watch = (struct file_watch *)(file + 1);
-    file->path = memcpy(file->watch + 1, path, strlen(path) + 1);
-    pthread_mutex_init(&file->watch->lock, NULL);
+    struct mapping *mapping = file->mapping = (struct mapping *)(file + 1);
+    file->path = memcpy(mapping + 1, path, strlen(path) + 1);
+    file->size = (uint64_t)status.st_size;
+    file->status = status;
+    mapping->bytes = bytes_of("");
+    mapping->fd = fd;
+    fd = -1;
+    watch_start(&mapping->watch, mapping->fd, &status);
     if (map_file(file, error)) {
         file_close(file);
         return -1;
@@ -102,109 +92,93 @@ void file_close(struct file *file)
 {
     if (!file)
         return;
-    if (file->watch->guard)
-        guard_remove(file->watch->guard);
-    if (file->watch->lent)
-        munmap(file->watch->lent, file->bytes.size);
-    if (file->bytes.size > 0)
-        munmap((void *)file->bytes.data, file->bytes.size);
-    pthread_mutex_destroy(&file->watch->lock);
-    close(file->fd);
+    struct mapping *mapping = file->mapping;
+    if (mapping->guard)
+        guard_remove(mapping->guard);
+    if (mapping->lent)
+        munmap(mapping->lent, mapping->bytes.size);
+    if (mapping->bytes.size > 0)
+        munmap((void *)mapping->bytes.data, mapping->bytes.size);
+    watch_end(&mapping->watch);
+    close(mapping->fd);
     free(file);
 }
 
-void file_allow_appends(struct file *file, uint64_t used, bool settled)
+/* ---- Bytes for storages -------------------------------------------------------------------- */
+
+static const uint8_t *first_byte(const struct file *file)
 {
-    file->watch->appendable = true;
-    file->watch->settled = settled;
-    file->watch->used = used;
-    file->watch->seal = seal_of(file);
+    return file->mapping->bytes.data + file->start;
 }
 
-static bool has_writer(const struct file *file)
+static int make_present(const struct file *file, uint64_t offset, uint64_t length,
+                        ztfs_error *error)
 {
-    struct flock probe = {.l_type = F_RDLCK, .l_whence = SEEK_SET};
-    return fcntl(file->fd, F_OFD_GETLK, &probe) == 0 && probe.l_type != F_UNLCK;
+    const struct mapping *mapping = file->mapping;
+    if (!range_within(offset, length, file->size))
+        return fail(error, EINVAL, "%s: %" PRIu64 " bytes at %" PRIu64 " reach past its end",
+                    file->path, length, offset);
+    if (!mapping->fetch || length == 0)
+        return 0;
+    return mapping->fetch(mapping->fetch_context, file->start + offset, length, error);
 }
 
-static bool as_last_seen(const struct file_watch *watch, const struct stat *now)
+const uint8_t *file_range(const struct file *file, uint64_t offset, uint64_t length,
+                          ztfs_error *error)
 {
-    return (uint64_t)now->st_size == watch->seen_size && modified_at(now) == watch->seen_time;
+    return make_present(file, offset, length, error) ? NULL : first_byte(file) + offset;
 }
 
-/* What a change of size or time means: NULL if it leaves our bytes as they were. */
-static const char *judge_change(struct file *file)
+int file_descriptor(const struct file *file, uint64_t *offset, uint64_t length, ztfs_error *error)
 {
-    static const char rewritten[] = "was changed in place while open";
-    struct file_watch *watch = file->watch;
-    /* Asked before the size, so that a writer who finishes in between is seen by one of them. */
-    bool appending = watch->appendable && has_writer(file);
-    struct stat now;
-    if (fstat(file->fd, &now))
-        return "can no longer be reached";
-    if (as_last_seen(watch, &now))
+    if (make_present(file, *offset, length, error))
+        return -1;
+    *offset += file->start;
+    return file->mapping->fd;
+}
+
+int file_read(const struct file *file, void *out, uint64_t offset, size_t length, ztfs_error *error)
+{
+    int fd = file_descriptor(file, &offset, length, error);
+    if (fd < 0)
+        return -1;
+    return pread_all(fd, out, length, offset) ? fail_errno(error, "%s: cannot read", file->path)
+                                              : 0;
+}
+
+/* Threads may race to map it; the first wins. */
+static const uint8_t *lent_bytes(struct mapping *mapping)
+{
+    if (mapping->lent)
+        return mapping->lent;
+    uint8_t *none = NULL;
+    uint8_t *bytes = mmap(NULL, mapping->bytes.size, PROT_READ, MAP_SHARED, mapping->fd, 0);
+    if (bytes == MAP_FAILED)
         return NULL;
-    uint64_t size = (uint64_t)now.st_size;
-    if (size < watch->used)
-        return "was cut short while open";
-    if (seal_of(file) != watch->seal)
-        return rewritten;
-
-    bool grown =
-        watch->appendable ? size != file->bytes.size || !watch->settled : size > watch->seen_size;
-    if (grown) {
-        watch->seen_size = size;
-        watch->seen_time = modified_at(&now);
-    }
-    /* Reserving space for an append changes the time before the size. */
-    return grown || appending || (watch->appendable && has_writer(file)) ? NULL : rewritten;
+    madvise(bytes, mapping->bytes.size, MADV_HUGEPAGE);
+    if (!atomic_compare_exchange_strong(&mapping->lent, &none, bytes))
+        munmap(bytes, mapping->bytes.size);
+    return mapping->lent;
 }
 
-int file_check(struct file *file, ztfs_error *error)
+int file_lend(const struct file *file, const void **out, uint64_t offset, uint64_t length,
+              ztfs_error *error)
 {
-    struct file_watch *watch = file->watch;
-    struct stat now;
-    if (!watch->damage && (fstat(file->fd, &now) || !as_last_seen(watch, &now))) {
-        pthread_mutex_lock(&watch->lock);
-        if (!watch->damage)
-            watch->damage = judge_change(file);
-        pthread_mutex_unlock(&watch->lock);
-    }
-    const char *damage = watch->damage;
-    if (!damage && watch->guard && guard_tripped(watch->guard))
-        damage = "was cut short while open, or the disk failed to read it";
-    return damage ? fail(error, EIO, "%s %s", file->path, damage) : 0;
+    if (make_present(file, offset, length, error))
+        return -1;
+    const uint8_t *lent = lent_bytes(file->mapping);
+    *out = lent ? lent + file->start + offset : NULL;
+    return 0;
 }
 
-void file_expect_streaming(struct file *file)
+void file_advise(const struct file *file, uint64_t offset, uint64_t length, ztfs_advice advice)
 {
-    if (file->bytes.size > 0)
-        madvise((void *)file->bytes.data, file->bytes.size, MADV_HUGEPAGE);
-}
-
-const uint8_t *file_lend(struct file *file)
-{
-    struct file_watch *watch = file->watch;
-    if (watch->lent)
-        return watch->lent;
-    pthread_mutex_lock(&watch->lock);
-    if (!watch->lent) {
-        void *mapping = mmap(NULL, file->bytes.size, PROT_READ, MAP_SHARED, file->fd, 0);
-        if (mapping != MAP_FAILED) {
-            madvise(mapping, file->bytes.size, MADV_HUGEPAGE);
-            watch->lent = mapping;
-        }
-    }
-    pthread_mutex_unlock(&watch->lock);
-    return watch->lent;
-}
-
-void file_advise(struct file *file, uint64_t offset, uint64_t length, ztfs_advice advice)
-{
-    if (length == 0 || !range_within(offset, length, file->bytes.size))
+    if (length == 0 || !range_within(offset, length, file->size))
         return;
+    const struct mapping *mapping = file->mapping;
+    offset += file->start;
     uint64_t start = offset - offset % (uint64_t)getpagesize(), span = offset + length - start;
-    uint8_t *guarded = (uint8_t *)file->bytes.data, *lent = file->watch->lent;
+    uint8_t *guarded = (uint8_t *)mapping->bytes.data, *lent = mapping->lent;
     if (advice == ZTFS_PREFETCH) {
         for (uint64_t done = 0; done < span; done += PREFETCH_STEP)
             madvise(guarded + start + done, min_u64(span - done, PREFETCH_STEP), MADV_WILLNEED);
@@ -214,5 +188,93 @@ void file_advise(struct file *file, uint64_t offset, uint64_t length, ztfs_advic
     if (lent)
         madvise(lent + start, span, MADV_DONTNEED);
     if (advice == ZTFS_EVICT_ALL)
-        posix_fadvise(file->fd, offset, length, POSIX_FADV_DONTNEED);
+        posix_fadvise(mapping->fd, offset, length, POSIX_FADV_DONTNEED);
+}
+
+void file_expect_streaming(struct file *file)
+{
+    ztfs_bytes bytes = file->mapping->bytes;
+    if (bytes.size > 0)
+        madvise((void *)bytes.data, bytes.size, MADV_HUGEPAGE);
+}
+
+/* ---- Bytes for parsers --------------------------------------------------------------------- */
+
+static bool supply(struct supplier *supplier, ztfs_bytes bytes)
+{
+    struct mapping *mapping = (struct mapping *)supplier;
+    if (!mapping->lacking && bytes.size > 0 &&
+        mapping->fetch(mapping->fetch_context, (uint64_t)(bytes.data - mapping->bytes.data),
+                       bytes.size, &mapping->why_lacking))
+        mapping->lacking = true;
+    return !mapping->lacking;
+}
+
+void file_set_fetcher(struct file *file, file_fetcher *fetch, void *context)
+{
+    file->mapping->supplier.supply = supply;
+    file->mapping->fetch = fetch;
+    file->mapping->fetch_context = context;
+}
+
+struct cursor file_cursor_over(const struct file *file, ztfs_bytes skipped)
+{
+    struct cursor cursor = cursor_over(skipped);
+    if (file->mapping->fetch)
+        cursor.supplier = &file->mapping->supplier;
+    return cursor;
+}
+
+struct cursor file_cursor(const struct file *file)
+{
+    return file_cursor_over(file, (ztfs_bytes){first_byte(file), file->size});
+}
+
+uint64_t file_offset_of(const struct file *file, ztfs_bytes bytes)
+{
+    return (uintptr_t)bytes.data - (uintptr_t)first_byte(file);
+}
+
+bool file_holds(const struct file *file, ztfs_bytes bytes)
+{
+    return range_within(file_offset_of(file, bytes), bytes.size, file->size);
+}
+
+ztfs_bytes file_present(const struct file *file, ztfs_bytes bytes)
+{
+    if (file->mapping->fetch && file_holds(file, bytes))
+        supply(&file->mapping->supplier, bytes);
+    return bytes;
+}
+
+ztfs_bytes file_peek(const struct file *file, uint64_t offset, uint64_t length)
+{
+    offset = min_u64(offset, file->size);
+    length = min_u64(length, file->size - offset);
+    return file_present(file, (ztfs_bytes){first_byte(file) + offset, length});
+}
+
+/* ---- Changes ------------------------------------------------------------------------------- */
+
+int file_check(const struct file *file, ztfs_error *error)
+{
+    struct mapping *mapping = file->mapping;
+    if (mapping->lacking) {
+        *error = mapping->why_lacking;
+        return -1;
+    }
+    const char *damage = mapping->fetch ? NULL : watch_damage(&mapping->watch);
+    if (!damage && mapping->guard && guard_tripped(mapping->guard))
+        damage = "was cut short while open, or the disk failed to read it";
+    return damage ? fail(error, EIO, "%s %s", file->path, damage) : 0;
+}
+
+void file_allow_appends(struct file *file, uint64_t used, bool settled)
+{
+    watch_allow_appends(&file->mapping->watch, file->start + used, settled);
+}
+
+bool file_touched(const struct file *file)
+{
+    return watch_touched(&file->mapping->watch);
 }

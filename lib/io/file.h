@@ -1,22 +1,25 @@
 /*
- * An open, mapped source file, and the watch for its being cut short or rewritten.
+ * An open, mapped source file. Its bytes need not all be there: each call that gives some makes
+ * them present first, and they stay so until the file is closed. Ask only for what will be read.
  *
- * With ztfs_catch_sigbus(), a page of `bytes` that has vanished reads as zeros and marks the file
- * as cut short. So whoever reads `bytes` calls file_check() before trusting the result; the reader
+ * With ztfs_catch_sigbus(), a page that has vanished reads as zeros and marks the file as cut
+ * short. So whoever reads mapped bytes calls file_check() before trusting the result; the reader
  * and ztfs_open() do so on behalf of storages and parsers.
  */
 #pragma once
 
-#include "util.h"
+#include "cursor.h"
 
 #include <sys/stat.h>
 
 struct file {
-    char *path; /* as the user would write it, for messages */
-    int fd;
-    ztfs_bytes bytes;   /* all of it, as long as it was at open */
+    char *path;         /* as the user would write it, for messages */
+    uint64_t size;      /* at open */
     struct stat status; /* at open */
-    struct file_watch *watch;
+
+    /* Private to file.c: the file is `size` bytes of the mapping, from `start` on. */
+    struct mapping *mapping;
+    uint64_t start;
 };
 
 /* Takes regular files only. Errors name the path. */
@@ -24,24 +27,73 @@ int file_open(struct file **out, const char *path, ztfs_error *error);
 int file_open_fd(struct file **out, int fd, const char *name, ztfs_error *error);
 void file_close(struct file *file);
 
+/* Writes the range into the file unless it is there. Any number of threads may call it at once. */
+typedef int file_fetcher(void *context, uint64_t offset, uint64_t length, ztfs_error *error);
+
+/* Declares a file that was just opened to be sparse. Its being written to is then no damage. */
+void file_set_fetcher(struct file *file, file_fetcher *fetch, void *context);
+
+/* ---- For storages. A range must lie within the file, and a failure may pass. --------------- */
+
+/* The mapped bytes, or NULL after filling the error. */
+const uint8_t *file_range(const struct file *file, uint64_t offset, uint64_t length,
+                          ztfs_error *error);
+
+/* Copies without the mapping, where a fault would read megabytes around a small range. */
+int file_read(const struct file *file, void *out, uint64_t offset, size_t length,
+              ztfs_error *error);
+
+/* The bytes in a second mapping, to hand out, where they never turn to zeros. May give NULL. */
+int file_lend(const struct file *file, const void **out, uint64_t offset, uint64_t length,
+              ztfs_error *error);
+
+/* For a system call on the range: the file's own descriptor, or -1. Moves `*offset` into that. */
+int file_descriptor(const struct file *file, uint64_t *offset, uint64_t length, ztfs_error *error);
+
+void file_advise(const struct file *file, uint64_t offset, uint64_t length, ztfs_advice advice);
+
+/* ---- For parsers. Here a failure to fetch counts as a vanished page: see file_check(). ----- */
+
+/* A cursor over all of the file, which makes present what it takes, and not what it skips. */
+struct cursor file_cursor(const struct file *file);
+
+/* The same over bytes that such a cursor has skipped. */
+struct cursor file_cursor_over(const struct file *file, ztfs_bytes skipped);
+
+/* As much of the range as the file has. */
+ztfs_bytes file_peek(const struct file *file, uint64_t offset, uint64_t length);
+
+/* Whether the bytes, taken or skipped, lie in the file's mapping, and where. */
+bool file_holds(const struct file *file, ztfs_bytes bytes);
+uint64_t file_offset_of(const struct file *file, ztfs_bytes bytes);
+
+/* Makes skipped bytes present after all. Returns them, as it does any that lie elsewhere. */
+ztfs_bytes file_present(const struct file *file, ztfs_bytes bytes);
+
+static inline bool file_starts_with(const struct file *file, const char *text)
+{
+    return bytes_are(file_peek(file, 0, strlen(text)), text);
+}
+
+/* ---- Changes ------------------------------------------------------------------------------- */
+
+/* Fails from then on, once the file was cut short or rewritten, or a parser lacked bytes of it. */
+int file_check(const struct file *file, ztfs_error *error);
+
 /*
  * Declares a file that writers append to, of which only the first `used` bytes matter. `settled`
  * is false if an append may be under way. A writer holds an F_OFD_SETLK write lock on all of it.
  */
 void file_allow_appends(struct file *file, uint64_t used, bool settled);
 
-/* Fails with EIO, from then on, once the file has been cut short or rewritten. One fstat. */
-int file_check(struct file *file, ztfs_error *error);
+/* Whether it has been written to at all since it was opened. */
+bool file_touched(const struct file *file);
 
 /* From now on a fault reads megabytes, which would slow a parser that hops between headers. */
 void file_expect_streaming(struct file *file);
 
-/* A second mapping to hand out, in which a vanished page never turns to zeros. May be NULL. */
-const uint8_t *file_lend(struct file *file);
-
-void file_advise(struct file *file, uint64_t offset, uint64_t length, ztfs_advice advice);
-
 static inline bool file_same(const struct file *a, const struct file *b)
 {
-    return a->status.st_dev == b->status.st_dev && a->status.st_ino == b->status.st_ino;
+    return a->status.st_dev == b->status.st_dev && a->status.st_ino == b->status.st_ino &&
+           a->start == b->start;
 }

@@ -8,9 +8,12 @@ int file_digest(struct digest *out, struct file *file, enum digest_algorithm alg
     AUTO_FREE struct hasher *hasher = hasher_new(algorithm);
     if (!hasher)
         return fail_memory(error);
-    for (uint64_t done = 0, size = file->bytes.size; done < size;) {
+    for (uint64_t done = 0, size = file->size; done < size;) {
         size_t length = min_u64(PIECE, size - done);
-        hasher_update(hasher, file->bytes.data + done, length);
+        const uint8_t *piece = file_range(file, done, length, error);
+        if (!piece)
+            return -1;
+        hasher_update(hasher, piece, length);
         file_advise(file, done, length, ZTFS_EVICT_MAP);
         done += length;
         if (file_check(file, error) || progress_report(progress, done, size, error))

@@ -242,7 +242,7 @@ static int plan_file(struct run *run, ztfs_verify_report *report, const struct s
                      ztfs_error *error)
 {
     struct job job = {.file = source->file, .shard = source->whole};
-    job.bytes = source->file->bytes.size;
+    job.bytes = source->file->size;
     struct digest digest;
     bool named = digest_from_name(&digest, source->file->path);
     report->files_summed += named || job.shard;

@@ -87,9 +87,13 @@ static int read_decoded(ztfs_storage *storage, void *out, uint64_t offset, size_
 {
     const struct decoded *decoded = (const struct decoded *)storage;
     size_t unit = decoded_block_bytes(decoded), block_bytes = decoded->codec->block_bytes;
-    const uint8_t *mapped = storage_mapped(storage->inner);
-    if (mapped) {
-        decode_range(decoded, out, mapped + offset / unit * block_bytes, offset % unit, length);
+    if (storage_mapped(storage->inner)) {
+        const uint8_t *mapped =
+            storage_range(storage->inner, offset / unit * block_bytes,
+                          divide_up(offset % unit + length, unit) * block_bytes, error);
+        if (!mapped)
+            return -1;
+        decode_range(decoded, out, mapped, offset % unit, length);
         return 0;
     }
 

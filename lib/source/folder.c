@@ -133,8 +133,9 @@ static bool holds_model(const char *path)
     ztfs_error ignored;
     if (file_open(&file, path, &ignored) < 0)
         return false;
-    bool holds = format_by_content(file->bytes) ||
-                 (named && (is_lfs_pointer(file->bytes) || may_be_pickle(file->bytes)));
+    bool holds = format_by_content(file) ||
+                 (named && (is_lfs_pointer(file) || may_be_pickle(file))) ||
+                 file_check(file, &ignored) < 0; /* then opening it says why */
     file_close(file);
     return holds;
 }
@@ -283,10 +284,11 @@ static int read_revision(char revision[MAX_REVISION + 1], const char *path, ztfs
     struct file *file;
     if (file_open(&file, path, error) < 0)
         return -1;
-    size_t length = min_u64(file->bytes.size, MAX_REVISION);
-    if (length)
-        memcpy(revision, file->bytes.data, length);
+    size_t length = min_u64(file->size, MAX_REVISION);
+    int result = file_read(file, revision, 0, length, error);
     file_close(file);
+    if (result < 0)
+        return -1;
     while (length && isspace((unsigned char)revision[length - 1]))
         length--;
     revision[length] = '\0';

@@ -88,10 +88,10 @@ const char *const *ztfs_formats(void)
     return built_names;
 }
 
-const struct format *format_by_content(ztfs_bytes content)
+const struct format *format_by_content(const struct file *file)
 {
     for (size_t i = 0; i < COUNT_OF(formats); i++)
-        if (formats[i].matches(content))
+        if (formats[i].matches(file))
             return &formats[i];
     return NULL;
 }
@@ -143,19 +143,19 @@ static bool is_allowed(const struct format *format, const char *allowed)
 
 static int detect(const struct format **out, const struct file *file, ztfs_error *error)
 {
-    *out = format_by_content(file->bytes);
+    *out = format_by_content(file);
     if (*out)
         return 0;
-    if (is_index(file->bytes))
+    if (is_index(file))
         return fail(error, EINVAL, "a shard index, which needs sibling files, is not read here");
-    if (refuse_mishap(file->bytes, error) < 0)
+    if (refuse_mishap(file, error) < 0)
         return -1;
     *out = format_by_extension(file->path);
-    if (!*out && may_be_pickle(file->bytes))
+    if (!*out && may_be_pickle(file))
         *out = format_by_name(bytes_of("pytorch"));
     if (*out)
         return 0;
-    if (bytes_start_with(file->bytes, "PK\3\4"))
+    if (file_starts_with(file, "PK\3\4"))
         return fail(error, EINVAL,
                     "a zip archive that is neither NumPy's nor PyTorch's; unpack it first");
     return fail_listing_formats(error, "not a model file of a known format", bytes_of(""));
@@ -204,7 +204,7 @@ const char *ztfs_recognize(int fd, const char *name)
     ztfs_error ignored;
     if (!claimed || file_open_fd(&file, fd, name, &ignored) < 0)
         return NULL;
-    bool agree = format_by_content(file->bytes) == claimed;
+    bool agree = format_by_content(file) == claimed;
     file_close(file);
     return agree ? claimed->name : NULL;
 }

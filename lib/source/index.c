@@ -18,10 +18,12 @@
 
 typedef int entry_visitor(void *context, ztfs_bytes tensor, ztfs_bytes shard, ztfs_error *error);
 
-static int visit_entries(ztfs_bytes index, entry_visitor *visit, void *context, ztfs_error *error)
+static int visit_entries(const struct file *file, entry_visitor *visit, void *context,
+                         ztfs_error *error)
 {
-    if (index.size > ZTFS_MAX_HEADER)
+    if (file->size > ZTFS_MAX_HEADER)
         return fail(error, EINVAL, "the index is larger than the limit of 1 GiB");
+    ztfs_bytes index = file_peek(file, 0, file->size);
     size_t length = without_bom(index).size;
     struct scanner scanner = scanner_over(index, index.size - length, length);
     AUTO_BUFFER struct buffer key_text = {0};
@@ -90,7 +92,7 @@ static int note_shard(void *context, ztfs_bytes tensor, ztfs_bytes shard, ztfs_e
 static int list_shards(struct listing *out, const struct file *index, ztfs_error *error)
 {
     struct shards shards = {0};
-    int result = visit_entries(index->bytes, note_shard, &shards, error);
+    int result = visit_entries(index, note_shard, &shards, error);
     *out = shards.listing;
     if (result == 0 && out->count == 0)
         return fail(error, EINVAL, "the index has no weight_map, or one that names no shard");
@@ -106,7 +108,7 @@ static enum index_verdict judge(ztfs_model *scratch, const struct file *index, c
     for (size_t i = 0; i < shards.count; i++) {
         const struct file *file =
             model_open_sibling(scratch, index, bytes_of(shards.names[i]), &ignored);
-        if (!file || !format_by_content(file->bytes))
+        if (!file || (!format_by_content(file) && file_check(file, &ignored) == 0))
             return INDEX_INCOMPLETE;
     }
     return INDEX_COMPLETE;
@@ -241,7 +243,7 @@ static int check_entries(struct holdings *held, const struct file *index, ztfs_e
 {
     if (held->count)
         qsort(held->list, held->count, sizeof *held->list, compare_holdings);
-    return visit_entries(index->bytes, check_held, held, error);
+    return visit_entries(index, check_held, held, error);
 }
 
 int index_parse(ztfs_model *model, struct file *index, ztfs_error *error)

@@ -15,7 +15,7 @@ static int parse_entry(ztfs_model *model, struct file *file, ztfs_error *error)
     model->info.entry = model_copy(model, entry, strlen(entry) + 1);
     if (!model->info.entry)
         return fail_memory(error);
-    model->indexed = !format_by_content(file->bytes) && is_index(file->bytes);
+    model->indexed = !format_by_content(file) && is_index(file);
     if (model->indexed)
         return index_parse(model, file, error);
     return source_parse_file(model, file, error);
@@ -58,7 +58,7 @@ static int find_index(char **entry, ztfs_model *model, const struct file *shard,
 /* Leaves `*entry` NULL unless the file is a part of a model that has another entry. */
 static int find_entry(char **entry, ztfs_model *model, struct file *file, ztfs_error *error)
 {
-    const struct format *format = format_by_content(file->bytes);
+    const struct format *format = format_by_content(file);
     if (format && format->indexed)
         return find_index(entry, model, file, error);
     if (!format || !format->find_first)

@@ -35,9 +35,10 @@ static const struct signature {
     {0, "\x0e\x03\x13\x01", "an HDF4 file; convert it to HDF5 with h4toh5"},
 };
 
-bool is_lfs_pointer(ztfs_bytes content)
+bool is_lfs_pointer(const struct file *file)
 {
-    return bytes_start_with(without_bom(content), "version https://git-lfs");
+    return bytes_start_with(without_bom(file_peek(file, 0, SAMPLE_SIZE)),
+                            "version https://git-lfs");
 }
 
 static bool is_all_zeros(ztfs_bytes sample)
@@ -78,19 +79,19 @@ static int refuse_text(ztfs_bytes text, ztfs_error *error)
     return fail(error, EINVAL, "holds %s, not a model; it starts: %s", kind, start);
 }
 
-int refuse_mishap(ztfs_bytes content, ztfs_error *error)
+int refuse_mishap(const struct file *file, ztfs_error *error)
 {
-    if (content.size == 0)
+    ztfs_bytes sample = file_peek(file, 0, SAMPLE_SIZE);
+    if (sample.size == 0)
         return fail(error, EINVAL, "the file is empty; download or copy it again");
-    if (is_lfs_pointer(content))
+    if (is_lfs_pointer(file))
         return fail(error, EINVAL,
                     "a Git LFS pointer, not the model; fetch that with `git lfs pull`");
     for (const struct signature *s = signatures; s < signatures + COUNT_OF(signatures); s++)
-        if (range_within(s->offset, strlen(s->magic), content.size) &&
-            memcmp(content.data + s->offset, s->magic, strlen(s->magic)) == 0)
+        if (range_within(s->offset, strlen(s->magic), sample.size) &&
+            memcmp(sample.data + s->offset, s->magic, strlen(s->magic)) == 0)
             return fail(error, EINVAL, "%s", s->what);
 
-    ztfs_bytes sample = {content.data, min_u64(content.size, SAMPLE_SIZE)};
     if (sample.size == SAMPLE_SIZE && is_all_zeros(sample))
         return fail(error, EINVAL, "starts with zeros, as an unfinished download does");
     /* Less than this may be the start of a magic number, which its parser calls truncated. */

@@ -9,24 +9,28 @@
 /* An ONNX model's graph follows a handful of short fields. */
 #define ONNX_FIELDS_BEFORE_GRAPH 64
 
-bool is_zt(ztfs_bytes content)
+/* How much white space may precede a JSON object, and how much of an index its weight_map. */
+#define JSON_HEAD (64 * KIB)
+#define INDEX_HEAD (64 * MIB)
+
+bool is_zt(const struct file *file)
 {
-    return bytes_start_with(content, "\x89ZT2") || bytes_start_with(content, "ZTEN");
+    return file_starts_with(file, "\x89ZT2") || file_starts_with(file, "ZTEN");
 }
 
 /* No magic, but a plausible header length before a JSON object is as good. */
-bool is_safetensors(ztfs_bytes content)
+bool is_safetensors(const struct file *file)
 {
-    struct cursor cursor = cursor_over(content);
+    struct cursor cursor = file_cursor(file);
     uint64_t length = cursor_u64(&cursor);
     if (length < 2 || length > ZTFS_MAX_HEADER)
         return false;
-    return json_starts_object(cursor_take(&cursor, min_u64(length, cursor_left(&cursor))));
+    return json_starts_object(file_peek(file, cursor.position, min_u64(length, JSON_HEAD)));
 }
 
-bool is_gguf(ztfs_bytes content)
+bool is_gguf(const struct file *file)
 {
-    return bytes_start_with(content, "GGUF");
+    return file_starts_with(file, "GGUF");
 }
 
 enum zip_kind { ZIP_OTHER, ZIP_NUMPY, ZIP_PYTORCH };
@@ -38,9 +42,10 @@ static bool ends_with(ztfs_bytes bytes, const char *text)
 }
 
 /* Judges the member whose header is at `at`, given where in that its name's length and name are. */
-static enum zip_kind judge_member(ztfs_bytes zip, uint64_t at, size_t length_at, size_t name_at)
+static enum zip_kind judge_member(const struct file *zip, uint64_t at, size_t length_at,
+                                  size_t name_at)
 {
-    struct cursor cursor = cursor_over(zip);
+    struct cursor cursor = file_cursor(zip);
     cursor_seek(&cursor, at + length_at);
     uint16_t length = cursor_u16(&cursor);
     cursor_seek(&cursor, at + name_at);
@@ -53,45 +58,46 @@ static enum zip_kind judge_member(ztfs_bytes zip, uint64_t at, size_t length_at,
 }
 
 /* The first member nearly always tells, and does so in a truncated file too. */
-static enum zip_kind judge_zip(ztfs_bytes zip)
+static enum zip_kind judge_zip(const struct file *zip)
 {
-    if (bytes_start_with(zip, "PK\5\6"))
+    if (file_starts_with(zip, "PK\5\6"))
         return ZIP_NUMPY; /* no members, as np.savez writes for no arrays */
-    if (!bytes_start_with(zip, "PK\3\4"))
+    if (!file_starts_with(zip, "PK\3\4"))
         return ZIP_OTHER;
     enum zip_kind kind = judge_member(zip, 0, 26, 30);
     if (kind != ZIP_OTHER)
         return kind;
-    const uint8_t *end = zip.data + zip.size;
-    const uint8_t *header = end - min_u64(zip.size, ZIP_TAIL);
+    ztfs_bytes tail = file_peek(zip, zip->size - min_u64(zip->size, ZIP_TAIL), ZIP_TAIL);
+    const uint8_t *header = tail.data, *end = tail.data + tail.size;
     for (; (header = memmem(header, end - header, "PK\1\2", 4)); header += 4) {
-        enum zip_kind member = judge_member(zip, header - zip.data, 28, 46);
+        enum zip_kind member = judge_member(zip, zip->size - (end - header), 28, 46);
         if (member > kind) /* a checkpoint may carry a .npy, but no .npz carries a data.pkl */
             kind = member;
     }
     return kind;
 }
 
-bool is_numpy(ztfs_bytes content)
+bool is_numpy(const struct file *file)
 {
-    return bytes_start_with(content, "\x93NUMPY") || judge_zip(content) == ZIP_NUMPY;
+    return file_starts_with(file, "\x93NUMPY") || judge_zip(file) == ZIP_NUMPY;
 }
 
-bool may_be_pickle(ztfs_bytes content)
+bool may_be_pickle(const struct file *file)
 {
     enum { PROTO = 0x80, OLDEST = 2, NEWEST = 5 };
-    return content.size >= 2 && content.data[0] == PROTO && content.data[1] >= OLDEST &&
+    ztfs_bytes content = file_peek(file, 0, 2);
+    return content.size == 2 && content.data[0] == PROTO && content.data[1] >= OLDEST &&
            content.data[1] <= NEWEST;
 }
 
 /* A legacy checkpoint starts with a pickle of one magic integer. */
-static bool is_legacy_pytorch(ztfs_bytes content)
+static bool is_legacy_pytorch(const struct file *file)
 {
     enum { FRAME = 0x95 };
     static const char magic[] = "\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19";
-    if (!may_be_pickle(content))
+    if (!may_be_pickle(file))
         return false;
-    struct cursor cursor = cursor_over(content);
+    struct cursor cursor = file_cursor(file);
     cursor_seek(&cursor, 2);
     struct cursor framed = cursor;
     if (cursor_u8(&framed) == FRAME)
@@ -100,28 +106,27 @@ static bool is_legacy_pytorch(ztfs_bytes content)
 }
 
 /* The first versions wrote a tar archive that starts with the member sys_info. */
-static bool is_tar_pytorch(ztfs_bytes content)
+static bool is_tar_pytorch(const struct file *file)
 {
     enum { TAR_BLOCK = 512, MAGIC_AT = 257, AFTER_PAX_HEADER = 2 * TAR_BLOCK };
     static const char name[] = "sys_info";
-    return content.size >= AFTER_PAX_HEADER + TAR_BLOCK &&
+    ztfs_bytes content = file_peek(file, 0, AFTER_PAX_HEADER + TAR_BLOCK);
+    return content.size == AFTER_PAX_HEADER + TAR_BLOCK &&
            memcmp(content.data + MAGIC_AT, "ustar", 5) == 0 &&
            (memcmp(content.data, name, sizeof name) == 0 ||
             memcmp(content.data + AFTER_PAX_HEADER, name, sizeof name) == 0);
 }
 
-bool is_pytorch(ztfs_bytes content)
+bool is_pytorch(const struct file *file)
 {
-    return is_legacy_pytorch(content) || is_tar_pytorch(content) ||
-           judge_zip(content) == ZIP_PYTORCH;
+    return is_legacy_pytorch(file) || is_tar_pytorch(file) || judge_zip(file) == ZIP_PYTORCH;
 }
 
 /* The signature is at 0, or after a user block of 512 bytes or any greater power of two. */
-bool is_hdf5(ztfs_bytes content)
+bool is_hdf5(const struct file *file)
 {
-    for (uint64_t at = 0; at < content.size; at = at ? at * 2 : 512)
-        if (bytes_start_with((ztfs_bytes){content.data + at, content.size - at},
-                             "\x89HDF\r\n\x1a\n"))
+    for (uint64_t at = 0; at < file->size; at = at ? at * 2 : 512)
+        if (bytes_are(file_peek(file, at, 8), "\x89HDF\r\n\x1a\n"))
             return true;
     return false;
 }
@@ -139,10 +144,10 @@ static uint64_t take_varint(struct cursor *cursor)
 }
 
 /* A ModelProto starts with a small ir_version, and only fields of its own precede its graph. */
-bool is_onnx(ztfs_bytes content)
+bool is_onnx(const struct file *file)
 {
     enum { VARINT = 0, LENGTH = 2, IR_VERSION = 1, MODEL_VERSION = 5, GRAPH = 7, LAST_FIELD = 26 };
-    struct cursor cursor = cursor_over(content);
+    struct cursor cursor = file_cursor(file);
     uint8_t first_tag = cursor_u8(&cursor);
     if (first_tag != (IR_VERSION << 3 | VARINT) || cursor_u8(&cursor) > 0x7f)
         return false;
@@ -156,14 +161,16 @@ bool is_onnx(ztfs_bytes content)
         if (field == GRAPH)
             return true;
         if (field != MODEL_VERSION)
-            cursor_take(&cursor, value);
+            cursor_skip(&cursor, value);
     }
     return false;
 }
 
-bool is_index(ztfs_bytes content)
+bool is_index(const struct file *file)
 {
     static const char key[] = "\"weight_map\"";
-    return json_starts_object(without_bom(content)) &&
-           memmem(content.data, min_u64(content.size, ZTFS_MAX_HEADER), key, strlen(key));
+    if (!json_starts_object(without_bom(file_peek(file, 0, JSON_HEAD))))
+        return false;
+    ztfs_bytes head = file_peek(file, 0, INDEX_HEAD);
+    return memmem(head.data, head.size, key, strlen(key));
 }

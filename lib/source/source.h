@@ -16,7 +16,7 @@ struct format {
     const char *name;
     const char *aliases;    /* other names that `-o formats=` takes, between colons */
     const char *extensions; /* between colons */
-    bool (*matches)(ztfs_bytes content);
+    bool (*matches)(const struct file *file);
     bool indexed;         /* its files may be the shards of a JSON index */
     format_parser *parse; /* NULL if this build leaves the format out */
     first_file_finder *find_first;
@@ -25,7 +25,7 @@ struct format {
 /* ---- formats.c ----------------------------------------------------------------------------- */
 
 /* Each is NULL if there is none. */
-const struct format *format_by_content(ztfs_bytes content);
+const struct format *format_by_content(const struct file *file);
 const struct format *format_by_extension(const char *path);
 
 /* Fails if the `formats` option holds a name that is no format's. */
@@ -40,23 +40,23 @@ int format_parse(const struct format *format, ztfs_model *model, struct file *fi
 
 /* ---- signatures.c -------------------------------------------------------------------------- */
 
-bool is_zt(ztfs_bytes content);
-bool is_safetensors(ztfs_bytes content);
-bool is_gguf(ztfs_bytes content);
-bool is_numpy(ztfs_bytes content);
-bool is_pytorch(ztfs_bytes content);
-bool is_hdf5(ztfs_bytes content);
-bool is_onnx(ztfs_bytes content);
-bool is_index(ztfs_bytes content);
+bool is_zt(const struct file *file);
+bool is_safetensors(const struct file *file);
+bool is_gguf(const struct file *file);
+bool is_numpy(const struct file *file);
+bool is_pytorch(const struct file *file);
+bool is_hdf5(const struct file *file);
+bool is_onnx(const struct file *file);
+bool is_index(const struct file *file);
 
 /* Two bytes say so, which is too few to overrule a name. */
-bool may_be_pickle(ztfs_bytes content);
+bool may_be_pickle(const struct file *file);
 
 /* ---- mishaps.c ----------------------------------------------------------------------------- */
 
 /* Fails, saying what it is, on content that is often found where a model was expected. */
-int refuse_mishap(ztfs_bytes content, ztfs_error *error);
-bool is_lfs_pointer(ztfs_bytes content);
+int refuse_mishap(const struct file *file, ztfs_error *error);
+bool is_lfs_pointer(const struct file *file);
 
 /* ---- index.c ------------------------------------------------------------------------------- */
 

@@ -16,8 +16,8 @@ static int hash_range(struct hasher *hasher, struct file *file, uint64_t offset,
     uint8_t piece[16 * KIB];
     for (uint64_t done = 0; done < length; done += sizeof piece) {
         size_t size = min_u64(sizeof piece, length - done);
-        if (pread_all(file->fd, piece, size, offset + done) < 0)
-            return fail_errno(error, "%s: cannot read", file->path);
+        if (file_read(file, piece, offset + done, size, error) < 0)
+            return -1;
         hasher_update(hasher, piece, size);
     }
     return 0;
@@ -36,7 +36,7 @@ int identity_sample_file(struct file_sample *out, struct file *file, struct samp
     AUTO_FREE struct hasher *hasher = hasher_new(DIGEST_XXH3);
     if (!hasher)
         return fail_memory(error);
-    uint64_t size = file->bytes.size, edge = min_u64(sampling.edge_size, size);
+    uint64_t size = file->size, edge = min_u64(sampling.edge_size, size);
     uint64_t step = size / sampling.windows;
     if (hash_range(hasher, file, 0, edge, error) < 0 ||
         hash_range(hasher, file, size - edge, edge, error) < 0)
@@ -75,7 +75,7 @@ static struct file_sample *sample_files(const ztfs_model *source, uint64_t windo
     for (size_t i = 0; i < count; i++) {
         struct file *file = source->files[source->indexed + i].file;
         struct sampling sampling = {EDGE_SIZE, WINDOW_SIZE, windows};
-        if (file->bytes.size <= windows * WHOLE_PER_WINDOW)
+        if (file->size <= windows * WHOLE_PER_WINDOW)
             sampling = (struct sampling){.window_size = UINT64_MAX, .windows = 1};
         if (identity_sample_file(&samples[i], file, sampling, error) < 0) {
             free(samples);

@@ -150,7 +150,7 @@ int identity_v1_matches(bool *out, ztfs_bytes recorded, const ztfs_model *source
     /* Where that release did not know the index by its name, it opened a shard alone. */
     for (size_t i = 1; source->indexed && !*out && i < source->file_count; i++) {
         const struct file *shard = source->files[i].file;
-        if (states_only_size(recorded, shard->bytes.size) &&
+        if (states_only_size(recorded, shard->size) &&
             compare_as_released(out, recorded, source, shard->path, error) < 0)
             return -1;
     }

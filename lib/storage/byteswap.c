@@ -62,10 +62,11 @@ static void swap(uint8_t *out, const uint8_t *in, size_t length, size_t width)
 static int read_numbers(ztfs_storage *storage, void *out, uint64_t offset, size_t length,
                         ztfs_error *error)
 {
-    const uint8_t *mapped = storage_mapped(storage->inner);
-    if (!mapped && storage_read(storage->inner, out, offset, length, error) < 0)
+    bool mapped = storage_mapped(storage->inner);
+    const uint8_t *in = mapped ? storage_range(storage->inner, offset, length, error) : out;
+    if (!in || (!mapped && storage_read(storage->inner, out, offset, length, error) < 0))
         return -1;
-    swap(out, mapped ? mapped + offset : out, length, ((struct byteswap *)storage)->width);
+    swap(out, in, length, ((struct byteswap *)storage)->width);
     return 0;
 }
 

@@ -39,18 +39,17 @@ void *storage_new(ztfs_model *model, size_t struct_size, const struct storage_op
 static int raw_read(ztfs_storage *storage, void *out, uint64_t offset, size_t length,
                     ztfs_error *error)
 {
-    (void)error;
-    memcpy(out, storage->file->bytes.data + storage->offset + offset, length);
+    const uint8_t *bytes = storage_range(storage, offset, length, error);
+    if (!bytes)
+        return -1;
+    memcpy(out, bytes, length);
     return 0;
 }
 
 static int raw_borrow(ztfs_storage *storage, const void **out, uint64_t offset, size_t length,
                       ztfs_error *error)
 {
-    (void)length, (void)error;
-    const uint8_t *lent = file_lend(storage->file);
-    *out = lent ? lent + storage->offset + offset : NULL;
-    return 0;
+    return file_lend(storage->file, out, storage->offset + offset, length, error);
 }
 
 static void raw_advise(ztfs_storage *storage, uint64_t offset, uint64_t length, ztfs_advice advice)
@@ -78,8 +77,8 @@ ztfs_storage *storage_raw(ztfs_model *model, struct file *file, uint64_t offset,
                        offset, length);
         return NULL;
     }
-    if (end > file->bytes.size) {
-        (void)fail_truncated(error, end, file->bytes.size);
+    if (end > file->size) {
+        (void)fail_truncated(error, end, file->size);
         return NULL;
     }
     ztfs_storage *storage = storage_new(model, sizeof *storage, &raw_ops, NULL, length, error);
@@ -90,9 +89,15 @@ ztfs_storage *storage_raw(ztfs_model *model, struct file *file, uint64_t offset,
     return storage;
 }
 
-const uint8_t *storage_mapped(const ztfs_storage *storage)
+bool storage_mapped(const ztfs_storage *storage)
 {
-    return storage->ops == &raw_ops ? storage->file->bytes.data + storage->offset : NULL;
+    return storage->ops == &raw_ops;
+}
+
+const uint8_t *storage_range(const ztfs_storage *storage, uint64_t offset, uint64_t length,
+                             ztfs_error *error)
+{
+    return file_range(storage->file, storage->offset + offset, length, error);
 }
 
 static int slice_read(ztfs_storage *storage, void *out, uint64_t offset, size_t length,
@@ -187,15 +192,16 @@ void storage_advise(ztfs_storage *storage, uint64_t offset, uint64_t length, ztf
 int storage_scan_range(ztfs_storage *storage, uint64_t offset, uint64_t length,
                        storage_visitor *visit, void *context, ztfs_error *error)
 {
-    const uint8_t *mapped = storage_mapped(storage);
+    bool mapped = storage_mapped(storage);
     AUTO_FREE uint8_t *copy = mapped ? NULL : malloc(min_u64(length, SCAN_PIECE) + 1);
     if (!mapped && !copy)
         return fail_memory(error);
     int result = 0;
     for (uint64_t done = 0; done < length && result == 0;) {
-        ztfs_bytes piece = {mapped ? mapped + offset + done : copy,
-                            min_u64(length - done, SCAN_PIECE)};
-        if ((!mapped && storage_read(storage, copy, offset + done, piece.size, error)) ||
+        size_t size = min_u64(length - done, SCAN_PIECE);
+        ztfs_bytes piece = {mapped ? storage_range(storage, offset + done, size, error) : copy,
+                            size};
+        if (!piece.data || (!mapped && storage_read(storage, copy, offset + done, size, error)) ||
             visit(context, piece, error))
             result = -1;
         done += piece.size;

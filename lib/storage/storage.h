@@ -110,8 +110,12 @@ int storage_expect(ztfs_storage *storage, const struct digest *digest, ztfs_erro
 int storage_read(ztfs_storage *storage, void *out, uint64_t offset, size_t length,
                  ztfs_error *error);
 
-/* All of a raw storage's bytes, in its file's guarded mapping; NULL for any other kind. */
-const uint8_t *storage_mapped(const ztfs_storage *storage);
+/* Whether it is raw: a range of its file, as that is. */
+bool storage_mapped(const ztfs_storage *storage);
+
+/* A range of a raw storage, in its file's guarded mapping. NULL after filling the error. */
+const uint8_t *storage_range(const ztfs_storage *storage, uint64_t offset, uint64_t length,
+                             ztfs_error *error);
 
 /* What ztfs_read() and ztfs_borrow() do, for a storage that is made of other parts. */
 int storage_read_verified(ztfs_storage *storage, void *out, uint64_t offset, size_t length,

@@ -64,6 +64,17 @@ static uint64_t input_span(const struct axis *axes, size_t rank, size_t width)
     return span;
 }
 
+static int gather_mapped(uint8_t *out, const ztfs_storage *inner, uint64_t at,
+                         const struct box *box, ztfs_error *error)
+{
+    const uint8_t *in =
+        storage_range(inner, at, input_span(box->axes, box->rank, box->width), error);
+    if (!in)
+        return -1;
+    gather(out, in, box);
+    return 0;
+}
+
 /* Halves the box along its longest step until it fits, and so goes through the input in order. */
 static int gather_encoded(uint8_t *out, ztfs_storage *inner, uint64_t at, struct box *box,
                           uint8_t *window, ztfs_error *error)
@@ -116,16 +127,16 @@ static uint64_t next_box(struct box *box, const struct strided *view, uint64_t o
 static int read_elements(ztfs_storage *storage, void *out, uint64_t offset, size_t length,
                          ztfs_error *error)
 {
-    const uint8_t *mapped = storage_mapped(storage->inner);
+    bool mapped = storage_mapped(storage->inner);
     AUTO_FREE uint8_t *window = mapped ? NULL : malloc(min_u64(WINDOW, storage->inner->size));
     if (!mapped && !window)
         return fail_memory(error);
     struct box box;
     for (size_t done = 0; done < length; done += box.axes[0].count * box.axes[0].out_step) {
         uint64_t at = next_box(&box, (struct strided *)storage, offset + done, length - done);
-        if (mapped)
-            gather((uint8_t *)out + done, mapped + at, &box);
-        else if (gather_encoded((uint8_t *)out + done, storage->inner, at, &box, window, error) < 0)
+        uint8_t *place = (uint8_t *)out + done;
+        if (mapped ? gather_mapped(place, storage->inner, at, &box, error)
+                   : gather_encoded(place, storage->inner, at, &box, window, error))
             return -1;
     }
     return 0;
@@ -250,6 +261,13 @@ static int make_band(ztfs_storage *storage, uint64_t index, void *out, size_t si
         pthread_mutex_unlock(&view->spill->lock);
     }
     return result == NO_ROOM ? read_elements(storage, out, offset, size, error) : result;
+}
+
+static bool same_view(const ztfs_storage *left, const ztfs_storage *right)
+{
+    const struct strided *a = (const struct strided *)left, *b = (const struct strided *)right;
+    return a->width == b->width && a->rank == b->rank &&
+           memcmp(a->axes, b->axes, a->rank * sizeof *a->axes) == 0;
 }
 
 static void destroy_view(ztfs_storage *storage)
@@ -384,8 +402,11 @@ ztfs_storage *storage_strided(ztfs_model *model, ztfs_storage *inner, size_t wid
                               const uint64_t *shape, const uint64_t *strides, size_t rank,
                               bool *reordered, ztfs_error *error)
 {
-    static const struct storage_ops ops = {
-        .encoding = "strided", .read = read_view, .decode = make_band, .destroy = destroy_view};
+    static const struct storage_ops ops = {.encoding = "strided",
+                                           .read = read_view,
+                                           .decode = make_band,
+                                           .same = same_view,
+                                           .destroy = destroy_view};
     uint64_t size, reach = 0;
     if (check_view(&size, &reach, inner, width, first, shape, strides, rank, error) < 0)
         return NULL;

@@ -114,7 +114,7 @@ static int pass_file(struct walk *walk, const char *path, const char *full_path,
     }
     if (model_add_file(walk->view, file, error))
         return -1;
-    ztfs_storage *content = storage_raw(walk->view, file, 0, file->bytes.size, error);
+    ztfs_storage *content = storage_raw(walk->view, file, 0, file->size, error);
     return content ? view_add_file(walk->view, path, &content, 1, error) : -1;
 }
 

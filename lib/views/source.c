@@ -215,7 +215,7 @@ static int add_spliced(ztfs_model *view, const char *path, struct file *file,
         pieces[count++] = extent->patch ? extent->patch->storage : extent->stored;
         done = end_of(extent);
     }
-    pieces[count] = storage_raw(view, file, done, file->bytes.size - done, error);
+    pieces[count] = storage_raw(view, file, done, file->size - done, error);
     if (!pieces[count++])
         return -1;
     return view_add_file(view, path, pieces, count, error);

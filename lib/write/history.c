@@ -16,6 +16,7 @@ struct extent {
 
 struct search {
     struct file *file;
+    ztfs_bytes bytes; /* all of it, since a file that can be written is local */
     struct zt_generation *found;
     uint64_t hash_budget; /* true manifests do not overlap, so they cannot use it up */
 };
@@ -34,7 +35,7 @@ static bool follows_its_manifest(const struct zt_footer *footer, ztfs_bytes file
 /* These return 1 once a generation is found. */
 static int try_footer(struct search *search, uint64_t end, ztfs_error *error)
 {
-    ztfs_bytes file = search->file->bytes;
+    ztfs_bytes file = search->bytes;
     struct zt_footer footer;
     if (end < ZT_ALIGNMENT + ZT_FOOTER_SIZE ||
         zt_footer_decode(&footer, file.data + end - ZT_FOOTER_SIZE, error) < 0 ||
@@ -43,7 +44,7 @@ static int try_footer(struct search *search, uint64_t end, ztfs_error *error)
     if (footer.manifest_length > search->hash_budget)
         return fail(error, EINVAL, "%s: too many false footers to search on", search->file->path);
     search->hash_budget -= footer.manifest_length;
-    if (zt_generation_read(search->found, file, end, error) == 0)
+    if (zt_generation_read(search->found, search->file, end, error) == 0)
         return 1;
     return error->code == ENOMEM ? -1 : 0;
 }
@@ -52,7 +53,7 @@ static int try_footer(struct search *search, uint64_t end, ztfs_error *error)
 static int search_window(struct search *search, uint64_t start, uint64_t end, uint64_t limit,
                          ztfs_error *error)
 {
-    const uint8_t *bytes = search->file->bytes.data, *hit;
+    const uint8_t *bytes = search->bytes.data, *hit;
     while ((hit = memrchr(bytes + start, ZT_MAGIC[0], end - start))) {
         end = hit - bytes;
         if (end + ZT_MAGIC_SIZE <= limit && memcmp(hit, ZT_MAGIC, ZT_MAGIC_SIZE) == 0) {
@@ -111,7 +112,8 @@ int history_find(struct zt_generation *out, struct file *file, uint64_t end, ztf
     size_t count = list.size / sizeof *extents;
     qsort(extents, count, sizeof *extents, last_first);
 
-    struct search search = {file, out, .hash_budget = 4 * file->bytes.size};
+    struct search search = {file, file_peek(file, 0, file->size), out,
+                            .hash_budget = 4 * file->size};
     int result = 0;
     for (size_t i = 0; i < count && result == 0; i++) {
         result = search_gap(&search, extents[i].offset + extents[i].length, end, error);

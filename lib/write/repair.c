@@ -36,9 +36,10 @@ static int write_tail(const struct place *place, const struct file *file, uint64
     if (draft_open(&draft, place, file->status.st_mode & 0666, error) < 0)
         return -1;
     struct sink sink = {.fd = draft.fd, .path = place->path};
-    if (sink_copy(&sink, file->fd, start, file->bytes.size - start, error) < 0 ||
-        draft_sync(&draft, error) < 0 || make_way(place, error) < 0 ||
-        draft_publish(&draft, place->name, false, error) < 0)
+    uint64_t length = file->size - start;
+    int fd = file_descriptor(file, &start, length, error);
+    if (fd < 0 || sink_copy(&sink, fd, start, length, error) < 0 || draft_sync(&draft, error) < 0 ||
+        make_way(place, error) < 0 || draft_publish(&draft, place->name, false, error) < 0)
         return -1;
     return place_sync(place, error);
 }
@@ -79,15 +80,15 @@ static bool is_torn(ztfs_bytes file)
 
 static int find_end(uint64_t *end, struct file *file, ztfs_error *error)
 {
-    if (!bytes_start_with(file->bytes, ZT_MAGIC))
+    if (!file_starts_with(file, ZT_MAGIC))
         return fail(error, EINVAL, "%s: not a .zt v2 file", file->path);
     AUTO_GENERATION struct zt_generation shown = {0};
-    bool valid = zt_generation_read(&shown, file->bytes, file->bytes.size, error) == 0;
-    if (!valid && (error->code == ENOMEM || !is_torn(file->bytes)))
+    bool valid = zt_generation_read(&shown, file, file->size, error) == 0;
+    if (!valid && (error->code == ENOMEM || !is_torn(file_peek(file, 0, file->size))))
         return fail_within(error, "%s: cannot be repaired", file->path);
 
     AUTO_GENERATION struct zt_generation last = {0};
-    bool found = history_find(&last, file, file->bytes.size, (ztfs_bytes){0}, error) == 0;
+    bool found = history_find(&last, file, file->size, (ztfs_bytes){0}, error) == 0;
     if (!found && error->code != ENOENT)
         return -1;
     if (!found && !valid)
@@ -100,18 +101,18 @@ static int find_end(uint64_t *end, struct file *file, ztfs_error *error)
     return 0;
 }
 
-static int cut_back(uint64_t *dropped, struct file *file, ztfs_error *error)
+static int cut_back(uint64_t *dropped, struct file *file, int fd, ztfs_error *error)
 {
     uint64_t end = 0;
     if (find_end(&end, file, error) < 0)
         return -1;
-    if (end < file->bytes.size) {
+    if (end < file->size) {
         if (save_tail(file, end, error) < 0 || file_check(file, error) < 0)
             return -1;
-        if (ftruncate(file->fd, end) < 0 || fsync(file->fd) < 0)
+        if (ftruncate(fd, end) < 0 || fsync(fd) < 0)
             return fail_errno(error, "%s: cannot cut off the torn end", file->path);
     }
-    *dropped = file->bytes.size - end;
+    *dropped = file->size - end;
     return 0;
 }
 
@@ -123,7 +124,7 @@ int ztfs_repair(uint64_t *dropped, const char *path, ztfs_error *error)
     struct file *file;
     if (lock_file(fd, path, error) < 0 || file_open_fd(&file, fd, path, error) < 0)
         return -1;
-    int result = cut_back(dropped, file, error);
+    int result = cut_back(dropped, file, fd, error);
     file_close(file);
     return result;
 }

@@ -165,7 +165,7 @@ void shards_remove_replaced(const struct shards *shards, int replaced)
     if (lives_on || file_open_fd(&file, replaced, shards->place->path, &ignored) < 0)
         return;
     AUTO_GENERATION struct zt_generation old = {0};
-    if (zt_generation_read(&old, file->bytes, file->bytes.size, &ignored) == 0) {
+    if (zt_generation_read(&old, file, file->size, &ignored) == 0) {
         ztfs_bytes manifest = {old.manifest.data, old.manifest.size}, key, value;
         struct cbor_items table = cbor_items(cbor_get(manifest, "shards"));
         while (cbor_next_entry(&table, &key, &value)) {

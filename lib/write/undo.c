@@ -9,7 +9,7 @@ static int read_previous(struct zt_generation *out, const ztfs_target *target, z
     if (zt_footer_decode(&newest, target->footer, error) < 0 ||
         file_open_fd(&file, target->fd, target->path, error) < 0)
         return -1;
-    uint64_t end = min_u64(newest.manifest_offset, file->bytes.size);
+    uint64_t end = min_u64(newest.manifest_offset, file->size);
     int result = history_find(out, file, end, target_manifest(target), error);
     file_close(file);
     if (result < 0 && error->code == ENOENT)

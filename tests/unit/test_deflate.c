@@ -85,7 +85,7 @@ static ztfs_storage *add_stream(ztfs_model *model, uint64_t size)
 {
     ztfs_error error;
     struct file *file = model->files[0].file;
-    ztfs_storage *stored = storage_raw(model, file, 0, file->bytes.size, &error);
+    ztfs_storage *stored = storage_raw(model, file, 0, file->size, &error);
     ztfs_storage *stream = storage_deflate(model, stored, size, &error);
     ck_assert_ptr_nonnull(stream);
     return stream;

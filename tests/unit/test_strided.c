@@ -283,7 +283,7 @@ START_TEST(a_view_that_is_in_order_is_a_slice)
     struct input input = random_input(100, true, 0);
     for (size_t i = 0; i < COUNT_OF(views); i++) {
         bool reordered = true;
-        ck_assert_ptr_nonnull(storage_mapped(open_view(&input, &views[i], &reordered)));
+        ck_assert(storage_mapped(open_view(&input, &views[i], &reordered)));
         ck_assert(!reordered);
         assert_view(&input, &views[i]);
     }

@@ -74,13 +74,16 @@ START_TEST(each_generation_is_judged_by_its_own_footer)
     uint64_t first = append_generation(&file, empty), second = append_generation(&file, "\xa0");
 
     AUTO_GENERATION struct zt_generation found = {0};
-    ztfs_bytes bytes = buffer_bytes(&file);
-    assert_fails(zt_generation_read(&found, bytes, second, &error), "'objects' is missing");
-    assert_fails(zt_generation_read(&found, bytes, second + 1, &error), "truncated");
-    assert_fails(zt_generation_read(&found, bytes, first - 1, &error), "no .zt footer");
-    assert_ok(zt_generation_read(&found, bytes, first, &error));
+    struct file *opened;
+    write_file("m.zt", file.data, file.size);
+    assert_ok(file_open(&opened, "m.zt", &error));
+    assert_fails(zt_generation_read(&found, opened, second, &error), "'objects' is missing");
+    assert_fails(zt_generation_read(&found, opened, second + 1, &error), "truncated");
+    assert_fails(zt_generation_read(&found, opened, first - 1, &error), "no .zt footer");
+    assert_ok(zt_generation_read(&found, opened, first, &error));
     ck_assert(bytes_are((ztfs_bytes){found.manifest.data, found.manifest.size}, empty));
     ck_assert(found.end == first && found.used == first - ZT_FOOTER_SIZE);
+    file_close(opened);
 }
 END_TEST
 

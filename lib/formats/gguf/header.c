@@ -148,9 +148,9 @@ static int read_version(struct gguf_header *header, ztfs_error *error)
 int gguf_read_header(struct gguf_header *header, struct buffer *keys, ztfs_model *model,
                      struct file *file, ztfs_error *error)
 {
-    ztfs_bytes start = {file->bytes.data, min_u64(file->bytes.size, ZTFS_MAX_HEADER)};
     *header = (struct gguf_header){
-        .file = file, .cursor = cursor_over(start), .alignment = DEFAULT_ALIGNMENT};
+        .file = file, .cursor = file_cursor(file), .alignment = DEFAULT_ALIGNMENT};
+    header->cursor.size = min_u64(file->size, ZTFS_MAX_HEADER);
     if (read_version(header, error) < 0)
         return -1;
     header->tensor_count = cursor_u64(&header->cursor);

@@ -30,7 +30,7 @@ static int read_later_split(uint64_t *tensor_count, ztfs_model *model, struct fi
                             unsigned number, unsigned count, ztfs_error *error)
 {
     struct gguf_header header;
-    if (refuse_mishap(file->bytes, error) < 0 || read_later_header(&header, model, file, error) < 0)
+    if (refuse_mishap(file, error) < 0 || read_later_header(&header, model, file, error) < 0)
         return -1;
     if (header.split_number != number - 1 || header.split_count != count)
         return fail(error, EINVAL, "its header says split %" PRIu64 " of %" PRIu64 ", not %u of %u",

@@ -77,7 +77,7 @@ static int find_data(uint64_t *data_start, struct gguf_header *header, ztfs_erro
     }
     *data_start = divide_up(header->cursor.position, header->alignment) * header->alignment;
     extents_shift(&extents, *data_start);
-    return extents_check_disjoint(&extents, header->file->bytes.size, error);
+    return extents_check_disjoint(&extents, header->file->size, error);
 }
 
 static void put_block_attributes(struct buffer *out, const struct ggml_type *type)
@@ -101,7 +101,7 @@ static int add_tensor(const struct gguf_header *header, ztfs_model *model, const
                           row->type->name);
 
     /* An empty tensor may lie in padding that was never written. */
-    uint64_t start = min_u64(data_start + row->offset, header->file->bytes.size);
+    uint64_t start = min_u64(data_start + row->offset, header->file->size);
     ztfs_storage *storage = storage_raw(model, header->file, start, row->size, error);
     if (storage && big_endian)
         storage = gguf_swap(model, storage, row->type, error);

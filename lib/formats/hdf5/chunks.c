@@ -126,7 +126,10 @@ static int open_window(struct gather *gather, const struct chunk *chunk)
         gather->window = (struct window){.large = chunks->large[chunk - chunks->table]};
         return 0;
     }
-    ztfs_bytes stored = {chunks->base.file->bytes.data + chunk->offset, chunk->size};
+    ztfs_bytes stored = {file_range(chunks->base.file, chunk->offset, chunk->size, gather->error),
+                         chunk->size};
+    if (!stored.data)
+        return -1;
     const uint8_t *bytes = decode_chunk(&gather->decoder, &chunks->pipeline, stored,
                                         chunk->filter_mask, gather->error);
     gather->window = (struct window){.bytes = {bytes, chunks->pipeline.chunk_size}};

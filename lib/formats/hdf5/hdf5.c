@@ -236,7 +236,7 @@ static int take_name(struct parser *parser)
         return fail(parser->error, EINVAL,
                     "its links and attributes expand past the limit of %" PRIu64
                     " bytes for a file of its size",
-                    listing_limit(parser->file->bytes.size));
+                    listing_limit(parser->file->size));
     parser->room -= repeated;
     if (!entry->storage)
         return model_skip(parser->model, name, parser->error, "%.*s", BYTES_ARG(entry->reason));
@@ -277,16 +277,21 @@ static int take_record(struct parser *parser, uint8_t kind)
 static int fetch_listing(ztfs_buffer *out, const ztfs_options *options, const struct file *file,
                          ztfs_error *error)
 {
+    /* libhdf5 may read any of the file, in a process of its own. */
+    uint64_t start = 0;
+    int source = file_descriptor(file, &start, file->size, error);
+    if (source < 0)
+        return -1;
     struct stat status;
     AUTO_CLOSE int fd = memfd_create("ztfs-listing", MFD_CLOEXEC);
     if (fd < 0)
         return fail_errno(error, "cannot make a file for the HDF5 listing");
-    if ((options->run_lister ? options->run_lister(options->lister_context, file->fd, fd, error)
-                             : ztfs_run_lister(file->fd, fd, error)) != 0)
+    if ((options->run_lister ? options->run_lister(options->lister_context, source, fd, error)
+                             : ztfs_run_lister(source, fd, error)) != 0)
         return -1;
     if (fstat(fd, &status) != 0)
         return fail_errno(error, "cannot read the HDF5 listing");
-    if ((uint64_t)status.st_size > listing_limit(file->bytes.size))
+    if ((uint64_t)status.st_size > listing_limit(file->size))
         return fail(error, EINVAL, "its listing expands past the limit for a file of its size");
     out->size = status.st_size;
     out->data = malloc(max_u64(out->size, 1));
@@ -304,7 +309,7 @@ int hdf5_parse(ztfs_model *model, struct file *file, ztfs_error *error)
     struct parser parser = {.model = model,
                             .file = file,
                             .listing = cursor_over((ztfs_bytes){listing.data, listing.size}),
-                            .room = listing_limit(file->bytes.size),
+                            .room = listing_limit(file->size),
                             .error = error};
     for (uint8_t kind; result == 0 && (kind = cursor_u8(&parser.listing)) != RECORD_END;)
         result = take_record(&parser, kind);

@@ -62,12 +62,13 @@ static int parse_npy(ztfs_model *model, struct file *file, ztfs_error *error)
 {
     ztfs_bytes name = bytes_of("data");
     struct npy_header header;
-    if (npy_read_header(&header, file->bytes, file->bytes.size, error) < 0)
+    ztfs_bytes start = file_peek(file, 0, NPY_MAX_PREAMBLE + NPY_MAX_DICTIONARY);
+    if (npy_read_header(&header, start, file->size, error) < 0)
         return -1;
     if (header.unsupported)
         return model_skip(model, name, error, "an array of %s", header.unsupported);
     uint64_t excess;
-    ztfs_storage *whole = storage_raw(model, file, 0, file->bytes.size, error);
+    ztfs_storage *whole = storage_raw(model, file, 0, file->size, error);
     if (!whole || add_array(model, name, &header, whole, &excess, error) < 0)
         return -1;
     if (excess > 0)
@@ -140,9 +141,9 @@ static int parse_npz(ztfs_model *model, struct file *file, ztfs_error *error)
 
 int numpy_parse(ztfs_model *model, struct file *file, ztfs_error *error)
 {
-    if (npy_recognize(file->bytes))
+    if (npy_recognize(file_peek(file, 0, NPY_MAX_PREAMBLE)))
         return parse_npy(model, file, error);
-    if (zip_recognize(file->bytes))
+    if (zip_recognize(file))
         return parse_npz(model, file, error);
     return fail(error, EINVAL, "not a NumPy file: it is neither an .npy array nor a zip archive");
 }

@@ -44,7 +44,7 @@ typedef int message_visitor(struct parser *parser, ztfs_bytes message);
 static int visit_each(struct parser *parser, ztfs_bytes message, const char *what, uint32_t number,
                       message_visitor *visit)
 {
-    struct cursor fields = cursor_over(message);
+    struct cursor fields = file_cursor_over(parser->file, message);
     for (ztfs_bytes inner; next_bytes(&fields, number, &inner);)
         if (visit(parser, inner) != 0)
             return -1;
@@ -52,11 +52,16 @@ static int visit_each(struct parser *parser, ztfs_bytes message, const char *wha
 }
 
 /* Empty if there is none. */
-static ztfs_bytes first_bytes(ztfs_bytes message, uint32_t number)
+static ztfs_bytes first_bytes(const struct file *file, ztfs_bytes message, uint32_t number)
 {
-    struct cursor fields = cursor_over(message);
+    struct cursor fields = file_cursor_over(file, message);
     ztfs_bytes value;
     return next_bytes(&fields, number, &value) ? value : bytes_of("");
+}
+
+static ztfs_bytes first_text(const struct file *file, ztfs_bytes message, uint32_t number)
+{
+    return file_present(file, first_bytes(file, message, number));
 }
 
 static message_visitor visit_graph;
@@ -68,10 +73,10 @@ static int visit_attribute(struct parser *parser, ztfs_bytes attribute)
     return visit_each(parser, attribute, "an attribute", ATTRIBUTE_GRAPHS, visit_graph);
 }
 
-static bool is_constant(ztfs_bytes node)
+static bool is_constant(const struct file *file, ztfs_bytes node)
 {
-    ztfs_bytes domain = first_bytes(node, NODE_DOMAIN);
-    return bytes_are(first_bytes(node, NODE_OPERATOR), "Constant") &&
+    ztfs_bytes domain = first_text(file, node, NODE_DOMAIN);
+    return bytes_are(first_text(file, node, NODE_OPERATOR), "Constant") &&
            (domain.size == 0 || bytes_are(domain, "ai.onnx"));
 }
 
@@ -79,10 +84,11 @@ static int visit_node(struct parser *parser, ztfs_bytes node)
 {
     if (visit_each(parser, node, "a node", NODE_ATTRIBUTE, visit_attribute) != 0)
         return -1;
-    if (!parser->model->options.constants || !is_constant(node))
+    if (!parser->model->options.constants || !is_constant(parser->file, node))
         return 0;
-    return onnx_add_constant(parser->model, parser->file, first_bytes(node, NODE_ATTRIBUTE),
-                             first_bytes(node, NODE_OUTPUT), parser->error);
+    return onnx_add_constant(parser->model, parser->file,
+                             first_bytes(parser->file, node, NODE_ATTRIBUTE),
+                             first_text(parser->file, node, NODE_OUTPUT), parser->error);
 }
 
 static int visit_initializer(struct parser *parser, ztfs_bytes tensor)
@@ -92,7 +98,7 @@ static int visit_initializer(struct parser *parser, ztfs_bytes tensor)
 
 static int visit_sparse(struct parser *parser, ztfs_bytes tensor)
 {
-    return onnx_skip_sparse(parser->model, tensor, parser->error);
+    return onnx_skip_sparse(parser->model, parser->file, tensor, parser->error);
 }
 
 static int count_initializer(struct parser *parser, ztfs_bytes tensor)
@@ -173,10 +179,11 @@ static void put_operator_sets(struct buffer *map, const ZtfsOnnx__Model *descrip
     cbor_end_map(map, start);
 }
 
-static int add_attributes(ztfs_model *model, ztfs_bytes message, ztfs_error *error)
+static int add_attributes(ztfs_model *model, const struct file *file, ztfs_bytes message,
+                          ztfs_error *error)
 {
     AUTO_DESCRIPTION ZtfsOnnx__Model *description =
-        decode_description(&ztfs_onnx__model__descriptor, message, "the model", error);
+        decode_description(&ztfs_onnx__model__descriptor, file, message, "the model", error);
     if (!description)
         return -1;
     AUTO_BUFFER struct buffer map = {0};
@@ -201,9 +208,9 @@ static int add_attributes(ztfs_model *model, ztfs_bytes message, ztfs_error *err
 }
 
 /* Only the outermost message can tell a short file from a damaged one. */
-static int check_whole(ztfs_bytes bytes, ztfs_error *error)
+static int check_whole(const struct file *file, ztfs_error *error)
 {
-    struct cursor fields = cursor_over(bytes);
+    struct cursor fields = file_cursor(file);
     for (struct field field; next_field(&fields, &field);)
         continue;
     return fields.wanted > 0 ? cursor_check(&fields, error)
@@ -213,14 +220,16 @@ static int check_whole(ztfs_bytes bytes, ztfs_error *error)
 int onnx_parse(ztfs_model *model, struct file *file, ztfs_error *error)
 {
     struct parser parser = {.model = model, .file = file, .error = error};
-    if (check_whole(file->bytes, error) != 0 ||
-        visit_each(&parser, file->bytes, "the model", MODEL_GRAPH, visit_graph) != 0)
+    struct cursor all = file_cursor(file);
+    ztfs_bytes message = cursor_skip(&all, file->size);
+    if (check_whole(file, error) != 0 ||
+        visit_each(&parser, message, "the model", MODEL_GRAPH, visit_graph) != 0)
         return -1;
     if (!parser.has_graph)
         return fail(error, EINVAL, "it has no graph, so it is truncated or no ONNX model");
-    if (visit_each(&parser, file->bytes, "the model", MODEL_FUNCTION, visit_function) != 0 ||
-        visit_each(&parser, file->bytes, "the model", MODEL_TRAINING, visit_training) != 0 ||
-        add_attributes(model, file->bytes, error) != 0)
+    if (visit_each(&parser, message, "the model", MODEL_FUNCTION, visit_function) != 0 ||
+        visit_each(&parser, message, "the model", MODEL_TRAINING, visit_training) != 0 ||
+        add_attributes(model, file, message, error) != 0)
         return -1;
     if (model->options.constants || model->info.object_count + model->info.skipped_count > 0)
         return 0;

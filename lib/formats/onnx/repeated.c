@@ -25,7 +25,7 @@ struct repeated {
 
 struct walk {
     struct cursor run; /* over the message, as far as the current run goes */
-    ztfs_bytes message;
+    struct cursor message;
     struct repeated_field field;
 };
 
@@ -38,8 +38,11 @@ static bool is_whole_run(const struct walk *walk, const struct field *field)
 {
     if (field->type != WIRE_BYTES)
         return field->type == walk->field.type;
-    if (walk->field.type == WIRE_VARINT)
-        return field->value.data[field->value.size - 1] < 0x80;
+    if (walk->field.type == WIRE_VARINT) {
+        struct cursor last = walk->run;
+        cursor_seek(&last, last.size - 1);
+        return cursor_u8(&last) < 0x80;
+    }
     return field->value.size % fixed_size(walk) == 0;
 }
 
@@ -48,7 +51,7 @@ static bool find_value(struct walk *walk)
 {
     if (walk->run.failed || cursor_left(&walk->run) > 0)
         return !walk->run.failed;
-    struct cursor fields = cursor_over(walk->message);
+    struct cursor fields = walk->message;
     cursor_seek(&fields, walk->run.size);
     for (struct field field; next_field(&fields, &field);)
         if (field.number == walk->field.number && field.value.size > 0) {
@@ -61,16 +64,21 @@ static bool find_value(struct walk *walk)
     return false;
 }
 
-/* Counts the bytes that end a varint, a word at a time while that cannot overshoot. */
+/* Counts the bytes that end a varint, a word at a time. It may stop within one, but not past
+ * `most`. */
 static uint64_t pass_varints(struct cursor *run, uint64_t most)
 {
     const uint64_t ones = UINT64_C(0x0101010101010101);
     uint64_t passed = 0, at = run->position, word;
-    for (; most - passed > sizeof word && run->size - at >= sizeof word; at += sizeof word) {
+    /* Each takes a byte at least, so all of these are needed. */
+    uint64_t end = at + min_u64(most, cursor_left(run));
+    if (!cursor_reach(run, end - at))
+        return 0;
+    for (; end - at >= sizeof word; at += sizeof word) {
         memcpy(&word, run->data + at, sizeof word);
         passed += (~word >> 7 & ones) * ones >> 56;
     }
-    while (passed < most && at < run->size)
+    while (at < end)
         passed += run->data[at++] < 0x80;
     run->position = at;
     return passed;
@@ -86,7 +94,7 @@ static uint64_t pass_values(struct walk *walk, uint64_t most)
             continue;
         }
         uint64_t count = min_u64(most - passed, cursor_left(&walk->run) / fixed_size(walk));
-        cursor_take(&walk->run, count * fixed_size(walk));
+        cursor_skip(&walk->run, count * fixed_size(walk));
         passed += count;
     }
     return passed;
@@ -101,13 +109,12 @@ static uint64_t take_value(struct walk *walk)
     return walk->field.as_bool ? value != 0 : value;
 }
 
-static struct walk walk_from(ztfs_bytes message, struct repeated_field field, struct place place)
+static struct walk walk_from(struct cursor message, struct repeated_field field, struct place place)
 {
-    return (struct walk){
-        .run = {.data = message.data, .position = place.position, .size = place.run_end},
-        .message = message,
-        .field = field,
-    };
+    struct walk walk = {message, message, field};
+    walk.run.position = place.position;
+    walk.run.size = place.run_end;
+    return walk;
 }
 
 static int read_values(ztfs_storage *storage, void *out, uint64_t offset, size_t length,
@@ -116,9 +123,18 @@ static int read_values(ztfs_storage *storage, void *out, uint64_t offset, size_t
     const struct repeated *repeated = (const struct repeated *)storage;
     size_t width = repeated->field.width;
     uint64_t first = offset / width, restart = first / VALUES_PER_RESTART;
-    struct walk walk = walk_from((ztfs_bytes){storage_mapped(storage->inner), storage->inner->size},
-                                 repeated->field,
-                                 restart > 0 ? repeated->restarts[restart - 1] : (struct place){0});
+    struct place from = restart > 0 ? repeated->restarts[restart - 1] : (struct place){0};
+    uint64_t after = divide_up(offset + length, width * VALUES_PER_RESTART);
+    uint64_t until = after <= storage->size / width / VALUES_PER_RESTART
+                         ? repeated->restarts[after - 1].position
+                         : storage->inner->size;
+    const uint8_t *bytes =
+        storage_range(storage->inner, from.position, until - from.position, error);
+    if (!bytes)
+        return -1;
+    /* Beyond that, the walk sees only the last byte of a run, which the count has made present. */
+    struct cursor message = cursor_over((ztfs_bytes){bytes - from.position, storage->inner->size});
+    struct walk walk = walk_from(message, repeated->field, from);
     pass_values(&walk, first % VALUES_PER_RESTART);
 
     uint8_t *next = out, *end = next + length;
@@ -158,28 +174,29 @@ static uint64_t count_values(struct walk *walk, struct buffer *restarts, ztfs_st
 }
 
 /* Empty unless the values lie in the file as they will be read. */
-static ztfs_bytes sole_fixed_run(ztfs_bytes message, struct repeated_field field)
+static ztfs_bytes sole_fixed_run(struct cursor message, struct repeated_field field)
 {
     struct walk walk = walk_from(message, field, (struct place){0});
     if (field.type == WIRE_VARINT || !find_value(&walk))
         return (ztfs_bytes){0};
-    ztfs_bytes run = cursor_take(&walk.run, cursor_left(&walk.run));
+    ztfs_bytes run = cursor_skip(&walk.run, cursor_left(&walk.run));
     return find_value(&walk) || walk.run.failed ? (ztfs_bytes){0} : run;
 }
 
 ztfs_storage *storage_repeated(ztfs_model *model, struct file *file, ztfs_bytes message,
                                struct repeated_field field, ztfs_error *error)
 {
-    ztfs_bytes run = sole_fixed_run(message, field);
+    struct cursor fields = file_cursor_over(file, message);
+    ztfs_bytes run = sole_fixed_run(fields, field);
     if (run.size > 0)
-        return storage_raw(model, file, run.data - file->bytes.data, run.size, error);
+        return storage_raw(model, file, file_offset_of(file, run), run.size, error);
 
     ztfs_storage *inner =
-        storage_raw(model, file, message.data - file->bytes.data, message.size, error);
+        storage_raw(model, file, file_offset_of(file, message), message.size, error);
     if (!inner)
         return NULL;
     AUTO_BUFFER struct buffer restarts = {0};
-    struct walk walk = walk_from(message, field, (struct place){0});
+    struct walk walk = walk_from(fields, field, (struct place){0});
     uint64_t count = count_values(&walk, &restarts, inner);
     if (check_message(&walk.run, "its values", error) != 0)
         return NULL;

@@ -91,7 +91,7 @@ static int locate_external(struct tensor *tensor, ztfs_model *model, struct file
 static int locate_inline(struct tensor *tensor, ztfs_model *model, struct file *file,
                          ztfs_bytes message, uint32_t number, ztfs_error *error)
 {
-    struct cursor fields = cursor_over(message);
+    struct cursor fields = file_cursor_over(file, message);
     ztfs_bytes raw = {0};
     while (next_bytes(&fields, RAW_DATA, &raw))
         continue; /* the last one counts */
@@ -106,7 +106,7 @@ static int locate_inline(struct tensor *tensor, ztfs_model *model, struct file *
         .as_bool = same_text(tensor->type, "bool"),
     };
     tensor->storage = raw.size > 0
-                          ? storage_raw(model, file, raw.data - file->bytes.data, raw.size, error)
+                          ? storage_raw(model, file, file_offset_of(file, raw), raw.size, error)
                           : storage_repeated(model, file, message, field, error);
     return tensor->storage ? 0 : -1;
 }
@@ -157,22 +157,23 @@ int onnx_add_tensor(ztfs_model *model, struct file *file, ztfs_bytes message,
                     const ztfs_bytes *name, ztfs_error *error)
 {
     AUTO_DESCRIPTION ZtfsOnnx__Tensor *description =
-        decode_description(&ztfs_onnx__tensor__descriptor, message, "a tensor", error);
+        decode_description(&ztfs_onnx__tensor__descriptor, file, message, "a tensor", error);
     if (!description)
         return -1;
     return add_described(model, file, message, name ? *name : bytes_from(description->name),
                          description, error);
 }
 
-int onnx_skip_sparse(ztfs_model *model, ztfs_bytes message, ztfs_error *error)
+int onnx_skip_sparse(ztfs_model *model, const struct file *file, ztfs_bytes message,
+                     ztfs_error *error)
 {
-    struct cursor fields = cursor_over(message);
+    struct cursor fields = file_cursor_over(file, message);
     ztfs_bytes values = bytes_of("");
     next_bytes(&fields, SPARSE_VALUES, &values);
     if (check_message(&fields, "a sparse tensor", error) != 0)
         return -1;
     AUTO_DESCRIPTION ZtfsOnnx__Tensor *description =
-        decode_description(&ztfs_onnx__tensor__descriptor, values, "a sparse tensor", error);
+        decode_description(&ztfs_onnx__tensor__descriptor, file, values, "a sparse tensor", error);
     if (!description)
         return -1;
     return model_skip(model, bytes_from(description->name), error, "a sparse tensor");
@@ -209,11 +210,12 @@ int onnx_add_constant(ztfs_model *model, struct file *file, ztfs_bytes attribute
                       ztfs_error *error)
 {
     ztfs_bytes kind = bytes_of(""), value;
-    struct cursor fields = cursor_over(attribute);
+    struct cursor fields = file_cursor_over(file, attribute);
     next_bytes(&fields, ATTRIBUTE_NAME, &kind);
     if (check_message(&fields, "a constant", error) != 0)
         return -1;
-    fields = cursor_over(attribute);
+    kind = file_present(file, kind);
+    fields = file_cursor_over(file, attribute);
     if (bytes_are(kind, "value") && next_bytes(&fields, ATTRIBUTE_TENSOR, &value))
         return onnx_add_tensor(model, file, value, &name, error);
     for (size_t i = 0; i < COUNT_OF(bare_constants); i++)

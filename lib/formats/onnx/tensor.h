@@ -1,4 +1,4 @@
-/* ONNX's tensors. Each message lies in the file's mapping. */
+/* ONNX's tensors. Each message is bytes of the file that a cursor has skipped. */
 #pragma once
 
 #include "model/model.h"
@@ -8,7 +8,8 @@ int onnx_add_tensor(ztfs_model *model, struct file *file, ztfs_bytes message,
                     const ztfs_bytes *name, ztfs_error *error);
 
 /* Skips a SparseTensorProto. */
-int onnx_skip_sparse(ztfs_model *model, ztfs_bytes message, ztfs_error *error);
+int onnx_skip_sparse(ztfs_model *model, const struct file *file, ztfs_bytes message,
+                     ztfs_error *error);
 
 /* Adds or skips what an AttributeProto of a Constant node holds. */
 int onnx_add_constant(ztfs_model *model, struct file *file, ztfs_bytes attribute, ztfs_bytes name,

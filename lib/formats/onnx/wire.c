@@ -22,12 +22,12 @@ bool next_field(struct cursor *message, struct field *field)
     case WIRE_BYTES: {
         uint64_t length = cursor_varint(message);
         field->value = (ztfs_bytes){message->data + message->position, length};
-        cursor_take(message, length);
+        cursor_skip(message, length);
         break;
     }
     case WIRE_FIXED32:
     case WIRE_FIXED64:
-        field->value = cursor_take(message, field->type == WIRE_FIXED32 ? 4 : 8);
+        field->value = cursor_skip(message, field->type == WIRE_FIXED32 ? 4 : 8);
         break;
     default: /* ONNX has no groups */
         message->failed = true;
@@ -65,19 +65,20 @@ static void release(void *context, void *pointer)
     free(pointer);
 }
 
-void *decode_description(const ProtobufCMessageDescriptor *descriptor, ztfs_bytes message,
-                         const char *what, ztfs_error *error)
+void *decode_description(const ProtobufCMessageDescriptor *descriptor, const struct file *file,
+                         ztfs_bytes message, const char *what, ztfs_error *error)
 {
     AUTO_BUFFER struct buffer known = {0};
-    struct cursor cursor = cursor_over(message);
+    struct cursor cursor = file_cursor_over(file, message);
     struct field field;
     uint64_t used = 0;
     for (uint64_t start = 0; next_field(&cursor, &field); start = cursor.position) {
         if (!protobuf_c_message_descriptor_get_field(descriptor, field.number))
             continue;
-        used += cursor.position - start;
+        ztfs_bytes whole = {message.data + start, cursor.position - start};
+        used += whole.size;
         if (used <= MAX_DESCRIPTION)
-            buffer_put(&known, message.data + start, cursor.position - start);
+            buffer_put(&known, file_present(file, whole).data, whole.size);
     }
     if (check_message(&cursor, what, error) != 0)
         return NULL;

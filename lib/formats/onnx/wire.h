@@ -1,7 +1,7 @@
 /* Protocol buffers as they lie in the file: walking fields in place, and decoding small ones. */
 #pragma once
 
-#include "cursor.h"
+#include "io/file.h"
 
 #include <protobuf-c/protobuf-c.h>
 
@@ -13,14 +13,14 @@ enum wire_type { WIRE_VARINT = 0, WIRE_FIXED64 = 1, WIRE_BYTES = 2, WIRE_FIXED32
 struct field {
     uint32_t number;
     enum wire_type type;
-    ztfs_bytes value; /* after the tag, and after the length if there is one */
+    ztfs_bytes value; /* after the tag and any length; skipped, so perhaps not present */
 };
 
 /* Seven bits a byte, lowest first; the top bit says that more follow. Ten bytes at most. */
 static inline uint64_t cursor_varint(struct cursor *cursor)
 {
     uint64_t value = 0;
-    for (unsigned shift = 0; shift < 70 && cursor_need(cursor, 1); shift += 7) {
+    for (unsigned shift = 0; shift < 70 && cursor_reach(cursor, 1); shift += 7) {
         uint8_t byte = cursor->data[cursor->position++];
         value |= (uint64_t)(byte & 0x7f) << shift;
         if (byte < 0x80)
@@ -40,8 +40,8 @@ bool next_bytes(struct cursor *message, uint32_t number, ztfs_bytes *value);
 int check_message(const struct cursor *message, const char *what, ztfs_error *error);
 
 /* Decodes those fields of `message` that the descriptor has, or returns NULL with the error. */
-void *decode_description(const ProtobufCMessageDescriptor *descriptor, ztfs_bytes message,
-                         const char *what, ztfs_error *error);
+void *decode_description(const ProtobufCMessageDescriptor *descriptor, const struct file *file,
+                         ztfs_bytes message, const char *what, ztfs_error *error);
 void cleanup_description(void *variable);
 
 #define AUTO_DESCRIPTION __attribute__((cleanup(cleanup_description)))

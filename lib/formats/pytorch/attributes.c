@@ -15,6 +15,7 @@
 #define MAX_ATTRIBUTE_KEY 1024
 
 struct encoder {
+    const struct file *file;
     struct buffer out;
     struct buffer key;
     uint64_t end;   /* the size of `out` at which the present attribute is too large */
@@ -84,7 +85,7 @@ static bool put_value(struct encoder *encoder, const struct py *value, unsigned 
         cbor_put_text(out, value->text);
         return true;
     case PY_BYTES:
-        cbor_put_bytes(out, value->text);
+        cbor_put_bytes(out, file_present(encoder->file, value->text));
         return true;
     case PY_TUPLE:
     case PY_LIST:
@@ -121,7 +122,7 @@ static size_t put_attributes(struct encoder *encoder, struct py_list entries)
 int add_attributes(struct checkpoint *checkpoint, const struct py *root)
 {
     ztfs_model *model = checkpoint->model;
-    struct encoder encoder = {0};
+    struct encoder encoder = {.file = checkpoint->file};
     size_t left_out = put_attributes(&encoder, py_entries(root));
     int result = encoder.out.failed || encoder.key.failed
                      ? fail_memory(checkpoint->error)

@@ -144,7 +144,9 @@ static ztfs_bytes take_counted(struct machine *m, size_t count_width)
 
 static int push_counted(struct machine *m, enum py_kind kind, size_t count_width)
 {
-    return push_literal(m, (struct py){.kind = kind, .text = take_counted(m, count_width)});
+    ztfs_bytes text = kind == PY_BYTES ? cursor_skip(m->in, cursor_uint(m->in, count_width))
+                                       : take_counted(m, count_width);
+    return push_literal(m, (struct py){.kind = kind, .text = text});
 }
 
 /* Little-endian two's complement of any length. */
@@ -160,11 +162,10 @@ static int push_long(struct machine *m, ztfs_bytes digits)
 
 static ztfs_bytes take_line(struct machine *m)
 {
-    const uint8_t *start = m->in->data + m->in->position;
-    uint64_t left = cursor_left(m->in);
-    const uint8_t *end = memchr(start, '\n', left);
-    ztfs_bytes line = cursor_take(m->in, end ? (uint64_t)(end - start) : left);
-    cursor_u8(m->in);
+    uint64_t start = m->in->position, size = 0;
+    while (cursor_u8(m->in) != '\n' && !m->in->failed)
+        size++;
+    ztfs_bytes line = {m->in->data + start, size};
     m->heap->steps += line.size / HEAP_BYTES_PER_STEP;
     return line;
 }

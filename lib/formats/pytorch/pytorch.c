@@ -19,7 +19,7 @@ static int parse_pickles(struct checkpoint *checkpoint)
 {
     const ztfs_info *info = &checkpoint->model->info;
     size_t entries_before = info->object_count + info->skipped_count;
-    struct cursor in = cursor_over(checkpoint->file->bytes);
+    struct cursor in = file_cursor(checkpoint->file);
     struct py *root = pickle_load(&checkpoint->heap, &in, NULL, NULL);
     bool saved_by_torch = legacy_is_magic(root);
     if (saved_by_torch)
@@ -34,9 +34,9 @@ static int parse_pickles(struct checkpoint *checkpoint)
 
 static int parse_container(struct checkpoint *checkpoint)
 {
-    ztfs_bytes bytes = checkpoint->file->bytes;
-    if (zip_recognize(bytes))
+    if (zip_recognize(checkpoint->file))
         return archive_parse(checkpoint);
+    ztfs_bytes bytes = file_peek(checkpoint->file, 0, KIB);
     bool is_pickle = bytes.size > 0 && bytes.data[0] == PICKLE_PROTO;
     if (!is_pickle && !tar_recognize(bytes))
         return fail(
@@ -50,7 +50,7 @@ static int parse_container(struct checkpoint *checkpoint)
 int pytorch_parse(ztfs_model *model, struct file *file, ztfs_error *error)
 {
     struct checkpoint checkpoint = {
-        .model = model, .file = file, .error = error, .heap = py_heap_for(file->bytes.size, error)};
+        .model = model, .file = file, .error = error, .heap = py_heap_for(file->size, error)};
     int result = parse_container(&checkpoint);
     py_heap_free(&checkpoint.heap);
     return result;

@@ -114,7 +114,7 @@ int storage_take(struct checkpoint *checkpoint, struct torch_storage *storage, s
     if (!checked_mul(&storage->size, cursor_u64(in), storage->dtype->size))
         return fail(checkpoint->error, EINVAL, "the size of a storage overflows");
     uint64_t offset = in->position;
-    cursor_take(in, storage->size);
+    cursor_skip(in, storage->size);
     if (cursor_check(in, checkpoint->error) < 0 ||
         py_charge(&checkpoint->heap, sizeof(ztfs_storage)) < 0)
         return -1;

@@ -41,7 +41,7 @@ static int malformed(const struct tar *tar, const char *what)
 /* Gives a cursor over the file that starts and ends with the member. */
 static int find_member(const struct tar *tar, const char *name, struct cursor *out)
 {
-    struct cursor in = cursor_over(tar->checkpoint->file->bytes);
+    struct cursor in = file_cursor(tar->checkpoint->file);
     for (;;) {
         ztfs_bytes header = cursor_take(&in, TAR_BLOCK);
         if (cursor_check(&in, tar->checkpoint->error) < 0)
@@ -59,7 +59,7 @@ static int find_member(const struct tar *tar, const char *name, struct cursor *o
             out->size = in.position + size;
             return 0;
         }
-        cursor_take(&in, divide_up(size, TAR_BLOCK) * TAR_BLOCK);
+        cursor_skip(&in, divide_up(size, TAR_BLOCK) * TAR_BLOCK);
     }
 }
 

@@ -109,8 +109,8 @@ static struct py *load_embedded(struct checkpoint *checkpoint, struct py_object 
 {
     if (call->state)
         return call->state;
-    struct cursor in = cursor_over(checkpoint->file->bytes);
-    in.position = embedded.data - in.data;
+    struct cursor in = file_cursor(checkpoint->file);
+    in.position = file_offset_of(checkpoint->file, embedded);
     in.size = in.position + embedded.size;
     struct py *first = pickle_load(&checkpoint->heap, &in, NULL, NULL);
     call->state = legacy_is_magic(first) ? legacy_load(checkpoint, &in) : first;
@@ -121,9 +121,7 @@ static int read_storage(struct checkpoint *checkpoint, struct view *view, struct
 {
     if (py_is_call_of(value, "torch.storage", "_load_from_bytes")) {
         const struct py *embedded = py_item(value->object->arguments, 0);
-        ztfs_bytes file = checkpoint->file->bytes;
-        if (!py_is(embedded, PY_BYTES) ||
-            (uintptr_t)embedded->text.data - (uintptr_t)file.data >= file.size)
+        if (!py_is(embedded, PY_BYTES) || !file_holds(checkpoint->file, embedded->text))
             return cannot_show(view, "its bytes are encoded within the pickle; use torch.save");
         value = load_embedded(checkpoint, value->object, embedded->text);
         if (!value)

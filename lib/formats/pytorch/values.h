@@ -14,8 +14,8 @@ enum py_kind {
     PY_INT,
     PY_BIG_INT, /* past 64 bits; `text` is as it was pickled */
     PY_FLOAT,
-    PY_TEXT, /* also a Python 2 string, so it may be invalid UTF-8 */
-    PY_BYTES,
+    PY_TEXT,  /* also a Python 2 string, so it may be invalid UTF-8 */
+    PY_BYTES, /* may be whole tensors, so it is skipped: read it through file_present() */
     PY_TUPLE,
     PY_LIST, /* also a set */
     PY_DICT,

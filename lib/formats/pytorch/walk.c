@@ -308,7 +308,7 @@ static int visit(struct walk *walk, struct step *path, struct py *value)
 
 int walk_tensors(struct checkpoint *checkpoint, struct py *root, const char *prefix)
 {
-    uint64_t opcodes = min_u64(checkpoint->heap.steps, checkpoint->file->bytes.size);
+    uint64_t opcodes = min_u64(checkpoint->heap.steps, checkpoint->file->size);
     struct walk walk = {
         .checkpoint = checkpoint,
         .allowance = min_u64(ALLOWANCE_BASE + ALLOWANCE_PER_OPCODE * opcodes, ALLOWANCE_MAX)};

@@ -140,7 +140,7 @@ static int read_tensor(struct parser *parser, ztfs_bytes name, ztfs_error *error
         return model_skip(parser->model, name, error, "dtype %.*s is not supported",
                           BYTES_ARG(entry.dtype));
     /* Reported later, when it is known how long the whole file should be. */
-    if (end > parser->file->bytes.size) {
+    if (end > parser->file->size) {
         parser->extents.end = max_u64(parser->extents.end, end);
         return 0;
     }
@@ -209,13 +209,12 @@ static int read_header(struct parser *parser, ztfs_error *error)
     scanner_end(scanner);
     if (scanner_check(scanner, error) < 0)
         return -1;
-    return extents_check_tiling(&parser->extents, parser->data_start, parser->file->bytes.size,
-                                error);
+    return extents_check_tiling(&parser->extents, parser->data_start, parser->file->size, error);
 }
 
 int safetensors_parse(ztfs_model *model, struct file *file, ztfs_error *error)
 {
-    struct cursor cursor = cursor_over(file->bytes);
+    struct cursor cursor = file_cursor(file);
     uint64_t length = cursor_u64(&cursor);
     if (length > ZTFS_MAX_HEADER)
         return fail(error, EINVAL,
@@ -229,7 +228,8 @@ int safetensors_parse(ztfs_model *model, struct file *file, ztfs_error *error)
         .model = model,
         .file = file,
         .data_start = cursor.position + length,
-        .scanner = scanner_over(file->bytes, cursor.position, length),
+        .scanner =
+            scanner_over(file_peek(file, 0, cursor.position + length), cursor.position, length),
     };
     int result = has_too_many_tensors(&parser, length)
                      ? fail(error, EINVAL, "more than the limit of %d tensors", ZTFS_MAX_OBJECTS)

@@ -15,6 +15,7 @@
 
 #define BLOCK_BYTES MIB
 #define BLOCKS_AHEAD 4
+#define INPUT_SLACK 512 /* for the tables at the start of a deflate block */
 
 /* A stream is small up to this size, and up to this share of the cache. */
 #define SMALL_MAX_BYTES (8 * MIB)
@@ -31,28 +32,31 @@ static int fail_damaged(ztfs_error *error, const char *cause)
     return fail(error, EIO, "damaged deflate stream: %s", cause);
 }
 
-static ztfs_bytes stored_bytes(const ztfs_storage *storage)
+static struct deflated stored_of(const ztfs_storage *storage)
 {
-    return (ztfs_bytes){storage_mapped(storage->inner), storage->inner->size};
+    return (struct deflated){storage->file, storage->inner->offset, storage->inner->size};
 }
 
-/* One call of zlib, whose counts have 32 bits. `next_in` carries the position between calls. */
-static int inflate_step(z_stream *state, ztfs_bytes stored)
+/* One call of zlib, with about as much input as its output needs. Z_ERRNO fills the error. */
+static int inflate_step(z_stream *state, struct deflated stored, ztfs_error *error)
 {
-    if (!state->next_in)
-        state->next_in = stored.data;
-    state->avail_in = min_u64(stored.data + stored.size - state->next_in, UINT32_MAX);
-    return inflate(state, Z_NO_FLUSH);
+    uint64_t wanted = min_u64(state->avail_out, BLOCK_BYTES) + INPUT_SLACK;
+    state->avail_in = min_u64(stored.size - state->total_in, wanted);
+    state->next_in =
+        file_range(stored.file, stored.offset + state->total_in, state->avail_in, error);
+    return state->next_in ? inflate(state, Z_NO_FLUSH) : Z_ERRNO;
 }
 
-static int inflate_exactly(z_stream *state, ztfs_bytes stored, void *out, uint32_t length,
+static int inflate_exactly(z_stream *state, struct deflated stored, void *out, uint32_t length,
                            ztfs_error *error)
 {
     int status = Z_OK;
     state->next_out = out;
     state->avail_out = length;
     while (status == Z_OK && state->avail_out > 0)
-        status = inflate_step(state, stored);
+        status = inflate_step(state, stored, error);
+    if (status == Z_ERRNO)
+        return -1;
     if (status == Z_MEM_ERROR)
         return fail_memory(error);
     if (state->avail_out > 0)
@@ -60,21 +64,23 @@ static int inflate_exactly(z_stream *state, ztfs_bytes stored, void *out, uint32
     return 0;
 }
 
-static int expect_end(z_stream *state, ztfs_bytes stored, ztfs_error *error)
+static int expect_end(z_stream *state, struct deflated stored, ztfs_error *error)
 {
     uint8_t extra;
     int status = Z_OK;
     state->next_out = &extra;
     state->avail_out = 1;
     while (status == Z_OK && state->avail_out > 0)
-        status = inflate_step(state, stored);
+        status = inflate_step(state, stored, error);
     state->next_out = NULL;
+    if (status == Z_ERRNO)
+        return -1;
     if (status != Z_STREAM_END || state->avail_out == 0)
         return fail_damaged(error, "it does not end at its stated size");
     return 0;
 }
 
-int inflate_start(ztfs_bytes stored, void *out, size_t length, ztfs_error *error)
+int inflate_start(struct deflated stored, void *out, size_t length, ztfs_error *error)
 {
     z_stream state = {0};
     if (inflateInit2(&state, -MAX_WBITS) != Z_OK)
@@ -88,10 +94,13 @@ static int decode_small(ztfs_storage *storage, uint64_t index, void *out, size_t
                         ztfs_error *error)
 {
     (void)index;
+    ztfs_bytes stored = {storage_range(storage->inner, 0, storage->inner->size, error),
+                         storage->inner->size};
+    if (!stored.data)
+        return -1;
     struct libdeflate_decompressor *decoder = libdeflate_alloc_decompressor();
     if (!decoder)
         return fail_memory(error);
-    ztfs_bytes stored = stored_bytes(storage);
     enum libdeflate_result result =
         libdeflate_deflate_decompress(decoder, stored.data, stored.size, out, size, NULL);
     libdeflate_free_decompressor(decoder);
@@ -105,7 +114,7 @@ static int inflate_through(struct large_stream *stream, uint64_t index, void *ou
                            ztfs_error *error)
 {
     ztfs_storage *storage = &stream->base;
-    ztfs_bytes stored = stored_bytes(storage);
+    struct deflated stored = stored_of(storage);
     z_stream state;
     uint64_t block = index;
     if (!restart_resume(stream->restarts, storage, &block, &state))

@@ -33,26 +33,26 @@ struct directory {
     uint64_t size;
 };
 
-static bool has_signature(ztfs_bytes bytes, uint64_t offset, uint32_t signature)
+static bool has_signature(const struct file *file, uint64_t offset, uint32_t signature)
 {
-    struct cursor in = cursor_over(bytes);
+    struct cursor in = file_cursor(file);
     cursor_seek(&in, offset);
     return cursor_u32(&in) == signature;
 }
 
-bool zip_recognize(ztfs_bytes bytes)
+bool zip_recognize(const struct file *file)
 {
-    return has_signature(bytes, 0, LOCAL_SIGNATURE) || has_signature(bytes, 0, END_SIGNATURE);
+    return has_signature(file, 0, LOCAL_SIGNATURE) || has_signature(file, 0, END_SIGNATURE);
 }
 
 /* False if the record at `end` leads to no directory, as when it is only part of a member. */
-static bool read_end_record(struct directory *out, ztfs_bytes bytes, uint64_t end)
+static bool read_end_record(struct directory *out, const struct file *file, uint64_t end)
 {
-    struct cursor in = cursor_over(bytes);
-    if (end >= LOCATOR_SIZE && has_signature(bytes, end - LOCATOR_SIZE, LOCATOR_SIGNATURE)) {
+    struct cursor in = file_cursor(file);
+    if (end >= LOCATOR_SIZE && has_signature(file, end - LOCATOR_SIZE, LOCATOR_SIGNATURE)) {
         cursor_seek(&in, end - LOCATOR_SIZE + 8);
         end = cursor_u64(&in);
-        if (!has_signature(bytes, end, END64_SIGNATURE))
+        if (!has_signature(file, end, END64_SIGNATURE))
             return false;
         cursor_seek(&in, end + 40);
         out->size = cursor_u64(&in);
@@ -64,21 +64,21 @@ static bool read_end_record(struct directory *out, ztfs_bytes bytes, uint64_t en
     }
     if (in.failed || !range_within(out->offset, out->size, end))
         return false;
-    return out->size == 0 ? end == 0 : has_signature(bytes, out->offset, ENTRY_SIGNATURE);
+    return out->size == 0 ? end == 0 : has_signature(file, out->offset, ENTRY_SIGNATURE);
 }
 
-static int find_directory(struct directory *out, ztfs_bytes bytes, ztfs_error *error)
+static int find_directory(struct directory *out, const struct file *file, ztfs_error *error)
 {
-    uint64_t farthest = min_u64(bytes.size, END_SIZE + UINT16_MAX);
+    uint64_t farthest = min_u64(file->size, END_SIZE + UINT16_MAX);
     for (uint64_t back = END_SIZE; back <= farthest; back++) {
-        uint64_t end = bytes.size - back;
-        if (has_signature(bytes, end, END_SIGNATURE) && read_end_record(out, bytes, end))
+        uint64_t end = file->size - back;
+        if (has_signature(file, end, END_SIGNATURE) && read_end_record(out, file, end))
             return 0;
     }
     return fail(error, EINVAL,
-                "truncated or damaged: its %zu bytes do not end with a zip directory; "
+                "truncated or damaged: its %" PRIu64 " bytes do not end with a zip directory; "
                 "download it again",
-                bytes.size);
+                file->size);
 }
 
 static bool read_zip64_field(struct zip_member *member, ztfs_bytes extra)
@@ -137,8 +137,7 @@ static int read_entries(struct zip *zip, struct directory directory, ztfs_error 
         return fail(error, EINVAL,
                     "a zip directory of %" PRIu64 " bytes is past the limit of 1 GiB",
                     directory.size);
-    struct cursor in =
-        cursor_over((ztfs_bytes){zip->file->bytes.data + directory.offset, directory.size});
+    struct cursor in = cursor_over(file_peek(zip->file, directory.offset, directory.size));
     size_t count;
     if (count_entries(&count, in, error) < 0)
         return -1;
@@ -150,14 +149,14 @@ static int read_entries(struct zip *zip, struct directory directory, ztfs_error 
     return 0;
 }
 
-/* Uses pread, since a fault in the mapping would read far ahead into each member. */
+/* Copies the header, since a fault in the mapping would read far ahead into each member. */
 static int locate_bytes(const struct zip *zip, struct zip_member *member, uint64_t limit,
                         ztfs_error *error)
 {
     uint8_t header[LOCAL_SIZE] = {0};
-    if (range_within(member->header, sizeof header, zip->file->bytes.size) &&
-        pread_all(zip->file->fd, header, sizeof header, member->header) < 0)
-        return fail_errno(error, "cannot read zip member '%.*s'", BYTES_ARG(member->name));
+    if (range_within(member->header, sizeof header, zip->file->size) &&
+        file_read(zip->file, header, member->header, sizeof header, error) < 0)
+        return fail_within(error, "zip member '%.*s'", BYTES_ARG(member->name));
     struct cursor in = cursor_over((ztfs_bytes){header, sizeof header});
     if (cursor_u32(&in) != LOCAL_SIGNATURE)
         return fail(error, EINVAL, "damaged: zip member '%.*s' is not where the directory says",
@@ -181,8 +180,7 @@ int zip_open(struct zip *zip, struct file *file, ztfs_error *error)
 {
     struct directory directory;
     zip->file = file;
-    if (find_directory(&directory, file->bytes, error) < 0 ||
-        read_entries(zip, directory, error) < 0)
+    if (find_directory(&directory, file, error) < 0 || read_entries(zip, directory, error) < 0)
         return -1;
     if (zip->count > 1)
         qsort(zip->members, zip->count, sizeof *zip->members, compare_places);

@@ -35,13 +35,10 @@ int zip_read_start(const struct zip *zip, const struct zip_member *member, void 
 {
     if (check_member(member, error) < 0)
         return -1;
-    if (member->method == METHOD_DEFLATE) {
-        ztfs_bytes stored = {zip->file->bytes.data + member->offset, member->stored_size};
-        return inflate_start(stored, out, length, error);
-    }
-    if (pread_all(zip->file->fd, out, length, member->offset) < 0)
-        return fail_errno(error, "cannot read it");
-    return 0;
+    if (member->method == METHOD_STORED)
+        return file_read(zip->file, out, member->offset, length, error);
+    struct deflated stored = {zip->file, member->offset, member->stored_size};
+    return inflate_start(stored, out, length, error);
 }
 
 ztfs_storage *zip_storage(ztfs_model *model, const struct zip *zip, const struct zip_member *member,

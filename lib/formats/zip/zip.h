@@ -20,8 +20,8 @@ struct zip {
     size_t count;
 };
 
-/* Whether the bytes start as an archive does, an empty one included. */
-bool zip_recognize(ztfs_bytes bytes);
+/* Whether the file starts as an archive does, an empty one included. */
+bool zip_recognize(const struct file *file);
 
 /* Reads the directory into a zeroed `zip`, which needs zip_close() also after a failure. */
 int zip_open(struct zip *zip, struct file *file, ztfs_error *error);

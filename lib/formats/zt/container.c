@@ -39,7 +39,8 @@ void zt_footer_encode(uint8_t out[ZT_FOOTER_SIZE], const struct zt_footer *foote
     memcpy(out, words, ZT_FOOTER_SIZE);
 }
 
-static int check_manifest_blob(const struct zt_footer *footer, ztfs_bytes data, ztfs_error *error)
+static int check_manifest_blob(const struct zt_footer *footer, const struct file *file,
+                               uint64_t data_size, ztfs_error *error)
 {
     uint64_t offset = footer->manifest_offset, length = footer->manifest_length;
     if (length == 0 && (offset != 0 || footer->manifest_hash != 0))
@@ -51,29 +52,29 @@ static int check_manifest_blob(const struct zt_footer *footer, ztfs_bytes data, 
                     length);
     if (offset == 0 || offset % ZT_ALIGNMENT != 0)
         return fail(error, EINVAL, "the manifest is misaligned, at offset %" PRIu64, offset);
-    if (!range_within(offset, length, data.size))
+    if (!range_within(offset, length, data_size))
         return fail(error, EINVAL, "the manifest lies outside the file's data");
-    if (xxh3_of((ztfs_bytes){data.data + offset, length}) != footer->manifest_hash)
+    if (xxh3_of(file_peek(file, offset, length)) != footer->manifest_hash)
         return fail(error, EINVAL, "the manifest is damaged: its hash does not match the footer's");
     return 0;
 }
 
-int zt_generation_locate(struct zt_generation *out, ztfs_bytes file, uint64_t end,
+int zt_generation_locate(struct zt_generation *out, const struct file *file, uint64_t end,
                          ztfs_error *error)
 {
-    if (file.size >= ZT_MAGIC_SIZE && !is_magic(file.data))
+    if (file->size >= ZT_MAGIC_SIZE && !file_starts_with(file, ZT_MAGIC))
         return fail(error, EINVAL, "not a .zt v2 file: wrong magic");
-    if (end > file.size || end < ZT_MAGIC_SIZE + ZT_FOOTER_SIZE)
-        return fail_truncated(error, max_u64(end, ZT_MAGIC_SIZE + ZT_FOOTER_SIZE), file.size);
+    if (end > file->size || end < ZT_MAGIC_SIZE + ZT_FOOTER_SIZE)
+        return fail_truncated(error, max_u64(end, ZT_MAGIC_SIZE + ZT_FOOTER_SIZE), file->size);
 
     struct zt_generation found = {.end = end};
-    ztfs_bytes data = {file.data, end - ZT_FOOTER_SIZE};
-    memcpy(found.footer_bytes, data.data + data.size, ZT_FOOTER_SIZE);
+    uint64_t data_size = end - ZT_FOOTER_SIZE;
+    memcpy(found.footer_bytes, file_peek(file, data_size, ZT_FOOTER_SIZE).data, ZT_FOOTER_SIZE);
     if (zt_footer_decode(&found.footer, found.footer_bytes, error) ||
-        check_manifest_blob(&found.footer, data, error))
+        check_manifest_blob(&found.footer, file, data_size, error))
         return -1;
     uint64_t length = found.footer.manifest_length;
-    found.used = length ? found.footer.manifest_offset + length : data.size;
+    found.used = length ? found.footer.manifest_offset + length : data_size;
     *out = found;
     return 0;
 }
@@ -90,14 +91,17 @@ static int check_manifest(struct zt_generation *generation, ztfs_error *error)
     return result;
 }
 
-int zt_generation_read(struct zt_generation *out, ztfs_bytes file, uint64_t end, ztfs_error *error)
+int zt_generation_read(struct zt_generation *out, const struct file *file, uint64_t end,
+                       ztfs_error *error)
 {
     struct zt_generation found;
     if (zt_generation_locate(&found, file, end, error))
         return -1;
     if (found.footer.manifest_length > 0) {
         struct buffer copy = {0};
-        buffer_put(&copy, file.data + found.footer.manifest_offset, found.footer.manifest_length);
+        ztfs_bytes stored =
+            file_peek(file, found.footer.manifest_offset, found.footer.manifest_length);
+        buffer_put(&copy, stored.data, stored.size);
         if (buffer_finish(&copy, &found.manifest, error) || check_manifest(&found, error)) {
             zt_generation_free(&found);
             return -1;

@@ -193,7 +193,8 @@ static int check_form(struct inspection *inspection, ztfs_error *error)
     AUTO_FREE struct placed *blobs = calloc(manifest->blob_count + 1, sizeof *blobs);
     if (!blobs)
         return fail_memory(error);
-    struct placement placement = {inspection->file->bytes, ZT_MAGIC_SIZE, .blobs = blobs};
+    struct placement placement = {file_peek(inspection->file, 0, inspection->file->size),
+                                  ZT_MAGIC_SIZE, .blobs = blobs};
     if (manifest->entry_count > 1)
         qsort(manifest->entries, manifest->entry_count, sizeof *manifest->entries, compare_entries);
     for (size_t i = 0; i < manifest->entry_count; i++) {
@@ -222,7 +223,8 @@ int ztfs_verify_canonical(const char *path, const ztfs_progress *progress, ztfs_
 
     ztfs_model *model;
     ztfs_verify_report report;
-    if (ztfs_open_fd(&model, inspection.file->fd, path, NULL, error))
+    int fd = file_descriptor(inspection.file, &(uint64_t){0}, inspection.file->size, error);
+    if (fd < 0 || ztfs_open_fd(&model, fd, path, NULL, error))
         return -1;
     int result = ztfs_verify(&report, model, false, progress, error);
     ztfs_close(model);

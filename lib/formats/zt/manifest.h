@@ -43,7 +43,7 @@ struct zt_manifest {
  * Checks the magic, the footer that ends at `end`, and the manifest's bounds and hash. Fills all of
  * `out` but its manifest; `used` counts the manifest alone.
  */
-int zt_generation_locate(struct zt_generation *out, ztfs_bytes file, uint64_t end,
+int zt_generation_locate(struct zt_generation *out, const struct file *file, uint64_t end,
                          ztfs_error *error);
 
 /*
@@ -80,7 +80,7 @@ static inline bool zt_digest_parse(struct digest *out, ztfs_bytes text)
 /* Whether the file starts as one of the versions before 2, which zt_parse_v1() deals with. */
 static inline bool zt_is_v1(const struct file *file)
 {
-    return bytes_start_with(file->bytes, "ZTEN");
+    return file_starts_with(file, "ZTEN");
 }
 
 int zt_parse_v1(ztfs_model *model, struct file *file, ztfs_error *error);

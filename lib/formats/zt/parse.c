@@ -4,29 +4,22 @@
 #include "layers.h"
 #include "manifest.h"
 
-static bool changed_since_open(const struct file *file)
-{
-    struct stat now;
-    return fstat(file->fd, &now) || now.st_mtim.tv_sec != file->status.st_mtim.tv_sec ||
-           now.st_mtim.tv_nsec != file->status.st_mtim.tv_nsec;
-}
-
 int zt_load(struct zt_manifest *out, struct zt_generation *generation, ztfs_model *model,
             struct file *file, ztfs_error *error)
 {
     /* An append ends by overwriting the footer, so the first look may see half of each. */
     int result = -1;
     for (int look = 0; look < 2 && result != 0; look++)
-        result = zt_generation_locate(generation, file->bytes, file->bytes.size, error);
+        result = zt_generation_locate(generation, file, file->size, error);
     if (result)
         return -1;
     /* If it ended just now, the file's new time is no sign of a rewrite. */
-    bool was_appending = changed_since_open(file);
+    bool was_appending = file_touched(file);
 
     const struct zt_footer *footer = &generation->footer;
     if (footer->manifest_length > 0) {
-        ztfs_bytes copy = {.size = footer->manifest_length};
-        copy.data = model_copy(model, file->bytes.data + footer->manifest_offset, copy.size);
+        ztfs_bytes copy = file_peek(file, footer->manifest_offset, footer->manifest_length);
+        copy.data = model_copy(model, copy.data, copy.size);
         if (!copy.data)
             return fail_memory(error);
         file_advise(file, footer->manifest_offset, copy.size, ZTFS_EVICT_MAP);

@@ -24,6 +24,7 @@ struct seek_table {
     uint64_t frames_end; /* where the table starts */
     uint64_t frame_count;
     uint64_t frame_size, last_frame_size; /* decoded */
+    const uint8_t *entries;               /* in the mapping */
     size_t entry_size;
     uint64_t frames_per_mark;
     uint64_t marks[]; /* the offset of every such frame */
@@ -39,10 +40,10 @@ struct frame {
     uint32_t checksum;
 };
 
-static struct frame frame_entry(const struct seek_table *table, ztfs_bytes blob, uint64_t index)
+static struct frame frame_entry(const struct seek_table *table, uint64_t index)
 {
-    struct cursor cursor = cursor_over(blob);
-    cursor_seek(&cursor, table->frames_end + ZT_SEEKABLE_HEADER_SIZE + index * table->entry_size);
+    struct cursor cursor =
+        cursor_over((ztfs_bytes){table->entries + index * table->entry_size, table->entry_size});
     struct frame frame = {0};
     frame.stored_size = cursor_u32(&cursor);
     frame.size = cursor_u32(&cursor);
@@ -51,10 +52,19 @@ static struct frame frame_entry(const struct seek_table *table, ztfs_bytes blob,
     return frame;
 }
 
-static int locate_table(struct seek_table *table, ztfs_bytes blob, ztfs_error *error)
+/* The cursor is empty if the blob is shorter than that. */
+static int open_tail(struct cursor *out, const ztfs_storage *blob, uint64_t size, ztfs_error *error)
 {
-    struct cursor cursor = cursor_over(blob);
-    cursor_seek(&cursor, blob.size - ZT_SEEKABLE_FOOTER_SIZE);
+    size = size <= blob->size ? size : 0;
+    *out = cursor_over((ztfs_bytes){storage_range(blob, blob->size - size, size, error), size});
+    return out->data ? 0 : -1;
+}
+
+static int locate_table(struct seek_table *table, const ztfs_storage *blob, ztfs_error *error)
+{
+    struct cursor cursor;
+    if (open_tail(&cursor, blob, ZT_SEEKABLE_FOOTER_SIZE, error))
+        return -1;
     table->frame_count = cursor_u32(&cursor);
     uint8_t descriptor = cursor_u8(&cursor);
     if (cursor_u32(&cursor) != ZT_SEEKABLE_TABLE_MAGIC)
@@ -64,20 +74,21 @@ static int locate_table(struct seek_table *table, ztfs_bytes blob, ztfs_error *e
 
     table->entry_size = descriptor ? 12 : 8;
     uint64_t content = table->frame_count * table->entry_size + ZT_SEEKABLE_FOOTER_SIZE;
-    table->frames_end = blob.size - content - ZT_SEEKABLE_HEADER_SIZE;
-    cursor_seek(&cursor, table->frames_end);
+    table->frames_end = blob->size - content - ZT_SEEKABLE_HEADER_SIZE;
+    if (open_tail(&cursor, blob, ZT_SEEKABLE_HEADER_SIZE + content, error))
+        return -1;
     if (cursor_u32(&cursor) != ZT_SEEKABLE_SKIPPABLE_MAGIC || cursor_u32(&cursor) != content)
         return fail(error, EIO, "the zstd seek table has a bad header");
+    table->entries = cursor.data + cursor.position;
     table->frames_per_mark = table->frame_count / MAX_MARKS + 1;
     return 0;
 }
 
-static int check_entries(struct seek_table *table, ztfs_bytes blob, uint64_t size,
-                         ztfs_error *error)
+static int check_entries(struct seek_table *table, uint64_t size, ztfs_error *error)
 {
     uint64_t offset = 0, decoded = 0;
     for (uint64_t i = 0; i < table->frame_count; i++) {
-        struct frame frame = frame_entry(table, blob, i);
+        struct frame frame = frame_entry(table, i);
         if (i % table->frames_per_mark == 0)
             table->marks[i / table->frames_per_mark] = offset;
         if (i == 0)
@@ -100,7 +111,7 @@ static int check_entries(struct seek_table *table, ztfs_bytes blob, uint64_t siz
 }
 
 /* Release the result with free(). */
-static struct seek_table *read_table(ztfs_bytes blob, uint64_t size, ztfs_error *error)
+static struct seek_table *read_table(const ztfs_storage *blob, uint64_t size, ztfs_error *error)
 {
     struct seek_table head = {0};
     if (locate_table(&head, blob, error))
@@ -112,7 +123,7 @@ static struct seek_table *read_table(ztfs_bytes blob, uint64_t size, ztfs_error 
         return NULL;
     }
     *table = head;
-    if (check_entries(table, blob, size, error) == 0)
+    if (check_entries(table, size, error) == 0)
         return table;
     free(table);
     return NULL;
@@ -123,7 +134,7 @@ static int load_table(struct seekable *self, ztfs_error *error)
 {
     static pthread_mutex_t publishing = PTHREAD_MUTEX_INITIALIZER;
     ztfs_storage *storage = &self->storage;
-    struct seek_table *table = read_table(stored_bytes(storage), storage->size, error);
+    struct seek_table *table = read_table(storage->inner, storage->size, error);
     if (!table)
         return -1;
     /* The last frame may be the longest, and must not be decoded for more than two blocks. */
@@ -177,25 +188,27 @@ static int seekable_decode(ztfs_storage *storage, uint64_t index, void *out, siz
                            ztfs_error *error)
 {
     const struct seek_table *table = ((struct seekable *)storage)->table;
-    ztfs_bytes blob = stored_bytes(storage);
     uint64_t start = index * storage->block_size, last = table->frame_count - 1;
     uint64_t first = min_u64(start / table->frame_size, last);
 
     uint64_t offset = table->marks[first / table->frames_per_mark];
     for (uint64_t i = first - first % table->frames_per_mark; i < first; i++)
-        offset += frame_entry(table, blob, i).stored_size;
-    struct cursor frames = cursor_over((ztfs_bytes){blob.data, table->frames_end});
-    cursor_seek(&frames, offset);
+        offset += frame_entry(table, i).stored_size;
 
     for (uint64_t i = first, done = 0; done < size; i++) {
-        struct frame frame = frame_entry(table, blob, i);
+        struct frame frame = frame_entry(table, i);
         /* The file may have changed since the table was checked. */
         frame.size = i == last ? table->last_frame_size : table->frame_size;
         uint64_t skip = start + done - i * table->frame_size;
         size_t length = min_u64(frame.size - skip, size - done);
-        if (decode_piece((uint8_t *)out + done, table, &frame,
-                         cursor_take(&frames, frame.stored_size), skip, length, error))
+        if (!range_within(offset, frame.stored_size, table->frames_end))
+            return fail(error, EIO, "damaged zstd data: no frame is where the seek table says");
+        ztfs_bytes stored = {storage_range(storage->inner, offset, frame.stored_size, error),
+                             frame.stored_size};
+        if (!stored.data ||
+            decode_piece((uint8_t *)out + done, table, &frame, stored, skip, length, error))
             return fail_within(error, "frame %" PRIu64, i);
+        offset += frame.stored_size;
         done += length;
     }
     return 0;
@@ -228,7 +241,7 @@ bool zt_is_seekable(const ztfs_storage *storage)
 }
 
 /* No read will ever reach an empty part, so it is checked at once. It has one frame or none. */
-static int check_empty(ztfs_bytes blob, ztfs_error *error)
+static int check_empty(const ztfs_storage *blob, ztfs_error *error)
 {
     AUTO_FREE struct seek_table *table = read_table(blob, 0, error);
     return table ? 0 : -1;
@@ -238,5 +251,5 @@ ztfs_storage *zt_seekable(ztfs_model *model, ztfs_storage *blob, uint64_t size, 
 {
     ztfs_storage *storage =
         storage_new(model, sizeof(struct seekable), &seekable_ops, blob, size, error);
-    return storage && size == 0 && check_empty(stored_bytes(storage), error) ? NULL : storage;
+    return storage && size == 0 && check_empty(storage->inner, error) ? NULL : storage;
 }

@@ -31,14 +31,18 @@ struct search {
 static int check_container(const struct file *file, const struct zt_shard *shard, ztfs_error *error)
 {
     struct zt_footer footer;
-    uint64_t size = file->bytes.size;
+    uint64_t size = file->size;
     if (size != shard->size)
         return fail(error, EINVAL, "%s %s: expected a size of %" PRIu64 " bytes, found %" PRIu64,
                     file->path, size < shard->size ? "is truncated" : "has grown or was replaced",
                     shard->size, size);
-    if (!bytes_start_with(file->bytes, ZT_MAGIC))
+    uint8_t last[ZT_FOOTER_SIZE], magic[ZT_MAGIC_SIZE];
+    if (file_read(file, magic, 0, sizeof magic, error) ||
+        file_read(file, last, size - sizeof last, sizeof last, error))
+        return -1;
+    if (memcmp(magic, ZT_MAGIC, sizeof magic) != 0)
         return fail(error, EINVAL, "%s is not a .zt v2 file", file->path);
-    if (zt_footer_decode(&footer, file->bytes.data + size - ZT_FOOTER_SIZE, error))
+    if (zt_footer_decode(&footer, last, error))
         return fail_within(error, "%s", file->path);
     return 0;
 }

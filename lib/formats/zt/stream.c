@@ -11,6 +11,7 @@
 #include <sys/queue.h>
 
 #define BLOCK (256 * KIB)
+#define INPUT_PIECE MIB
 #define RECENT_BLOCKS 8
 #define BLOCKS_AHEAD 4
 
@@ -19,9 +20,10 @@
 
 struct decoder {
     ZSTD_DStream *zstd;
-    ZSTD_inBuffer input;
-    uint8_t *recent;  /* block i is in slot i % RECENT_BLOCKS */
-    bool frame_ended; /* with the latest byte decoded */
+    const ztfs_storage *blob;
+    uint64_t consumed; /* of it */
+    uint8_t *recent;   /* block i is in slot i % RECENT_BLOCKS */
+    bool frame_ended;  /* with the latest byte decoded */
 
     /* Guarded by the lock. While the decoder is busy, `next_block` is where it will stop. */
     const ztfs_storage *storage;
@@ -57,12 +59,12 @@ static void decoder_free(struct decoder *decoder)
     free(decoder);
 }
 
-static struct decoder *decoder_new(ztfs_bytes stored)
+static struct decoder *decoder_new(const ztfs_storage *blob)
 {
     struct decoder *decoder = calloc(1, sizeof *decoder);
     if (!decoder)
         return NULL;
-    decoder->input = (ZSTD_inBuffer){stored.data, stored.size, 0};
+    decoder->blob = blob;
     decoder->zstd = ZSTD_createDStream();
     decoder->recent = malloc(RECENT_BLOCKS * BLOCK);
     if (decoder->zstd && decoder->recent)
@@ -74,16 +76,21 @@ static struct decoder *decoder_new(ztfs_bytes stored)
 /* Fills the output, unless the stream ends before. */
 static int inflate_into(struct decoder *decoder, ZSTD_outBuffer *output, ztfs_error *error)
 {
-    ZSTD_inBuffer *input = &decoder->input;
-    while (output->pos < output->size && !(decoder->frame_ended && input->pos == input->size)) {
-        size_t before = input->pos + output->pos;
-        size_t result = ZSTD_decompressStream(decoder->zstd, output, input);
+    const ztfs_storage *blob = decoder->blob;
+    while (output->pos < output->size &&
+           !(decoder->frame_ended && decoder->consumed == blob->size)) {
+        size_t before = output->pos, size = min_u64(blob->size - decoder->consumed, INPUT_PIECE);
+        ZSTD_inBuffer input = {storage_range(blob, decoder->consumed, size, error), size, 0};
+        if (!input.src)
+            return -1;
+        size_t result = ZSTD_decompressStream(decoder->zstd, output, &input);
+        decoder->consumed += input.pos;
         if (ZSTD_isError(result)) {
             zstd_explain(result, error);
             return -1;
         }
         decoder->frame_ended = result == 0;
-        if (!decoder->frame_ended && input->pos + output->pos == before)
+        if (!decoder->frame_ended && input.pos == 0 && output->pos == before)
             return fail(error, EIO, "damaged zstd data: it ends within a frame");
     }
     return 0;
@@ -110,21 +117,21 @@ static int decode_next(struct decoder *decoder, uint64_t index, ztfs_error *erro
     return excess.pos ? fail(error, EIO, "the zstd data decodes to more bytes than declared") : 0;
 }
 
-int zt_stream_measure(uint64_t *size, ztfs_bytes stored, uint64_t *budget, ztfs_error *error)
+int zt_stream_measure(uint64_t *size, const ztfs_storage *blob, uint64_t *budget, ztfs_error *error)
 {
-    struct decoder *decoder = decoder_new(stored);
+    struct decoder *decoder = decoder_new(blob);
     if (!decoder)
         return fail_memory(error);
     int result = 0;
     uint64_t total = 0;
     for (bool more = true; more && result == 0;) {
         ZSTD_outBuffer output = {decoder->recent, BLOCK, 0};
-        size_t consumed = decoder->input.pos;
+        size_t consumed = decoder->consumed;
         if (*budget == 0)
             result = fail(error, EFBIG, "its size is not stated, and it is too large to measure");
         else
             result = inflate_into(decoder, &output, error);
-        *budget -= min_u64(*budget, output.pos + decoder->input.pos - consumed);
+        *budget -= min_u64(*budget, output.pos + decoder->consumed - consumed);
         total += output.pos;
         more = output.pos == output.size;
     }
@@ -179,7 +186,7 @@ static struct decoder *acquire(const ztfs_storage *storage, uint64_t index, uint
     if (decoder)
         TAILQ_REMOVE(&decoders, decoder, link);
     else
-        decoder = decoder_new(stored_bytes(storage));
+        decoder = decoder_new(storage->inner);
     if (decoder) {
         *from = decoder->next_block;
         decoder->storage = storage;
@@ -248,8 +255,11 @@ static int cache_blocks_before(ztfs_storage *storage, uint64_t index, ztfs_error
 static int stream_decode(ztfs_storage *storage, uint64_t index, void *out, size_t size,
                          ztfs_error *error)
 {
-    if (block_count(storage) == 1)
-        return zstd_decode_exactly(out, size, stored_bytes(storage), error);
+    if (block_count(storage) == 1) {
+        ztfs_bytes stored = {storage_range(storage->inner, 0, storage->inner->size, error),
+                             storage->inner->size};
+        return stored.data ? zstd_decode_exactly(out, size, stored, error) : -1;
+    }
     if (cache_blocks_before(storage, index, error))
         return -1;
     uint64_t from;

@@ -180,8 +180,7 @@ static int settle_sizes(struct v1 *v1, const ztfs_object *object, ztfs_part *par
     for (ztfs_part *part = parts; part < parts + object->part_count; part++) {
         if (part->nbytes != ZTFS_SIZE_UNSTATED)
             continue;
-        ztfs_bytes stored = {storage_mapped(part->storage), part->storage->size};
-        if (zt_stream_measure(&part->nbytes, stored, &v1->measure_budget, error))
+        if (zt_stream_measure(&part->nbytes, part->storage, &v1->measure_budget, error))
             return -1;
         /* The first size of a sparse object gives the others. */
         if (!measured && profile_complete(object, parts, error))
@@ -283,12 +282,13 @@ static int fail_without_trailer(ztfs_error *error)
 /* Appends the manifest in deterministic form, and sets `data_end`. */
 static int load_manifest(struct v1 *v1, struct buffer *out, ztfs_error *error)
 {
-    ztfs_bytes file = v1->file->bytes;
-    if (file.size < ZT_MAGIC_SIZE + sizeof(uint64_t) + ZT_MAGIC_SIZE)
+    const struct file *file = v1->file;
+    if (file->size < ZT_MAGIC_SIZE + sizeof(uint64_t) + ZT_MAGIC_SIZE)
         return fail_without_trailer(error);
-    bool has_magic = memcmp(file.data + file.size - ZT_MAGIC_SIZE, ZT_V1_MAGIC, ZT_MAGIC_SIZE) == 0;
-    uint64_t end = file.size - sizeof(uint64_t) - (has_magic ? ZT_MAGIC_SIZE : 0);
-    struct cursor cursor = cursor_over(file);
+    bool has_magic =
+        bytes_are(file_peek(file, file->size - ZT_MAGIC_SIZE, ZT_MAGIC_SIZE), ZT_V1_MAGIC);
+    uint64_t end = file->size - sizeof(uint64_t) - (has_magic ? ZT_MAGIC_SIZE : 0);
+    struct cursor cursor = file_cursor(file);
     cursor_seek(&cursor, end);
     uint64_t size = cursor_u64(&cursor);
 
@@ -298,7 +298,7 @@ static int load_manifest(struct v1 *v1, struct buffer *out, ztfs_error *error)
     else if (size > end - ZT_MAGIC_SIZE)
         result = fail(error, EINVAL, "its %" PRIu64 " bytes do not fit in the file", size);
     else
-        result = cbor_normalize(out, (ztfs_bytes){file.data + end - size, size}, error);
+        result = cbor_normalize(out, file_peek(file, end - size, size), error);
     if (out->failed)
         return fail_memory(error);
     /* Only 1.0 ends without the magic, and any other such file was cut short. */
@@ -310,10 +310,10 @@ static int load_manifest(struct v1 *v1, struct buffer *out, ztfs_error *error)
 
 int zt_parse_v1(ztfs_model *model, struct file *file, ztfs_error *error)
 {
-    if (file->bytes.size >= ZT_MAGIC_SIZE && !bytes_start_with(file->bytes, ZT_V1_MAGIC))
+    if (file->size >= ZT_MAGIC_SIZE && !file_starts_with(file, ZT_V1_MAGIC))
         return fail(error, EINVAL, "unsupported .zt version, with the magic '%.8s'",
-                    (const char *)file->bytes.data);
-    struct v1 v1 = {model, file, .measure_budget = MEASURE_BASE + MEASURE_RATIO * file->bytes.size};
+                    (const char *)file_peek(file, 0, ZT_MAGIC_SIZE).data);
+    struct v1 v1 = {model, file, .measure_budget = MEASURE_BASE + MEASURE_RATIO * file->size};
     AUTO_BUFFER struct buffer manifest = {0};
     if (load_manifest(&v1, &manifest, error))
         return -1;

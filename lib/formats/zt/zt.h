@@ -69,7 +69,8 @@ struct zt_generation {
  * Reads the generation that ends at offset `end` of `file`, applying every rule that needs no shard
  * and no tensor's bytes. A wrong footer or manifest hash fails before any allocation.
  */
-int zt_generation_read(struct zt_generation *out, ztfs_bytes file, uint64_t end, ztfs_error *error);
+int zt_generation_read(struct zt_generation *out, const struct file *file, uint64_t end,
+                       ztfs_error *error);
 void zt_generation_free(struct zt_generation *generation);
 
 #define AUTO_GENERATION __attribute__((cleanup(zt_generation_free)))
