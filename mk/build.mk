@@ -17,7 +17,7 @@ LIB_OBJECTS = $(call objects,$(LIB_SOURCES)) $(GENERATED_OBJECTS)
 FS_OBJECTS := $(call objects,$(FS_SOURCES))
 CLI_OBJECTS := $(call objects,$(CLI_SOURCES))
 
-LIB_PACKAGES := libzstd libxxhash nettle jansson libutf8proc \
+LIB_PACKAGES := libzstd libxxhash nettle jansson libutf8proc libpcre2-8 \
 	$(if $(filter zip,$(COMPONENTS)),zlib libdeflate) $(if $(call with,onnx),libprotobuf-c)
 FS_PACKAGES := $(if $(FS_SOURCES),fuse3 libseccomp)
 

@@ -20,7 +20,7 @@ static int apply(ztfs_model *model, const ztfs_step *given, size_t count, ztfs_e
     if (step_map_names(model, choose, (void *)given->value, error))
         return -1;
     if (entry_count(model) == entry_count(model->parent))
-        return step_fail_unmatched(model, given->value, error);
+        return step_fail_unmatched(model, bytes_of(given->value), error);
     return 0;
 }
 

@@ -15,12 +15,12 @@ bool step_matches(const char *glob, const char *name)
     return strcmp(glob, name) == 0 || fnmatch(glob, name, 0) == 0;
 }
 
-int step_fail_unmatched(const ztfs_model *model, const char *what, ztfs_error *error)
+int step_fail_unmatched(const ztfs_model *model, ztfs_bytes what, ztfs_error *error)
 {
     const ztfs_info *all = &model->parent->info;
     if (all->object_count == 0)
-        return fail(error, ENOENT, "'%.200s' matches no name; there are no tensors", what);
-    return fail(error, ENOENT, "'%.200s' matches no name; the first is '%.200s'", what,
+        return fail(error, ENOENT, "'%.*s' matches no name; there are no tensors", BYTES_ARG(what));
+    return fail(error, ENOENT, "'%.*s' matches no name; the first is '%.200s'", BYTES_ARG(what),
                 all->objects[0]->name);
 }
 

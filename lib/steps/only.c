@@ -27,7 +27,7 @@ static int apply(ztfs_model *model, const ztfs_step *given, size_t count, ztfs_e
         return -1;
     for (size_t i = 0; i < count; i++)
         if (!choice.matched[i])
-            return step_fail_unmatched(model, given[i].value, error);
+            return step_fail_unmatched(model, bytes_of(given[i].value), error);
     return 0;
 }
 

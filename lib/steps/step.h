@@ -75,7 +75,7 @@ int step_map_names(ztfs_model *model, name_mapper *map, void *context, ztfs_erro
 bool step_matches(const char *glob, const char *name);
 
 /* Fails with "`what` matches no name", and gives an example of the parent's names. */
-int step_fail_unmatched(const ztfs_model *model, const char *what, ztfs_error *error);
+int step_fail_unmatched(const ztfs_model *model, ztfs_bytes what, ztfs_error *error);
 
 /* ---- Values (values.c) --------------------------------------------------------------------- */
 
