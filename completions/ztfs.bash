@@ -8,6 +8,7 @@ _ztfs_flags() {
     cat) echo --npy ;;
     verify) echo --manifest --deep --canonical ;;
     convert | remove) echo --zstd --digest --align --shard-size --skip-unsupported ;;
+    id) echo --stated ;;
     diff) echo --prefix-a --prefix-b ;;
     *) echo --version ;;
     esac

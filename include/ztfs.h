@@ -354,6 +354,9 @@ ZTFS_API int ztfs_verify_canonical(const char *path, const ztfs_progress *progre
 ZTFS_API int ztfs_content_id(char out[ZTFS_ID_SIZE], const ztfs_model *model,
                              const ztfs_progress *progress, ztfs_error *error);
 
+/* The same over the digests that the parts state, as .zt specifies. EINVAL if one states none. */
+ZTFS_API int ztfs_stated_id(char out[ZTFS_ID_SIZE], const ztfs_model *model, ztfs_error *error);
+
 /* ---- Values -------------------------------------------------------------------------------- */
 
 /* Whether the object's elements can be read as real numbers: dense, or known GGUF blocks. */
@@ -385,10 +388,15 @@ typedef struct ztfs_create_options {
     uint64_t alignment;  /* a multiple of 4096; 65536 by default */
     uint64_t shard_size; /* put the blobs in data shards of about this size */
     bool exclusive;      /* fail with EEXIST instead of replacing a file */
-    uint64_t reserved[4];
+    /* If set, and open until the commit: the output admits nobody whom its files do not. */
+    const ztfs_model *source;
+    uint64_t reserved[3];
 } ztfs_create_options;
 
-/* Plans a new file, which appears whole at ztfs_writer_commit() or not at all. */
+/*
+ * Plans a new file, which appears whole at ztfs_writer_commit() or not at all. Unless `exclusive`,
+ * that fails with EEXIST if the name has an overlay or a spool. It deletes no earlier shards.
+ */
 ZTFS_API int ztfs_writer_create(ztfs_writer **out, const char *path,
                                 const ztfs_create_options *options, ztfs_error *error);
 

@@ -3,6 +3,7 @@
 #include "options.h"
 #include "progress.h"
 #include "statistics.h"
+#include "util.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -161,7 +162,35 @@ static void print_pair(const struct pair *pair)
     putchar('\n');
 }
 
-static int report(const struct pair *pairs, size_t count, size_t skipped)
+/* A file that cannot be read is equal to none. */
+static bool files_equal(const char *a, const char *b)
+{
+    static uint8_t pieces[2][PIECE_SIZE];
+    FILE *first = fopen(a, "rbe"), *second = fopen(b, "rbe");
+    bool equal = first && second;
+    for (size_t length = PIECE_SIZE; equal && length == PIECE_SIZE;) {
+        length = fread(pieces[0], 1, PIECE_SIZE, first);
+        equal = fread(pieces[1], 1, PIECE_SIZE, second) == length && !ferror(first) &&
+                !ferror(second) && memcmp(pieces[0], pieces[1], length) == 0;
+    }
+    if (first)
+        fclose(first);
+    if (second)
+        fclose(second);
+    return equal;
+}
+
+/* Entries that cannot be read are known to agree only if both sides read equal files alike. */
+static bool skipped_agree(const ztfs_info *a, const ztfs_info *b)
+{
+    bool agree = a->skipped_count == b->skipped_count && a->file_count == b->file_count &&
+                 same_text(prefixes[0], prefixes[1]);
+    for (size_t i = 0; agree && i < a->file_count; i++)
+        agree = files_equal(a->files[i], b->files[i]);
+    return agree;
+}
+
+static int report(const struct pair *pairs, size_t count, const ztfs_info *a, const ztfs_info *b)
 {
     size_t counts[VERDICTS] = {0};
     for (size_t i = 0; i < count; i++) {
@@ -169,11 +198,13 @@ static int report(const struct pair *pairs, size_t count, size_t skipped)
         if (pairs[i].verdict != SAME)
             print_pair(&pairs[i]);
     }
-    if (skipped > 0)
+    size_t skipped = a->skipped_count + b->skipped_count;
+    bool same = counts[SAME] == count && (skipped == 0 || skipped_agree(a, b));
+    if (skipped > 0 && !same)
         printf("not compared: %zu skipped\n", skipped);
     for (size_t i = 0; i < VERDICTS; i++)
         printf("%zu %s%s", counts[i], verdict_names[i], i + 1 < VERDICTS ? ", " : "\n");
-    return counts[SAME] == count ? EXIT_SUCCESS : EXIT_FAILURE;
+    return same ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 static int compare_models(const ztfs_info *a, const ztfs_info *b)
@@ -185,9 +216,8 @@ static int compare_models(const ztfs_info *a, const ztfs_info *b)
     }
     ztfs_error error;
     size_t count = make_pairs(pairs, a, b);
-    int status = compare_pairs(pairs, count, &error)
-                     ? cli_fail(&error)
-                     : report(pairs, count, a->skipped_count + b->skipped_count);
+    int status =
+        compare_pairs(pairs, count, &error) ? cli_fail(&error) : report(pairs, count, a, b);
     free(pairs);
     return status;
 }

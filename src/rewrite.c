@@ -157,6 +157,16 @@ static int write_output(const struct job *job, ztfs_writer *writer, ztfs_error *
     return result;
 }
 
+/* The model that the output is about to replace, or NULL. */
+static ztfs_model *open_replaced(const char *output)
+{
+    ztfs_model *replaced = NULL;
+    ztfs_error ignored;
+    (void)ztfs_open(&replaced, output, &(ztfs_options){.formats = "zt", .no_overlay = true},
+                    &ignored);
+    return replaced;
+}
+
 int rewrite(const struct fs_options *options, const char *source, const char *output,
             char **omitted, size_t omitted_count)
 {
@@ -170,11 +180,17 @@ int rewrite(const struct fs_options *options, const char *source, const char *ou
     struct job job = {source, output, model, ztfs_model_info(model), omitted, omitted_count};
 
     signal(SIGXFSZ, SIG_IGN); /* the write then fails, and says why */
+    ztfs_model *replaced = open_replaced(output);
+    placement.source = model;
     ztfs_writer *writer = NULL;
     ztfs_error error;
     bool done = check_job(&job, &error) == 0 &&
                 ztfs_writer_create(&writer, output, &placement, &error) == 0 &&
                 write_output(&job, writer, &error) == 0;
+    /* New shards never take the names of old ones. */
+    for (size_t i = 1; done && replaced && i < ztfs_model_info(replaced)->file_count; i++)
+        cli_warn(UNUSED_SHARD, ztfs_model_info(replaced)->files[i], output);
+    ztfs_close(replaced);
     ztfs_writer_free(writer);
     ztfs_close(model);
     return done ? EXIT_SUCCESS : cli_fail(&error);

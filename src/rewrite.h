@@ -13,6 +13,8 @@ int rewrite_take_flag(int flag, const char *value);
     "  --shard-size N         put the tensors in files of about N bytes, beside OUT.zt\n"          \
     "  --skip-unsupported     leave out what cannot be read or stored, instead of failing\n"
 
+#define UNUSED_SHARD "%s is now unused by %s; delete it unless a copy of the old root needs it"
+
 /* Leaves out the tensors named in `omitted`, which it sorts. Returns the exit status. */
 int rewrite(const struct fs_options *options, const char *source, const char *output,
             char **omitted, size_t omitted_count);

@@ -156,11 +156,14 @@ def test_shards(digest):
     assert {name: cat("out.zt", name) for name in tensors} == tensors
 
 
-def test_shards_replace_no_file_and_go_with_their_root():
+def test_shards_replace_no_file_and_unused_ones_are_named():
     Path("out-00002.zt").write_text("someone else's")
     run("convert", "--shard-size=1", source(a=b"1", b=b"2"), "out.zt")
-    run("convert", "--shard-size=1", source(a=b"3"), "out.zt")
-    assert sorted(os.listdir()) == [SOURCE, "out-00001.1.zt", "out-00002.zt", "out.zt"]
+    backup = Path("out.zt").read_bytes()
+    said = run("convert", "--shard-size=1", source(a=b"3"), "out.zt").stderr
+    assert re.findall(r"(\S+) is now unused", said) == ["out-00001.zt", "out-00002.1.zt"]
+    Path("backup.zt").write_bytes(backup)
+    assert (cat("backup.zt", "a"), cat("backup.zt", "b")) == (b"1", b"2")
     assert cat("out.zt", "a") == b"3" and Path("out-00002.zt").read_text() == "someone else's"
 
     Path("alias.zt").write_bytes(Path("out.zt").read_bytes())
@@ -168,11 +171,39 @@ def test_shards_replace_no_file_and_go_with_their_root():
     assert cat("alias.zt", "a") == b"3"
 
 
-def test_shards_stay_while_their_root_has_another_name():
+def test_a_renamed_root_finds_its_own_shards_among_those_of_equal_size():
     run("convert", "--shard-size=1", source(a=b"1", b=b"2"), "out.zt")
-    os.link("out.zt", "backup.zt")
-    run("convert", source(a=b"3"), "out.zt")
-    assert (cat("out.zt", "a"), cat("backup.zt", "a")) == (b"3", b"1")
+    run("convert", "--shard-size=1", source(a=b"1", b=b"3"), "new.zt")
+    assert (cat("out.zt", "b", "verify=off"), cat("new.zt", "b", "verify=off")) == (b"2", b"3")
+    os.rename("new.zt", "out.zt")
+    assert (cat("out.zt", "a", "verify=off"), cat("out.zt", "b", "verify=off")) == (b"1", b"3")
+    os.unlink("new-00002.zt")
+    assert "belongs to another model" in failure("ls", "out.zt")
+
+
+def test_a_models_own_shards_of_equal_size_are_not_hashed_at_open():
+    run("convert", "--shard-size=1", source(a=b"1", b=b"2"), "out.zt")
+    zt.flip("out-00002.zt", written.parts("out.zt")["b"]["blob"][0])
+    assert cat("out.zt", "a") == b"1"
+
+
+@pytest.mark.parametrize("exists", [True, False])
+@pytest.mark.parametrize("suffix", [".overlay.zt", ".spool", ".overlay.zt.spool"])
+def test_an_output_with_edits_beside_it_is_refused(suffix, exists):
+    if exists:
+        Path("out.zt").write_text("kept")
+    Path(f"out.zt{suffix}").touch()
+    assert f"out.zt{suffix}" in failure("convert", source(w=b"1"), "out.zt")
+    assert Path("out.zt").read_text() == "kept" if exists else not Path("out.zt").exists()
+
+
+@pytest.mark.parametrize("mode, expected", [(0o600, 0o600), (0o440, 0o640), (0o777, 0o644)])
+def test_outputs_are_no_more_open_than_any_file_of_their_source(mode, expected):
+    index = safetensors.write_sharded(".", {"a": u8(b"1"), "b": u8(b"2")})
+    os.chmod("model-00002-of-00002.safetensors", mode)
+    run("convert", "--shard-size=1", index, "out.zt", umask=0o022)
+    run("remove", index, "out-less.zt", "a", "b", umask=0o022)
+    assert [path.stat().st_mode & 0o777 for path in Path().glob("out*")] == [expected] * 4
 
 
 def test_the_limit_on_shards():
@@ -327,6 +358,23 @@ def test_id_is_the_content_digest_however_the_tensors_are_stored():
         assert run("id", "out.zt").stdout == expected
     zt.flip("out.zt", written.parts("out.zt")["w"]["blob"][0])
     assert "out.zt" in failure("id", "out.zt")
+
+
+def test_a_stated_id_is_the_digest_of_the_specification():
+    run("convert", source(w=b"abc"), "xxh3.zt")
+    assert run("id", "--stated", "xxh3.zt").stdout == run("id", SOURCE).stdout
+    run("convert", "--digest=sha256", SOURCE, "out.zt")
+    part = {"dtype": "u8", "digest": zt.digest_of(b"abc", "sha256")}
+    objects = {"w": {"shape": [3], "layout": "dense", "parts": {"data": part}}}
+    digest = hashlib.sha256(cbor2.dumps(["zt.content/1", objects], canonical=True)).hexdigest()
+    assert run("id", "--stated", "out.zt").stdout == f"sha256:{digest}\n".encode()
+    assert "'w': states no digest" in failure("id", "--stated", SOURCE)
+
+
+def test_id_says_that_it_leaves_skipped_entries_out():
+    np.savez("m.npz", w=np.ones(3), words=["x"])
+    assert "leaves out 1 skipped entry" in run("id", "m.npz").stderr
+    assert "'words' is skipped" in failure("id", "--stated", "m.npz")
 
 
 def read_terminal(master, pattern):

@@ -297,6 +297,14 @@ def test_diff_tells_each_kind_of_change():
         "1 same, 5 changed, 1 only in A, 1 only in B"]
 
 
+def test_diff_takes_skipped_entries_for_the_same_only_in_equal_files():
+    for name, word in ("a", "x"), ("b", "y"):
+        np.savez(f"{name}.npz", w=np.ones(3), words=[word])
+    Path("copy.npz").write_bytes(Path("a.npz").read_bytes())
+    assert "not compared: 2 skipped" in text("diff", "a.npz", "b.npz", status=1)
+    assert text("diff", "a.npz", "copy.npz").startswith("1 same")
+
+
 def test_diff_sees_attributes_and_every_part():
     for source, value in ("a.zt", b"\0\0\0\0"), ("b.zt", b"\0\0\x80?"):
         add_sparse(source, "graph", value)

@@ -99,11 +99,13 @@ static bool has_without(const struct listing *listing, const char *name, const c
     return listing_has(listing, shorter);
 }
 
-/* x-00001.zt beside x.zt */
+/* x-00001.zt or x-00001.1.zt beside x.zt */
 static bool is_zt_shard(const struct listing *listing, const char *name)
 {
     const char *dash = strrchr(name, '-');
     const char *end = dash ? dash + 1 + strspn(dash + 1, "0123456789") : NULL;
+    if (dash && end[0] == '.' && isdigit((unsigned char)end[1]))
+        end += 1 + strspn(end + 1, "0123456789");
     return dash && end > dash + 1 && strcmp(end, ".zt") == 0 &&
            has_without(listing, name, dash, end);
 }

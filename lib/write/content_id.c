@@ -1,10 +1,11 @@
-/* The content digest of .zt v2: SHA-256 over the objects' descriptions and their parts' XXH3. */
+/* The content digest of .zt v2: SHA-256 over the objects' descriptions and their parts' digests. */
 #include "encoding/cbor.h"
 #include "plan.h"
 
 struct survey {
     const ztfs_progress *progress;
     uint64_t done, total;
+    bool as_stated; /* otherwise each part counts with its XXH3, whatever it states */
 
     /* Of the part that is being read. */
     struct hasher *hasher;
@@ -38,6 +39,23 @@ static int find_digest(struct digest *out, const ztfs_part *part, struct survey 
     return 0;
 }
 
+static int put_digest(struct buffer *out, const ztfs_part *part, struct survey *survey,
+                      ztfs_error *error)
+{
+    if (survey->as_stated) {
+        if (!part->digest)
+            return fail(error, EINVAL, "states no digest, so the model has no stated id");
+        cbor_put_string(out, "digest");
+        cbor_put_string(out, part->digest);
+        return 0;
+    }
+    struct digest digest;
+    if (find_digest(&digest, part, survey, error) < 0)
+        return -1;
+    manifest_put_digest(out, &digest);
+    return 0;
+}
+
 static int put_object(struct buffer *out, const ztfs_object *object, struct survey *survey,
                       ztfs_error *error)
 {
@@ -46,13 +64,11 @@ static int put_object(struct buffer *out, const ztfs_object *object, struct surv
     cbor_put_string(out, "parts");
     size_t parts = out->size;
     for (const ztfs_part *part = object->parts; part < object->parts + object->part_count; part++) {
-        struct digest digest;
-        if (find_digest(&digest, part, survey, error) < 0)
-            return fail_within(error, "'%.200s'", object->name);
         cbor_put_string(out, part->role);
         size_t entry = out->size;
         manifest_put_types(out, part);
-        manifest_put_digest(out, &digest);
+        if (put_digest(out, part, survey, error) < 0)
+            return fail_within(error, "'%.200s'", object->name);
         cbor_end_map(out, entry);
     }
     cbor_end_map(out, parts);
@@ -71,18 +87,16 @@ static uint64_t bytes_to_read(const ztfs_info *info)
     return total;
 }
 
-int ztfs_content_id(char out[ZTFS_ID_SIZE], const ztfs_model *model, const ztfs_progress *progress,
-                    ztfs_error *error)
+static int digest_content(char out[ZTFS_ID_SIZE], const ztfs_info *info, struct survey *survey,
+                          ztfs_error *error)
 {
-    const ztfs_info *info = &model->info;
-    struct survey survey = {progress, .total = bytes_to_read(info)};
     AUTO_BUFFER struct buffer content = {0};
     cbor_put_array(&content, 2);
     cbor_put_string(&content, "zt.content/1");
     size_t start = content.size;
     for (size_t i = 0; i < info->object_count; i++) {
         cbor_put_string(&content, info->objects[i]->name);
-        if (put_object(&content, info->objects[i], &survey, error) < 0)
+        if (put_object(&content, info->objects[i], survey, error) < 0)
             return -1;
     }
     cbor_end_map(&content, start);
@@ -94,4 +108,22 @@ int ztfs_content_id(char out[ZTFS_ID_SIZE], const ztfs_model *model, const ztfs_
     struct digest digest = hasher_finish(hasher);
     digest_format(out, &digest);
     return 0;
+}
+
+int ztfs_content_id(char out[ZTFS_ID_SIZE], const ztfs_model *model, const ztfs_progress *progress,
+                    ztfs_error *error)
+{
+    struct survey survey = {progress, .total = bytes_to_read(&model->info)};
+    return digest_content(out, &model->info, &survey, error);
+}
+
+int ztfs_stated_id(char out[ZTFS_ID_SIZE], const ztfs_model *model, ztfs_error *error)
+{
+    const ztfs_info *info = &model->info;
+    int result =
+        info->skipped_count > 0
+            ? fail(error, EINVAL, "'%.200s' is skipped, but a stated id covers every entry",
+                   info->skipped[0].name)
+            : digest_content(out, info, &(struct survey){.as_stated = true}, error);
+    return result < 0 ? fail_within(error, "%s", info->entry) : 0;
 }

@@ -11,7 +11,7 @@ struct creation {
     ztfs_writer *writer;
     struct place place;
     int replaced; /* the file that has the name now, kept from other writers; or -1 */
-    mode_t mode;
+    struct audience audience;
     struct draft root;
     struct shards shards;
     bool published;
@@ -68,7 +68,7 @@ static int inspect_name(struct creation *creation, ztfs_error *error)
     if (is_link)
         return 0;
 
-    creation->mode = status.st_mode & 0666;
+    audience_narrow(&creation->audience, path);
     creation->replaced = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (creation->replaced < 0)
         return fail_errno(error, "%s: cannot open", path);
@@ -90,7 +90,7 @@ static int write_blobs(ztfs_writer *writer, struct sink *sink, ztfs_error *error
 static int write_files(struct creation *creation, ztfs_error *error)
 {
     ztfs_writer *writer = creation->writer;
-    if (draft_open(&creation->root, &creation->place, creation->mode, error) < 0)
+    if (draft_open_for(&creation->root, &creation->place, creation->audience, error) < 0)
         return -1;
     struct sink sink = {.fd = creation->root.fd, .path = writer->path};
     if (container_begin(&sink, error) < 0 || find_twin_blobs(writer, error) < 0)
@@ -108,25 +108,24 @@ static int write_files(struct creation *creation, ztfs_error *error)
 
 static int create(struct creation *creation, ztfs_error *error)
 {
-    if (inspect_name(creation, error) < 0)
+    if (inspect_name(creation, error) < 0 ||
+        (!creation->writer->options.exclusive && place_check_unedited(&creation->place, error) < 0))
         return -1;
-    creation->shards = (struct shards){creation->writer, &creation->place, .mode = creation->mode};
+    creation->shards =
+        (struct shards){creation->writer, &creation->place, .audience = creation->audience};
     if (write_files(creation, error) < 0 || draft_sync(&creation->root, error) < 0 ||
         shards_publish(&creation->shards, error) < 0 ||
         draft_publish(&creation->root, creation->place.name, !creation->writer->options.exclusive,
                       error) < 0)
         return -1;
     creation->published = true;
-    if (place_sync(&creation->place, error) < 0)
-        return -1;
-    if (creation->replaced >= 0)
-        shards_remove_replaced(&creation->shards, creation->replaced);
-    return 0;
+    return place_sync(&creation->place, error);
 }
 
 int commit_create(ztfs_writer *writer, ztfs_error *error)
 {
-    struct creation creation = {.writer = writer, .replaced = -1, .mode = 0666};
+    struct creation creation = {
+        .writer = writer, .replaced = -1, .audience = audience_of(writer->options.source)};
     if (place_open(&creation.place, writer->path, error) < 0)
         return -1;
     int result = create(&creation, error);

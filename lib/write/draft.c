@@ -1,6 +1,9 @@
 #include "draft.h"
 
+#include "layers.h"
+
 #include <fcntl.h>
+#include <limits.h>
 #include <stdatomic.h>
 #include <stdio.h>
 
@@ -28,6 +31,26 @@ int place_sync(const struct place *place, ztfs_error *error)
     /* EINVAL is the answer of a filesystem that has no such thing. */
     if (fsync(place->directory) < 0 && errno != EINVAL)
         return fail_errno(error, "%s: cannot sync its folder", place->path);
+    return 0;
+}
+
+int place_check_unedited(const struct place *place, ztfs_error *error)
+{
+    static const struct {
+        const char *suffix, *what;
+    } companions[] = {{OVERLAY_SUFFIX, "an overlay"},
+                      {".spool", "a spool of pending files"},
+                      {OVERLAY_SUFFIX ".spool", "a spool of pending files"}};
+    for (size_t i = 0; i < COUNT_OF(companions); i++) {
+        char name[2 * NAME_MAX];
+        struct stat status;
+        snprintf(name, sizeof name, "%s%s", place->name, companions[i].suffix);
+        if (fstatat(place->directory, name, &status, AT_SYMLINK_NOFOLLOW) == 0)
+            return fail(error, EEXIST,
+                        "%s: has %s, %s, which would apply to the new file; move that away, or "
+                        "choose another name for the output",
+                        place->path, companions[i].what, name);
+    }
     return 0;
 }
 
@@ -75,6 +98,18 @@ int draft_open(struct draft *out, const struct place *place, mode_t mode, ztfs_e
         return fail_errno(error, "%s: cannot create a file in its folder", place->path);
     *out = draft;
     return 0;
+}
+
+int draft_open_for(struct draft *out, const struct place *place, struct audience audience,
+                   ztfs_error *error)
+{
+    if (draft_open(out, place, audience.mode, error) < 0)
+        return -1;
+    if (audience.mode == mode_for_any_group(audience.mode) ||
+        fchown(out->fd, (uid_t)-1, audience.group) == 0)
+        return 0;
+    draft_close(out);
+    return draft_open(out, place, mode_for_any_group(audience.mode), error);
 }
 
 int draft_sync(const struct draft *draft, ztfs_error *error)

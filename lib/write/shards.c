@@ -44,7 +44,7 @@ static int begin_shard(struct shards *shards, const struct blob *first, ztfs_err
                     path, MAX_SHARDS);
     struct shard *shard = &shards->list[shards->count++];
     choose_label(shard, shards->place, shards->count);
-    if (draft_open(&shard->draft, shards->place, shards->mode, error) < 0)
+    if (draft_open_for(&shard->draft, shards->place, shards->audience, error) < 0)
         return -1;
     shard->sink =
         (struct sink){shard->draft.fd, path, .hasher = hasher_new(first->digest.algorithm)};
@@ -129,53 +129,4 @@ void shards_close(struct shards *shards, bool keep)
         free(shard->sink.hasher);
     }
     free(shards->list);
-}
-
-/* ---- The shards of a replaced root --------------------------------------------------------- */
-
-static bool is_ours(const struct shards *shards, const char *label)
-{
-    for (size_t i = 0; i < shards->count; i++)
-        if (same_text(shards->list[i].label, label))
-            return true;
-    return false;
-}
-
-/* A shard with a manifest of its own is a model too, which someone may want. */
-static bool is_orphan(const struct shards *shards, const char *name, uint64_t size)
-{
-    AUTO_CLOSE int fd =
-        openat(shards->place->directory, name, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
-    struct stat status;
-    uint8_t bytes[ZT_FOOTER_SIZE];
-    struct zt_footer footer;
-    ztfs_error ignored;
-    return fd >= 0 && fstat(fd, &status) == 0 && (uint64_t)status.st_size == size &&
-           pread_all(fd, bytes, sizeof bytes, size - sizeof bytes) == 0 &&
-           zt_footer_decode(&footer, bytes, &ignored) == 0 && footer.manifest_length == 0 &&
-           !writer_reads_file(shards->writer, &status);
-}
-
-void shards_remove_replaced(const struct shards *shards, int replaced)
-{
-    struct file *file;
-    ztfs_error ignored;
-    struct stat status;
-    bool lives_on = fstat(replaced, &status) < 0 || status.st_nlink > 0; /* under another name */
-    if (lives_on || file_open_fd(&file, replaced, shards->place->path, &ignored) < 0)
-        return;
-    AUTO_GENERATION struct zt_generation old = {0};
-    if (zt_generation_read(&old, file, file->size, &ignored) == 0) {
-        ztfs_bytes manifest = {old.manifest.data, old.manifest.size}, key, value;
-        struct cbor_items table = cbor_items(cbor_get(manifest, "shards"));
-        while (cbor_next_entry(&table, &key, &value)) {
-            char label[ZT_MAX_NAME + 1], name[FILE_NAME_SIZE];
-            uint64_t size;
-            file_name(name, shards->place, manifest_name(label, key));
-            if (cbor_uint(cbor_get(value, "size"), &size) && !is_ours(shards, label) &&
-                is_orphan(shards, name, size))
-                unlinkat(shards->place->directory, name, 0);
-        }
-    }
-    file_close(file);
 }

@@ -1,6 +1,7 @@
 /*
  * The data shards of a new file. They stay drafts until all are written, and never take the name
- * of an existing file, so the model that is being replaced stays whole until its root goes.
+ * of an existing file, so the model that is being replaced stays whole, as does any copy of its
+ * root.
  */
 #pragma once
 
@@ -13,7 +14,7 @@
 struct shards {
     ztfs_writer *writer;
     const struct place *place; /* of the root */
-    mode_t mode;
+    struct audience audience;
     struct shard *list;
     size_t count;
     size_t published;
@@ -25,6 +26,3 @@ int shards_publish(struct shards *shards, ztfs_error *error);
 
 /* Unless they are to be kept, removes those that were published. */
 void shards_close(struct shards *shards, bool keep);
-
-/* Removes the data shards that bore the name of the root `replaced`, unless they are inputs. */
-void shards_remove_replaced(const struct shards *shards, int replaced);

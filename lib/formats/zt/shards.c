@@ -1,6 +1,7 @@
 /*
  * Finding shards. Shard `n` of `dir/model.zt` is `dir/model-n.zt`. But a shard's identity is its
- * size and digest, so where that name fails, any file in `dir` that has both will do.
+ * size and digest, and roots get renamed. So where that name fails, or `dir` holds a stray file of
+ * the same size, the digest decides.
  */
 #include "manifest.h"
 
@@ -8,12 +9,19 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <stdatomic.h>
+#include <stdio.h>
 #include <strings.h>
+
+#define USUAL_PATH_SIZE (PATH_MAX + ZT_MAX_SHARD_NAME + sizeof "-.zt")
 
 /* A file in the folder. It is hashed at most once with each algorithm. */
 struct neighbour {
     char *path;
     uint64_t size;
+    struct stat status;
+    bool expected; /* it has the name and size of one of its shards */
     bool hashed[DIGEST_SHA256 + 1];
     struct digest digests[DIGEST_SHA256 + 1];
     struct file *file; /* once the model owns it */
@@ -23,7 +31,6 @@ struct search {
     ztfs_model *model;
     const struct file *root;
     int folder_length; /* of the root's path, with the slash */
-    bool listed;
     struct neighbour *neighbours;
     size_t count, capacity;
 };
@@ -84,7 +91,6 @@ static bool list_folder(struct search *search)
     AUTO_FREE char *folder = strndup(search->root->path, search->folder_length);
     if (!folder)
         return false;
-    search->listed = true;
     DIR *directory = opendir(*folder ? folder : ".");
     if (!directory)
         return true;
@@ -98,8 +104,8 @@ static bool list_folder(struct search *search)
         enough_memory = !path.failed && array_grow(&search->neighbours, &search->capacity,
                                                    search->count, sizeof *search->neighbours);
         if (enough_memory)
-            search->neighbours[search->count++] =
-                (struct neighbour){.path = (char *)path.data, .size = (uint64_t)status.st_size};
+            search->neighbours[search->count++] = (struct neighbour){
+                .path = (char *)path.data, .size = (uint64_t)status.st_size, .status = status};
         else
             buffer_free(&path);
     }
@@ -122,35 +128,114 @@ static bool has_digest(struct neighbour *neighbour, const struct zt_shard *shard
     return neighbour->size != 0 && digest_equal(&neighbour->digests[algorithm], wanted);
 }
 
-static struct neighbour *find_by_identity(struct search *search, const struct zt_shard *shard)
+/* A mount opens its model again after each commit, and must not hash all shards each time. */
+static _Atomic uint64_t proven[4096];
+
+static uint64_t proof_of(const struct neighbour *neighbour, const struct zt_shard *shard)
+{
+    const struct stat *file = &neighbour->status;
+    uint64_t facts[] = {file->st_dev,         file->st_ino,          file->st_size,
+                        file->st_ctim.tv_sec, file->st_ctim.tv_nsec, xxh3_of(shard->digest)};
+    return xxh3_of((ztfs_bytes){(const uint8_t *)facts, sizeof facts}) | UINT64_C(1) << 63;
+}
+
+static bool is_the_shard(struct neighbour *neighbour, const struct zt_shard *shard, bool may_hash)
 {
     struct digest wanted;
-    if (!zt_digest_parse(&wanted, shard->digest))
-        return NULL;
-    for (size_t i = 0; i < search->count; i++)
-        if (search->neighbours[i].size == shard->size &&
-            has_digest(&search->neighbours[i], shard, &wanted))
-            return &search->neighbours[i];
+    if (neighbour->size != shard->size || !zt_digest_parse(&wanted, shard->digest))
+        return false;
+    uint64_t proof = proof_of(neighbour, shard);
+    _Atomic uint64_t *slot = &proven[proof % COUNT_OF(proven)];
+    if (*slot == proof)
+        return true;
+    if (!may_hash || !has_digest(neighbour, shard, &wanted))
+        return false;
+    *slot = proof;
+    return true;
+}
+
+/* Hashes as little as it can: nothing if it has a proof, and `usual`, which may be NULL, first. */
+static struct neighbour *find_by_identity(struct search *search, const struct zt_shard *shard,
+                                          struct neighbour *usual)
+{
+    for (int may_hash = 0; may_hash <= 1; may_hash++) {
+        if (usual && is_the_shard(usual, shard, may_hash))
+            return usual;
+        for (size_t i = 0; i < search->count; i++)
+            if (is_the_shard(&search->neighbours[i], shard, may_hash))
+                return &search->neighbours[i];
+    }
     return NULL;
 }
 
-static int find_shard(struct search *search, struct zt_shard *shard, ztfs_error *error)
+static const char *usual_path(char out[USUAL_PATH_SIZE], const struct search *search,
+                              const struct zt_shard *shard)
 {
     const char *root = search->root->path;
     size_t stem = strlen(root);
     if (stem > 3 && strcasecmp(root + stem - 3, ".zt") == 0)
         stem -= 3;
-    AUTO_BUFFER struct buffer path = {0};
-    buffer_printf(&path, "%.*s-%.*s.zt", (int)stem, root, BYTES_ARG(shard->name));
-    if (path.failed)
-        return fail_memory(error);
-    struct file *file = open_shard((char *)path.data, shard, error);
-    if (file)
+    snprintf(out, USUAL_PATH_SIZE, "%.*s-%.*s.zt", (int)stem, root, BYTES_ARG(shard->name));
+    return out;
+}
+
+static int compare_paths(const void *a, const void *b)
+{
+    return strcmp(((const struct neighbour *)a)->path, ((const struct neighbour *)b)->path);
+}
+
+static struct neighbour *find_by_path(const struct search *search, char *path)
+{
+    return search->count == 0 ? NULL
+                              : bsearch(&(struct neighbour){.path = path}, search->neighbours,
+                                        search->count, sizeof *search->neighbours, compare_paths);
+}
+
+/* A model's own shards often have one size, which is no reason to read them all. */
+static void mark_expected(struct search *search, const struct zt_manifest *manifest)
+{
+    if (search->count > 0)
+        qsort(search->neighbours, search->count, sizeof *search->neighbours, compare_paths);
+    for (size_t i = 0; i < manifest->shard_count; i++) {
+        char path[USUAL_PATH_SIZE];
+        usual_path(path, search, &manifest->shards[i]);
+        struct neighbour *usual = find_by_path(search, path);
+        if (usual && usual->size == manifest->shards[i].size)
+            usual->expected = true;
+    }
+}
+
+static bool has_rival(const struct search *search, const struct zt_shard *shard,
+                      const struct file *usual)
+{
+    struct digest digest;
+    for (size_t i = 0; i < search->count; i++) {
+        const struct neighbour *other = &search->neighbours[i];
+        if (!other->expected && (uint64_t)other->status.st_size == shard->size &&
+            (other->status.st_ino != usual->status.st_ino ||
+             other->status.st_dev != usual->status.st_dev))
+            return zt_digest_parse(&digest, shard->digest);
+    }
+    return false;
+}
+
+static int find_shard(struct search *search, struct zt_shard *shard, ztfs_error *error)
+{
+    char path[USUAL_PATH_SIZE];
+    struct file *file = open_shard(usual_path(path, search, shard), shard, error);
+    if (file && !has_rival(search, shard, file))
         return adopt(search->model, shard, file, error);
 
-    if (!search->listed && !list_folder(search))
-        return fail_memory(error);
-    struct neighbour *neighbour = find_by_identity(search, shard);
+    struct neighbour *usual = file ? find_by_path(search, path) : NULL;
+    struct neighbour *neighbour = find_by_identity(search, shard, usual);
+    if (usual && neighbour == usual)
+        return adopt(search->model, shard, file, error);
+    if (file)
+        ztfs_error_set(error, EINVAL,
+                       "%s is damaged or belongs to another model: neither it nor any file beside "
+                       "it has the digest that the root states",
+                       path);
+    file_close(file);
     if (!neighbour)
         return -1; /* with the reason why the usual name failed */
     if (neighbour->file) {
@@ -171,7 +256,8 @@ int zt_open_shards(ztfs_model *model, const struct file *root, struct zt_manifes
         return fail(error, EINVAL, "it has shards, but a lone file has no sibling files");
     const char *slash = strrchr(root->path, '/');
     struct search search = {model, root, .folder_length = slash ? slash + 1 - root->path : 0};
-    int result = 0;
+    int result = manifest->shard_count == 0 || list_folder(&search) ? 0 : fail_memory(error);
+    mark_expected(&search, manifest);
     for (size_t i = 0; i < manifest->shard_count && result == 0; i++)
         if (find_shard(&search, &manifest->shards[i], error))
             result = fail_within(error, "shard '%.*s'", BYTES_ARG(manifest->shards[i].name));
