@@ -22,3 +22,7 @@ deps: ## install the packages for building, testing and measuring
 
 deps-build: ## install only the packages for building
 	@$(call install_missing,$(BUILD_DEPS))
+
+.PHONY: deps-systemd
+deps-systemd: ## install what test-systemd needs besides those
+	@$(call install_missing,user-mode-linux kmod systemd procps)

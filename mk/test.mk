@@ -33,6 +33,12 @@ test-mount: all test-tools | $(if $(filter test,$(MAKECMDGOALS)),test-unit)
 test-system: all test-tools ## as root: test other users, fstab, systemd and containers
 	ZTFS=$(abspath $(BUILD)/ztfs) $(PYTHON) -B -m pytest $(PYTEST_FLAGS) tests/system
 
+.PHONY: test-systemd
+test-systemd: all ## test the shipped units under a running systemd, in User Mode Linux
+	@rm -rf $(BUILD)/guest
+	@$(MAKE) -s --no-print-directory install PREFIX=/usr/local DESTDIR=$(abspath $(BUILD)/guest)
+	tests/system/guest/boot $(BUILD)/guest $(PYTHON)
+
 .PHONY: test-threads test-smallest
 test-threads: ## run the tests of many threads at once under ThreadSanitizer
 	$(MAKE) test BUILD=$(BUILD)/tsan SANITIZE=thread UNIT_SOURCES=tests/unit/test_reader.c \

@@ -193,16 +193,26 @@ def test_a_late_supervisor_leaves_the_next_mount_alone():
         assert (root / "w").read_bytes() == DATA
 
 
-def test_a_stale_mount_is_named_with_its_fix():
+@pytest.mark.parametrize("again", [False, True], ids=["umount", "mount"])
+def test_a_stale_mount_is_cleared(again):
     with mounted(model()) as root:
         daemon = daemon_of(root)
         held = os.open(root, os.O_PATH)
         os.kill(daemon.supervisor, signal.SIGKILL)
         wait_until(lambda: has_ended(daemon.server))
-        assert f"`fusermount3 -uz {root}`" in run("m.safetensors", f"{root}/", status=1).stderr
+        if again:
+            assert "cleared a stale mount" in run("m.safetensors", f"{root}/").stderr
+            assert (root / "w").read_bytes() == DATA
         run("umount", root)
         os.close(held)
         assert not is_mounted(root)
+
+
+def test_the_daemon_leaves_the_session_and_holds_nothing_of_the_mount_point():
+    with mounted(model()) as root:
+        for pid in daemon_of(root):
+            assert os.getsid(pid) == pid
+            assert str(root) not in map(os.readlink, Path(f"/proc/{pid}/fd").iterdir())
 
 
 def test_auto_unmount_outlives_the_supervisor():

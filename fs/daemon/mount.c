@@ -109,7 +109,6 @@ static int make_plan(struct plan *plan, const struct fs_options *options, ztfs_e
 
 static _Noreturn void become_daemon(const struct plan *plan, int caller)
 {
-    setsid();
     close_all_but((int[]){caller, plan->fuse_fd, plan->source_fd}, 3);
     ztfs_error error;
     exit(supervise(plan, caller, &error) < 0 ? EXIT_FAILURE : EXIT_SUCCESS);

@@ -1,5 +1,8 @@
 #include "mountpoint.h"
 
+#include "attach.h"
+#include "digest.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -86,11 +89,13 @@ static const char *nth_field(const char *line, int n)
 }
 
 /* A line reads: ID PARENT MAJOR:MINOR ROOT POINT OPTIONS [TAG...] - TYPE SOURCE OPTIONS */
-int mountpoint_find(dev_t *device, const char *path, ztfs_error *error)
+int mountpoint_find(struct mounted *out, const char *path, ztfs_error *error)
 {
     FILE *table = fopen("/proc/self/mountinfo", "re");
     if (!table)
         return fail(error, errno, "/proc/self/mountinfo: %s; mount /proc", strerror(errno));
+    char own_option[32];
+    snprintf(own_option, sizeof own_option, ",user_id=%u,", getuid());
     bool found = false;
     char *line = NULL;
     for (size_t capacity = 0; getline(&line, &capacity, table) > 0;) {
@@ -98,7 +103,8 @@ int mountpoint_find(dev_t *device, const char *path, ztfs_error *error)
             continue;
         char *colon;
         unsigned long device_major = strtoul(nth_field(line, 2), &colon, 10);
-        *device = makedev(device_major, strtoul(colon + 1, NULL, 10));
+        out->device = makedev(device_major, strtoul(colon + 1, NULL, 10));
+        out->is_own = strstr(strrchr(line, ' '), own_option) != NULL;
         found = strstr(line, " - fuse.ztfs ") != NULL;
     }
     free(line);
@@ -109,7 +115,8 @@ int mountpoint_find(dev_t *device, const char *path, ztfs_error *error)
 dev_t mountpoint_device(const char *path)
 {
     struct statx status;
-    if (statx(AT_FDCWD, path, AT_STATX_DONT_SYNC | AT_SYMLINK_NOFOLLOW, 0, &status) < 0)
+    if (statx(AT_FDCWD, path, AT_STATX_DONT_SYNC | AT_NO_AUTOMOUNT | AT_SYMLINK_NOFOLLOW, 0,
+              &status) < 0)
         return 0;
     return makedev(status.stx_dev_major, status.stx_dev_minor);
 }
@@ -142,16 +149,28 @@ static int check_not_hidden(const char *path, const char *mountpoint, ztfs_error
     return 0;
 }
 
+static int clear_stale(const char *path, ztfs_error *error)
+{
+    for (struct mounted stale; mountpoint_is_stale(path);) {
+        if (mountpoint_find(&stale, path, error) != 1 || !stale.is_own)
+            return fail(error, ENOTCONN,
+                        "%s: a stale mount is here, whose daemon has died; clear it with "
+                        "`fusermount3 -uz %s`",
+                        path, path);
+        if (detach(path, true, error) < 0)
+            return mountpoint_is_stale(path) ? -1 : 0; /* its supervisor may have been quicker */
+        log_line("%s: cleared a stale mount, whose daemon had died", path);
+    }
+    return 0;
+}
+
 int mountpoint_check(const struct plan *plan, ztfs_error *error)
 {
     const char *path = plan->mountpoint;
-    if (mountpoint_is_stale(path))
-        return fail(error, ENOTCONN,
-                    "%s: a stale mount is here, whose daemon has died; clear it with "
-                    "`fusermount3 -uz %s`",
-                    path, path);
-    dev_t device;
-    if (mountpoint_find(&device, path, error) == 1)
+    if (clear_stale(path, error) < 0)
+        return -1;
+    struct mounted live;
+    if (mountpoint_find(&live, path, error) == 1)
         return fail(error, EBUSY, "%s: a model is already mounted here; `ztfs umount %s` ends that",
                     path, path);
 
@@ -198,36 +217,47 @@ void mountpoint_remove(const char *path, int created)
         path_up(step);
 }
 
-static struct flock byte_of(dev_t device, short type)
+static int open_above(const char *path)
 {
-    return (struct flock){.l_type = type, .l_start = minor(device), .l_len = device != 0};
+    char above[PATH_MAX];
+    snprintf(above, sizeof above, "%s", path);
+    return open(path_up(above), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 }
 
-void mountpoint_claim(int hidden, dev_t device)
+/* Each name in a directory has a range of bytes, and in it each device has one. 0 is all of it. */
+static struct flock bytes_for(const char *path, dev_t device, short type)
 {
-    struct flock lock = byte_of(device, F_RDLCK);
-    fcntl(hidden, F_OFD_SETLK, &lock);
+    enum { MINOR_BITS = 20 };
+    uint64_t range = xxh3_of(bytes_of(strrchr(path, '/'))) >> (MINOR_BITS + 2);
+    return (struct flock){.l_type = type,
+                          .l_start = (off_t)(range << MINOR_BITS | minor(device)),
+                          .l_len = device ? 1 : 1 << MINOR_BITS};
 }
 
-static bool is_claimed(int directory, dev_t device)
+void mountpoint_claim(const char *path, dev_t device)
 {
-    struct flock lock = byte_of(device, F_WRLCK);
+    struct flock lock = bytes_for(path, device, F_RDLCK);
+    fcntl(open_above(path), F_OFD_SETLK, &lock); /* the descriptor goes with the process */
+}
+
+static bool is_claimed(int directory, const char *path, dev_t device)
+{
+    struct flock lock = bytes_for(path, device, F_WRLCK);
     return fcntl(directory, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }
 
 /* It polls, since blocking would take a write lock, which a directory cannot have. */
 bool mountpoint_await(const char *path, dev_t device, int seconds)
 {
-    int directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    AUTO_CLOSE int directory = open_above(path);
     if (directory < 0)
         return true;
     long waited = 0; /* microseconds */
     bool claimed;
-    while ((claimed = is_claimed(directory, device)) && waited < seconds * 1000000L) {
+    while ((claimed = is_claimed(directory, path, device)) && waited < seconds * 1000000L) {
         long pause = waited < 200000 ? 200 + waited / 8 : 25000;
         usleep(pause);
         waited += pause;
     }
-    close(directory);
     return !claimed;
 }

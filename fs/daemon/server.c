@@ -138,6 +138,8 @@ static int start_session(struct server *server, ztfs_error *error)
 
 static void leave_caller(const struct server *server)
 {
+    if (!server->options.foreground)
+        setsid();
     redirect_standard(server->null, STDOUT_FILENO);
     close(server->null);
     if (server->log >= 0) {

@@ -63,8 +63,6 @@ static int answer_attach(struct watch *watch, struct message *reply)
 
     if (mountpoint_create(&watch->created, plan->mountpoint, &reply->error) < 0)
         return -1;
-    /* This stays open until the process ends, which is what its lock tells. */
-    int hidden = open(plan->mountpoint, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     reply->fds[0] = attach(&reply->fds[1], plan, &reply->error);
     if (reply->fds[0] < 0)
         return -1;
@@ -72,7 +70,7 @@ static int answer_attach(struct watch *watch, struct message *reply)
     watch->attached = true;
     watch->device = mountpoint_device(plan->mountpoint);
     watch->can_inspect = watch->device && proc_is_ours();
-    mountpoint_claim(hidden, watch->device);
+    mountpoint_claim(plan->mountpoint, watch->device);
     return 0;
 }
 
@@ -93,6 +91,8 @@ static void become_ready(struct watch *watch)
     ztfs_error_set(&status, 0, "serving %s on %s", plan->source, plan->mountpoint);
     service_notify("READY=1\nSTATUS=%s", status.message);
     if (!plan->options.foreground) {
+        /* Not before now: autofs lets only the caller's process group past a pending mount. */
+        setsid();
         log_to_system();
         redirect_standard(watch->null, STDERR_FILENO);
         if (!channel_send(watch->fds[CALLER].fd, &(struct message){.kind = MESSAGE_READY}))

@@ -20,10 +20,10 @@ static const char *const always[] = {
     "faccessat2", "readlink", "readlinkat", "getdents64", "getcwd", "fgetxattr", "getxattr",
     /* memory and the page cache */
     "brk", "munmap", "mremap", "madvise", "mincore", "fadvise64", "readahead",
-    /* threads, signals and time */
+    /* threads, signals, time and its session */
     "futex", "set_robust_list", "rseq", "sched_yield", "sched_getaffinity", "rt_sigaction",
     "rt_sigprocmask", "rt_sigreturn", "sigaltstack", "restart_syscall", "clock_gettime",
-    "gettimeofday", "time", "clock_nanosleep", "nanosleep", "exit", "exit_group",
+    "gettimeofday", "time", "clock_nanosleep", "nanosleep", "exit", "exit_group", "setsid",
     /* facts about itself */
     "getpid", "gettid", "getuid", "geteuid", "getgid", "getegid", "getgroups", "getrandom",
     "getrusage", "sysinfo", NULL};

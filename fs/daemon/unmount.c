@@ -32,9 +32,9 @@ static int unmount(const char *path, ztfs_error *error)
 {
     if (detach(path, false, error) == 0)
         return 0;
-    dev_t device;
+    struct mounted mounted;
     if (error->code != EBUSY) /* A daemon that is ending may have been quicker. */
-        return mountpoint_find(&device, path, error) == 0 ? 0 : -1;
+        return mountpoint_find(&mounted, path, error) == 0 ? 0 : -1;
     if (mountpoint_is_stale(path)) /* Whoever still holds it gets only errors. */
         return detach(path, true, error);
     return fail(error, EBUSY,
@@ -48,27 +48,27 @@ int fs_unmount(const char *mountpoint, ztfs_error *error)
     char absolute[PATH_MAX], path[PATH_MAX];
     if (path_absolute(absolute, mountpoint, error) < 0 || path_resolve(path, absolute, error) < 0)
         return -1;
-    dev_t device;
-    int found = mountpoint_find(&device, path, error);
+    struct mounted mounted;
+    int found = mountpoint_find(&mounted, path, error);
     if (found <= 0)
         return found < 0 ? -1 : fail(error, EINVAL, "%s: not a ztfs mount", mountpoint);
 
     char folder[64];
-    device_folder(folder, device);
+    device_folder(folder, mounted.device);
     bool listed = access(folder, F_OK) == 0;
     finish_commits(path);
 
     if (unmount(path, error) < 0)
         return -1;
 
-    if (mountpoint_await(path, device, SHARED_SECONDS))
+    if (mountpoint_await(path, mounted.device, SHARED_SECONDS))
         return 0;
     if (!listed || access(folder, F_OK) == 0) {
         log_line("%s: unmounted; the daemon goes on while a container or a bind mount uses it",
                  mountpoint);
         return 0;
     }
-    if (mountpoint_await(path, device, FINISH_SECONDS))
+    if (mountpoint_await(path, mounted.device, FINISH_SECONDS))
         return 0;
     return fail(error, ETIMEDOUT, "%s: unmounted, but the daemon has not finished after %d seconds",
                 mountpoint, FINISH_SECONDS);
