@@ -192,6 +192,13 @@ ZTFS_API int ztfs_open_fd(ztfs_model **out, int fd, const char *name, const ztfs
 /* Opens the newest generation of what `model` shows, sharing its cache and what it verified. */
 ZTFS_API int ztfs_reopen(ztfs_model **out, ztfs_model *model, ztfs_error *error);
 
+/*
+ * Makes a model of one of `model`'s objects or, if that is NULL, of its attributes. It outlives
+ * `model`, and where the object lies in a .zt it keeps nothing else of it in memory. Only read it.
+ */
+ZTFS_API int ztfs_excerpt(ztfs_model **out, const ztfs_model *model, const ztfs_object *object,
+                          ztfs_error *error);
+
 /* Counts one more owner, who must call ztfs_close(). Closing NULL does nothing. */
 ZTFS_API ztfs_model *ztfs_retain(ztfs_model *model);
 ZTFS_API void ztfs_close(ztfs_model *model);

@@ -155,7 +155,7 @@ static void on_statfs(fuse_req_t request, fuse_ino_t id)
     totals.f_ffree = totals.f_favail = totals.f_bfree ? ZTFS_MAX_OBJECTS : 0;
     tree_lock(fs->volume->tree, FUSE_ROOT_ID);
     totals.f_blocks = totals.f_bfree + (fs->volume->tree->total_bytes + BLOCK - 1) / BLOCK;
-    totals.f_files = totals.f_ffree + fs->volume->tree->nodes.node_count + 1;
+    totals.f_files = totals.f_ffree + fs->volume->tree->nodes.names.count + 1;
     tree_unlock(fs->volume->tree);
     fuse_reply_statfs(request, &totals);
 }

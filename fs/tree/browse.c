@@ -29,7 +29,7 @@ static struct fuse_entry_param entry_of(const struct volume *volume, const struc
                                          .attr =
                                              volume->mount->stat_staging(volume->mount->staging),
                                          .entry_timeout = FOREVER};
-    return (struct fuse_entry_param){.ino = node_id(node),
+    return (struct fuse_entry_param){.ino = node->id,
                                      .generation = node->serial,
                                      .attr = stat_of(volume, node),
                                      .attr_timeout = FOREVER,

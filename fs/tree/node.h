@@ -1,7 +1,7 @@
-/* The nodes of the tree, and the table that finds a directory's child by name. */
+/* The nodes of the tree, and the table that finds one by its id or its name. */
 #pragma once
 
-#include "ztfs.h"
+#include "table.h"
 
 #include <fuse_lowlevel.h>
 #include <time.h>
@@ -17,41 +17,46 @@ enum node_kind {
 
 /*
  * A node's content never changes: a commit detaches it and attaches a successor. A detached node
- * lives on, with its generation of the model, until the kernel and every reader have let it go.
+ * lives on, with a model that holds its content, until the kernel and every reader have let it go.
  */
 struct node {
-    enum node_kind kind;
-    uint64_t serial; /* its inode number, and its place in a listing */
+    fuse_ino_t id;   /* what the kernel calls it; used again once it is freed */
+    uint64_t serial; /* its inode number, and its place in a listing; never used again */
     uint64_t size;
     struct timespec modified;
+    enum node_kind kind;
 
     /* Guarded by the tree's lock. */
+    uint32_t opens;
+    uint64_t lookups;
     const ztfs_object *object;
     const ztfs_part *part;
-    ztfs_model *old_model; /* retained once it is detached */
+    ztfs_model *old_model; /* retained once it is detached, unless it has no content */
     struct node *parent;   /* NULL for the root, and once it is detached */
-    struct node *next_in_bucket;
+    struct table_link by_name;
     struct node **children; /* in order of serial */
-    uint32_t child_count, child_capacity, subdirectories, opens;
-    uint64_t lookups;
-    bool failed; /* a read of it has given EIO */
+    uint32_t child_count, child_capacity, subdirectories;
+    uint32_t unswept; /* how many of `children` are detached; 0 whenever the lock is free */
+    bool detached;
+    bool excerpted; /* `old_model` holds nothing but this node's content */
+    bool failed;    /* a read of it has given EIO */
 
     char name[];
 };
 
-/* Holds every node but the root. A detached one stays in it, where no lookup matches it. */
+/* Ids and serials count up from the root's, so the same model always gives the same ones. */
 struct node_table {
-    struct node **buckets;
-    size_t bucket_count, node_count;
-    uint64_t last_serial;
-    uint64_t seed;
+    struct table names;  /* the attached nodes, by their directory's serial and their name */
+    struct node **slots; /* all nodes, by their id less `root_id`; NULL where an id is free */
+    size_t slot_count, slot_capacity, first_free;
+    fuse_ino_t root_id;
+    uint64_t made;
     struct timespec now; /* the time that new nodes get */
 };
 
 /* Returns the root, or NULL without memory. */
-struct node *node_table_init(struct node_table *table, struct timespec now);
-void node_table_reserve(struct node_table *table, size_t count);
-void node_table_destroy(struct node_table *table, struct node *root);
+struct node *node_table_init(struct node_table *table, fuse_ino_t root_id, struct timespec now);
+void node_table_destroy(struct node_table *table);
 
 struct node *node_find(const struct node_table *table, const struct node *directory,
                        const char *name);
@@ -60,8 +65,12 @@ struct node *node_find(const struct node_table *table, const struct node *direct
 struct node *node_attach(struct node_table *table, struct node *directory, const char *name,
                          enum node_kind kind);
 
-/* Takes it and its children out of the tree. `model` is what their objects belong to. */
+/*
+ * Takes it and its children out of the tree. `model` is what their objects belong to. They stay in
+ * their directories' listings until the sweep, which serves any number of them in one pass.
+ */
 void node_detach(struct node_table *table, struct node *node, ztfs_model *model);
+void node_table_sweep(struct node_table *table);
 
 /* Frees the node if it is detached and nobody refers to it. */
 void node_collect(struct node_table *table, struct node *node);
@@ -72,10 +81,4 @@ size_t node_child_after(const struct node *directory, uint64_t serial);
 static inline bool node_is_directory(const struct node *node)
 {
     return node->kind == NODE_DIRECTORY || node->kind == NODE_STAGING;
-}
-
-/* The kernel knows a node by its address. */
-static inline fuse_ino_t node_id(const struct node *node)
-{
-    return node->serial == FUSE_ROOT_ID ? FUSE_ROOT_ID : (uintptr_t)node;
 }

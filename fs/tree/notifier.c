@@ -1,20 +1,18 @@
 #include "notifier.h"
 
-#include "util.h"
+#include "table.h"
 
 #include <sys/queue.h>
-#include <xxhash.h>
 
 /*
  * A rename out of staging/ locks the root and then waits for staging/, whose lock the waiting
  * committer's caller may hold. Giving up on the wait is what undoes that knot.
  */
 #define STALL_SECONDS 2
-#define BUCKETS 1024
 
 struct notice {
     STAILQ_ENTRY(notice) link;
-    struct notice *next_in_bucket;
+    struct table_link by_content;
     fuse_ino_t id;
     char name[]; /* empty for the node's own content */
 };
@@ -26,20 +24,10 @@ struct notifier {
     pthread_cond_t changed;
     STAILQ_HEAD(, notice) queue;
     /* The queue again, by content. Without repeats, busy readers cannot make it grow for ever. */
-    struct notice *buckets[BUCKETS];
+    struct table waiting;
     uint64_t queued, sent;
     bool stopping;
 };
-
-/* The link that points to the queued notice like this one, or the NULL that ends its bucket. */
-static struct notice **find(struct notifier *notifier, const struct notice *like)
-{
-    uint64_t hash = XXH3_64bits_withSeed(like->name, strlen(like->name), like->id);
-    struct notice **link = &notifier->buckets[hash % BUCKETS];
-    while (*link && ((*link)->id != like->id || strcmp((*link)->name, like->name) != 0))
-        link = &(*link)->next_in_bucket;
-    return link;
-}
 
 /* Failures are expected: the kernel may never have seen the node, or may be unmounting. */
 static void send_notice(struct fuse_session *session, const struct notice *notice)
@@ -61,7 +49,7 @@ static void *send_notices(void *argument)
             continue;
         }
         STAILQ_REMOVE_HEAD(&notifier->queue, link);
-        *find(notifier, notice) = notice->next_in_bucket;
+        table_remove(&notifier->waiting, &notice->by_content);
         pthread_mutex_unlock(&notifier->lock);
         send_notice(notifier->session, notice);
         free(notice);
@@ -106,10 +94,7 @@ void notifier_free(struct notifier *notifier)
     if (!notifier)
         return;
     notifier_stop(notifier);
-    for (struct notice *notice = STAILQ_FIRST(&notifier->queue), *next; notice; notice = next) {
-        next = STAILQ_NEXT(notice, link);
-        free(notice);
-    }
+    table_clear(&notifier->waiting, free);
     pthread_cond_destroy(&notifier->changed);
     pthread_mutex_destroy(&notifier->lock);
     free(notifier);
@@ -122,16 +107,15 @@ void notifier_forget_entry(struct notifier *notifier, fuse_ino_t directory, cons
     while (!(notice = malloc(sizeof *notice + strlen(name) + 1)))
         nanosleep(&(struct timespec){.tv_nsec = 10000000}, NULL);
     notice->id = directory;
-    notice->next_in_bucket = NULL;
     memcpy(notice->name, name, strlen(name) + 1);
 
     pthread_mutex_lock(&notifier->lock);
-    struct notice **link = find(notifier, notice);
-    if (*link) {
+    struct table_key key = {directory, bytes_of(notice->name)};
+    if (table_find(&notifier->waiting, key)) {
         free(notice);
     } else {
         STAILQ_INSERT_TAIL(&notifier->queue, notice, link);
-        *link = notice;
+        table_add(&notifier->waiting, &notice->by_content, key, notice);
         notifier->queued++;
         pthread_cond_broadcast(&notifier->changed);
     }

@@ -7,17 +7,45 @@
 
 #include <fcntl.h>
 
-/* An open file. It never changes, so reads need no lock, and a commit does not disturb it. */
+/* A part, with a reference to the model that it belongs to. */
+struct held_part {
+    ztfs_model *model;
+    const ztfs_part *part;
+};
+
+/* An open file. Its bytes never change, though a commit changes the model that they come from. */
 struct reader {
     atomic_uint users; /* the open, and each reply: the RELEASE can overtake a reply's last steps */
     LIST_ENTRY(reader) link; /* guarded by the tree's lock */
     struct volume *volume;
     struct node *node;
-    ztfs_model *model;     /* the generation that it was opened in */
-    const ztfs_part *part; /* or NULL, for a file that is all in `content` */
-    ztfs_bytes content;
-    ztfs_buffer generated; /* what `content` points to, unless the model owns that */
+    ztfs_buffer content; /* all of the file, unless the node is a part */
+
+    pthread_mutex_t lock; /* guards `held`, so that reads need not wait for the tree's lock */
+    struct held_part held;
 };
+
+/* The caller closes the model. */
+static struct held_part hold_part(struct reader *reader)
+{
+    pthread_mutex_lock(&reader->lock);
+    struct held_part held = {ztfs_retain(reader->held.model), reader->held.part};
+    pthread_mutex_unlock(&reader->lock);
+    return held;
+}
+
+/* Needs the tree's lock. */
+static void follow_node(struct reader *reader)
+{
+    if (reader->node->kind != NODE_PART)
+        return;
+    ztfs_model *model = ztfs_retain(tree_model_of(reader->volume->tree, reader->node));
+    pthread_mutex_lock(&reader->lock);
+    ztfs_model *old = reader->held.model;
+    reader->held = (struct held_part){model, reader->node->part};
+    pthread_mutex_unlock(&reader->lock);
+    ztfs_close(old);
+}
 
 static struct reader *reader_of(const struct fuse_file_info *info)
 {
@@ -36,32 +64,35 @@ static int report_failure(struct volume *volume, const struct reader *reader,
     count(&volume->mount->counters.read_errors, 1);
     if (error->code == ENOMEM)
         return ENOMEM;
-    struct node *node = tree_lock(volume->tree, node_id(reader->node));
+    struct node *node = tree_lock(volume->tree, reader->node->id);
     bool first = !node->failed;
     node->failed = true;
     tree_unlock(volume->tree);
     if (first)
         log_line("reading '%s': %s", node->name, error->message);
-    notifier_forget_content(volume->mount->notifier, node_id(node));
+    notifier_forget_content(volume->mount->notifier, node->id);
     return EIO;
 }
 
-static void evict(struct volume *volume, const struct reader *reader)
+static void evict(struct volume *volume, struct reader *reader)
 {
     enum evict_mode mode = volume->mount->options->evict;
     if (mode == EVICT_NONE)
         return;
-    ztfs_advise(reader->part, 0, reader->part->nbytes,
+    struct held_part held = hold_part(reader);
+    ztfs_advise(held.part, 0, held.part->nbytes,
                 mode == EVICT_ALL ? ZTFS_EVICT_ALL : ZTFS_EVICT_MAP);
+    ztfs_close(held.model);
     if (mode == EVICT_ALL)
-        notifier_forget_content(volume->mount->notifier, node_id(reader->node));
+        notifier_forget_content(volume->mount->notifier, reader->node->id);
     count(&volume->mount->counters.evictions, 1);
 }
 
 static void free_reader(struct reader *reader)
 {
-    ztfs_close(reader->model);
-    free(reader->generated.data);
+    ztfs_close(reader->held.model);
+    pthread_mutex_destroy(&reader->lock);
+    free(reader->content.data);
     free(reader);
 }
 
@@ -71,47 +102,51 @@ static void release_reader(struct reader *reader)
     if (--reader->users > 0)
         return;
     /* A borrowed lookup keeps the node alive through the eviction, which runs unlocked. */
-    struct node *node = tree_lock(volume->tree, node_id(reader->node));
+    struct node *node = tree_lock(volume->tree, reader->node->id);
     bool last = --node->opens == 0;
     node->lookups++;
     LIST_REMOVE(reader, link);
     tree_unlock(volume->tree);
-    if (last && reader->part)
+    if (last && node->kind == NODE_PART)
         evict(volume, reader);
-    browse_forget(volume, node_id(node), 1);
+    browse_forget(volume, node->id, 1);
     free_reader(reader);
 }
 
-static int open_part(struct volume *volume, const struct reader *reader,
+static int open_part(const struct reader *reader, const ztfs_part *part,
                      struct fuse_file_info *info)
 {
+    struct volume *volume = reader->volume;
     const struct fs_options *options = volume->mount->options;
     ztfs_error error;
-    if (ztfs_health(reader->part, &error))
+    if (ztfs_health(part, &error))
         info->keep_cache = false;
     if (options->prefetch > 0)
-        ztfs_advise(reader->part, 0, options->prefetch, ZTFS_PREFETCH);
-    if (options->model.verify == ZTFS_VERIFY_OPEN && ztfs_check(reader->part, &error))
+        ztfs_advise(part, 0, options->prefetch, ZTFS_PREFETCH);
+    if (options->model.verify == ZTFS_VERIFY_OPEN && ztfs_check(part, &error))
         return report_failure(volume, reader, &error);
     info->direct_io = options->direct_io;
     count(&volume->mount->counters.opens, 1);
     return 0;
 }
 
-static int open_content(struct volume *volume, struct reader *reader, const ztfs_object *object,
+static int open_content(struct reader *reader, const ztfs_model *model, const ztfs_object *object,
                         struct fuse_file_info *info)
 {
+    struct mount *mount = reader->volume->mount;
     ztfs_error error;
-    if (reader->node->kind == NODE_ATTRIBUTES) {
-        reader->content = ztfs_model_info(reader->model)->attributes;
-        return 0;
+    if (reader->node->kind == NODE_SIDECAR)
+        return ztfs_describe(&reader->content, object, &error) ? ENOMEM : 0;
+    if (reader->node->kind == NODE_STATUS) {
+        /* Like a file in /proc, the status shows no size and is made anew for each open. */
+        info->direct_io = true;
+        return mount->render_status(&reader->content, mount) ? 0 : ENOMEM;
     }
-    /* Like a file in /proc, the status shows no size and is made anew for each open. */
-    info->direct_io = reader->node->kind == NODE_STATUS;
-    if (info->direct_io ? !volume->mount->render_status(&reader->generated, volume->mount)
-                        : ztfs_describe(&reader->generated, object, &error) != 0)
+    ztfs_bytes attributes = ztfs_model_info(model)->attributes;
+    reader->content = (ztfs_buffer){malloc(attributes.size), attributes.size};
+    if (!reader->content.data)
         return ENOMEM;
-    reader->content = (ztfs_bytes){reader->generated.data, reader->generated.size};
+    memcpy(reader->content.data, attributes.data, attributes.size);
     return 0;
 }
 
@@ -126,39 +161,41 @@ void read_open(fuse_req_t request, struct volume *volume, fuse_ino_t id,
     }
     struct node *node = reader->node = tree_lock(volume->tree, id);
     const ztfs_object *object = node->object;
-    reader->model = ztfs_retain(node->old_model ? node->old_model : volume->tree->model);
-    reader->part = node->part;
+    const ztfs_part *part = node->part;
+    ztfs_model *model = ztfs_retain(tree_model_of(volume->tree, node));
     reader->volume = volume;
     reader->users = 1;
+    pthread_mutex_init(&reader->lock, NULL);
+    follow_node(reader);
     LIST_INSERT_HEAD(&volume->readers, reader, link);
     node->opens++;
     info->keep_cache = !node->failed;
     /* With nobody left to tell the kernel of a commit, ESTALE makes it look the name up again. */
-    int failure = node->old_model && volume->mount->quiesced ? ESTALE : 0;
+    int failure = node->detached && volume->mount->quiesced ? ESTALE : 0;
     tree_unlock(volume->tree);
 
     info->fh = (uintptr_t)reader;
     info->noflush = true;
     if (!failure)
-        failure = reader->part ? open_part(volume, reader, info)
-                               : open_content(volume, reader, object, info);
+        failure = part ? open_part(reader, part, info) : open_content(reader, model, object, info);
+    ztfs_close(model);
     if (failure)
         fuse_reply_err(request, failure);
     if (failure || fuse_reply_open(request, info) != 0)
         release_reader(reader);
 }
 
-static void read_part(fuse_req_t request, const struct reader *reader, uint64_t offset,
-                      size_t length)
+static void read_part(fuse_req_t request, struct reader *reader, uint64_t offset, size_t length)
 {
     struct volume *volume = reader->volume;
     ztfs_error error;
     const void *bytes = NULL;
     void *copy = NULL;
-    int result = ztfs_borrow(reader->part, &bytes, offset, length, &error);
+    struct held_part held = hold_part(reader);
+    int result = ztfs_borrow(held.part, &bytes, offset, length, &error);
     if (result == 0 && !bytes) {
         bytes = copy = malloc(length);
-        result = copy ? ztfs_read(reader->part, copy, offset, length, &error) : fail_memory(&error);
+        result = copy ? ztfs_read(held.part, copy, offset, length, &error) : fail_memory(&error);
     }
     if (result) {
         fuse_reply_err(request, report_failure(volume, reader, &error));
@@ -169,18 +206,20 @@ static void read_part(fuse_req_t request, const struct reader *reader, uint64_t 
         fuse_reply_buf(request, bytes, length);
     }
     free(copy);
+    ztfs_close(held.model);
 }
 
 void read_range(fuse_req_t request, size_t size, off_t offset, const struct fuse_file_info *info)
 {
     struct reader *reader = reader_of(info);
     reader->users++;
-    uint64_t end = reader->part ? reader->part->nbytes : reader->content.size;
+    bool is_part = reader->node->kind == NODE_PART;
+    uint64_t end = is_part ? reader->node->size : reader->content.size;
     uint64_t left = (uint64_t)offset < end ? end - (uint64_t)offset : 0;
     size_t length = left < size ? left : size;
     if (length == 0)
         fuse_reply_buf(request, NULL, 0);
-    else if (reader->part)
+    else if (is_part)
         read_part(request, reader, (uint64_t)offset, length);
     else
         fuse_reply_buf(request, (const char *)reader->content.data + offset, length);
@@ -191,6 +230,15 @@ void read_release(fuse_req_t request, const struct fuse_file_info *info)
 {
     release_reader(reader_of(info));
     fuse_reply_err(request, 0);
+}
+
+void read_follow_nodes(struct volume *volume)
+{
+    tree_lock(volume->tree, volume->tree->nodes.root_id);
+    for (struct reader *reader = LIST_FIRST(&volume->readers); reader;
+         reader = LIST_NEXT(reader, link))
+        follow_node(reader);
+    tree_unlock(volume->tree);
 }
 
 void read_abandon_all(struct volume *volume)

@@ -15,7 +15,8 @@ void read_open(fuse_req_t request, struct volume *volume, fuse_ino_t id,
                struct fuse_file_info *info);
 void read_range(fuse_req_t request, size_t size, off_t offset, const struct fuse_file_info *info);
 void read_release(fuse_req_t request, const struct fuse_file_info *info);
-void read_abandon_all(struct volume *volume); /* files still open when the loop ended */
+void read_follow_nodes(struct volume *volume); /* after a commit has given them other models */
+void read_abandon_all(struct volume *volume);  /* files still open when the loop ended */
 
 /* xattr.c */
 void xattr_get(fuse_req_t request, struct volume *volume, fuse_ino_t id, const char *name,

@@ -154,10 +154,17 @@ static bool attach_attributes(struct tree *tree)
     return node != NULL;
 }
 
+/* The kernel knows only the root and what it has looked up. */
+static void forget_listing(const struct node *directory, struct notifier *notifier)
+{
+    if (directory->lookups > 0 || !directory->parent)
+        notifier_forget_content(notifier, directory->id);
+}
+
 static void forget_listings(const struct node *directory, struct notifier *notifier)
 {
     for (; notifier && directory; directory = directory->parent)
-        notifier_forget_content(notifier, node_id(directory));
+        forget_listing(directory, notifier);
 }
 
 /* Gives a place to each object that has none. Names are sorted, so `a` is placed before `a/b`. */
@@ -166,7 +173,6 @@ static bool attach_missing(struct tree *tree, struct notifier *notifier)
     const ztfs_info *info = ztfs_model_info(tree->model);
     const struct node *latest = NULL;
     bool complete = tree->style.is_view || attach_attributes(tree);
-    node_table_reserve(&tree->nodes, 2 * info->object_count);
     tree->total_bytes = 0;
     for (size_t i = 0; i < info->object_count; i++) {
         const ztfs_object *object = info->objects[i];
@@ -182,6 +188,7 @@ static bool attach_missing(struct tree *tree, struct notifier *notifier)
             forget_listings(place.directory, notifier);
         latest = place.directory;
     }
+    node_table_sweep(&tree->nodes);
     return complete;
 }
 
@@ -206,7 +213,7 @@ struct tree *tree_new(ztfs_model *model, struct tree_style style, struct timespe
     pthread_mutex_init(&tree->lock, NULL);
     tree->model = ztfs_retain(model);
     tree->style = style;
-    tree->root = node_table_init(&tree->nodes, modified);
+    tree->root = node_table_init(&tree->nodes, FUSE_ROOT_ID, modified);
     tree->bodies = new_bodies(model);
     if (tree->root && tree->bodies && attach_fixed_nodes(tree) && attach_missing(tree, NULL))
         return tree;
@@ -218,7 +225,7 @@ void tree_free(struct tree *tree)
 {
     if (!tree)
         return;
-    node_table_destroy(&tree->nodes, tree->root);
+    node_table_destroy(&tree->nodes);
     free(tree->bodies);
     ztfs_close(tree->model);
     pthread_mutex_destroy(&tree->lock);
@@ -235,8 +242,9 @@ struct update {
 
 static void retire(const struct update *update, struct node *node)
 {
-    notifier_forget_entry(update->notifier, node_id(node->parent), node->name);
-    notifier_forget_content(update->notifier, node_id(node->parent));
+    if (node->lookups > 0)
+        notifier_forget_entry(update->notifier, node->parent->id, node->name);
+    forget_listing(node->parent, update->notifier);
     node_detach(&update->tree->nodes, node, update->old_model);
 }
 
@@ -269,7 +277,7 @@ static struct node *carry_over(const struct update *update, struct node *body,
     retire(update, body);
     if (successor)
         return attach_object(tree, &place, successor);
-    while (place.directory->child_count == 0) {
+    while (place.directory->child_count == place.directory->unswept) {
         struct node *empty = place.directory;
         place.directory = empty->parent;
         retire(update, empty);
@@ -316,13 +324,38 @@ bool tree_update(struct tree *tree, ztfs_model *model, struct notifier *notifier
     return complete;
 }
 
+static void excerpt(struct node *node)
+{
+    ztfs_model *small;
+    ztfs_error ignored; /* the whole generation serves as well */
+    if (ztfs_excerpt(&small, node->old_model, node->object, &ignored))
+        return;
+    if (node->object)
+        rebind(node, ztfs_model_info(small)->objects[0]);
+    ztfs_close(node->old_model);
+    node->old_model = small;
+    node->excerpted = true;
+}
+
+void tree_release_generations(struct tree *tree, const ztfs_model *previous)
+{
+    pthread_mutex_lock(&tree->lock);
+    for (size_t i = 0; i < tree->nodes.slot_count; i++) {
+        struct node *node = tree->nodes.slots[i];
+        /* What the last commit replaced and nobody has open, the kernel is about to forget. */
+        if (node && node->old_model && !node->excerpted &&
+            (node->opens > 0 || node->old_model != previous))
+            excerpt(node);
+    }
+    pthread_mutex_unlock(&tree->lock);
+}
+
 /* ---- Looking in ---------------------------------------------------------------------------- */
 
 struct node *tree_lock(struct tree *tree, fuse_ino_t id)
 {
     pthread_mutex_lock(&tree->lock);
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the inverse of node_id() */
-    return id == FUSE_ROOT_ID ? tree->root : (struct node *)(uintptr_t)id;
+    return tree->nodes.slots[id - tree->nodes.root_id];
 }
 
 void tree_unlock(struct tree *tree)
@@ -332,7 +365,7 @@ void tree_unlock(struct tree *tree)
 
 ztfs_model *tree_model(struct tree *tree)
 {
-    tree_lock(tree, FUSE_ROOT_ID);
+    tree_lock(tree, tree->nodes.root_id);
     ztfs_model *model = ztfs_retain(tree->model);
     tree_unlock(tree);
     return model;
@@ -340,7 +373,7 @@ ztfs_model *tree_model(struct tree *tree)
 
 char *tree_name_at(struct tree *tree, const char *path)
 {
-    const struct node *node = tree_lock(tree, FUSE_ROOT_ID);
+    const struct node *node = tree_lock(tree, tree->nodes.root_id);
     bool more = true;
     while (node && more && !node->object) {
         char component[NAME_MAX + 1];

@@ -1,7 +1,7 @@
 /*
  * The read-only tree of a mount: one node for each directory, part and sidecar.
  *
- * One lock guards it. Reads do not take it: an open file holds its own model and part.
+ * One lock guards it. Reads do not take it: an open file keeps its own reference to a model.
  */
 #pragma once
 
@@ -36,9 +36,21 @@ void tree_free(struct tree *tree);
  */
 bool tree_update(struct tree *tree, ztfs_model *model, struct notifier *notifier);
 
+/*
+ * Gives the detached nodes that are going to live on a model of their own, so that they keep no
+ * whole generation in memory. `previous` is the one that the last update replaced.
+ */
+void tree_release_generations(struct tree *tree, const ztfs_model *previous);
+
 /* Takes the lock, and returns the node that the kernel calls `id`. */
 struct node *tree_lock(struct tree *tree, fuse_ino_t id);
 void tree_unlock(struct tree *tree);
+
+/* The model that the node's object belongs to. Needs the lock. */
+static inline ztfs_model *tree_model_of(const struct tree *tree, const struct node *node)
+{
+    return node->old_model ? node->old_model : tree->model;
+}
 
 /* The newest generation, which the caller must ztfs_close(). */
 ztfs_model *tree_model(struct tree *tree);

@@ -5,6 +5,8 @@
 #include "tree.h"
 #include "util.h"
 
+#include <malloc.h>
+
 /* When the model last changed, so that rsync can skip the tensors of an unchanged one. */
 static struct timespec latest_change(const ztfs_info *info)
 {
@@ -55,8 +57,11 @@ int volume_publish(struct volume *volume, ztfs_error *error)
         result = fail(error, ENOMEM, "out of memory: the commit is stored, but not yet shown");
     volume->generation += result == 0;
     ztfs_close(newest);
-    ztfs_close(shown);
     notifier_wait(volume->mount->notifier);
+    tree_release_generations(volume->tree, shown);
+    read_follow_nodes(volume);
+    ztfs_close(shown);
+    malloc_trim(0); /* or each thread that has run a commit would keep what parsing took */
     return result;
 }
 

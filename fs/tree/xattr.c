@@ -52,7 +52,7 @@ static ztfs_model *gather(struct facts *facts, struct tree *tree, fuse_ino_t id)
 {
     *facts = (struct facts){0};
     const struct node *node = tree_lock(tree, id);
-    ztfs_model *model = ztfs_retain(node->old_model ? node->old_model : tree->model);
+    ztfs_model *model = ztfs_retain(tree_model_of(tree, node));
     if (!tree->style.is_view && node->object && node->kind != NODE_SIDECAR) {
         gather_object(facts, node->object);
         if (node->part)

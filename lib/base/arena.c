@@ -28,7 +28,8 @@ void *arena_alloc(struct arena **arena, size_t size)
     }
 
     bool alone = size > CHUNK_SIZE / 8;
-    size_t capacity = alone ? size : CHUNK_SIZE;
+    /* Many arenas never need more than a small first chunk. */
+    size_t capacity = alone ? size : newest ? CHUNK_SIZE : CHUNK_SIZE / 8;
     struct arena *chunk = calloc(1, sizeof *chunk + capacity);
     if (!chunk)
         return NULL;

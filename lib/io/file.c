@@ -65,6 +65,7 @@ static int adopt(struct file **out, int given, const char *path, ztfs_error *err
     file->path = memcpy(mapping + 1, path, strlen(path) + 1);
     file->size = (uint64_t)status.st_size;
     file->status = status;
+    file->owners = 1;
     mapping->bytes = bytes_of("");
     mapping->fd = fd;
     fd = -1;
@@ -88,9 +89,15 @@ int file_open_fd(struct file **out, int fd, const char *name, ztfs_error *error)
     return adopt(out, fcntl(fd, F_DUPFD_CLOEXEC, 0), name, error);
 }
 
+struct file *file_retain(struct file *file)
+{
+    file->owners++;
+    return file;
+}
+
 void file_close(struct file *file)
 {
-    if (!file)
+    if (!file || --file->owners > 0)
         return;
     struct mapping *mapping = file->mapping;
     if (mapping->guard)

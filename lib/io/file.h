@@ -20,11 +20,15 @@ struct file {
     /* Private to file.c: the file is `size` bytes of the mapping, from `start` on. */
     struct mapping *mapping;
     uint64_t start;
+    _Atomic unsigned owners;
 };
 
 /* Takes regular files only. Errors name the path. */
 int file_open(struct file **out, const char *path, ztfs_error *error);
 int file_open_fd(struct file **out, int fd, const char *name, ztfs_error *error);
+
+/* Counts one more owner, who must close it. */
+struct file *file_retain(struct file *file);
 void file_close(struct file *file);
 
 /* Writes the range into the file unless it is there. Any number of threads may call it at once. */

@@ -15,7 +15,7 @@
 
 /* ---- Lifetime ------------------------------------------------------------------------------ */
 
-static bool keep_string(ztfs_model *model, const char **text)
+bool model_keep_text(ztfs_model *model, const char **text)
 {
     return !*text || (*text = model_copy(model, *text, strlen(*text) + 1)) != NULL;
 }
@@ -31,8 +31,8 @@ ztfs_model *model_new(const ztfs_options *options, struct cache *cache, ztfs_err
         ztfs_options *own = &model->options;
         model->cache = cache ? cache_retain(cache)
                              : cache_new(own->cache_size ? own->cache_size : DEFAULT_CACHE_SIZE);
-        if (model->cache && keep_string(model, &own->overlay) && keep_string(model, &own->prefix) &&
-            keep_string(model, &own->formats))
+        if (model->cache && model_keep_text(model, &own->overlay) &&
+            model_keep_text(model, &own->prefix) && model_keep_text(model, &own->formats))
             return model;
     }
     ztfs_close(model);
@@ -305,8 +305,8 @@ int model_add_tensor(ztfs_model *model, const struct tensor *tensor, ztfs_error 
                             .rank = tensor->rank,
                             .parts = &whole->part,
                             .part_count = 1};
-    if (!object->name || !keep_string(model, &object->layout) ||
-        !keep_string(model, &whole->part.type))
+    if (!object->name || !model_keep_text(model, &object->layout) ||
+        !model_keep_text(model, &whole->part.type))
         return fail_memory(error);
     if (!object->layout)
         object->layout = "dense";

@@ -74,6 +74,9 @@ int model_finish(ztfs_model *model, ztfs_error *error);
 void *model_alloc(ztfs_model *model, size_t count, size_t size); /* zeroed */
 void *model_copy(ztfs_model *model, const void *bytes, size_t size);
 
+/* Points `*text`, unless it is NULL, at a copy. False without memory. */
+bool model_keep_text(ztfs_model *model, const char **text);
+
 /* A C string of valid UTF-8: a NUL or an invalid byte becomes the four characters \xNN. */
 const char *model_text(ztfs_model *model, ztfs_bytes text);
 

@@ -128,3 +128,16 @@ void checksum_inherit(struct checksum *checksum, const struct checksum *earlier)
     if (checksum && earlier && checksum != earlier)
         checksum->verdict = earlier->verdict;
 }
+
+bool checksum_is_of(const struct checksum *checksum, const ztfs_storage *storage)
+{
+    return checksum && checksum->covers == storage;
+}
+
+int checksum_copy(ztfs_storage *copy, const struct checksum *checksum, ztfs_error *error)
+{
+    if (storage_expect(copy, &checksum->expected, error))
+        return -1;
+    checksum_inherit(copy->checksum, checksum);
+    return 0;
+}

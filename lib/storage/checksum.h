@@ -28,5 +28,11 @@ bool checksum_same(const struct checksum *a, const struct checksum *b);
 /* Takes over the verdict on the same bytes in an earlier generation. */
 void checksum_inherit(struct checksum *checksum, const struct checksum *earlier);
 
+/* Whether it was declared for this very storage, and not inherited. */
+bool checksum_is_of(const struct checksum *checksum, const ztfs_storage *storage);
+
+/* Declares the same digest, with its verdict, for a copy of the storage. */
+int checksum_copy(ztfs_storage *copy, const struct checksum *checksum, ztfs_error *error);
+
 /* Releases a model's list of them. */
 void checksums_destroy(struct checksum *first);

@@ -63,6 +63,7 @@ static bool raw_same(const ztfs_storage *a, const ztfs_storage *b)
 }
 
 static const struct storage_ops raw_ops = {.encoding = "raw",
+                                           .copies_empty = true,
                                            .read = raw_read,
                                            .borrow = raw_borrow,
                                            .advise = raw_advise,

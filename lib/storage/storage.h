@@ -19,6 +19,7 @@ struct storage_ops {
     bool checks_itself;   /* reading it finds damage, with no `checksum` */
     bool verifies_inputs; /* it reads them with storage_read_verified(), each on its own */
     bool scattered;       /* other storages' bytes may lie between its own in `inner` */
+    bool copies_empty;    /* its own members start as zero, so ztfs_excerpt() can make it anew */
 
     /* The range is within `size` and not empty. May be storage_read_blocks. */
     int (*read)(ztfs_storage *storage, void *out, uint64_t offset, size_t length,

@@ -229,6 +229,7 @@ static void seekable_destroy(ztfs_storage *storage)
 }
 
 static const struct storage_ops seekable_ops = {.encoding = "zstd",
+                                                .copies_empty = true,
                                                 .checks_itself = true,
                                                 .read = seekable_read,
                                                 .decode = seekable_decode,
