@@ -84,10 +84,11 @@ int ztfs_reopen(ztfs_model **out, ztfs_model *model, ztfs_error *error)
 {
     ztfs_model *base = model_base(model);
     const ztfs_info *info = &model->info;
-    bool base_may_have_grown = base->manifest.size > 0 && !base->lone &&
-                               (!info->target || same_text(info->target, info->entry));
-    if (base_may_have_grown ? open_with_cache(out, info->entry, &base->options, base->cache, error)
-                            : stack_layers(out, ztfs_retain(base), error))
+    bool base_may_have_grown =
+        base->appendable && !base->lone && (!info->target || same_text(info->target, info->entry));
+    if (base_may_have_grown
+            ? open_with_cache(out, info->entry, &base->options, base->pool.cache, error)
+            : stack_layers(out, ztfs_retain(base), error))
         return -1;
     inherit_verdicts(*out, model);
     return 0;
@@ -95,5 +96,5 @@ int ztfs_reopen(ztfs_model **out, ztfs_model *model, ztfs_error *error)
 
 ztfs_cache_stats ztfs_model_cache_stats(const ztfs_model *model)
 {
-    return cache_stats(model->cache);
+    return cache_stats(model->pool.cache);
 }

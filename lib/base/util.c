@@ -96,3 +96,15 @@ int progress_report(const ztfs_progress *progress, uint64_t done, uint64_t total
         return fail(error, ECANCELED, "cancelled");
     return 0;
 }
+
+bool shape_elements(uint64_t *out, const uint64_t *shape, size_t rank)
+{
+    bool fits = true;
+    *out = 1;
+    for (size_t i = 0; i < rank; i++) {
+        fits &= checked_mul(out, *out, shape[i]);
+        if (shape[i] == 0)
+            return true;
+    }
+    return fits;
+}

@@ -10,6 +10,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__ || __SIZEOF_SIZE_T__ < 8
+#error "ztfs maps whole models and reads them in place: it needs a 64-bit little-endian machine"
+#endif
+
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define KIB (UINT64_C(1) << 10)
 #define MIB (UINT64_C(1) << 20)
@@ -41,6 +45,9 @@ static inline bool checked_align(uint64_t *aligned, uint64_t value, uint64_t ali
 {
     return checked_add(aligned, value, (alignment - value % alignment) % alignment);
 }
+
+/* The product of the dimensions. False on overflow; a zero anywhere makes it 0. */
+bool shape_elements(uint64_t *out, const uint64_t *shape, size_t rank);
 
 static inline bool range_within(uint64_t offset, uint64_t length, uint64_t size)
 {

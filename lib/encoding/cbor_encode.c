@@ -1,6 +1,6 @@
 /* Writing deterministic CBOR. */
 #include "cbor_head.h"
-#include "model/types.h"
+#include "half.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 /* Reading CBOR that is known to be valid. */
 #include "cbor_head.h"
-#include "model/types.h"
+#include "half.h"
 
 static inline const uint8_t *take_head(const uint8_t *at, struct head *head)
 {

@@ -2,7 +2,7 @@
 #include "attributes.h"
 
 #include "cursor.h"
-#include "formats/zt/zt.h"
+#include "rules.h"
 
 #include <utf8proc.h>
 
@@ -147,8 +147,8 @@ int ztfs_attributes_parse(ztfs_buffer *out, ztfs_bytes text, ztfs_error *error)
 {
     AUTO_BUFFER struct buffer map = {0};
     if (map_parse(&map, text, error) ||
-        cbor_validate(buffer_bytes(&map), ZT_FILE_ATTRIBUTES_DEPTH, error) ||
-        zt_check_attributes(buffer_bytes(&map), error))
+        cbor_validate(buffer_bytes(&map), MODEL_ATTRIBUTES_DEPTH, error) ||
+        attributes_check(buffer_bytes(&map), error))
         return -1;
     return buffer_finish(&map, out, error);
 }

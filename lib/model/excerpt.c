@@ -1,5 +1,5 @@
 /* One object of a model as a model of its own, so that whoever keeps it need not keep the rest. */
-#include "model.h"
+#include "builder.h"
 #include "storage/checksum.h"
 
 /* A checksum that others share lies outside the stack, and could not come along. */
@@ -69,7 +69,7 @@ int ztfs_excerpt(ztfs_model **out, const ztfs_model *model, const ztfs_object *o
                  ztfs_error *error)
 {
     ztfs_model *excerpt =
-        model_new(&(ztfs_options){.verify = model->options.verify}, model->cache, error);
+        model_new(&(ztfs_options){.verify = model->options.verify}, model->pool.cache, error);
     if (!excerpt)
         return -1;
     ztfs_info *info = &excerpt->info;

@@ -1,6 +1,6 @@
 /* A model's objects as a sorted set: settling it, searching it, and comparing its members. */
+#include "builder.h"
 #include "encoding/cbor.h"
-#include "model.h"
 
 struct ranked {
     const ztfs_object *object;
@@ -72,16 +72,18 @@ static int settle_objects(ztfs_model *model, ztfs_error *error)
 
 int model_finish(ztfs_model *model, ztfs_error *error)
 {
-    struct buffer *entries = &model->attribute_entries;
+    struct buffer *entries = &model->builder->attribute_entries;
     if (entries->size > 0) {
         cbor_end_map(entries, 0);
         if (entries->failed)
             return fail_memory(error);
-        free(model->attribute_map);
         model->attribute_map = entries->data;
         model->info.attributes = buffer_bytes(entries);
         *entries = (struct buffer){0};
     }
+    builder_free(model);
+    if (model->pool.note && model_note(model, error, "%s", model->pool.note))
+        return -1;
     return sorted_and_distinct(&model->info) ? 0 : settle_objects(model, error);
 }
 

@@ -2,7 +2,7 @@
 #include "profiles.h"
 
 #include "fields.h"
-#include "formats/zt/zt.h"
+#include "rules.h"
 #include "types.h"
 
 struct subject {
@@ -397,15 +397,15 @@ int ztfs_validate(const ztfs_object *description, ztfs_error *error)
                     ZTFS_MAX_RANK);
     for (size_t i = 0; i < description->part_count; i++) {
         const ztfs_part *part = &description->parts[i];
-        if (zt_check_name(bytes_of(part->role ? part->role : ""), "a part's name", error))
+        if (name_check(bytes_of(part->role ? part->role : ""), "a part's name", error))
             return -1;
         if ((unsigned)part->dtype > ZTFS_F64 || (part->type && !utf8_valid(bytes_of(part->type))))
             return fail(error, EINVAL, "part '%.200s' has no valid dtype and type", part->role);
     }
     if (description->attributes.size > 0 &&
-        cbor_validate(description->attributes, ZT_OBJECT_ATTRIBUTES_DEPTH, error))
+        cbor_validate(description->attributes, OBJECT_ATTRIBUTES_DEPTH, error))
         return fail_within(error, "attributes");
-    if (zt_check_attributes(description->attributes, error) ||
+    if (attributes_check(description->attributes, error) ||
         check_distinct_roles(description, error))
         return -1;
     return profile_check(description, error);

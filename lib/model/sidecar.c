@@ -9,9 +9,9 @@
  */
 #include "attributes.h"
 #include "fields.h"
-#include "formats/zt/zt.h"
 #include "ggml_types.h"
 #include "profiles.h"
+#include "rules.h"
 #include "types.h"
 
 #include <zstd.h>
@@ -151,7 +151,7 @@ static int read_parts(struct sidecar *sidecar, const ztfs_bytes *top, ztfs_error
     for (struct cbor_items items = cbor_items(top[PARTS]); cbor_next_entry(&items, &key, &value);) {
         const char *role = "";
         if (read_string(&role, sidecar, key, "a part's name", error) ||
-            zt_check_name(bytes_of(role), "a part's name", error) || field_map(value, role, error))
+            name_check(bytes_of(role), "a part's name", error) || field_map(value, role, error))
             return -1;
         if (gather(fields, value, PART_KEY_COUNT, error) || add_part(sidecar, role, fields, error))
             return fail_within(error, "part '%.200s'", role);
@@ -169,7 +169,7 @@ static int read_attributes(struct sidecar *sidecar, ztfs_bytes stated, ztfs_erro
 {
     ztfs_object *object = &sidecar->public.object;
     struct buffer *map = &sidecar->attributes;
-    if (zt_check_attributes(stated, error))
+    if (attributes_check(stated, error))
         return -1;
     const struct ggml_type *type = ggml_type_by_layout(object->layout);
     if (type) {
@@ -185,7 +185,7 @@ static int read_attributes(struct sidecar *sidecar, ztfs_bytes stated, ztfs_erro
     if (map->failed)
         return fail_memory(error);
     object->attributes = buffer_bytes(map);
-    if (cbor_validate(object->attributes, ZT_OBJECT_ATTRIBUTES_DEPTH, error))
+    if (cbor_validate(object->attributes, OBJECT_ATTRIBUTES_DEPTH, error))
         return fail_within(error, "attributes");
     return 0;
 }
@@ -210,7 +210,7 @@ static int read_wishes(ztfs_sidecar *out, const ztfs_bytes *fields, ztfs_error *
     ztfs_bytes encoding = fields[ENCODING], digest = fields[DIGEST];
     out->states_encoding = encoding.size > 0;
     out->encoding.zstd =
-        cbor_is_text(encoding, "zstd") || cbor_is_text(encoding, ZT_SEEKABLE_ENCODING);
+        cbor_is_text(encoding, "zstd") || cbor_is_text(encoding, SEEKABLE_ENCODING);
     if (out->states_encoding && !out->encoding.zstd && !cbor_is_text(encoding, "raw"))
         return fail(error, EINVAL, "'encoding' must be \"zstd\" or \"raw\"");
 

@@ -1,6 +1,7 @@
-/* Storage types, logical types and shapes, in the vocabulary of .zt v2. */
+/* Storage types and logical types, in the vocabulary of .zt v2. */
 #pragma once
 
+#include "half.h"
 #include "util.h"
 
 struct logical_type {
@@ -16,10 +17,3 @@ const struct logical_type *logical_type_find(const char *name);
 
 /* The bytes that `count` elements take. False on overflow. An unknown type counts as its dtype. */
 bool elements_size(uint64_t *out, ztfs_dtype dtype, const char *type, uint64_t count);
-
-/* The product of the dimensions. False on overflow; a zero anywhere makes it 0. */
-bool shape_elements(uint64_t *out, const uint64_t *shape, size_t rank);
-
-/* IEEE half precision. Narrowing rounds to nearest, ties to even. */
-float half_to_float(uint16_t half);
-uint16_t float_to_half(float value);

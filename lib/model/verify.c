@@ -265,7 +265,9 @@ static int plan_files(struct run *run, ztfs_verify_report *report, const ztfs_mo
         for (size_t i = 0; i < model->file_count; i++)
             if (plan_file(run, report, &model->files[i], error))
                 return -1;
-        if (plan_files(run, report, model->overlay, error))
+        if (plan_files(run, report, model->overlay, error) ||
+            plan_files(run, report, model->inputs, error) ||
+            plan_files(run, report, model->next_input, error))
             return -1;
     }
     return 0;
@@ -293,11 +295,10 @@ static int plan(struct run *run, ztfs_verify_report *report, const ztfs_model *m
     return 0;
 }
 
-/* Other formats skip entries that are no tensors. What .zt skips is a tensor, and unchecked. */
 static int check_nothing_is_hidden(const ztfs_model *model, ztfs_error *error)
 {
     const ztfs_info *info = &model_base(model)->info;
-    if (info->skipped_count == 0 || !same_text(info->format, "zt"))
+    if (info->skipped_count == 0 || !model_base(model)->skips_only_tensors)
         return 0;
     return fail(error, ENOTSUP, "%s: tensor '%.200s' cannot be verified: %s",
                 model_base(model)->files[0].file->path, info->skipped[0].name,

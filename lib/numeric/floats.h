@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "model/model.h"
+#include "model/builder.h"
 
 /* One way to store floats: a float type, or a type of ggml's blocks. Compare them by address. */
 struct codec;

@@ -1,5 +1,5 @@
 /* Which file of a folder is the model: the one that the usual loaders would take. */
-#include "names.h"
+#include "io/names.h"
 #include "source.h"
 
 #include <ctype.h>

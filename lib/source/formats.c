@@ -1,5 +1,5 @@
 /* The table of formats. Every build recognizes all of them, to refuse by name what it lacks. */
-#include "names.h"
+#include "io/names.h"
 #include "source.h"
 
 #include <pthread.h>

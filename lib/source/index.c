@@ -8,7 +8,7 @@
  * check it against them, and is never kept.
  */
 #include "encoding/scanner.h"
-#include "names.h"
+#include "io/names.h"
 #include "source.h"
 
 #include <limits.h>

@@ -1,5 +1,5 @@
 /* From the path that a user gave to a model's entry: its index, first split or sole file. */
-#include "names.h"
+#include "io/names.h"
 #include "source.h"
 
 #include <limits.h>

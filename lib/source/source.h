@@ -1,16 +1,27 @@
-/* What the files of lib/source/ share: from a path to the files of one model and their format. */
+/* From a path to the files of one model and their format. */
 #pragma once
 
-#include "layers.h"
+#include "formats/format.h"
 
-/*
- * For a format whose models may span several files. Leaves `*first` NULL if `file` is where to
- * start, and otherwise gives the path that is, from malloc.
- */
-typedef int first_file_finder(char **first, ztfs_model *model, struct file *file,
-                              ztfs_error *error);
+/* Finds what `path` stands for and parses it. Sets `info.entry`, `info.format` and `folder`. */
+int source_load(ztfs_model *model, const char *path, ztfs_error *error);
 
-first_file_finder gguf_find_first_split;
+/* The same for a file that is to be the entry, whether or not an index names it. */
+int source_load_entry(ztfs_model *model, const char *path, ztfs_error *error);
+
+#define OVERLAY_SUFFIX ".overlay.zt"
+
+/* Whether there is a file called PATH.overlay.zt. */
+bool has_own_overlay(const char *path);
+
+/* Detects the format of one file of the model, sets `info.format` and parses it. */
+int source_parse_file(ztfs_model *model, struct file *file, ztfs_error *error);
+
+/* Parses a file as an overlay. Unless the model is then `appendable`, it cannot be one. */
+int source_parse_overlay(ztfs_model *model, struct file *file, ztfs_error *error);
+
+/* The CBOR value that an overlay's writer recorded beside its tensors, or an absent one. */
+ztfs_bytes source_overlay_record(const ztfs_model *overlay, const char *key);
 
 struct format {
     const char *name;
@@ -51,12 +62,6 @@ bool is_index(const struct file *file);
 
 /* Two bytes say so, which is too few to overrule a name. */
 bool may_be_pickle(const struct file *file);
-
-/* ---- mishaps.c ----------------------------------------------------------------------------- */
-
-/* Fails, saying what it is, on content that is often found where a model was expected. */
-int refuse_mishap(const struct file *file, ztfs_error *error);
-bool is_lfs_pointer(const struct file *file);
 
 /* ---- index.c ------------------------------------------------------------------------------- */
 

@@ -123,7 +123,7 @@ static int compare_as_released(bool *same, ztfs_bytes recorded, const ztfs_model
 {
     ztfs_options options = source->options;
     options.constants = false;
-    ztfs_model *model = model_new(&options, source->cache, error);
+    ztfs_model *model = model_new(&options, source->pool.cache, error);
     if (!model)
         return -1;
     model->as_first_release = true;

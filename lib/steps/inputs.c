@@ -41,7 +41,7 @@ const ztfs_model *step_open_input(ztfs_model *model, const ztfs_step *given, ztf
     options.overlay = NULL;
     options.step_count = 0;
     ztfs_model *input;
-    if (open_with_cache(&input, path, &options, model->cache, error) ||
+    if (open_with_cache(&input, path, &options, model->pool.cache, error) ||
         model_add_input(model, input, error))
         return NULL;
     return input;

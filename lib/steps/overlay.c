@@ -34,7 +34,7 @@ static int anchor_option(ztfs_model *source, ztfs_error *error)
 static int parse_overlay(ztfs_model *model, const char *path, ztfs_error *error)
 {
     struct file *file;
-    ztfs_model *overlay = model->overlay = model_new(&model->options, model->cache, error);
+    ztfs_model *overlay = model->overlay = model_new(&model->options, model->pool.cache, error);
     if (!overlay || file_open(&file, path, error) < 0 || model_add_file(overlay, file, error) < 0)
         return -1;
     const ztfs_model *source = model->parent;
@@ -42,9 +42,9 @@ static int parse_overlay(ztfs_model *model, const char *path, ztfs_error *error)
         if (file_same(file, source->files[i].file))
             return fail(error, EINVAL, "%s: a source cannot be its own overlay", path);
 
-    if (zt_parse(overlay, file, error) < 0 || model_finish(overlay, error) < 0)
+    if (source_parse_overlay(overlay, file, error) < 0 || model_finish(overlay, error) < 0)
         return fail_within(error, "the overlay %s (-o nooverlay ignores it)", path);
-    if (overlay->manifest.size == 0)
+    if (!overlay->appendable)
         return fail(error, EINVAL, "%s: an overlay must be a .zt v2 model; -o nooverlay ignores it",
                     path);
     file_expect_streaming(file);
@@ -53,7 +53,7 @@ static int parse_overlay(ztfs_model *model, const char *path, ztfs_error *error)
 
 static int check_source(ztfs_model *model, const char *path, ztfs_error *error)
 {
-    ztfs_bytes recorded = cbor_get(model->overlay->manifest, IDENTITY_KEY);
+    ztfs_bytes recorded = source_overlay_record(model->overlay, IDENTITY_KEY);
     if (recorded.size == 0 && model->options.overlay)
         return 0;
     if (recorded.size == 0)
@@ -125,12 +125,9 @@ static int show_overlay(ztfs_model *model, ztfs_error *error)
         if (model_skip(model, bytes_of(overlay->skipped[i].name), error, "%s",
                        overlay->skipped[i].reason) < 0)
             return -1;
-    for (size_t i = 0; i < overlay->file_count; i++) {
-        if (!array_grow((void *)&model->info.files, &model->path_capacity, model->info.file_count,
-                        sizeof(char *)))
-            return fail_memory(error);
-        ((const char **)model->info.files)[model->info.file_count++] = overlay->files[i];
-    }
+    for (size_t i = 0; i < overlay->file_count; i++)
+        if (model_add_path(model, overlay->files[i], error) < 0)
+            return -1;
     model->info.wasted_bytes += overlay->wasted_bytes;
     if (model_merge_attributes(model, overlay->attributes, error) < 0)
         return -1;

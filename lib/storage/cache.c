@@ -1,6 +1,6 @@
 #include "cache.h"
 
-#include "model/model.h"
+#include "pool.h"
 #include "table.h"
 
 #include <sys/mman.h>
@@ -192,7 +192,7 @@ static void start_workers(struct cache *cache)
 
 void block_decode_ahead(ztfs_storage *storage, uint64_t index, size_t size)
 {
-    struct cache *cache = storage->model->cache;
+    struct cache *cache = pool_of(storage->model)->cache;
     pthread_mutex_lock(&cache->lock);
     if (!cache->workers_started)
         start_workers(cache);
@@ -237,7 +237,7 @@ static struct block *acquire_locked(struct cache *cache, ztfs_storage *storage, 
 
 struct block *block_acquire(ztfs_storage *storage, uint64_t index, size_t size, ztfs_error *error)
 {
-    struct cache *cache = storage->model->cache;
+    struct cache *cache = pool_of(storage->model)->cache;
     pthread_mutex_lock(&cache->lock);
     struct block *block = acquire_locked(cache, storage, index, size, error);
     pthread_mutex_unlock(&cache->lock);
@@ -251,7 +251,7 @@ const uint8_t *block_bytes(const struct block *block)
 
 void block_release(struct block *block)
 {
-    struct cache *cache = block->storage->model->cache;
+    struct cache *cache = pool_of(block->storage->model)->cache;
     pthread_mutex_lock(&cache->lock);
     unpin(block);
     pthread_mutex_unlock(&cache->lock);
@@ -259,7 +259,7 @@ void block_release(struct block *block)
 
 void block_mark_spent(ztfs_storage *storage, uint64_t index)
 {
-    struct cache *cache = storage->model->cache;
+    struct cache *cache = pool_of(storage->model)->cache;
     pthread_mutex_lock(&cache->lock);
     struct block *block = find(cache, storage, index);
     if (block && block->state == READY) {

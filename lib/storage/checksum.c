@@ -1,6 +1,6 @@
 #include "checksum.h"
 
-#include "model/model.h"
+#include "pool.h"
 
 #include <pthread.h>
 
@@ -28,8 +28,8 @@ int storage_expect(ztfs_storage *storage, const struct digest *digest, ztfs_erro
     checksum->expected = *digest;
     checksum->covers = storage;
     pthread_mutex_init(&checksum->lock, NULL);
-    checksum->next = storage->model->checksums;
-    storage->model->checksums = storage->checksum = checksum;
+    checksum->next = pool_of(storage->model)->checksums;
+    pool_of(storage->model)->checksums = storage->checksum = checksum;
     return 0;
 }
 

@@ -2,8 +2,10 @@
  * What a storage's bytes come from: its inputs, and below those the files and checksums. With one
  * input it inherits them. With several it lists each once, so that no check walks the inputs.
  */
+#include "buffer.h"
 #include "checksum.h"
-#include "model/model.h"
+#include "pool.h"
+#include "table.h"
 
 struct pointers {
     void **items;

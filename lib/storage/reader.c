@@ -1,6 +1,6 @@
 /* The one reader: any range of any part, with its checksum and its file watched. */
 #include "cache.h"
-#include "model/model.h"
+#include "pool.h"
 
 /* Far enough behind a streaming reader that no late request or checksum still needs the bytes. */
 #define STREAM_TRAIL (8 * MIB)
@@ -38,7 +38,7 @@ static void recycle_behind(ztfs_storage *storage, uint64_t offset, size_t length
 static int clear_for_release(ztfs_storage *storage, uint64_t end, ztfs_bytes copy,
                              ztfs_error *error)
 {
-    ztfs_verify_mode mode = storage->model->options.verify;
+    ztfs_verify_mode mode = pool_of(storage->model)->verify;
     if (storage->ops->verifies_inputs)
         return 0;
     if (mode == ZTFS_VERIFY_OFF)

@@ -1,6 +1,6 @@
 /* What all storages share, and the three plain kinds: raw, slice and memory. */
 #include "cache.h"
-#include "model/model.h"
+#include "pool.h"
 
 #define SCAN_PIECE MIB
 #define SCAN_RESIDENT (32 * MIB) /* how much a scan maps before it lets go */
@@ -30,8 +30,8 @@ void *storage_new(ztfs_model *model, size_t struct_size, const struct storage_op
         storage->checksum = inner->checksum;
     }
     if (ops->destroy) {
-        storage->next_to_destroy = model->to_destroy;
-        model->to_destroy = storage;
+        storage->next_to_destroy = pool_of(model)->to_destroy;
+        pool_of(model)->to_destroy = storage;
     }
     return storage;
 }
@@ -176,7 +176,7 @@ void storage_advise(ztfs_storage *storage, uint64_t offset, uint64_t length, ztf
         return;
     length = min_u64(length, storage->size - offset);
     if (advice == ZTFS_EVICT_ALL && storage->ops->decode)
-        cache_drop_storage(storage->model->cache, storage);
+        cache_drop_storage(pool_of(storage->model)->cache, storage);
     if (storage->ops->advise) {
         storage->ops->advise(storage, offset, length, advice);
         return;

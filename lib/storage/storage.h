@@ -13,6 +13,8 @@
 #include "digest.h"
 #include "io/file.h"
 
+#include <stdatomic.h>
+
 struct storage_ops {
     const char *encoding; /* as ztfs_locate() reports it; NULL for that of `inner` */
 

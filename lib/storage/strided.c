@@ -12,8 +12,7 @@
  */
 #include "cache.h"
 #include "gather.h"
-#include "model/model.h"
-#include "model/types.h"
+#include "pool.h"
 #include "scratch.h"
 #include "tile.h"
 #include "units.h"
@@ -345,7 +344,7 @@ static void plan_bands(struct strided *view)
     uint64_t row = view->axes[axis].out_step;
     uint64_t useful =
         row * min_u64(view->axes[axis].count, mapped ? BAND_RUN / view->width : UINT64_MAX);
-    uint64_t share = cache_stats(storage->model->cache).capacity /
+    uint64_t share = cache_stats(pool_of(storage->model)->cache).capacity /
                      (mapped ? MAPPED_BAND_SHARE : ENCODED_BAND_SHARE);
     uint64_t band = min_u64(min_u64(share, INT32_MAX), useful * divide_up(MIN_BAND, useful));
     if (mapped && (storage->size <= MIN_BAND || useful <= SMALL_READ || band < 2 * row))
@@ -362,21 +361,18 @@ static int plan_spill(struct strided *view, ztfs_error *error)
         "through a temporary file, or in many passes if there is no room; -o cache=SIZE avoids "
         "that";
     const ztfs_storage *storage = &view->base;
-    const ztfs_info *info = &storage->model->info;
     size_t axis = find_crossing_axis(view);
     if (storage_mapped(storage->inner) || axis == view->rank ||
         storage->size > storage->inner->size ||
         input_span(view->axes + axis, view->rank - axis, view->width) <=
-            cache_stats(storage->model->cache).capacity)
+            cache_stats(pool_of(storage->model)->cache).capacity)
         return 0;
     view->spill = model_alloc(storage->model, 1, sizeof *view->spill);
     if (!view->spill)
         return fail_memory(error);
     pthread_mutex_init(&view->spill->lock, NULL);
-    for (size_t i = 0; i < info->note_count; i++)
-        if (strcmp(info->notes[i], note) == 0)
-            return 0;
-    return model_note(storage->model, error, "%s", note);
+    pool_of(storage->model)->note = note;
+    return 0;
 }
 
 static int check_view(uint64_t *size, uint64_t *reach, const ztfs_storage *inner, size_t width,

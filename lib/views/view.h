@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "model/model.h"
+#include "model/builder.h"
 
 /* Fills a model from its parent. Errors give the cause alone. */
 typedef int view_builder(ztfs_model *view, ztfs_error *error);

@@ -7,7 +7,7 @@
 static bool appends_in_place(const ztfs_model *source)
 {
     struct stat status;
-    return source->manifest.size > 0 && !source->options.overlay &&
+    return source->appendable && !source->options.overlay &&
            lstat(source->info.entry, &status) == 0 && status.st_nlink == 1 &&
            same_inode(&status, &source->files[0].file->status);
 }

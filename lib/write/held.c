@@ -51,12 +51,12 @@ static void match_object(struct blob **blobs, size_t count, const ztfs_object *o
 static void match_model(struct blob **blobs, size_t count, const ztfs_target *target)
 {
     const ztfs_model *model = blobs[0]->part->storage->model;
-    if (!bytes_equal(cbor_get(model->manifest, "shards"),
+    if (!bytes_equal(cbor_get(zt_root_of(model)->manifest, "shards"),
                      cbor_get(target_manifest(target), "shards")))
         return;
     char name[ZT_MAX_NAME + 1];
     ztfs_bytes key, value;
-    struct cbor_items objects = cbor_items(cbor_get(model->manifest, "objects"));
+    struct cbor_items objects = cbor_items(cbor_get(zt_root_of(model)->manifest, "objects"));
     while (cbor_next_entry(&objects, &key, &value)) {
         const ztfs_object *object = ztfs_find(model, manifest_name(name, key));
         if (object)
@@ -67,7 +67,7 @@ static void match_model(struct blob **blobs, size_t count, const ztfs_target *ta
 static bool could_be_held(const struct blob *blob, const ztfs_target *target)
 {
     const ztfs_storage *storage = blob->part->storage;
-    return blob->source && storage->model->manifest.size > 0 &&
+    return blob->source && storage->model->appendable &&
            target_is_file(target, storage->model->files[0].file) &&
            zt_is_seekable(storage) == blob->owner->encoding.zstd;
 }

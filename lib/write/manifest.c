@@ -66,7 +66,7 @@ static void put_place(struct buffer *out, const struct blob *blob)
     cbor_put_uints(out, (uint64_t[]){blob->offset, blob->length}, 2);
     put_text_entry(out, "shard", blob->shard);
     if (blob->owner->encoding.zstd) {
-        put_text_entry(out, "encoding", ZT_SEEKABLE_ENCODING);
+        put_text_entry(out, "encoding", SEEKABLE_ENCODING);
         cbor_put_string(out, "decoded_length");
         cbor_put_uint(out, blob->part->nbytes);
     }

@@ -73,10 +73,10 @@ static const char *copy_name(ztfs_writer *writer, ztfs_bytes name)
 static int take_name(const char **out, ztfs_writer *writer, ztfs_bytes name, const char *what,
                      ztfs_error *error)
 {
-    if (zt_check_name(name, what, error) < 0)
+    if (name_check(name, what, error) < 0)
         return -1;
     *out = copy_name(writer, name);
-    return *out ? zt_check_name(bytes_of(*out), what, error) : fail_memory(error);
+    return *out ? name_check(bytes_of(*out), what, error) : fail_memory(error);
 }
 
 /* Copies the entries of `map` over those of `*attributes`. An empty result is absent. */
@@ -85,7 +85,7 @@ static int take_attributes(ztfs_bytes *attributes, ztfs_writer *writer, ztfs_byt
 {
     if (map.size == 0)
         return 0;
-    if (cbor_validate(map, depth, error) < 0 || zt_check_attributes(map, error) < 0)
+    if (cbor_validate(map, depth, error) < 0 || attributes_check(map, error) < 0)
         return fail_within(error, "attributes");
     if (cbor_items(map).count == 0)
         return 0;
@@ -175,7 +175,7 @@ static int take_object(struct planned *planned, ztfs_writer *writer, const ztfs_
 {
     ztfs_object *object = &planned->object;
     if (take_name(&object->name, writer, bytes_of(given->name), "an object's name", error) < 0 ||
-        take_attributes(&object->attributes, writer, given->attributes, ZT_OBJECT_ATTRIBUTES_DEPTH,
+        take_attributes(&object->attributes, writer, given->attributes, OBJECT_ATTRIBUTES_DEPTH,
                         error) < 0)
         return -1;
     if (given->rank > ZTFS_MAX_RANK)
@@ -254,7 +254,7 @@ int ztfs_writer_remove(ztfs_writer *writer, const char *name, ztfs_error *error)
     if (check_unspent(writer, error) < 0)
         return -1;
     bool present = false;
-    if (zt_check_name(bytes_of(name), "a name", error) == 0) {
+    if (name_check(bytes_of(name), "a name", error) == 0) {
         if (!(entry.object.name = copy_name(writer, bytes_of(name))))
             return fail_memory(error);
         const struct planned *planned = writer_find(writer, entry.object.name);
@@ -272,7 +272,7 @@ int ztfs_writer_merge_attributes(ztfs_writer *writer, ztfs_bytes map, ztfs_error
 {
     if (check_unspent(writer, error) < 0)
         return -1;
-    return take_attributes(&writer->attributes, writer, map, ZT_FILE_ATTRIBUTES_DEPTH, error);
+    return take_attributes(&writer->attributes, writer, map, MODEL_ATTRIBUTES_DEPTH, error);
 }
 
 /* ---- Committing ---------------------------------------------------------------------------- */

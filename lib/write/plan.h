@@ -6,7 +6,7 @@
 #pragma once
 
 #include "formats/zt/zt.h"
-#include "model/model.h"
+#include "model/builder.h"
 #include "sink.h"
 
 /* One part of a planned object, and what the commit finds out about it. */

@@ -91,12 +91,12 @@ static int take_file(ztfs_target *target, const ztfs_model *seen, ztfs_error *er
         return -1;
     if (!seen)
         return fail_stale(target, "made by another writer", error);
-    memcpy(target->footer, seen->footer, sizeof target->footer);
+    memcpy(target->footer, zt_root_of(seen)->footer, sizeof target->footer);
     if (check_file(target, error) < 0)
         return -1;
     if (!target_is_file(target, seen->files[0].file))
         return fail_stale(target, "replaced", error);
-    buffer_put(&target->manifest, seen->manifest.data, seen->manifest.size);
+    buffer_put(&target->manifest, zt_root_of(seen)->manifest.data, zt_root_of(seen)->manifest.size);
     return target->manifest.failed ? fail_memory(error) : 0;
 }
 

@@ -1,7 +1,7 @@
 /* The storage that views are made of, over pieces that record what is asked of them. */
 #include "unit.h"
 
-#include "model/model.h"
+#include "model/builder.h"
 
 #define PIECES 5
 

@@ -1,7 +1,7 @@
 /* A storage over inputs of several models, which knows nothing of their files or checksums. */
 #include "unit.h"
 
-#include "model/model.h"
+#include "model/builder.h"
 
 #define SIZE 20000
 

@@ -1,5 +1,5 @@
 /* The model, the reader and the cache, on storages made by hand. */
-#include "model/model.h"
+#include "model/builder.h"
 #include "storage/cache.h"
 #include "unit.h"
 

@@ -1,7 +1,7 @@
 /* Strided and byte-swapped storages, against the obvious loops. */
 #include "unit.h"
 
-#include "model/model.h"
+#include "model/builder.h"
 #include "storage/gather.h"
 #include "storage/tile.h"
 

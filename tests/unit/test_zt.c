@@ -2,7 +2,7 @@
 #include "unit.h"
 
 #include "formats/zt/zt.h"
-#include "model/model.h"
+#include "model/builder.h"
 #include "model/profiles.h"
 
 #include <fcntl.h>

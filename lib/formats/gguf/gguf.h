@@ -14,8 +14,8 @@
 #pragma once
 
 #include "cursor.h"
+#include "model/builder.h"
 #include "model/ggml_types.h"
-#include "model/model.h"
 
 /* One file, read up to its table of tensors. */
 struct gguf_header {

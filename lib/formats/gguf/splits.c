@@ -1,7 +1,7 @@
 /* A GGUF model as a whole: one file, or the first split and those that its name leads to. */
+#include "formats/format.h"
 #include "gguf.h"
-#include "source/names.h"
-#include "source/source.h"
+#include "io/names.h"
 
 /* The keys of a later split describe that file, not the model. */
 static int read_later_header(struct gguf_header *header, ztfs_model *model, struct file *file,
@@ -74,7 +74,7 @@ static int read_later_splits(const struct gguf_header *first, ztfs_model *model,
 int gguf_parse(ztfs_model *model, struct file *file, ztfs_error *error)
 {
     struct gguf_header header;
-    if (gguf_read_header(&header, &model->attribute_entries, model, file, error) < 0 ||
+    if (gguf_read_header(&header, &model->builder->attribute_entries, model, file, error) < 0 ||
         gguf_read_tensors(&header, model, error) < 0)
         return -1;
     return header.split_count > 1 ? read_later_splits(&header, model, error) : 0;

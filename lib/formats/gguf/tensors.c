@@ -1,8 +1,8 @@
 /* The table of tensors. Their offsets count from its padded end, so it is read twice. */
 #include "encoding/cbor.h"
+#include "formats/extents.h"
 #include "gguf.h"
 #include "model/types.h"
-#include "source/extents.h"
 
 struct row {
     ztfs_bytes name;

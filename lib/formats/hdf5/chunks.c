@@ -427,6 +427,6 @@ ztfs_storage *storage_chunks(ztfs_model *model, struct file *file,
     if (lay_out_axes(chunks, dataset, error) != 0 ||
         (has_large_chunks(dataset) && stack_large_chunks(chunks, error) != 0))
         return NULL;
-    plan_blocks(chunks, cache_stats(model->cache).capacity);
+    plan_blocks(chunks, cache_stats(model->pool.cache).capacity);
     return &chunks->base;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "filters.h"
-#include "model/model.h"
+#include "model/builder.h"
 
 struct chunk {
     uint64_t cell;

@@ -10,7 +10,7 @@
 #include "chunks.h"
 #include "cursor.h"
 #include "encoding/cbor.h"
-#include "layers.h"
+#include "formats/format.h"
 #include "model/types.h"
 
 #include <sys/mman.h>

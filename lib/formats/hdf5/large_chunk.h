@@ -2,7 +2,7 @@
 #pragma once
 
 #include "filters.h"
-#include "model/model.h"
+#include "model/builder.h"
 
 /* Decoding a chunk whole takes twice its size in memory, outside the cache. */
 #ifndef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION

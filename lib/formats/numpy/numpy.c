@@ -1,7 +1,7 @@
 /* NumPy: an .npy file is one array (see header.c), and an .npz is a zip archive of such files. */
+#include "formats/format.h"
 #include "formats/zip/zip.h"
 #include "header.h"
-#include "layers.h"
 #include "model/types.h"
 
 /* Enough for the header of most arrays, so that little is inflated at mount. */

@@ -13,7 +13,7 @@
  * that hold the weights are walked where they lie.
  */
 #include "encoding/cbor.h"
-#include "layers.h"
+#include "formats/format.h"
 #include "onnx.pb-c.h"
 #include "tensor.h"
 #include "wire.h"

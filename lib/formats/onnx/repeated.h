@@ -1,7 +1,7 @@
 /* The storage of a repeated field of numbers. */
 #pragma once
 
-#include "model/model.h"
+#include "model/builder.h"
 #include "wire.h"
 
 struct repeated_field {

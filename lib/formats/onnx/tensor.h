@@ -1,7 +1,7 @@
 /* ONNX's tensors. Each message is bytes of the file that a cursor has skipped. */
 #pragma once
 
-#include "model/model.h"
+#include "model/builder.h"
 
 /* Adds or skips a TensorProto, under its own name unless `name` is given. */
 int onnx_add_tensor(ztfs_model *model, struct file *file, ztfs_bytes message,

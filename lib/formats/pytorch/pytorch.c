@@ -10,8 +10,8 @@
  * second kind within the pickle.
  */
 #include "checkpoint.h"
+#include "formats/format.h"
 #include "formats/zip/zip.h"
-#include "layers.h"
 
 #define PICKLE_PROTO 0x80
 

@@ -10,9 +10,9 @@
  */
 #include "encoding/cbor.h"
 #include "encoding/scanner.h"
-#include "layers.h"
+#include "formats/extents.h"
+#include "formats/format.h"
 #include "model/types.h"
-#include "source/extents.h"
 
 static const struct element_type {
     const char *name;

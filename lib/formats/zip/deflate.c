@@ -209,7 +209,7 @@ static ztfs_storage *large_stream_new(ztfs_model *model, ztfs_storage *stored, u
 ztfs_storage *storage_deflate(ztfs_model *model, ztfs_storage *stored, uint64_t size,
                               ztfs_error *error)
 {
-    uint64_t share = cache_stats(model->cache).capacity / SMALL_PER_CACHE;
+    uint64_t share = cache_stats(model->pool.cache).capacity / SMALL_PER_CACHE;
     if (size <= max_u64(BLOCK_BYTES, min_u64(SMALL_MAX_BYTES, share)))
         return small_stream_new(model, stored, size, error);
     return large_stream_new(model, stored, size, error);

@@ -1,7 +1,7 @@
 /* Raw deflate streams. Damage fails with EIO. */
 #pragma once
 
-#include "model/model.h"
+#include "model/builder.h"
 
 /* The `size` bytes that the raw storage `stored` inflates to. NULL after filling the error. */
 ztfs_storage *storage_deflate(ztfs_model *model, ztfs_storage *stored, uint64_t size,

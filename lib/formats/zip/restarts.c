@@ -45,15 +45,15 @@ static void destroy_table(ztfs_storage *storage)
 struct restart_table *restart_table_of(ztfs_model *model, ztfs_error *error)
 {
     static const struct storage_ops ops = {.destroy = destroy_table};
-    if (!model->restarts) {
-        struct restart_table *table = storage_new(model, sizeof *table, &ops, NULL, 0, error);
-        if (!table)
-            return NULL;
-        pthread_mutex_init(&table->lock, NULL);
-        table->spacing = 1;
-        model->restarts = table;
-    }
-    return model->restarts;
+    struct restart_table *table = model_state(model, &ops);
+    if (table)
+        return table;
+    table = storage_new(model, sizeof *table, &ops, NULL, 0, error);
+    if (!table)
+        return NULL;
+    pthread_mutex_init(&table->lock, NULL);
+    table->spacing = 1;
+    return model_keep_state(model, &ops, table, error) ? NULL : table;
 }
 
 static struct point *find_nearest(struct point *points, size_t count, const ztfs_storage *stream,

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "model/model.h"
+#include "model/builder.h"
 
 #define ZLIB_CONST
 #include <zlib.h>

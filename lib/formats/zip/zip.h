@@ -1,7 +1,7 @@
 /* Zip archives, the container of .npz and of PyTorch files. */
 #pragma once
 
-#include "model/model.h"
+#include "model/builder.h"
 
 struct zip_member {
     ztfs_bytes name;      /* in the file's mapping */

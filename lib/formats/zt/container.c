@@ -1,7 +1,6 @@
 /* Footers, generations and names. zt.h draws the layout. */
 #include "cursor.h"
 #include "manifest.h"
-#include "model/fields.h"
 
 #include <endian.h>
 
@@ -124,20 +123,6 @@ bool zt_generation_is_settled(const struct zt_generation *generation)
 
 /* ---- Names --------------------------------------------------------------------------------- */
 
-int zt_check_name(ztfs_bytes name, const char *what, ztfs_error *error)
-{
-    if (name.size == 0)
-        return fail(error, EINVAL, "%s is empty", what);
-    if (name.size > ZT_MAX_NAME)
-        return fail(error, EINVAL, "%s of %zu bytes is over the limit of %d: '%.*s...'", what,
-                    name.size, ZT_MAX_NAME, BYTES_ARG(name));
-    if (memchr(name.data, 0, name.size))
-        return fail(error, EINVAL, "%s holds a NUL, after '%.*s'", what, BYTES_ARG(name));
-    if (!utf8_valid(name))
-        return fail(error, EINVAL, "%s is not UTF-8: '%.*s'", what, BYTES_ARG(name));
-    return 0;
-}
-
 int zt_check_shard_name(ztfs_bytes name, ztfs_error *error)
 {
     bool valid = name.size > 0 && name.size <= ZT_MAX_SHARD_NAME && name.data[0] != '.';
@@ -151,21 +136,5 @@ int zt_check_shard_name(ztfs_bytes name, ztfs_error *error)
                     "bad shard name '%.*s': it must be 1 to %d letters, digits, '.', '_' or '-', "
                     "and not start with a dot",
                     BYTES_ARG(name), ZT_MAX_SHARD_NAME);
-    return 0;
-}
-
-int zt_check_attributes(ztfs_bytes map, ztfs_error *error)
-{
-    if (map.size == 0)
-        return 0;
-    if (field_map(map, "attributes", error))
-        return -1;
-    ztfs_bytes key, value, name;
-    for (struct cbor_items items = cbor_items(map); cbor_next_entry(&items, &key, &value);) {
-        if (!cbor_text(key, &name))
-            return fail(error, EINVAL, "an attribute's key is not text");
-        if (zt_check_name(name, "an attribute's key", error))
-            return -1;
-    }
     return 0;
 }

@@ -31,7 +31,7 @@ struct decoder {
 
 const char *zt_word(ztfs_model *model, ztfs_bytes text)
 {
-    static const char *const usual[] = {"data", LAYOUT_DENSE, ZT_SEEKABLE_ENCODING};
+    static const char *const usual[] = {"data", LAYOUT_DENSE, SEEKABLE_ENCODING};
     for (size_t i = 0; i < COUNT_OF(usual); i++)
         if (bytes_are(text, usual[i]))
             return usual[i];
@@ -55,7 +55,7 @@ static int name_from_key(ztfs_bytes *out, ztfs_bytes key, const char *what, ztfs
 {
     if (!cbor_text(key, out))
         return fail(error, EINVAL, "%s is not text", what);
-    return zt_check_name(*out, what, error);
+    return name_check(*out, what, error);
 }
 
 /* How many bytes from `at` on are digits, or lower-case letters up to `last`. */
@@ -268,8 +268,7 @@ static int decode_object(struct decoder *decoder, ztfs_bytes name, ztfs_bytes ma
     ztfs_object draft = {.shape = shape};
     if (field_shape(shape, &draft.rank, fields[SHAPE], error) ||
         field_text(&layout, fields[LAYOUT], "layout", error) ||
-        zt_check_attributes(fields[ATTRIBUTES], error) ||
-        decode_parts(decoder, fields[PARTS], error))
+        attributes_check(fields[ATTRIBUTES], error) || decode_parts(decoder, fields[PARTS], error))
         return -1;
     draft.name = model_text(decoder->arena, name);
     draft.layout = zt_word(decoder->arena, layout);
@@ -308,7 +307,7 @@ int zt_manifest_decode(struct zt_manifest *out, ztfs_model *arena, ztfs_bytes cb
     fields_gather(fields, cbor, keys, COUNT);
 
     out->attributes = fields[ATTRIBUTES];
-    if (zt_check_attributes(fields[ATTRIBUTES], error) ||
+    if (attributes_check(fields[ATTRIBUTES], error) ||
         (fields[SHARDS].size && decode_shards(out, fields[SHARDS], error)))
         return -1;
     struct decoder decoder = {.manifest = out, .arena = arena, .file_size = generation->end};

@@ -1,7 +1,7 @@
 /* A decoded .zt v2 manifest, and the steps by which this folder's files read a model. */
 #pragma once
 
-#include "model/model.h"
+#include "model/builder.h"
 #include "zt.h"
 
 /* More would exhaust a process's mappings, of which each shard takes up to two. */

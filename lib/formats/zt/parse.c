@@ -1,8 +1,16 @@
 /* From a .zt file to a model: the last generation's manifest, its shards, a storage for each part.
  */
 #include "compressed.h"
-#include "layers.h"
+#include "formats/format.h"
 #include "manifest.h"
+
+static const struct zt_root no_root;
+
+const struct zt_root *zt_root_of(const ztfs_model *model)
+{
+    const struct zt_root *root = model_state(model, &no_root);
+    return root ? root : &no_root;
+}
 
 int zt_load(struct zt_manifest *out, struct zt_generation *generation, ztfs_model *model,
             struct file *file, ztfs_error *error)
@@ -16,6 +24,9 @@ int zt_load(struct zt_manifest *out, struct zt_generation *generation, ztfs_mode
     /* If it ended just now, the file's new time is no sign of a rewrite. */
     bool was_appending = file_touched(file);
 
+    struct zt_root *root = model_alloc(model, 1, sizeof *root);
+    if (!root || model_keep_state(model, &no_root, root, error))
+        return fail_memory(error);
     const struct zt_footer *footer = &generation->footer;
     if (footer->manifest_length > 0) {
         ztfs_bytes copy = file_peek(file, footer->manifest_offset, footer->manifest_length);
@@ -25,9 +36,10 @@ int zt_load(struct zt_manifest *out, struct zt_generation *generation, ztfs_mode
         file_advise(file, footer->manifest_offset, copy.size, ZTFS_EVICT_MAP);
         if (zt_manifest_decode(out, model, copy, generation, error))
             return -1;
-        model->manifest = copy;
+        root->manifest = copy;
+        model->appendable = true;
     }
-    memcpy(model->footer, generation->footer_bytes, sizeof model->footer);
+    memcpy(root->footer, generation->footer_bytes, sizeof root->footer);
     file_allow_appends(file, generation->used,
                        !was_appending && zt_generation_is_settled(generation));
     return 0;
@@ -69,7 +81,7 @@ static int add_entry(struct loader *loader, const struct zt_entry *entry,
 {
     const ztfs_object *object = entry->object;
     for (size_t i = 0; i < object->part_count; i++)
-        if (blobs[i].encoding && !same_text(blobs[i].encoding, ZT_SEEKABLE_ENCODING))
+        if (blobs[i].encoding && !same_text(blobs[i].encoding, SEEKABLE_ENCODING))
             return model_skip(loader->model, bytes_of(object->name), error,
                               "unknown encoding '%.200s'", blobs[i].encoding);
     for (size_t i = 0; i < object->part_count; i++)
@@ -80,6 +92,7 @@ static int add_entry(struct loader *loader, const struct zt_entry *entry,
 
 int zt_parse(ztfs_model *model, struct file *file, ztfs_error *error)
 {
+    model->skips_only_tensors = true;
     if (zt_is_v1(file))
         return zt_parse_v1(model, file, error);
     AUTO_MANIFEST struct zt_manifest manifest = {0};

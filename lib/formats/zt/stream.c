@@ -4,7 +4,7 @@
  * is nearest behind it. Each also keeps its latest blocks, for reads that arrive a little mixed.
  */
 #include "compressed.h"
-#include "model/model.h"
+#include "model/builder.h"
 #include "storage/cache.h"
 
 #include <pthread.h>
@@ -237,7 +237,7 @@ static int cache_blocks_before(ztfs_storage *storage, uint64_t index, ztfs_error
     const struct decoder *decoder = nearest(storage, index);
     uint64_t from = decoder ? decoder->next_block : 0;
     pthread_mutex_unlock(&lock);
-    uint64_t room = cache_stats(storage->model->cache).capacity / 4 * 3 / BLOCK;
+    uint64_t room = cache_stats(storage->model->pool.cache).capacity / 4 * 3 / BLOCK;
 
     int result = 0;
     under_way = true;

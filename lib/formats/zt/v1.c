@@ -154,7 +154,7 @@ static int read_components(struct v1 *v1, ztfs_bytes map, ztfs_error *error)
     ztfs_bytes key, value, role;
     for (struct cbor_items items = cbor_items(map); cbor_next_entry(&items, &key, &value);) {
         if (field_text(&role, key, "a component's name", error) ||
-            zt_check_name(role, "a component's name", error))
+            name_check(role, "a component's name", error))
             return -1;
         if (!array_grow(&v1->components, &v1->capacity, v1->count, sizeof *v1->components))
             return fail_memory(error);

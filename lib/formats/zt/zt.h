@@ -11,6 +11,7 @@
  */
 #pragma once
 
+#include "model/rules.h"
 #include "storage/storage.h"
 
 #define ZT_MAGIC "\x89ZT2\r\n\x1a\n"
@@ -20,12 +21,8 @@
 #define ZT_VERSION 2
 #define ZT_ALIGNMENT 4096            /* of every blob, and the least offset of one */
 #define ZT_CANONICAL_ALIGNMENT 65536 /* the same in canonical form */
-#define ZT_MAX_NAME 1024             /* bytes of an object's name, a role or an attribute's key */
+#define ZT_MAX_NAME MAX_NAME_BYTES   /* bytes of an object's name, a role or an attribute's key */
 #define ZT_MAX_SHARD_NAME 64
-
-/* How many levels below the manifest's root each map of attributes sits, for cbor_validate(). */
-#define ZT_FILE_ATTRIBUTES_DEPTH 1
-#define ZT_OBJECT_ATTRIBUTES_DEPTH 3
 
 /*
  * Seekable zstd: independent frames with checksums, all but the last of one decoded size, and then
@@ -34,7 +31,6 @@
  *   for each frame: u32 stored size, u32 decoded size, and u32 checksum if the descriptor says so
  *   u32 number of frames, u8 descriptor, u32 TABLE_MAGIC
  */
-#define ZT_SEEKABLE_ENCODING "zt.zstd-seekable/1"
 #define ZT_SEEKABLE_MAX_FRAME (16 * MIB) /* decoded */
 #define ZT_SEEKABLE_SKIPPABLE_MAGIC UINT32_C(0x184D2A5E)
 #define ZT_SEEKABLE_TABLE_MAGIC UINT32_C(0x8F92EAB1)
@@ -75,14 +71,17 @@ void zt_generation_free(struct zt_generation *generation);
 
 #define AUTO_GENERATION __attribute__((cleanup(zt_generation_free)))
 
+/* The generation that a parsed model shows. All zero unless that is a .zt v2 file. */
+struct zt_root {
+    ztfs_bytes manifest; /* validated; empty in a data shard */
+    uint8_t footer[ZT_FOOTER_SIZE];
+};
+
+const struct zt_root *zt_root_of(const ztfs_model *model);
+
 /* ---- Names --------------------------------------------------------------------------------- */
 
-/* 1 to 1024 bytes of UTF-8 without NUL. `what` starts the message, as in "an object's name". */
-int zt_check_name(ztfs_bytes name, const char *what, ztfs_error *error);
 int zt_check_shard_name(ztfs_bytes name, ztfs_error *error);
-
-/* Whether a valid CBOR value is a map whose keys obey the name rule. An absent value passes. */
-int zt_check_attributes(ztfs_bytes map, ztfs_error *error);
 
 /* ---- Storage ------------------------------------------------------------------------------- */
 

@@ -1,6 +1,6 @@
 /* What people find under a model's name when a download or a clone went wrong. */
 #include "encoding/scanner.h"
-#include "source.h"
+#include "format.h"
 
 #include <ctype.h>
 #include <strings.h>
