@@ -11,6 +11,7 @@ HDF5_VERSION = $(shell echo H5_VERSION | $(CC) $(HDF5_CFLAGS) -include H5pubconf
 LISTER := $(BUILD)/ztfs-hdf5
 LISTER_OBJECTS := $(call objects,$(wildcard lib/formats/hdf5/lister/*.c))
 LISTER_SHARED := $(call objects,$(addprefix lib/,base/util.c base/error.c base/buffer.c base/table.c base/half.c \
+	base/system.c \
 	encoding/cbor_encode.c encoding/cbor_walk.c model/types.c))
 LISTER_FLAGS = $(HDF5_CFLAGS) $(call package_cflags,libseccomp)
 LISTER_LIBS = $(call package_libs,libseccomp libutf8proc) -lm

@@ -1,7 +1,5 @@
 #include "table.h"
 
-#include <sys/auxv.h>
-
 #define SHORT_LIST 4 /* so few entries need no buckets */
 
 /* ---- SipHash-1-3. Faster hashes have collisions that hold for every seed. ------------------ */
@@ -33,9 +31,8 @@ static inline void sip_absorb(uint64_t v[4], uint64_t word)
 
 static uint64_t hash_of(struct table_key key)
 {
-    /* The kernel gives each program these bytes, so a confined one needs no system call. */
     uint64_t secret[2];
-    memcpy(secret, (const void *)getauxval(AT_RANDOM), sizeof secret); /* NOLINT(*-int-to-ptr) */
+    memcpy(secret, process_secret(), PROCESS_SECRET_SIZE);
     uint64_t v[4] = {secret[0] ^ 0x736f6d6570736575, secret[1] ^ 0x646f72616e646f6d,
                      secret[0] ^ 0x6c7967656e657261, secret[1] ^ 0x7465646279746573};
     sip_absorb(v, key.number);

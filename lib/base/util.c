@@ -1,6 +1,5 @@
 #include "util.h"
 
-#include <sched.h>
 #include <signal.h>
 #include <utf8proc.h>
 
@@ -69,12 +68,6 @@ int pwrite_all(int fd, const void *bytes, size_t length, uint64_t offset)
         if (!transferred(&done, pwrite(fd, start + done, length - done, offset + done)))
             return -1;
     return 0;
-}
-
-size_t processor_count(void)
-{
-    cpu_set_t allowed;
-    return sched_getaffinity(0, sizeof allowed, &allowed) ? 1 : (size_t)CPU_COUNT(&allowed);
 }
 
 bool thread_start(pthread_t *thread, void *(*run)(void *), void *argument)

@@ -1,6 +1,7 @@
 /* Small helpers that all of ztfs uses: failing, checked arithmetic, cleanup, text. */
 #pragma once
 
+#include "system.h"
 #include "ztfs.h"
 
 #include <errno.h>
@@ -125,9 +126,6 @@ bool array_grow(void *array, size_t *capacity, size_t count, size_t element_size
 /* Loops over short transfers and EINTR. -1 sets errno, to EIO at an early end of file. */
 int pread_all(int fd, void *out, size_t length, uint64_t offset);
 int pwrite_all(int fd, const void *bytes, size_t length, uint64_t offset);
-
-/* The processors that this process may run on. */
-size_t processor_count(void);
 
 /* Starts a thread that leaves signals to the program's own threads. */
 bool thread_start(pthread_t *thread, void *(*run)(void *), void *argument);

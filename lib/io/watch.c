@@ -2,8 +2,6 @@
 
 #include "digest.h"
 
-#include <fcntl.h>
-
 #define SEAL_SAMPLE 4096 /* bytes from each end that tell an append from a rewrite */
 
 static uint64_t modified_at(const struct stat *status)
@@ -49,12 +47,6 @@ bool watch_touched(const struct watch *watch)
     return fstat(watch->fd, &now) || modified_at(&now) != watch->first_time;
 }
 
-static bool has_writer(const struct watch *watch)
-{
-    struct flock probe = {.l_type = F_RDLCK, .l_whence = SEEK_SET};
-    return fcntl(watch->fd, F_OFD_GETLK, &probe) == 0 && probe.l_type != F_UNLCK;
-}
-
 static bool as_last_seen(const struct watch *watch, const struct stat *now)
 {
     return (uint64_t)now->st_size == watch->seen_size && modified_at(now) == watch->seen_time;
@@ -65,7 +57,7 @@ static const char *judge_change(struct watch *watch)
 {
     static const char rewritten[] = "was changed in place while open";
     /* Asked before the size, so that a writer who finishes in between is seen by one of them. */
-    bool appending = watch->appendable && has_writer(watch);
+    bool appending = watch->appendable && is_write_locked(watch->fd);
     struct stat now;
     if (fstat(watch->fd, &now))
         return "can no longer be reached";
@@ -84,7 +76,8 @@ static const char *judge_change(struct watch *watch)
         watch->seen_time = modified_at(&now);
     }
     /* Reserving space for an append changes the time before the size. */
-    return grown || appending || (watch->appendable && has_writer(watch)) ? NULL : rewritten;
+    return grown || appending || (watch->appendable && is_write_locked(watch->fd)) ? NULL
+                                                                                   : rewritten;
 }
 
 const char *watch_damage(struct watch *watch)

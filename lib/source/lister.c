@@ -11,7 +11,6 @@
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
-#include <sys/auxv.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -20,18 +19,6 @@
 
 /* The lister limits its own processor time. The deadline allows for a slow disk or busy machine. */
 #define SECONDS_PER_PROCESSOR_SECOND 6
-
-/* Without /proc, the name given to exec will do, unless it depends on the working directory. */
-static bool find_own_executable(char path[PATH_MAX])
-{
-    ssize_t length = readlink("/proc/self/exe", path, PATH_MAX - 1);
-    if (length > 0) {
-        path[length] = '\0';
-        return path[0] == '/';
-    }
-    const char *name = (const char *)getauxval(AT_EXECFN); /* NOLINT(performance-no-int-to-ptr) */
-    return name && name[0] == '/' && realpath(name, path);
-}
 
 /* An executable may lie in a directory such as /tmp, where a stranger could plant the lister. */
 static bool is_trusted(const char *program, uid_t executable_owner)
@@ -46,7 +33,7 @@ static int find_program(char program[PATH_MAX], ztfs_error *error)
     static const char *const places[] = {"", "../libexec/ztfs/"};
     char own[PATH_MAX];
     struct stat status;
-    if (find_own_executable(own)) {
+    if (own_executable(own)) {
         uid_t owner = stat(own, &status) == 0 ? status.st_uid : 0;
         *strrchr(own, '/') = '\0';
         for (size_t i = 0; i < COUNT_OF(places); i++)

@@ -28,7 +28,7 @@ __attribute__((target("avx2"))) static size_t swap_avx2(uint8_t *out, const uint
 }
 #endif
 
-/* Reverses the units within eight bytes, whatever the byte order of this machine. */
+/* Reverses the units within eight bytes. */
 static uint64_t swap_word(uint64_t word, size_t width)
 {
     const uint64_t even_bytes = 0x00ff00ff00ff00ff;

@@ -129,9 +129,14 @@ START_TEST(a_zip_directory_stops_just_past_ten_million_members)
     buffer_put_le(&content, count * sizeof entry, 4);
     buffer_put_le(&content, 0, 6); /* the directory's offset, and no comment */
 
-    struct file file = {.fd = -1, .bytes = buffer_bytes(&content)};
+    AUTO_CLOSE int fd = memory_file("zip");
+    ck_assert_int_eq(pwrite_all(fd, content.data, content.size, 0), 0);
+    buffer_free(&content);
+    struct file *file;
+    assert_ok(file_open_fd(&file, fd, "m.zip", &error));
     AUTO_ZIP struct zip zip = {0};
-    assert_fails(zip_open(&zip, &file, &error), "more zip members than the limit of 10000000");
+    assert_fails(zip_open(&zip, file, &error), "more zip members than the limit of 10000000");
+    file_close(file);
 }
 
 #endif

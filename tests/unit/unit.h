@@ -3,7 +3,11 @@
 
 #include "util.h"
 
+/* Check has a `fail` of its own, which the library's headers must not get. */
+#pragma push_macro("fail")
+#undef fail
 #include <check.h>
+#pragma pop_macro("fail")
 
 void add_tests(TCase *tests);
 

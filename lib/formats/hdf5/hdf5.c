@@ -13,8 +13,6 @@
 #include "formats/format.h"
 #include "model/types.h"
 
-#include <sys/mman.h>
-
 /* How deep attributes will sit in a .zt manifest: below its root, "objects" and the object. */
 #define ATTRIBUTES_DEPTH 3
 
@@ -283,7 +281,7 @@ static int fetch_listing(ztfs_buffer *out, const ztfs_options *options, const st
     if (source < 0)
         return -1;
     struct stat status;
-    AUTO_CLOSE int fd = memfd_create("ztfs-listing", MFD_CLOEXEC);
+    AUTO_CLOSE int fd = memory_file("ztfs-listing");
     if (fd < 0)
         return fail_errno(error, "cannot make a file for the HDF5 listing");
     if ((options->run_lister ? options->run_lister(options->lister_context, source, fd, error)
