@@ -245,6 +245,7 @@ START_TEST(without_scratch_space_an_encoded_input_is_passed_over_once_for_each_b
     ck_assert_uint_le(ztfs_model_cache_stats(input.model).used, size / 2);
 
     open_view(&input, &view, &reordered);
+    assert_ok(model_finish(input.model, &error));
     ck_assert_uint_eq(input.model->info.note_count, 1);
     ck_assert_ptr_nonnull(strstr(input.model->info.notes[0], "-o cache="));
 
