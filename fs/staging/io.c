@@ -27,9 +27,3 @@ char *text_of(const char *format, ...)
     va_end(arguments);
     return length < 0 ? NULL : text;
 }
-
-bool text_ends_with(const char *text, const char *suffix)
-{
-    size_t length = strlen(text), tail = strlen(suffix);
-    return length >= tail && strcmp(text + length - tail, suffix) == 0;
-}

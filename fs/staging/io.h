@@ -12,5 +12,3 @@ ssize_t read_at(int fd, void *out, size_t length, uint64_t offset);
 
 /* Formats into memory from malloc, or gives NULL. */
 char *text_of(const char *format, ...) ZTFS_PRINTF(1, 2);
-
-bool text_ends_with(const char *text, const char *suffix);

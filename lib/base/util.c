@@ -1,6 +1,8 @@
 #include "util.h"
 
 #include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <utf8proc.h>
 
 size_t utf8_next(ztfs_bytes text, int32_t *code_point)
@@ -23,6 +25,16 @@ bool utf8_valid(ztfs_bytes text)
             return false;
     }
     return true;
+}
+
+char *text_format(const char *format, ...)
+{
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return length < 0 ? NULL : text;
 }
 
 bool array_grow(void *array, size_t *capacity, size_t count, size_t element_size)

@@ -112,6 +112,15 @@ static inline bool same_text(const char *a, const char *b)
     return a && b ? strcmp(a, b) == 0 : a == b;
 }
 
+static inline bool text_ends_with(const char *text, const char *ending)
+{
+    size_t length = strlen(text), tail = strlen(ending);
+    return length >= tail && strcmp(text + length - tail, ending) == 0;
+}
+
+/* Formats into memory from malloc, or gives NULL. */
+char *text_format(const char *format, ...) ZTFS_PRINTF(1, 2);
+
 /* For "%.*s": at most 200 bytes of a name, so that the cause after it still fits the message. */
 #define BYTES_ARG(bytes) (int)min_u64((bytes).size, 200), (const char *)(bytes).data
 
