@@ -27,7 +27,7 @@ _ztfs_option() {
     local earlier=${1%"${1##*,}"}
     local options=(ro create direct_io strict constants nooverlay allow_other auto_unmount
         'prefix=' 'cache=' 'overlay=' 'formats=' 'prefetch=' 'uid=' 'gid=' 'umask='
-        'view='{source,safetensors,npy} 'dequant='{f32,f16,bf16} 'verify='{read,open,off}
+        'view='{source,safetensors,gguf,npy} 'dequant='{f32,f16,bf16} 'verify='{read,open,off}
         'evict='{map,all,none})
     _ztfs_offer "$1" "${options[@]/#/$earlier}"
     COMPREPLY=("${COMPREPLY[@]//\\/}")

@@ -133,6 +133,7 @@ typedef enum ztfs_view {
     ZTFS_VIEW_SOURCE,
     ZTFS_VIEW_SAFETENSORS,
     ZTFS_VIEW_NPY,
+    ZTFS_VIEW_GGUF,
 } ztfs_view;
 
 /* One stage of a computed model, spelled as in `-o NAME=VALUE`: {"lora", "adapter:0.5"}. */
@@ -148,7 +149,7 @@ typedef struct ztfs_options {
     ztfs_verify_mode verify;
     ztfs_dequant dequant;
     ztfs_view view;
-    bool strict;         /* refuse a source whose bytes need reinterpreting */
+    bool strict;         /* refuse to reinterpret bytes, or to skip a tensor in a view */
     bool constants;      /* also show what ONNX and PyTorch do not count as weights */
     bool no_overlay;     /* ignore the overlay; with this, only an in-place append can commit */
     const char *overlay; /* the overlay's path, instead of ENTRY.overlay.zt */
@@ -198,6 +199,9 @@ ZTFS_API int ztfs_reopen(ztfs_model **out, ztfs_model *model, ztfs_error *error)
  */
 ZTFS_API int ztfs_excerpt(ztfs_model **out, const ztfs_model *model, const ztfs_object *object,
                           ztfs_error *error);
+
+/* The tensors beneath a view, which take its commits, or else `model`. Lasts as long as that. */
+ZTFS_API ztfs_model *ztfs_tensors(ztfs_model *model);
 
 /* Counts one more owner, who must call ztfs_close(). Closing NULL does nothing. */
 ZTFS_API ztfs_model *ztfs_retain(ztfs_model *model);
@@ -295,6 +299,12 @@ ZTFS_API ztfs_location ztfs_locate(const ztfs_part *part);
 /* Whether two generations hold one object unchanged: the same description and stored bytes. */
 ZTFS_API bool ztfs_object_unchanged(const ztfs_object *before, const ztfs_object *after);
 
+/* Tells of each tensor that changed between two generations while one that it is tied to did not.
+ */
+ZTFS_API int ztfs_broken_ties(const ztfs_model *before, const ztfs_model *after,
+                              void (*tell)(void *context, const char *changed, const char *other),
+                              void *context, ztfs_error *error);
+
 /* ---- Descriptions -------------------------------------------------------------------------- */
 
 /* An object's sidecar: one deterministic CBOR map, which says nothing of storage. */
@@ -328,6 +338,9 @@ ZTFS_API void ztfs_sidecar_free(ztfs_sidecar *sidecar);
 
 /* Turns a CBOR or JSON map into deterministic CBOR that is fit to be attributes. */
 ZTFS_API int ztfs_attributes_parse(ztfs_buffer *out, ztfs_bytes text, ztfs_error *error);
+
+/* Whether the source's format could hold these changes of attributes. EINVAL names a key if not. */
+ZTFS_API int ztfs_attributes_fit(ztfs_model *model, ztfs_bytes map, ztfs_error *error);
 
 /* Renders CBOR as indented JSON with a NUL after it. `array_limit`, unless 0, shortens arrays. */
 ZTFS_API int ztfs_cbor_to_json(ztfs_buffer *out, ztfs_bytes cbor, size_t array_limit,

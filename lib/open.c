@@ -83,14 +83,14 @@ static void inherit_verdicts(const ztfs_model *model, const ztfs_model *earlier)
 int ztfs_reopen(ztfs_model **out, ztfs_model *model, ztfs_error *error)
 {
     ztfs_model *base = model_base(model);
-    const ztfs_info *info = &model->info;
+    const ztfs_info *info = &ztfs_tensors(model)->info;
     bool base_may_have_grown =
         base->appendable && !base->lone && (!info->target || same_text(info->target, info->entry));
     if (base_may_have_grown
             ? open_with_cache(out, info->entry, &base->options, base->pool.cache, error)
             : stack_layers(out, ztfs_retain(base), error))
         return -1;
-    inherit_verdicts(*out, model);
+    inherit_verdicts(ztfs_tensors(*out), ztfs_tensors(model));
     return 0;
 }
 

@@ -11,12 +11,12 @@
 
 static const char help[] =
     "Other options of -o, for every command that reads a SOURCE:\n"
-    "  view=VIEW             show the model as source, safetensors or npy files\n"
+    "  view=VIEW             show the model as source, safetensors, gguf or npy files\n"
     "  verify=WHEN           check digests on read (default), on open, or off\n"
     "  cache=SIZE            memory for decoded blocks (256M)\n"
     "  overlay=PATH          keep changes in this .zt; nooverlay ignores the overlay\n"
     "  formats=A:B           allow only these parsers\n"
-    "  strict                refuse bytes that need reinterpreting\n"
+    "  strict                refuse to reinterpret bytes, or to skip a tensor in a view\n"
     "  constants             also show ONNX Constant nodes and TorchScript constants\n"
     "and for mounts:\n"
     "  ro                    refuse writes to staging/ too\n"
@@ -74,7 +74,7 @@ static const char *const without_effect[] = {"defaults",
 /* Each in the order of its enum. */
 static const char *const evict_modes[] = {"map", "all", "none", NULL};
 static const char *const verify_modes[] = {"read", "open", "off", NULL};
-static const char *const views[] = {"tensors", "source", "safetensors", "npy", NULL};
+static const char *const views[] = {"tensors", "source", "safetensors", "npy", "gguf", NULL};
 
 enum kind { SET, CLEAR, TEXT, SIZE, CHOICE, ID, MASK };
 

@@ -87,11 +87,10 @@ def test_shards_keep_the_paths_that_the_index_gives():
      "'a': it has another layout"),
     ({"a": bytes(28), "a.meta": {"dtype": "f32", "shape": [7], "attributes": {"x": 1}}},
      "'a': it has other attributes"),
-    ({".meta": {"k": "changed"}}, "attribute 'k'"),
     ({".meta": {"added": 1}}, "attribute 'added'"),
 ])
 def test_a_change_that_cannot_be_spliced_is_refused_by_name(files, words):
-    source = WRITERS["gguf"](".", weights())
+    source = write_hdf5("m", weights())
     stage(source, files)
     message = refusal(source, "view=source")
     assert words in message and "ztfs convert" in message
@@ -152,9 +151,11 @@ def test_a_zt_shows_its_appends_and_refuses_an_overlay_under_its_digests():
     assert "checksum" in refusal("m.zt", "view=source,overlay=patch.zt")
 
 
-@pytest.mark.parametrize("option", ["dequant=f32", "prefix=a"])
-def test_options_that_would_change_the_files_are_refused(option):
-    assert option.split("=")[0] in refusal(WRITERS["gguf"](".", weights()), f"view=source,{option}")
+@pytest.mark.parametrize("option, words", [("drop=a", "'a': it is left out"),
+                                           ("drop=text", "'text': it is left out"),
+                                           ("prefix=no", "'ne': it is new")])
+def test_steps_that_would_change_the_header_are_refused(option, words):
+    assert words in refusal(write_hdf5("m", weights()), f"view=source,{option}")
 
 
 PASSED = ["config.json", "tokenizer.model", "training_args.bin", ".gitattributes", "100%.meta",

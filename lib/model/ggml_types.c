@@ -51,3 +51,8 @@ const struct ggml_type *ggml_type_by_layout(const char *layout)
             return &types[id];
     return NULL;
 }
+
+uint32_t ggml_type_id(const struct ggml_type *type)
+{
+    return type - types;
+}

@@ -15,3 +15,5 @@ struct ggml_type {
 const struct ggml_type *ggml_type_by_id(uint32_t id);
 const struct ggml_type *ggml_type_by_name(ztfs_bytes name);
 const struct ggml_type *ggml_type_by_layout(const char *layout);
+
+uint32_t ggml_type_id(const struct ggml_type *type);

@@ -18,6 +18,12 @@ struct source_file {
     ztfs_storage *whole; /* with the digest that a .zt shard table gives, or NULL */
 };
 
+/* A key of config.json and its new value. Without one the key goes, as does a file so named. */
+struct config_change {
+    const char *name;
+    const char *json;
+};
+
 struct ztfs_model {
     struct pool pool; /* first; see pool_of() */
     ztfs_info info;   /* its counts are always current; objects are sorted by model_finish() */
@@ -30,6 +36,10 @@ struct ztfs_model {
     bool appendable;         /* commits may be appended to its entry */
     bool skips_only_tensors; /* so what it skips is unchecked, and no mere clutter */
     bool indexed;            /* its entry is a shard index */
+    bool is_view;            /* its objects are files, and its parent has the tensors */
+
+    /* What this layer makes untrue in the model's folder, up to an entry with no name; or NULL. */
+    const struct config_change *config_changes;
 
     /*
      * Asks a parser for exactly the tensors and files that release 0.1.0 gave, which version 1 of
@@ -56,3 +66,13 @@ void *model_state(const ztfs_model *model, const void *kind);
 
 /* The parsed model at the bottom of the layers. */
 ztfs_model *model_base(const ztfs_model *model);
+
+/* ---- Asking about an object ---------------------------------------------------------------- */
+
+bool is_dense(const ztfs_object *object);
+bool holds_blocks(const ztfs_object *object);
+uint64_t elements_of(const ztfs_object *object);
+ztfs_bytes shape_bytes(const ztfs_object *object); /* to compare or hash */
+
+/* A dense part's logical type, or else its dtype. */
+const char *element_type(const ztfs_part *part);

@@ -1,6 +1,7 @@
 /* A model's objects as a sorted set: settling it, searching it, and comparing its members. */
 #include "builder.h"
 #include "encoding/cbor.h"
+#include "types.h"
 
 struct ranked {
     const ztfs_object *object;
@@ -106,6 +107,32 @@ const ztfs_object *ztfs_find(const ztfs_model *model, const char *name)
     return found ? *found : NULL;
 }
 
+bool is_dense(const ztfs_object *object)
+{
+    return strcmp(object->layout, "dense") == 0 && object->part_count == 1;
+}
+
+bool holds_blocks(const ztfs_object *object)
+{
+    return bytes_start_with(bytes_of(object->layout), "gguf.");
+}
+
+uint64_t elements_of(const ztfs_object *object)
+{
+    uint64_t elements = 0;
+    return shape_elements(&elements, object->shape, object->rank) ? elements : 0;
+}
+
+ztfs_bytes shape_bytes(const ztfs_object *object)
+{
+    return (ztfs_bytes){(const uint8_t *)object->shape, object->rank * sizeof *object->shape};
+}
+
+const char *element_type(const ztfs_part *part)
+{
+    return part->type ? part->type : ztfs_dtype_name(part->dtype);
+}
+
 const ztfs_part *ztfs_object_part(const ztfs_object *object, const char *role)
 {
     for (size_t i = 0; i < object->part_count; i++)
@@ -118,11 +145,6 @@ static bool same_part(const ztfs_part *a, const ztfs_part *b)
 {
     return same_text(a->role, b->role) && a->dtype == b->dtype && same_text(a->type, b->type) &&
            storage_same(a->storage, b->storage);
-}
-
-static ztfs_bytes shape_bytes(const ztfs_object *object)
-{
-    return (ztfs_bytes){(const uint8_t *)object->shape, object->rank * sizeof *object->shape};
 }
 
 bool ztfs_object_unchanged(const ztfs_object *before, const ztfs_object *after)

@@ -1,6 +1,6 @@
 /* An object's elements as real numbers. */
 #include "codec.h"
-#include "views/view.h"
+#include "model/model.h"
 
 #include "model/types.h"
 

@@ -1,4 +1,5 @@
 /* The table of formats. Every build recognizes all of them, to refuse by name what it lacks. */
+#include "formats/layout.h"
 #include "io/names.h"
 #include "source.h"
 
@@ -18,7 +19,9 @@ static const struct format formats[] = {
         .extensions = "safetensors:safetensor:sft",
         .matches = is_safetensors,
         .indexed = true,
+        .view = ZTFS_VIEW_SAFETENSORS,
 #ifdef ZTFS_WITH_SAFETENSORS
+        .layout = &safetensors_layout,
         .parse = safetensors_parse,
 #endif
     },
@@ -27,7 +30,9 @@ static const struct format formats[] = {
         .aliases = "",
         .extensions = "gguf",
         .matches = is_gguf,
+        .view = ZTFS_VIEW_GGUF,
 #ifdef ZTFS_WITH_GGUF
+        .layout = &gguf_layout,
         .parse = gguf_parse,
         .find_first = gguf_find_first_split,
 #endif
@@ -105,7 +110,15 @@ const struct format *format_by_extension(const char *path)
     return NULL;
 }
 
-static const struct format *format_by_name(ztfs_bytes name)
+const struct format *format_by_view(ztfs_view view)
+{
+    for (size_t i = 0; view != ZTFS_VIEW_TENSORS && i < COUNT_OF(formats); i++)
+        if (formats[i].view == view)
+            return &formats[i];
+    return NULL;
+}
+
+const struct format *format_by_name(ztfs_bytes name)
 {
     for (size_t i = 0; i < COUNT_OF(formats); i++)
         if (list_has(formats[i].name, name) || list_has(formats[i].aliases, name))

@@ -31,6 +31,8 @@ struct format {
     bool indexed;         /* its files may be the shards of a JSON index */
     format_parser *parse; /* NULL if this build leaves the format out */
     first_file_finder *find_first;
+    ztfs_view view; /* the one that shows any model in this format, if there is one */
+    const struct file_layout *layout; /* for that; NULL if this build leaves the format out */
 };
 
 /* ---- formats.c ----------------------------------------------------------------------------- */
@@ -38,6 +40,8 @@ struct format {
 /* Each is NULL if there is none. */
 const struct format *format_by_content(const struct file *file);
 const struct format *format_by_extension(const char *path);
+const struct format *format_by_name(ztfs_bytes name);
+const struct format *format_by_view(ztfs_view view);
 
 /* Fails if the `formats` option holds a name that is no format's. */
 int formats_check(const char *allowed, ztfs_error *error);

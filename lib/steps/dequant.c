@@ -1,6 +1,6 @@
 /* dequant=TYPE: GGUF blocks as dense floats. */
+#include "model/model.h"
 #include "numeric/codec.h"
-#include "views/view.h"
 
 #include "model/types.h"
 #include "step.h"

@@ -2,8 +2,6 @@
 #include "step.h"
 
 #include <fnmatch.h>
-#include <stdarg.h>
-#include <stdio.h>
 
 struct renaming {
     const ztfs_object *object;
@@ -79,19 +77,4 @@ int step_map_names(ztfs_model *model, name_mapper *map, void *context, ztfs_erro
             return -1;
     }
     return map_skipped(model, map, context, error);
-}
-
-int tally_note(const struct tally *tally, ztfs_model *model, ztfs_error *error, const char *what,
-               ...)
-{
-    if (tally->count == 0)
-        return 0;
-    char text[1024], others[48] = "";
-    va_list arguments;
-    va_start(arguments, what);
-    vsnprintf(text, sizeof text, what, arguments);
-    va_end(arguments);
-    if (tally->count > 1)
-        snprintf(others, sizeof others, " and %zu more", tally->count - 1);
-    return model_note(model, error, "%s: '%.200s'%s", text, tally->first, others);
 }

@@ -38,8 +38,9 @@ struct walk {
     const char **taken; /* sorted: the view's files, and the source's that it stands for */
     size_t taken_count;
     dev_t device;
-    size_t entries, weights_left_out;
-    const char *first_left_out;
+    size_t entries;
+    bool to_share;
+    struct tally weights, outdated;
 };
 
 static bool matches(const char *name, const char *const *patterns)
@@ -80,7 +81,8 @@ static int list_taken(struct walk *walk, ztfs_error *error)
     for (size_t i = 0; i < view->object_count; i++)
         walk->taken[walk->taken_count++] = view->objects[i]->name;
     for (size_t i = 0; i < base->file_count; i++)
-        walk->taken[walk->taken_count++] = path_in_folder(base, base->files[i].file);
+        if (!(walk->taken[walk->taken_count++] = view_path_of(walk->view, base->files[i].file)))
+            return fail_memory(error);
     qsort(walk->taken, walk->taken_count, sizeof(char *), compare_names);
     return 0;
 }
@@ -115,7 +117,10 @@ static int pass_file(struct walk *walk, const char *path, const char *full_path,
     if (model_add_file(walk->view, file, error))
         return -1;
     ztfs_storage *content = storage_raw(walk->view, file, 0, file->size, error);
-    return content ? view_add_file(walk->view, path, &content, 1, error) : -1;
+    if (!content ||
+        (strcmp(path, CONFIG_NAME) == 0 && view_revise_config(&content, walk->view, error)))
+        return -1;
+    return view_add_file(walk->view, path, &content, 1, error);
 }
 
 /* Asks no filesystem for fresh attributes, since the mount itself may lie in the folder. */
@@ -129,6 +134,31 @@ static dev_t device_of(const struct statx *status)
     return makedev(status->stx_dev_major, status->stx_dev_minor);
 }
 
+/* In a Hugging Face cache, NAME/snapshots/REVISION/ holds links into NAME/blobs/. */
+static bool is_own_blob(const char *root, const char *real)
+{
+    const char *snapshots = NULL;
+    for (const char *at = root; (at = strstr(at, "/snapshots/")); at++)
+        snapshots = at;
+    size_t cache = snapshots ? snapshots - root : 0;
+    return snapshots && strncmp(real, root, cache) == 0 &&
+           fnmatch("/blobs/[!.]*", real + cache, FNM_PATHNAME) == 0;
+}
+
+/* People upload exports, and a stranger's link could make that the upload of their secrets. */
+static const char *why_private(const char *root, const char *path, const char *full_path)
+{
+    if (*basename(path) == '.')
+        return "its name starts with a dot";
+    AUTO_FREE char *real = realpath(full_path, NULL);
+    if (!real)
+        return "it is a link that leads nowhere";
+    size_t length = root[1] ? strlen(root) : 0;
+    if (strncmp(real, root, length) == 0 && real[length] == '/')
+        return strstr(real + length, "/.") ? "it is a link to a hidden file" : NULL;
+    return is_own_blob(root, real) ? NULL : "it is a link out of the folder";
+}
+
 static int pass_entry(struct walk *walk, const char *path, const char *full_path, ztfs_error *error)
 {
     if (matches(basename(path), private_patterns) || is_taken(walk, path))
@@ -136,12 +166,18 @@ static int pass_entry(struct walk *walk, const char *path, const char *full_path
     struct statx status;
     bool is_folder =
         look_at(&status, full_path, AT_SYMLINK_NOFOLLOW) == 0 && S_ISDIR(status.stx_mode);
-    if (is_folder && (*basename(path) == '.' || device_of(&status) != walk->device))
+    if (is_folder && device_of(&status) != walk->device)
         return 0;
-    if (!is_folder && is_other_weights(path)) {
-        if (walk->weights_left_out++ == 0)
-            walk->first_left_out = model_text(walk->view, bytes_of(path));
-        return walk->first_left_out ? 0 : fail_memory(error);
+    const char *why =
+        walk->to_share ? why_private(model_base(walk->view)->folder, path, full_path) : NULL;
+    if (why)
+        return model_skip(walk->view, bytes_of(path), error, "%s", why);
+    if (is_folder && *basename(path) == '.')
+        return 0;
+    bool outdated = config_change_of(walk->view, bytes_of(path)) != NULL;
+    if (!is_folder && (outdated || is_other_weights(path))) {
+        tally_add_bytes(outdated ? &walk->outdated : &walk->weights, walk->view, bytes_of(path));
+        return 0;
     }
     if (++walk->entries > ENTRIES_MAX)
         return model_note(
@@ -153,6 +189,11 @@ static int pass_entry(struct walk *walk, const char *path, const char *full_path
     if (look_at(&status, full_path, 0) == 0 && !S_ISREG(status.stx_mode))
         return model_skip(walk->view, bytes_of(path), error, "neither a file nor a link to one");
     return pass_file(walk, path, full_path, error);
+}
+
+static int is_own_entry(const struct dirent *entry)
+{
+    return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
 }
 
 static int compare_entries(const struct dirent **a, const struct dirent **b)
@@ -168,7 +209,8 @@ static int pass_folder(struct walk *walk, const char *folder, ztfs_error *error)
     if (path.failed)
         return fail_memory(error);
     struct dirent **entries = NULL;
-    int count = scandir((const char *)path.data, &entries, NULL, compare_entries), result = 0;
+    int count = scandir((const char *)path.data, &entries, is_own_entry, compare_entries),
+        result = 0;
     if (count < 0)
         return model_skip(walk->view, bytes_of(*folder ? folder : "./"), error, "%m");
 
@@ -194,16 +236,12 @@ static int pass_all(struct walk *walk, ztfs_error *error)
     for (size_t i = 0; i < walk->folder_count && walk->entries <= ENTRIES_MAX; i++)
         if (pass_folder(walk, walk->folders[i], error))
             return -1;
-    if (walk->weights_left_out == 0)
-        return 0;
-    char others[48] = "";
-    if (walk->weights_left_out > 1)
-        snprintf(others, sizeof others, " and %zu more", walk->weights_left_out - 1);
-    return model_note(walk->view, error, "other weights are left out of the view: '%s'%s",
-                      walk->first_left_out, others);
+    if (tally_note(&walk->weights, walk->view, error, "other weights are left out of the view"))
+        return -1;
+    return tally_note(&walk->outdated, walk->view, error, "files that no longer hold are left out");
 }
 
-int view_add_folder(ztfs_model *view, ztfs_error *error)
+int view_add_folder(ztfs_model *view, bool to_share, ztfs_error *error)
 {
     const char *root = model_base(view)->folder;
     if (!root)
@@ -212,7 +250,7 @@ int view_add_folder(ztfs_model *view, ztfs_error *error)
     if (look_at(&status, root, 0))
         return fail_errno(error, "%s", root);
 
-    struct walk walk = {.view = view, .device = device_of(&status)};
+    struct walk walk = {.view = view, .device = device_of(&status), .to_share = to_share};
     int result = pass_all(&walk, error);
     for (size_t i = 0; i < walk.folder_count; i++)
         free(walk.folders[i]);

@@ -91,7 +91,7 @@ static int add_array(ztfs_model *view, struct recent_header *recent, const ztfs_
     return view_add_file(view, (const char *)path.data, pieces, COUNT_OF(pieces), error);
 }
 
-int build_npy_view(ztfs_model *view, ztfs_error *error)
+int view_add_arrays(ztfs_model *view, ztfs_error *error)
 {
     const ztfs_info *source = &view->parent->info;
     struct recent_header recent[RECENT_HEADERS] = {0};

@@ -2,40 +2,25 @@
 #include "view.h"
 
 #include "layers.h"
-#include "model/types.h"
 #include "numeric/codec.h"
+#include "source/source.h"
 
-bool is_dense(const ztfs_object *object)
+/* Drops the "./" and "//" that a model may write. */
+const char *view_path_of(ztfs_model *view, const struct file *file)
 {
-    return strcmp(object->layout, "dense") == 0 && object->part_count == 1;
-}
-
-bool holds_blocks(const ztfs_object *object)
-{
-    return bytes_start_with(bytes_of(object->layout), "gguf.");
-}
-
-uint64_t elements_of(const ztfs_object *object)
-{
-    uint64_t elements = 0;
-    return shape_elements(&elements, object->shape, object->rank) ? elements : 0;
-}
-
-ztfs_bytes shape_bytes(const ztfs_object *object)
-{
-    return (ztfs_bytes){(const uint8_t *)object->shape, object->rank * sizeof *object->shape};
-}
-
-const char *element_type(const ztfs_part *part)
-{
-    return part->type ? part->type : ztfs_dtype_name(part->dtype);
-}
-
-const char *path_in_folder(const ztfs_model *base, const struct file *file)
-{
-    const char *entry = base->files[0].file->path;
+    const char *entry = model_base(view)->files[0].file->path;
     size_t folder = basename(entry) - entry;
-    return strncmp(file->path, entry, folder) == 0 ? file->path + folder : basename(file->path);
+    const char *path =
+        strncmp(file->path, entry, folder) == 0 ? file->path + folder : basename(file->path);
+    AUTO_BUFFER struct buffer plain = {0};
+    for (size_t length; *path; path += length + (path[length] == '/')) {
+        length = strcspn(path, "/");
+        if (length > 1 || (length == 1 && *path != '.'))
+            buffer_printf(&plain, "%s%.*s", plain.size > 0 ? "/" : "", (int)length, path);
+    }
+    if (plain.failed)
+        return NULL;
+    return plain.size > 0 ? model_copy(view, plain.data, plain.size + 1) : "model";
 }
 
 int view_add_file(ztfs_model *view, const char *path, ztfs_storage *const *pieces, size_t count,
@@ -72,31 +57,81 @@ int view_skip(ztfs_model *view, const ztfs_object *object, const char *format_na
                       dense ? element_type(object->parts) : object->layout);
 }
 
-ztfs_model *derive_read_only(ztfs_model *parent, view_builder *build, ztfs_error *error)
+const struct file_layout *source_layout(const ztfs_model *model)
 {
-    ztfs_model *model = model_derive(parent, error);
-    if (!model)
+    const struct format *format = format_by_name(bytes_of(model->info.format));
+    return format ? format->layout : NULL;
+}
+
+/* Splicing comes first, since it keeps every byte that need not change. */
+static int add_source_files(ztfs_model *view, const struct view_request *request, ztfs_error *error)
+{
+    const struct file_layout *layout = source_layout(view);
+    if (request->shard_size == 0) {
+        bool refused = false;
+        int result = view_splice(view, &refused, error);
+        if (!refused || !layout)
+            return result;
+    } else if (!layout) {
+        return fail(error, EINVAL, "ztfs cannot write shards of %s; add -o view=safetensors",
+                    view->info.format);
+    }
+    return view_lay_out(view, layout, request, error);
+}
+
+static int add_weights(ztfs_model *view, const struct view_request *request, ztfs_error *error)
+{
+    if (request->view == ZTFS_VIEW_SOURCE)
+        return add_source_files(view, request, error);
+    if (request->view == ZTFS_VIEW_NPY)
+        return request->shard_size == 0 ? view_add_arrays(view, error)
+                                        : fail(error, EINVAL, "-o view=npy has no shards");
+    const struct format *format = format_by_view(request->view);
+    if (!format)
+        return fail(error, EINVAL, "there is no view number %d", (int)request->view);
+    if (!format->layout)
+        return fail(error, ENOTSUP, "this build leaves %s out; add it to FORMATS and rebuild",
+                    format->name);
+    return view_lay_out(view, format->layout, request, error);
+}
+
+static int fill(ztfs_model *view, const struct view_request *request, ztfs_error *error)
+{
+    if (add_weights(view, request, error))
+        return -1;
+    const ztfs_skipped *skipped = view->info.skipped;
+    if (view->info.skipped_count > 0 && (request->if_lost || view->options.strict))
+        return fail(error, EINVAL, "'%.200s' would be lost (%s); %s", skipped->name,
+                    skipped->reason,
+                    view->options.strict ? "-o strict refuses that" : request->if_lost);
+    if (!request->alone && request->view != ZTFS_VIEW_NPY &&
+        view_add_folder(view, request->to_share, error))
+        return -1;
+    return model_finish(view, error);
+}
+
+ztfs_model *view_make(ztfs_model *tensors, const struct view_request *request, ztfs_error *error)
+{
+    ztfs_model *view = model_derive(tensors, error);
+    if (!view)
         return NULL;
-    model->info.target = NULL;
-    if (build(model, error) == 0 && model_finish(model, error) == 0)
-        return model;
-    ztfs_error_prefix(error, "%s", model_base(parent)->files[0].file->path);
-    ztfs_close(model);
+    view->is_view = true;
+    view->info.target = NULL;
+    if (fill(view, request, error) == 0)
+        return view;
+    ztfs_error_prefix(error, "%s", model_base(tensors)->files[0].file->path);
+    ztfs_close(view);
     return NULL;
 }
 
 ztfs_model *view_layer(ztfs_model *model, ztfs_error *error)
 {
-    switch (model->options.view) {
-    case ZTFS_VIEW_TENSORS:
-        return ztfs_retain(model);
-    case ZTFS_VIEW_SOURCE:
-        return derive_read_only(model, build_source_view, error);
-    case ZTFS_VIEW_SAFETENSORS:
-        return derive_read_only(model, build_safetensors_view, error);
-    case ZTFS_VIEW_NPY:
-        return derive_read_only(model, build_npy_view, error);
-    }
-    ztfs_error_set(error, EINVAL, "there is no view number %d", (int)model->options.view);
-    return NULL;
+    struct view_request request = {.view = model->options.view};
+    return request.view == ZTFS_VIEW_TENSORS ? ztfs_retain(model)
+                                             : view_make(model, &request, error);
+}
+
+ztfs_model *ztfs_tensors(ztfs_model *model)
+{
+    return model->is_view ? model->parent : model;
 }

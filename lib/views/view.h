@@ -1,37 +1,79 @@
 /*
  * A view is a derived model in which each object is one file. Its content is generated headers
  * and the parent's own storages, laid end to end, so nothing is copied and digests still verify.
+ *
+ * The functions that fill a view give the cause alone as their error.
  */
 #pragma once
 
-#include "model/builder.h"
+#include "formats/layout.h"
 
-/* Fills a model from its parent. Errors give the cause alone. */
-typedef int view_builder(ztfs_model *view, ztfs_error *error);
-
-view_builder build_source_view, build_safetensors_view, build_npy_view;
+struct view_request {
+    ztfs_view view;
+    uint64_t shard_size; /* spread the tensors over files of at most this size, unless 0 */
+    const char *if_lost; /* if set, skipping a tensor is an error, which ends with this */
+    bool alone;          /* without the other files of the model's folder */
+    bool to_share;       /* without those of them that may be private */
+};
 
 /* A finished model that takes no commits, or NULL after filling the error. */
-ztfs_model *derive_read_only(ztfs_model *parent, view_builder *build, ztfs_error *error);
+ztfs_model *view_make(ztfs_model *tensors, const struct view_request *request, ztfs_error *error);
 
 /* Adds a file whose content is the pieces, in order. The array need only last for the call. */
 int view_add_file(ztfs_model *view, const char *path, ztfs_storage *const *pieces, size_t count,
                   ztfs_error *error);
 
-/* Records that a view of dense tensors cannot show the object, and what would help. */
+/* Records that a format has not the object's layout or type, and what would help. */
 int view_skip(ztfs_model *view, const ztfs_object *object, const char *format_name,
               ztfs_error *error);
 
+/* The path of one of a parsed model's files, from the folder of its entry. NULL without memory. */
+const char *view_path_of(ztfs_model *view, const struct file *file);
+
+/* How the source's own format lays out a file, or NULL if it cannot. */
+const struct file_layout *source_layout(const ztfs_model *model);
+
+/* ---- The ways to make files ---------------------------------------------------------------- */
+
+/* The source's files with other bytes in them. `*refused` tells a change that needs more. */
+int view_splice(ztfs_model *view, bool *refused, ztfs_error *error);
+
+/* Files that a format lays out anew: those of the source for view=source, and otherwise one. */
+int view_lay_out(ztfs_model *view, const struct file_layout *layout,
+                 const struct view_request *request, ztfs_error *error);
+
+int view_add_arrays(ztfs_model *view, ztfs_error *error);
+
+/* A tensor, and the file that it goes to. */
+struct placement {
+    const ztfs_object *object;
+    const char *path;
+};
+
+/* Adds a shard index, which keeps the other metadata of the source's. Sorts the placements. */
+int view_add_index(ztfs_model *view, const char *path, struct placement *placements, size_t count,
+                   ztfs_error *error);
+
+/* ---- The rest of a model's folder ---------------------------------------------------------- */
+
 /* If the source is a model's folder, adds its files other than the weights. Call it last. */
-int view_add_folder(ztfs_model *view, ztfs_error *error);
+int view_add_folder(ztfs_model *view, bool to_share, ztfs_error *error);
 
-/* The path of one of a parsed model's files, from the folder of its entry. */
-const char *path_in_folder(const ztfs_model *base, const struct file *file);
+#define CONFIG_NAME "config.json"
 
-bool is_dense(const ztfs_object *object);
-bool holds_blocks(const ztfs_object *object);
-uint64_t elements_of(const ztfs_object *object);
-ztfs_bytes shape_bytes(const ztfs_object *object); /* to compare or hash */
+/* Replaces `*content` with a config.json that describes the view's tensors, if it does not. */
+int view_revise_config(ztfs_storage **content, ztfs_model *view, ztfs_error *error);
 
-/* A dense part's logical type, or else its dtype. */
-const char *element_type(const ztfs_part *part);
+/* ---- What has changed (changes.c) ---------------------------------------------------------- */
+
+/* The raw bytes that its first part is made from, or the first of them; or NULL. */
+const ztfs_storage *first_stored(const ztfs_object *object);
+
+/* How two descriptions differ, or NULL. */
+const char *description_change(const ztfs_object *before, const ztfs_object *after);
+
+/* If steps gave most weights a type that most did not have in the source, one that has it. */
+const ztfs_object *recast_example(const ztfs_model *view);
+
+/* What the last layer to speak of this key of config.json, or of this file, says; or NULL. */
+const struct config_change *config_change_of(const ztfs_model *view, ztfs_bytes name);

@@ -15,7 +15,7 @@ static bool appends_in_place(const ztfs_model *source)
 static bool takes_commits(const ztfs_model *source)
 {
     const ztfs_options *options = &source->options;
-    return !source->lone && options->step_count == 0 && options->view == ZTFS_VIEW_TENSORS;
+    return !source->lone && options->step_count == 0;
 }
 
 /* An overlay that exists takes the commits, even over a file that could now be appended to. */

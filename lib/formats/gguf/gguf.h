@@ -14,8 +14,10 @@
 #pragma once
 
 #include "cursor.h"
-#include "model/builder.h"
 #include "model/ggml_types.h"
+#include "model/tally.h"
+
+#define GGUF_DEFAULT_ALIGNMENT 32
 
 /* One file, read up to its table of tensors. */
 struct gguf_header {
@@ -49,3 +51,17 @@ bool gguf_can_swap(const struct ggml_type *type);
 /* The little-endian form of such a tensor. */
 ztfs_storage *gguf_swap(ztfs_model *model, ztfs_storage *inner, const struct ggml_type *type,
                         ztfs_error *error);
+
+/* Writing the keys of one file. */
+struct gguf_keys {
+    ztfs_model *model;
+    struct file *original;   /* gives the keys their order and types, or is NULL */
+    ztfs_bytes architecture; /* the value of general.architecture */
+    struct tally *misfits;   /* takes the keys whose values do not fit; without it they fail */
+
+    uint64_t count, alignment; /* of what was put */
+};
+
+/* A null attribute is left out. */
+int gguf_put_keys(struct buffer *out, struct gguf_keys *job, ztfs_bytes attributes,
+                  ztfs_error *error);

@@ -1,20 +1,7 @@
 /* The start of a GGUF file: its counts, and its keys, which go straight into CBOR. */
 #include "encoding/cbor.h"
 #include "gguf.h"
-
-#define DEFAULT_ALIGNMENT 32
-
-/* So that the attributes still fit in CBOR's depth inside a .zt manifest. Real files nest 1 deep.
- */
-#define MAX_ARRAY_DEPTH (CBOR_MAX_DEPTH / 2)
-
-enum value_type { U8, I8, U16, I16, U32, I32, F32, BOOL, STRING, ARRAY, U64, I64, F64, TYPE_COUNT };
-
-/* The fewest bytes that a value takes, which for a number is its width. */
-static const uint8_t value_sizes[TYPE_COUNT] = {
-    [U8] = 1,   [I8] = 1,     [U16] = 2,    [I16] = 2, [U32] = 4, [I32] = 4, [F32] = 4,
-    [BOOL] = 1, [STRING] = 8, [ARRAY] = 12, [U64] = 8, [I64] = 8, [F64] = 8,
-};
+#include "values.h"
 
 int gguf_check_cursor(const struct gguf_header *header, ztfs_error *error)
 {
@@ -63,7 +50,7 @@ static void put_scalar(struct buffer *out, struct cursor *cursor, enum value_typ
         cbor_put_int(out, (int64_t)cursor_u64(cursor));
         break;
     default:
-        cbor_put_uint(out, cursor_uint(cursor, value_sizes[type]));
+        cbor_put_uint(out, cursor_uint(cursor, gguf_value_sizes[type]));
     }
 }
 
@@ -76,7 +63,7 @@ static int put_values(struct buffer *out, struct gguf_header *header, uint32_t t
         return fail(error, EINVAL, "value type %" PRIu32 " is unknown", type);
     if (type == ARRAY && count && depth == MAX_ARRAY_DEPTH)
         return fail(error, EINVAL, "arrays nest deeper than the limit of %d", MAX_ARRAY_DEPTH);
-    cursor_need(cursor, min_u64(count, ZTFS_MAX_HEADER) * value_sizes[type]);
+    cursor_need(cursor, min_u64(count, ZTFS_MAX_HEADER) * gguf_value_sizes[type]);
     for (uint64_t i = 0; i < count && !cursor->failed; i++) {
         if (type != ARRAY) {
             put_scalar(out, cursor, type);
@@ -149,7 +136,7 @@ int gguf_read_header(struct gguf_header *header, struct buffer *keys, ztfs_model
                      struct file *file, ztfs_error *error)
 {
     *header = (struct gguf_header){
-        .file = file, .cursor = file_cursor(file), .alignment = DEFAULT_ALIGNMENT};
+        .file = file, .cursor = file_cursor(file), .alignment = GGUF_DEFAULT_ALIGNMENT};
     header->cursor.size = min_u64(file->size, ZTFS_MAX_HEADER);
     if (read_version(header, error) < 0)
         return -1;

@@ -13,34 +13,7 @@
 #include "formats/extents.h"
 #include "formats/format.h"
 #include "model/types.h"
-
-static const struct element_type {
-    const char *name;
-    ztfs_dtype dtype;
-    const char *logical;
-} element_types[] = {
-    {"BF16", ZTFS_BF16, NULL},
-    {"F16", ZTFS_F16, NULL},
-    {"F32", ZTFS_F32, NULL},
-    {"F64", ZTFS_F64, NULL},
-    {"I8", ZTFS_I8, NULL},
-    {"I16", ZTFS_I16, NULL},
-    {"I32", ZTFS_I32, NULL},
-    {"I64", ZTFS_I64, NULL},
-    {"U8", ZTFS_U8, NULL},
-    {"U16", ZTFS_U16, NULL},
-    {"U32", ZTFS_U32, NULL},
-    {"U64", ZTFS_U64, NULL},
-    {"BOOL", ZTFS_U8, "bool"},
-    {"F8_E4M3", ZTFS_U8, "f8_e4m3fn"},
-    {"F8_E5M2", ZTFS_U8, "f8_e5m2"},
-    {"F8_E4M3FNUZ", ZTFS_U8, "f8_e4m3fnuz"},
-    {"F8_E5M2FNUZ", ZTFS_U8, "f8_e5m2fnuz"},
-    {"F8_E8M0", ZTFS_U8, "f8_e8m0"},
-    {"F4", ZTFS_U8, "f4_e2m1"},
-    {"F4_E2M1", ZTFS_U8, "f4_e2m1"},
-    {"C64", ZTFS_F32, "complex64"},
-};
+#include "types.h"
 
 struct parser {
     ztfs_model *model;
@@ -58,14 +31,6 @@ struct entry {
     size_t rank, offset_count;
     unsigned dtypes_seen, shapes_seen, offsets_seen;
 };
-
-static const struct element_type *find_element_type(ztfs_bytes name)
-{
-    for (size_t i = 0; i < COUNT_OF(element_types); i++)
-        if (bytes_are(name, element_types[i].name))
-            return &element_types[i];
-    return NULL;
-}
 
 /* Returns how many there were, of which the first `room` are kept. */
 static size_t read_numbers(struct scanner *scanner, uint64_t *out, size_t room)
@@ -110,7 +75,8 @@ static int read_entry(struct entry *entry, struct parser *parser, ztfs_error *er
     return 0;
 }
 
-static int check_size(const struct entry *entry, const struct element_type *type, ztfs_error *error)
+static int check_size(const struct entry *entry, const struct safetensors_type *type,
+                      ztfs_error *error)
 {
     uint64_t count, size, length = entry->offsets[1] - entry->offsets[0];
     if (!shape_elements(&count, entry->shape, entry->rank) ||
@@ -128,7 +94,7 @@ static int read_tensor(struct parser *parser, ztfs_bytes name, ztfs_error *error
     struct entry entry = {0};
     if (read_entry(&entry, parser, error) < 0)
         return fail_within(error, "tensor '%.*s'", BYTES_ARG(name));
-    const struct element_type *type = find_element_type(entry.dtype);
+    const struct safetensors_type *type = safetensors_type_by_name(entry.dtype);
     if (type && check_size(&entry, type, error) < 0)
         return fail_within(error, "tensor '%.*s'", BYTES_ARG(name));
 
@@ -190,7 +156,7 @@ static bool has_too_many_tensors(struct parser *parser, uint64_t header_size)
     ztfs_bytes name;
     for (scanner_open_object(&scanner);
          count <= ZTFS_MAX_OBJECTS && scanner_member(&scanner, &name, &parser->name_text);) {
-        count += !bytes_are(name, "__metadata__");
+        count += !bytes_are(name, METADATA_KEY);
         scanner_skip(&scanner, &parser->value_text);
     }
     return count > ZTFS_MAX_OBJECTS;
@@ -201,8 +167,8 @@ static int read_header(struct parser *parser, ztfs_error *error)
     struct scanner *scanner = &parser->scanner;
     ztfs_bytes name;
     for (scanner_open_object(scanner); scanner_member(scanner, &name, &parser->name_text);) {
-        int result = bytes_are(name, "__metadata__") ? read_metadata(parser, error)
-                                                     : read_tensor(parser, name, error);
+        int result = bytes_are(name, METADATA_KEY) ? read_metadata(parser, error)
+                                                   : read_tensor(parser, name, error);
         if (result < 0)
             return -1;
     }

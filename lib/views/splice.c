@@ -1,5 +1,5 @@
 /*
- * The view with the source's own files, and the overlay's tensors spliced in.
+ * The view with the source's own files, and changed tensors spliced in.
  *
  * It knows no format. A tensor can be spliced if the file would stay true with only those bytes
  * changed: they lie in it as they are, under no checksum, and no other tensor reads them.
@@ -8,7 +8,7 @@
 
 #include "encoding/cbor.h"
 
-#define WAY_OUT "; `ztfs convert` or -o view=safetensors keeps the change, -o nooverlay drops it"
+#define WAY_OUT "; `ztfs convert` or -o view=safetensors keeps the change"
 
 /* The bytes of a file that one part of the source reads. */
 struct extent {
@@ -42,23 +42,17 @@ static int check_attributes(ztfs_bytes before, ztfs_bytes after, ztfs_error *err
     return 0;
 }
 
-/* How the descriptions differ, or NULL. */
-static const char *difference(const ztfs_object *before, const ztfs_object *after)
+/* The files keep what the parser skipped, so that must be exactly what is still skipped. */
+static int check_skipped(const ztfs_info *before, const ztfs_info *after, ztfs_error *error)
 {
-    if (strcmp(before->layout, after->layout) != 0 || before->part_count != after->part_count)
-        return "it has another layout than in the source";
-    for (size_t i = 0; i < before->part_count; i++) {
-        const ztfs_part *a = &before->parts[i], *b = &after->parts[i];
-        if (strcmp(a->role, b->role) != 0 || a->dtype != b->dtype || !same_text(a->type, b->type))
-            return "it has another type than in the source";
-        if (a->nbytes != b->nbytes)
-            return "it has another size than in the source";
+    for (size_t i = 0; i < max_u64(before->skipped_count, after->skipped_count); i++) {
+        if (i >= before->skipped_count)
+            return refuse(after->skipped[i].name, after->skipped[i].reason, error);
+        if (i >= after->skipped_count || after->skipped[i].reason != before->skipped[i].reason ||
+            strcmp(after->skipped[i].name, before->skipped[i].name) != 0)
+            return refuse(before->skipped[i].name, "it is left out or replaced", error);
     }
-    if (!bytes_equal(shape_bytes(before), shape_bytes(after)))
-        return "it has another shape than in the source";
-    if (!bytes_equal(before->attributes, after->attributes))
-        return "it has other attributes than in the source";
-    return NULL;
+    return 0;
 }
 
 static bool under_checksum(const ztfs_model *base, const ztfs_storage *storage)
@@ -90,14 +84,14 @@ static ztfs_storage *stored_bytes(ztfs_storage *storage)
     return storage && storage->size > 0 ? storage : NULL;
 }
 
-/* `after` is what the overlay shows under the name of `before`. */
+/* `after` is what is shown under the name of `before`. */
 static int add_extents(struct extents *extents, const ztfs_model *base, const ztfs_object *before,
                        const ztfs_object *after, ztfs_error *error)
 {
     if (!after)
-        return refuse(before->name, "the overlay's version of it cannot be read", error);
-    if (after != before && difference(before, after))
-        return refuse(before->name, difference(before, after), error);
+        return refuse(before->name, "it is left out or cannot be read", error);
+    if (after != before && description_change(before, after))
+        return refuse(before->name, description_change(before, after), error);
 
     for (size_t i = 0; i < before->part_count; i++) {
         const ztfs_part *part = &before->parts[i];
@@ -137,8 +131,9 @@ static uint64_t end_of(const struct extent *extent)
 static bool patched_alike(const struct extent *a, const struct extent *b)
 {
     return a->patch && b->patch && a->stored->offset == b->stored->offset &&
-           end_of(a) == end_of(b) && a->patch->digest &&
-           same_text(a->patch->digest, b->patch->digest);
+           end_of(a) == end_of(b) &&
+           ((a->patch->digest && same_text(a->patch->digest, b->patch->digest)) ||
+            storage_same(a->patch->storage, b->patch->storage));
 }
 
 /* In sorted extents, one that overlaps any earlier one overlaps the one that reaches furthest. */
@@ -168,10 +163,8 @@ static int plan(struct extents *extents, const ztfs_model *base, const ztfs_mode
         if (!ztfs_find(base, patched->info.objects[i]->name))
             return refuse(patched->info.objects[i]->name, "it is new, and not in the source",
                           error);
-    if (patched->overlay && patched->overlay->info.skipped_count > 0)
-        return refuse(patched->overlay->info.skipped->name,
-                      "the overlay's version of it cannot be read", error);
-    if (check_attributes(base->info.attributes, patched->info.attributes, error))
+    if (check_skipped(&base->info, &patched->info, error) ||
+        check_attributes(base->info.attributes, patched->info.attributes, error))
         return -1;
     for (size_t i = 0; i < base->info.object_count; i++) {
         const ztfs_object *object = base->info.objects[i];
@@ -221,16 +214,6 @@ static int add_spliced(ztfs_model *view, const char *path, struct file *file,
     return view_add_file(view, path, pieces, count, error);
 }
 
-/* Drops the "./" and "//" that a model may write. */
-static void put_plain_path(struct buffer *out, const char *path)
-{
-    for (size_t length; *path; path += length + (path[length] == '/')) {
-        length = strcspn(path, "/");
-        if (length > 1 || (length == 1 && *path != '.'))
-            buffer_printf(out, "%s%.*s", out->size > 0 ? "/" : "", (int)length, path);
-    }
-}
-
 static int add_files(ztfs_model *view, const ztfs_model *base, const struct extents *extents,
                      ztfs_error *error)
 {
@@ -239,33 +222,25 @@ static int add_files(ztfs_model *view, const ztfs_model *base, const struct exte
         return fail_memory(error);
     for (size_t i = 0; i < base->file_count; i++) {
         struct file *file = base->files[i].file;
-        AUTO_BUFFER struct buffer path = {0};
-        put_plain_path(&path, path_in_folder(base, file));
-        if (path.failed)
+        const char *path = view_path_of(view, file);
+        if (!path)
             return fail_memory(error);
-        if (add_spliced(view, path.size ? (const char *)path.data : "model", file, extents, pieces,
-                        error))
+        if (add_spliced(view, path, file, extents, pieces, error))
             return -1;
     }
     return 0;
 }
 
-int build_source_view(ztfs_model *view, ztfs_error *error)
+int view_splice(ztfs_model *view, bool *refused, ztfs_error *error)
 {
-    const ztfs_options *options = &view->options;
-    if (options->step_count > 0)
-        return fail(error, EINVAL,
-                    "-o view=source shows the source's own files, so -o %s cannot apply; "
-                    "-o view=safetensors takes it",
-                    options->steps[0].name);
-
     const ztfs_model *base = model_base(view);
     struct extents extents = {0};
-    bool failed =
-        plan(&extents, base, view->parent, error) || add_files(view, base, &extents, error);
+    int result = plan(&extents, base, view->parent, error);
+    *refused = result != 0 && error->code == EINVAL;
+    if (result == 0) {
+        view->info.skipped_count = 0; /* the files hold those too */
+        result = add_files(view, base, &extents, error);
+    }
     free(extents.items);
-    if (failed)
-        return -1;
-    view->info.skipped_count = 0; /* the files hold those too */
-    return view_add_folder(view, error);
+    return result;
 }
