@@ -153,7 +153,7 @@ def test_constants():
          + wire.constant("zero", "value_int", b""))
     assert "-o constants" in run("ls", "m.onnx").stderr
     with mounted("m.onnx") as root:
-        assert contents(root) == {}
+        assert contents(root) == {} and set(skipped(root)) == {*values, "zero"}
     with mounted("m.onnx", "constants") as root:
         assert contents(root) == {
             "tensor": b"\1\2", "float": struct.pack("<f", 0.5), "floats": struct.pack("<2f", 1, 2),

@@ -303,6 +303,15 @@ int model_skip(ztfs_model *model, ztfs_bytes name, ztfs_error *error, const char
     return entry.name && entry.reason ? add_skipped(model, &entry, error) : fail_memory(error);
 }
 
+int model_skip_rest(ztfs_model *model, const struct file *file, uint64_t end, const char *what,
+                    ztfs_error *error)
+{
+    if (end >= file->size)
+        return 0;
+    return model_skip(model, bytes_of("(rest of the file)"), error, "%" PRIu64 " bytes after %s",
+                      file->size - end, what);
+}
+
 int model_note(ztfs_model *model, ztfs_error *error, const char *format, ...)
 {
     va_list arguments;

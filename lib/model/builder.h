@@ -74,6 +74,10 @@ int model_add_object(ztfs_model *model, const ztfs_object *object, ztfs_error *e
 int model_skip(ztfs_model *model, ztfs_bytes name, ztfs_error *error, const char *reason, ...)
     ZTFS_PRINTF(4, 5);
 
+/* Skips what follows `end` of the file, if anything does. `what` ends there: "the first array". */
+int model_skip_rest(ztfs_model *model, const struct file *file, uint64_t end, const char *what,
+                    ztfs_error *error);
+
 /* Records a line for the user. */
 int model_note(ztfs_model *model, ztfs_error *error, const char *format, ...) ZTFS_PRINTF(3, 4);
 

@@ -65,18 +65,22 @@ static int read_row(struct row *row, struct gguf_header *header, ztfs_error *err
 }
 
 /* Checks the whole table, and leaves the cursor at its end. */
-static int find_data(uint64_t *data_start, struct gguf_header *header, ztfs_error *error)
+static int find_data(uint64_t *data_start, uint64_t *data_end, struct gguf_header *header,
+                     ztfs_error *error)
 {
     AUTO_EXTENTS struct extents extents = {0};
+    bool sizes_known = true;
     for (uint64_t i = 0; i < header->tensor_count; i++) {
         struct row row;
         /* Of an unknown type, it is at least known where it starts. */
         if (read_row(&row, header, error) < 0 ||
             extents_add(&extents, row.offset, row.offset + (row.type ? row.size : 1), error) < 0)
             return -1;
+        sizes_known &= row.type != NULL;
     }
     *data_start = divide_up(header->cursor.position, header->alignment) * header->alignment;
     extents_shift(&extents, *data_start);
+    *data_end = sizes_known ? max_u64(extents.end, *data_start) : header->file->size;
     return extents_check_disjoint(&extents, header->file->size, error);
 }
 
@@ -130,8 +134,8 @@ int gguf_read_tensors(struct gguf_header *header, ztfs_model *model, ztfs_error 
     if (header->cursor.big_endian && model_reinterpret(model, "big-endian data", error) < 0)
         return -1;
     uint64_t table_start = header->cursor.position;
-    uint64_t data_start;
-    if (find_data(&data_start, header, error) < 0)
+    uint64_t data_start, data_end;
+    if (find_data(&data_start, &data_end, header, error) < 0)
         return -1;
     cursor_seek(&header->cursor, table_start);
     for (uint64_t i = 0; i < header->tensor_count; i++) {
@@ -140,5 +144,6 @@ int gguf_read_tensors(struct gguf_header *header, ztfs_model *model, ztfs_error 
             add_tensor(header, model, &row, data_start, error) < 0)
             return -1;
     }
-    return 0;
+    uint64_t padded_end = divide_up(data_end, header->alignment) * header->alignment;
+    return model_skip_rest(model, header->file, padded_end, "the last tensor", error);
 }

@@ -263,6 +263,9 @@ static int take_record(struct parser *parser, uint8_t kind)
         return take_entry(parser, kind);
     case RECORD_NAME:
         return take_name(parser);
+    case RECORD_SIZE:
+        return model_skip_rest(parser->model, parser->file, cursor_u64(&parser->listing),
+                               "the end of the HDF5 file", parser->error);
     case RECORD_REFUSAL:
         blob = take_blob(&parser->listing);
         return fail(parser->error, EINVAL, "%.*s", (int)min_u64(blob.size, KIB), blob.data);
@@ -282,7 +285,8 @@ static int fetch_listing(ztfs_buffer *out, const ztfs_options *options, const st
         return -1;
     struct stat status;
     AUTO_CLOSE int fd = memory_file("ztfs-listing");
-    if (fd < 0)
+    const uint64_t range[] = {start, file->size};
+    if (fd < 0 || (start > 0 && pwrite_all(fd, range, sizeof range, 0) != 0))
         return fail_errno(error, "cannot make a file for the HDF5 listing");
     if ((options->run_lister ? options->run_lister(options->lister_context, source, fd, error)
                              : ztfs_run_lister(source, fd, error)) != 0)

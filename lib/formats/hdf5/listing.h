@@ -15,10 +15,14 @@
  *   UNREADABLE  blob: why
  *   NAME        u32 which of the DATASET and UNREADABLE records so far, blob path
  *   REFUSAL     blob: why the whole file cannot be read. It ends the listing.
+ *   SIZE        u64: where the file says that it ends
  *   END
  *
  * A fill is one element, as the file stores it. Cells number the chunk grid in row-major order,
  * and rise. Links give one dataset many names, so it is described once and named afterwards.
+ *
+ * The listing's file may start out with two u64, an offset and a size. The HDF5 file is then that
+ * range of the program's input, as for a member of an archive.
  */
 #pragma once
 
@@ -37,6 +41,7 @@ enum record_kind {
     RECORD_UNREADABLE = 'U',
     RECORD_NAME = 'N',
     RECORD_REFUSAL = 'R',
+    RECORD_SIZE = 'S',
     RECORD_END = 'E',
 };
 

@@ -71,10 +71,7 @@ static int parse_npy(ztfs_model *model, struct file *file, ztfs_error *error)
     ztfs_storage *whole = storage_raw(model, file, 0, file->size, error);
     if (!whole || add_array(model, name, &header, whole, &excess, error) < 0)
         return -1;
-    if (excess > 0)
-        return model_skip(model, bytes_of("(rest of the file)"), error,
-                          "%" PRIu64 " bytes after the first array", excess);
-    return 0;
+    return model_skip_rest(model, file, file->size - excess, "the first array", error);
 }
 
 static ztfs_bytes array_name(ztfs_bytes member_name)
@@ -136,7 +133,7 @@ static int parse_npz(ztfs_model *model, struct file *file, ztfs_error *error)
         if (!is_folder(member) && parse_member(model, &zip, member, error) < 0)
             return fail_within(error, "member '%.*s'", BYTES_ARG(member->name));
     }
-    return 0;
+    return model_skip_rest(model, file, zip.end, "the first archive", error);
 }
 
 int numpy_parse(ztfs_model *model, struct file *file, ztfs_error *error)

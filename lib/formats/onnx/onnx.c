@@ -36,6 +36,8 @@ struct parser {
     unsigned depth;
     size_t initializers; /* each graph's are counted before they take any memory */
     bool has_graph;
+    bool has_constants;
+    bool naming_constants; /* in a second pass, when it is known if there are initializers */
     ztfs_error *error;
 };
 
@@ -84,11 +86,17 @@ static int visit_node(struct parser *parser, ztfs_bytes node)
 {
     if (visit_each(parser, node, "a node", NODE_ATTRIBUTE, visit_attribute) != 0)
         return -1;
-    if (!parser->model->options.constants || !is_constant(parser->file, node))
+    if (!is_constant(parser->file, node))
         return 0;
-    return onnx_add_constant(parser->model, parser->file,
-                             first_bytes(parser->file, node, NODE_ATTRIBUTE),
-                             first_text(parser->file, node, NODE_OUTPUT), parser->error);
+    parser->has_constants = true;
+    ztfs_bytes attribute = first_bytes(parser->file, node, NODE_ATTRIBUTE);
+    ztfs_bytes name = first_text(parser->file, node, NODE_OUTPUT);
+    if (parser->model->options.constants)
+        return onnx_add_constant(parser->model, parser->file, attribute, name, parser->error);
+    if (!parser->naming_constants)
+        return 0;
+    return onnx_skip_constant(parser->model, parser->file, attribute, name,
+                              parser->initializers == 0, parser->error);
 }
 
 static int visit_initializer(struct parser *parser, ztfs_bytes tensor)
@@ -109,6 +117,14 @@ static int count_initializer(struct parser *parser, ztfs_bytes tensor)
     return 0;
 }
 
+static int visit_initializers(struct parser *parser, ztfs_bytes graph)
+{
+    if (visit_each(parser, graph, "a graph", GRAPH_INITIALIZER, count_initializer) != 0 ||
+        visit_each(parser, graph, "a graph", GRAPH_INITIALIZER, visit_initializer) != 0)
+        return -1;
+    return visit_each(parser, graph, "a graph", GRAPH_SPARSE_INITIALIZER, visit_sparse);
+}
+
 /* Nodes come last, so that a graph's own initializer keeps a name that a subgraph repeats. */
 static int visit_graph(struct parser *parser, ztfs_bytes graph)
 {
@@ -117,9 +133,7 @@ static int visit_graph(struct parser *parser, ztfs_bytes graph)
                     MAX_GRAPH_DEPTH);
     parser->has_graph = true;
     parser->depth++;
-    if (visit_each(parser, graph, "a graph", GRAPH_INITIALIZER, count_initializer) != 0 ||
-        visit_each(parser, graph, "a graph", GRAPH_INITIALIZER, visit_initializer) != 0 ||
-        visit_each(parser, graph, "a graph", GRAPH_SPARSE_INITIALIZER, visit_sparse) != 0 ||
+    if ((!parser->naming_constants && visit_initializers(parser, graph) != 0) ||
         visit_each(parser, graph, "a graph", GRAPH_NODE, visit_node) != 0)
         return -1;
     parser->depth--;
@@ -217,22 +231,26 @@ static int check_whole(const struct file *file, ztfs_error *error)
                              : check_message(&fields, "the model", error);
 }
 
+static int visit_model(struct parser *parser, ztfs_bytes model)
+{
+    if (visit_each(parser, model, "the model", MODEL_GRAPH, visit_graph) != 0)
+        return -1;
+    if (!parser->has_graph)
+        return fail(parser->error, EINVAL, "it has no graph, so it is truncated or no ONNX model");
+    if (visit_each(parser, model, "the model", MODEL_FUNCTION, visit_function) != 0)
+        return -1;
+    return visit_each(parser, model, "the model", MODEL_TRAINING, visit_training);
+}
+
 int onnx_parse(ztfs_model *model, struct file *file, ztfs_error *error)
 {
     struct parser parser = {.model = model, .file = file, .error = error};
     struct cursor all = file_cursor(file);
     ztfs_bytes message = cursor_skip(&all, file->size);
-    if (check_whole(file, error) != 0 ||
-        visit_each(&parser, message, "the model", MODEL_GRAPH, visit_graph) != 0)
+    if (check_whole(file, error) != 0 || visit_model(&parser, message) != 0)
         return -1;
-    if (!parser.has_graph)
-        return fail(error, EINVAL, "it has no graph, so it is truncated or no ONNX model");
-    if (visit_each(&parser, message, "the model", MODEL_FUNCTION, visit_function) != 0 ||
-        visit_each(&parser, message, "the model", MODEL_TRAINING, visit_training) != 0 ||
-        add_attributes(model, file, message, error) != 0)
+    parser.naming_constants = parser.has_constants && !model->options.constants;
+    if (parser.naming_constants && visit_model(&parser, message) != 0)
         return -1;
-    if (model->options.constants || model->info.object_count + model->info.skipped_count > 0)
-        return 0;
-    return model_note(model, error,
-                      "the model has no initializers; -o constants shows its Constant nodes");
+    return add_attributes(model, file, message, error);
 }

@@ -13,7 +13,10 @@ enum { FLOAT_DATA = 4, INT32_DATA = 5, INT64_DATA = 7, RAW_DATA = 9 };
 enum { DOUBLE_DATA = 10, UINT64_DATA = 11 };
 enum { LOCATION_EXTERNAL = 1 };
 enum { SPARSE_VALUES = 1 };
-enum { ATTRIBUTE_NAME = 1, ATTRIBUTE_TENSOR = 5 };
+enum { ATTRIBUTE_NAME = 1, ATTRIBUTE_TENSOR = 5, ATTRIBUTE_REFERENCE = 21 };
+
+/* ONNX's own threshold for moving a tensor to external data. Below it are shapes and the like. */
+#define SMALL_CONSTANT KIB
 
 static const struct data_type {
     uint32_t field;
@@ -129,11 +132,26 @@ static int read_shape(uint64_t *shape, uint64_t *nbytes, const struct data_type 
     return 0;
 }
 
+/* Counts a skipped tensor's external data among the model's files, so that it can be compared. */
+static void open_skipped_data(ztfs_model *model, const struct file *file,
+                              const ZtfsOnnx__Tensor *description)
+{
+    if (description->data_location != LOCATION_EXTERNAL || model->as_first_release)
+        return;
+    ztfs_error ignored;
+    for (size_t i = 0; i < description->n_external_data; i++)
+        if (bytes_are(bytes_from(description->external_data[i]->key), "location"))
+            model_open_sibling(model, file, bytes_from(description->external_data[i]->value),
+                               &ignored);
+}
+
 static int add_described(ztfs_model *model, struct file *file, ztfs_bytes message, ztfs_bytes name,
                          const ZtfsOnnx__Tensor *description, ztfs_error *error)
 {
     uint32_t code = description->data_type;
     const struct data_type *type = &data_types[code < COUNT_OF(data_types) ? code : 0];
+    if (type->field == 0 || description->has_segment)
+        open_skipped_data(model, file, description);
     if (type->unsupported)
         return model_skip(model, name, error, "a tensor of %s", type->unsupported);
     if (type->field == 0)
@@ -176,7 +194,24 @@ int onnx_skip_sparse(ztfs_model *model, const struct file *file, ztfs_bytes mess
         decode_description(&ztfs_onnx__tensor__descriptor, file, values, "a sparse tensor", error);
     if (!description)
         return -1;
+    open_skipped_data(model, file, description);
     return model_skip(model, bytes_from(description->name), error, "a sparse tensor");
+}
+
+int onnx_skip_constant(ztfs_model *model, const struct file *file, ztfs_bytes attribute,
+                       ztfs_bytes name, bool no_others, ztfs_error *error)
+{
+    struct cursor fields = file_cursor_over(file, attribute);
+    ztfs_bytes value = bytes_of("");
+    next_bytes(&fields, ATTRIBUTE_TENSOR, &value);
+    ztfs_error ignored; /* a part of the graph is no reason to refuse the weights */
+    AUTO_DESCRIPTION ZtfsOnnx__Tensor *description =
+        decode_description(&ztfs_onnx__tensor__descriptor, file, value, "a constant", &ignored);
+    if (description && description->data_location == LOCATION_EXTERNAL)
+        open_skipped_data(model, file, description);
+    else if (!no_others && attribute.size < SMALL_CONSTANT)
+        return 0;
+    return model_skip(model, name, error, "a Constant node; -o constants shows it");
 }
 
 /* The attributes of a Constant that hold bare numbers, and the fields that those are in. */
@@ -215,6 +250,11 @@ int onnx_add_constant(ztfs_model *model, struct file *file, ztfs_bytes attribute
     if (check_message(&fields, "a constant", error) != 0)
         return -1;
     kind = file_present(file, kind);
+    fields = file_cursor_over(file, attribute);
+    if (next_bytes(&fields, ATTRIBUTE_REFERENCE, &value) && value.size > 0)
+        return model_skip(model, name, error,
+                          "a function's constant, whose value each call gives as '%.*s'",
+                          BYTES_ARG(file_present(file, value)));
     fields = file_cursor_over(file, attribute);
     if (bytes_are(kind, "value") && next_bytes(&fields, ATTRIBUTE_TENSOR, &value))
         return onnx_add_tensor(model, file, value, &name, error);

@@ -11,6 +11,13 @@ int onnx_add_tensor(ztfs_model *model, struct file *file, ztfs_bytes message,
 int onnx_skip_sparse(ztfs_model *model, const struct file *file, ztfs_bytes message,
                      ztfs_error *error);
 
+/*
+ * Skips a Constant that is not to be shown, if it may be a weight: if it is large, if its values
+ * lie in another file, or in any case if the model has no others.
+ */
+int onnx_skip_constant(ztfs_model *model, const struct file *file, ztfs_bytes attribute,
+                       ztfs_bytes name, bool no_others, ztfs_error *error);
+
 /* Adds or skips what an AttributeProto of a Constant node holds. */
 int onnx_add_constant(ztfs_model *model, struct file *file, ztfs_bytes attribute, ztfs_bytes name,
                       ztfs_error *error);

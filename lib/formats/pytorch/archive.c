@@ -177,5 +177,8 @@ int archive_parse(struct checkpoint *checkpoint)
     struct py *root = load_record(&archive, find_record(&archive, bytes_of("data.pkl")), "data");
     if (!root || walk_tensors(checkpoint, root, NULL) < 0 || add_attributes(checkpoint, root) < 0)
         return -1;
-    return add_constants(&archive);
+    if (add_constants(&archive) < 0)
+        return -1;
+    return model_skip_rest(checkpoint->model, zip.file, zip.end, "the first archive",
+                           checkpoint->error);
 }

@@ -29,7 +29,11 @@ static int parse_pickles(struct checkpoint *checkpoint)
     if (!saved_by_torch && info->object_count + info->skipped_count == entries_before)
         return fail(checkpoint->error, EINVAL,
                     "a pickle that torch.save did not write, and that holds no tensors");
-    return add_attributes(checkpoint, root);
+    if (add_attributes(checkpoint, root) < 0)
+        return -1;
+    return model_skip_rest(checkpoint->model, checkpoint->file, in.position,
+                           saved_by_torch ? "the first checkpoint" : "the first pickle",
+                           checkpoint->error);
 }
 
 static int parse_container(struct checkpoint *checkpoint)

@@ -11,6 +11,8 @@
  *
  * A member that was written to a pipe has zeros for sizes and CRC in its local header. So those
  * always come from the directory, and the local header only tells where the bytes start.
+ *
+ * Offsets count from the archive's own start, which tells where it begins if several are in a row.
  */
 #include "zip.h"
 
@@ -24,6 +26,7 @@
 
 #define LOCAL_SIZE 30
 #define END_SIZE 22
+#define END64_SIZE 56
 #define LOCATOR_SIZE 20
 #define EXTRA_ZIP64 1
 #define FLAG_ENCRYPTED 1
@@ -45,35 +48,73 @@ bool zip_recognize(const struct file *file)
     return has_signature(file, 0, LOCAL_SIGNATURE) || has_signature(file, 0, END_SIGNATURE);
 }
 
+static bool has_locator(const struct file *file, uint64_t end)
+{
+    return end >= LOCATOR_SIZE && has_signature(file, end - LOCATOR_SIZE, LOCATOR_SIGNATURE);
+}
+
+/* Reads an end record of either kind. False unless it tells of a directory before itself. */
+static bool read_place(struct directory *out, const struct file *file, uint64_t record, bool wide)
+{
+    struct cursor in = file_cursor(file);
+    cursor_seek(&in, record + (wide ? 40 : 12));
+    out->size = cursor_uint(&in, wide ? 8 : 4);
+    out->offset = cursor_uint(&in, wide ? 8 : 4);
+    return has_signature(file, record, wide ? END64_SIGNATURE : END_SIGNATURE) && !in.failed &&
+           range_within(out->offset, out->size, record);
+}
+
 /* False if the record at `end` leads to no directory, as when it is only part of a member. */
 static bool read_end_record(struct directory *out, const struct file *file, uint64_t end)
 {
-    struct cursor in = file_cursor(file);
-    if (end >= LOCATOR_SIZE && has_signature(file, end - LOCATOR_SIZE, LOCATOR_SIGNATURE)) {
+    bool wide = has_locator(file, end);
+    if (wide) {
+        struct cursor in = file_cursor(file);
         cursor_seek(&in, end - LOCATOR_SIZE + 8);
         end = cursor_u64(&in);
-        if (!has_signature(file, end, END64_SIGNATURE))
-            return false;
-        cursor_seek(&in, end + 40);
-        out->size = cursor_u64(&in);
-        out->offset = cursor_u64(&in);
-    } else {
-        cursor_seek(&in, end + 12);
-        out->size = cursor_u32(&in);
-        out->offset = cursor_u32(&in);
     }
-    if (in.failed || !range_within(out->offset, out->size, end))
+    if (!read_place(out, file, end, wide))
         return false;
     return out->size == 0 ? end == 0 : has_signature(file, out->offset, ENTRY_SIGNATURE);
 }
 
-static int find_directory(struct directory *out, const struct file *file, ztfs_error *error)
+/* Where the comment of the end record at `end` stops. */
+static uint64_t after_record(const struct file *file, uint64_t end)
 {
-    uint64_t farthest = min_u64(file->size, END_SIZE + UINT16_MAX);
-    for (uint64_t back = END_SIZE; back <= farthest; back++) {
-        uint64_t end = file->size - back;
-        if (has_signature(file, end, END_SIGNATURE) && read_end_record(out, file, end))
+    struct cursor in = file_cursor(file);
+    cursor_seek(&in, end + END_SIZE - 2);
+    return end + END_SIZE + cursor_u16(&in);
+}
+
+/* Where the archive with the end record at `end` starts, if it follows another; otherwise 0. */
+static uint64_t later_start(const struct file *file, uint64_t end)
+{
+    bool wide = has_locator(file, end) && end >= LOCATOR_SIZE + END64_SIZE;
+    uint64_t record = wide ? end - LOCATOR_SIZE - END64_SIZE : end;
+    struct directory own;
+    if (!read_place(&own, file, record, wide))
+        return 0;
+    uint64_t start = record - own.size - own.offset;
+    return has_signature(file, start, own.size ? LOCAL_SIGNATURE : END_SIGNATURE) ? start : 0;
+}
+
+/* An archive within a member also starts late, but it does not reach to the end. */
+static int find_directory(struct directory *out, struct zip *zip, ztfs_error *error)
+{
+    const struct file *file = zip->file;
+    uint64_t size = file->size;
+    for (uint64_t back = END_SIZE; back <= min_u64(size, END_SIZE + UINT16_MAX); back++) {
+        uint64_t end = size - back;
+        if (!has_signature(file, end, END_SIGNATURE))
+            continue;
+        uint64_t start = later_start(file, end);
+        if (start > 0 && after_record(file, end) == size) {
+            size = start;
+            back = END_SIZE - 1;
+        } else if (start == 0 && read_end_record(out, file, end)) {
+            zip->end = after_record(file, end);
             return 0;
+        }
     }
     return fail(error, EINVAL,
                 "truncated or damaged: its %" PRIu64 " bytes do not end with a zip directory; "
@@ -180,7 +221,7 @@ int zip_open(struct zip *zip, struct file *file, ztfs_error *error)
 {
     struct directory directory;
     zip->file = file;
-    if (find_directory(&directory, file, error) < 0 || read_entries(zip, directory, error) < 0)
+    if (find_directory(&directory, zip, error) < 0 || read_entries(zip, directory, error) < 0)
         return -1;
     if (zip->count > 1)
         qsort(zip->members, zip->count, sizeof *zip->members, compare_places);

@@ -18,12 +18,13 @@ struct zip {
     struct file *file;
     struct zip_member *members; /* in the order of their bytes, which do not overlap */
     size_t count;
+    uint64_t end; /* other archives, or anything else, may follow */
 };
 
 /* Whether the file starts as an archive does, an empty one included. */
 bool zip_recognize(const struct file *file);
 
-/* Reads the directory into a zeroed `zip`, which needs zip_close() also after a failure. */
+/* Reads the first directory into a zeroed `zip`, which needs zip_close() also after a failure. */
 int zip_open(struct zip *zip, struct file *file, ztfs_error *error);
 void zip_close(struct zip *zip);
 

@@ -11,7 +11,7 @@
 static struct {
     H5FD_t base;
     bool opened;
-    uint64_t size;
+    uint64_t start, size;
     uint64_t end_of_addresses;
     uint64_t furthest_read;
     struct extent *watch; /* set while a chunk is being located */
@@ -64,7 +64,7 @@ static herr_t read_file(H5FD_t *file, H5FD_mem_t kind, hid_t transfer, haddr_t a
     size_t present = address < source.size ? min_u64(size, source.size - address) : 0;
     source.furthest_read = max_u64(source.furthest_read, address + size);
     memset((uint8_t *)out + present, 0, size - present);
-    return pread_all(LISTER_SOURCE, out, present, address);
+    return pread_all(LISTER_SOURCE, out, present, source.start + address);
 }
 
 static herr_t write_file(H5FD_t *file, H5FD_mem_t kind, hid_t transfer, haddr_t address,
@@ -117,9 +117,10 @@ static _Noreturn void refuse_unopened(void)
     refuse("%s", cause);
 }
 
-hid_t driver_open(uint64_t file_size)
+hid_t driver_open(struct extent range)
 {
-    source.size = file_size;
+    source.start = range.offset;
+    source.size = range.size;
     AUTO_ID hid_t access = H5Pcreate(H5P_FILE_ACCESS);
     if (H5Pset_driver(access, H5FDregister(&driver), NULL) < 0 || keep_caches_small(access) < 0)
         refuse("%s", library_failure());
@@ -127,6 +128,11 @@ hid_t driver_open(uint64_t file_size)
     if (file < 0)
         refuse_unopened();
     return file;
+}
+
+uint64_t driver_stated_size(void)
+{
+    return source.end_of_addresses;
 }
 
 bool driver_locate_chunk(hid_t dataset, const hsize_t *origin, struct extent *extent,

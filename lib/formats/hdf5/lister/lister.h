@@ -36,8 +36,11 @@ struct extent {
     uint64_t offset, size;
 };
 
-/* Opens the file on LISTER_SOURCE, or refuses. */
-hid_t driver_open(uint64_t file_size);
+/* Opens the HDF5 file that is this range of LISTER_SOURCE, or refuses. */
+hid_t driver_open(struct extent range);
+
+/* The size that the open file gives for itself. */
+uint64_t driver_stated_size(void);
 
 /* Finds the chunk whose first element is at `origin`, without reading it. False if it is absent. */
 bool driver_locate_chunk(hid_t dataset, const hsize_t *origin, struct extent *extent,

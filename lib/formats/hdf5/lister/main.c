@@ -18,14 +18,21 @@ int main(int argc, char **argv)
         fprintf(stderr, "usage: %s < FILE > LISTING\nztfs runs this program itself.\n", argv[0]);
         return 2;
     }
-    output_start(listing_limit(source.st_size));
+    struct extent range = {0, source.st_size};
+    if (listing.st_size == sizeof range &&
+        (pread_all(LISTER_LISTING, &range, sizeof range, 0) != 0 ||
+         ftruncate(LISTER_LISTING, 0) != 0)) {
+        perror("cannot read the request");
+        return 2;
+    }
+    output_start(listing_limit(range.size));
     clearenv(); /* variables could choose another driver, or plugins */
-    if (!confine_lister(source.st_size))
+    if (!confine_lister(range.size))
         refuse("HDF5 is read only in a process confined by seccomp, which failed here: %s",
                strerror(errno));
     H5dont_atexit();
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
     H5PLset_loading_state(0);
-    list_file(driver_open(source.st_size));
+    list_file(driver_open(range));
     output_end();
 }

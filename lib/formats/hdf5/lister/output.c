@@ -55,6 +55,8 @@ void output_record(const struct buffer *record)
 
 void output_end(void)
 {
+    buffer_put_le(&pending, RECORD_SIZE, 1);
+    buffer_put_le(&pending, driver_stated_size(), 8);
     buffer_put_le(&pending, RECORD_END, 1);
     write_out(&pending);
     leave(EXIT_SUCCESS);
