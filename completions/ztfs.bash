@@ -4,12 +4,12 @@
 _ztfs_flags() {
     case $1 in
     mount) echo --foreground ;;
-    ls) echo --json --stats ;;
+    ls) echo --json --stats --nonfinite ;;
     cat) echo --npy ;;
     verify) echo --manifest --deep --canonical ;;
     convert | remove) echo --zstd --digest --align --shard-size --skip-unsupported ;;
     id) echo --stated ;;
-    diff) echo --prefix-a --prefix-b ;;
+    diff) echo --json --atol --rtol --prefix-a --prefix-b ;;
     *) echo --version ;;
     esac
 }
@@ -28,7 +28,7 @@ _ztfs_option() {
     local options=(ro create direct_io strict constants nooverlay allow_other auto_unmount
         'prefix=' 'cache=' 'overlay=' 'formats=' 'prefetch=' 'uid=' 'gid=' 'umask='
         'view='{source,safetensors,gguf,npy} 'dequant='{f32,f16,bf16} 'verify='{read,open,off}
-        'evict='{map,all,none})
+        'cast='{f32,f16,bf16,q8_0,q4_0,q4_1,q5_0,q5_1,q4_k,q5_k,q6_k} 'evict='{map,all,none})
     _ztfs_offer "$1" "${options[@]/#/$earlier}"
     COMPREPLY=("${COMPREPLY[@]//\\/}")
     compopt -o nospace 2>/dev/null
@@ -44,7 +44,7 @@ _ztfs() {
     done
 
     COMPREPLY=()
-    if [[ $previous == -o ]]; then
+    if [[ $previous == -[oab] ]]; then
         _ztfs_option "$current"
     elif [[ $previous == --digest ]]; then
         _ztfs_offer "$current" xxh3 sha256

@@ -386,6 +386,12 @@ ZTFS_API bool ztfs_has_values(const ztfs_object *object);
 ZTFS_API int ztfs_read_values(const ztfs_object *object, double *out, uint64_t first, size_t count,
                               ztfs_error *error);
 
+/*
+ * The model as the step dequant=f32 shows it, unless it is a view or has that step already. An
+ * object that stays as it is keeps its address. Close the result, and reopen only `model`.
+ */
+ZTFS_API int ztfs_dequantize(ztfs_model **out, ztfs_model *model, ztfs_error *error);
+
 /* Whether it is of a float type or of GGUF blocks, unlike integers and complex numbers. */
 ZTFS_API bool ztfs_holds_floats(const ztfs_object *object);
 

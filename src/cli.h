@@ -13,9 +13,11 @@ struct command {
     const char *summary;        /* one line for `ztfs --help` */
     const char *help;           /* its flags, a line each, for `ztfs NAME --help`; or NULL */
     const struct option *flags; /* long flags only, ending with zeros; or NULL */
+    const char *letters;        /* its short flags, as getopt() takes them; or NULL */
     int min_operands, max_operands;
 
-    /* Optional. Takes one of `flags` by its `val`, from 256 up. Returns 0, or cli_usage(). */
+    /* Optional. Takes a letter, or one of `flags` by its `val`, from 256 up. Returns 0, or
+     * cli_usage(). */
     int (*take_flag)(int flag, const char *value);
 
     /* `options` holds what -o said. Returns the exit status. */

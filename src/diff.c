@@ -1,33 +1,66 @@
 /* ztfs diff: which tensors of two models differ, and by how much. */
-#include "inspect.h"
+#include "comparison.h"
 #include "options.h"
 #include "progress.h"
-#include "statistics.h"
 #include "util.h"
 
-#include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
-enum { FLAG_PREFIX_A = 256, FLAG_PREFIX_B };
-enum verdict { SAME, CHANGED, ONLY_IN_A, ONLY_IN_B, VERDICTS };
+#define LISTS_MAX 64
 
-static const char *const verdict_names[VERDICTS] = {"same", "changed", "only in A", "only in B"};
-static const char *prefixes[2];
+enum { FLAG_PREFIX_A = 256, FLAG_PREFIX_B, FLAG_JSON, FLAG_ATOL, FLAG_RTOL };
 
-/* One name, and what each side has under it. */
-struct pair {
-    const ztfs_object *a, *b;
-    enum verdict verdict;
-    bool measured;
-    struct distance distance;
-};
+/* What the command line says of one model alone. */
+static struct side {
+    const char *prefix;
+    char *lists[LISTS_MAX]; /* copies, which the options point into */
+    size_t list_count;
+    struct fs_options options;
+    struct weights weights;
+} sides[2];
+
+static bool as_json, with_tolerance;
+static struct tolerance tolerance;
+
+static int take_tolerance(double *out, const char *flag, const char *value)
+{
+    char *end;
+    *out = strtod(value, &end);
+    with_tolerance = true;
+    if (end == value || *end || !isfinite(*out) || *out < 0)
+        return cli_usage("%s takes a number that is not negative, such as 1e-3, not '%s'", flag,
+                         value);
+    return 0;
+}
+
+static int take_list(struct side *side, const char *value)
+{
+    if (side->list_count == LISTS_MAX)
+        return cli_usage("more than the limit of %d lists of options for one side", LISTS_MAX);
+    if ((side->lists[side->list_count++] = strdup(value)))
+        return 0;
+    cli_warn("out of memory");
+    return EXIT_FAILURE;
+}
 
 static int take_flag(int flag, const char *value)
 {
-    prefixes[flag == FLAG_PREFIX_B] = value;
-    return 0;
+    switch (flag) {
+    case 'a':
+    case 'b':
+        return take_list(&sides[flag == 'b'], value);
+    case FLAG_ATOL:
+        return take_tolerance(&tolerance.absolute, "--atol", value);
+    case FLAG_RTOL:
+        return take_tolerance(&tolerance.relative, "--rtol", value);
+    case FLAG_JSON:
+        as_json = true;
+        return 0;
+    default:
+        sides[flag == FLAG_PREFIX_B].prefix = value;
+        return 0;
+    }
 }
 
 static bool same_shape(const ztfs_object *a, const ztfs_object *b)
@@ -72,39 +105,53 @@ static int compare_bytes(bool *equal, const ztfs_part *a, const ztfs_part *b,
     return 0;
 }
 
-static void evict(const ztfs_object *object)
-{
-    for (size_t i = 0; i < object->part_count; i++)
-        ztfs_advise(&object->parts[i], 0, object->parts[i].nbytes, ZTFS_EVICT_MAP);
-}
-
 static int compare_pair(struct pair *pair, const struct meter *meter, ztfs_error *error)
 {
-    const ztfs_object *a = pair->a, *b = pair->b;
-    bool equal = same_shape(a, b) && same_parts(a, b) && same_attributes(a, b);
+    const ztfs_object *a = weight_values(pair->a), *b = weight_values(pair->b);
+    const ztfs_object *shown_a = weight_shown(pair->a), *shown_b = weight_shown(pair->b);
+    pair->alike = same_shape(a, b) && same_parts(a, b) && same_parts(shown_a, shown_b) &&
+                  !pair->a->stored == !pair->b->stored;
+    pair->other_attributes = pair->alike && !same_attributes(shown_a, shown_b);
+    bool equal = pair->alike && !pair->other_attributes;
     for (size_t i = 0; i < a->part_count && equal; i++)
         if (compare_bytes(&equal, &a->parts[i], &b->parts[i], meter, error))
             return -1;
-    pair->verdict = equal ? SAME : CHANGED;
     pair->measured = !equal && same_shape(a, b) && ztfs_has_values(a) && ztfs_has_values(b);
-    if (pair->measured && measure_distance(&pair->distance, a, b, meter, error))
+    if (pair->measured && measure_distance(&pair->distance, a, b, tolerance, meter, error))
         return -1;
-    evict(a);
-    evict(b);
+    bool close =
+        with_tolerance && pair->measured && pair->distance.beyond == 0 && !pair->other_attributes;
+    pair->verdict = equal ? SAME : close ? CLOSE : CHANGED;
+    weight_evict(pair->a);
+    weight_evict(pair->b);
     return 0;
 }
 
+/*
+ * What can be told without reading; SAME stands for a pair that is yet to be compared. Scales and
+ * packing show in the weights that they make. But some, such as the scales of activations, make
+ * none, so an exact comparison also takes those that both sides have.
+ */
+static enum verdict first_verdict(const struct weight *a, const struct weight *b)
+{
+    bool packing = !(a && a->real) && !(b && b->real);
+    if (packing && (!a || !b || with_tolerance))
+        return PACKING;
+    return !a ? ONLY_IN_B : !b ? ONLY_IN_A : SAME;
+}
+
 /* Merges the two sorted lists of names. */
-static size_t make_pairs(struct pair *pairs, const ztfs_info *a, const ztfs_info *b)
+static size_t make_pairs(struct pair *pairs, const struct weights *a, const struct weights *b)
 {
     size_t count = 0;
-    for (size_t i = 0, j = 0; i < a->object_count || j < b->object_count; count++) {
-        int order = i == a->object_count   ? 1
-                    : j == b->object_count ? -1
-                                           : strcmp(a->objects[i]->name, b->objects[j]->name);
-        pairs[count].a = order <= 0 ? a->objects[i++] : NULL;
-        pairs[count].b = order >= 0 ? b->objects[j++] : NULL;
-        pairs[count].verdict = order < 0 ? ONLY_IN_A : order > 0 ? ONLY_IN_B : SAME;
+    for (size_t i = 0, j = 0; i < a->count || j < b->count; count++) {
+        int order = i == a->count ? 1
+                    : j == b->count
+                        ? -1
+                        : strcmp(weight_shown(&a->list[i])->name, weight_shown(&b->list[j])->name);
+        pairs[count].a = order <= 0 ? &a->list[i++] : NULL;
+        pairs[count].b = order >= 0 ? &b->list[j++] : NULL;
+        pairs[count].verdict = first_verdict(pairs[count].a, pairs[count].b);
     }
     return count;
 }
@@ -113,53 +160,20 @@ static int compare_pairs(struct pair *pairs, size_t count, ztfs_error *error)
 {
     struct meter meter = {.progress = progress_begin("comparing")};
     for (size_t i = 0; i < count; i++)
-        if (pairs[i].a && pairs[i].b)
-            meter.total = saturating_add(meter.total, object_bytes(pairs[i].a));
+        if (pairs[i].verdict == SAME)
+            meter.total = saturating_add(meter.total, object_bytes(weight_values(pairs[i].a)));
     int result = 0;
     for (size_t i = 0; i < count && result == 0; i++) {
-        if (pairs[i].a && pairs[i].b) {
-            result = compare_pair(&pairs[i], &meter, error);
-            if (result != 0)
-                ztfs_error_prefix(error, "'%.200s'", pairs[i].a->name);
-            meter.done = saturating_add(meter.done, object_bytes(pairs[i].a));
-        }
+        if (pairs[i].verdict != SAME)
+            continue;
+        const ztfs_object *object = weight_values(pairs[i].a);
+        result = compare_pair(&pairs[i], &meter, error);
+        if (result != 0)
+            ztfs_error_prefix(error, "'%.200s'", object->name);
+        meter.done = saturating_add(meter.done, object_bytes(object));
     }
     progress_end();
     return result;
-}
-
-static void print_distance(const struct distance *distance, uint64_t elements)
-{
-    printf("  %" PRIu64 " of %" PRIu64 " values differ", distance->unequal, elements);
-    if (distance->unequal_not_finite > 0)
-        printf(" (%" PRIu64 " by NaN or Inf)", distance->unequal_not_finite);
-    printf(", max error %.6g, mean error %.6g", distance->largest_error, distance->mean_error);
-}
-
-static void print_change(const struct pair *pair)
-{
-    char type[TYPE_TEXT_SIZE], shape[SHAPE_TEXT_SIZE];
-    bool alike = same_shape(pair->a, pair->b) && same_parts(pair->a, pair->b);
-    if (!alike)
-        printf(" -> %s %s", type_text(type, pair->b), shape_text(shape, pair->b));
-    else if (!same_attributes(pair->a, pair->b))
-        fputs("  attributes differ", stdout);
-    else if (!pair->measured)
-        fputs("  bytes differ", stdout);
-    if (pair->measured)
-        print_distance(&pair->distance, object_elements(pair->a));
-}
-
-static void print_pair(const struct pair *pair)
-{
-    char type[TYPE_TEXT_SIZE], shape[SHAPE_TEXT_SIZE];
-    const ztfs_object *object = pair->verdict == ONLY_IN_B ? pair->b : pair->a;
-    printf("%-9s  ", verdict_names[pair->verdict]);
-    print_padded(object->name, 0);
-    printf("  %s %s", type_text(type, object), shape_text(shape, object));
-    if (pair->verdict == CHANGED)
-        print_change(pair);
-    putchar('\n');
 }
 
 /* A file that cannot be read is equal to none. */
@@ -180,74 +194,100 @@ static bool files_equal(const char *a, const char *b)
     return equal;
 }
 
+static bool same_steps(const ztfs_options *a, const ztfs_options *b)
+{
+    bool same = a->step_count == b->step_count;
+    for (size_t i = 0; same && i < a->step_count; i++)
+        same = same_text(a->steps[i].name, b->steps[i].name) &&
+               same_text(a->steps[i].value, b->steps[i].value);
+    return same;
+}
+
 /* Entries that cannot be read are known to agree only if both sides read equal files alike. */
 static bool skipped_agree(const ztfs_info *a, const ztfs_info *b)
 {
     bool agree = a->skipped_count == b->skipped_count && a->file_count == b->file_count &&
-                 same_text(prefixes[0], prefixes[1]);
+                 same_steps(&sides[0].options.model, &sides[1].options.model);
     for (size_t i = 0; agree && i < a->file_count; i++)
         agree = files_equal(a->files[i], b->files[i]);
     return agree;
 }
 
-static int report(const struct pair *pairs, size_t count, const ztfs_info *a, const ztfs_info *b)
+static int compare_models(const struct weights *a, const struct weights *b)
 {
-    size_t counts[VERDICTS] = {0};
-    for (size_t i = 0; i < count; i++) {
-        counts[pairs[i].verdict]++;
-        if (pairs[i].verdict != SAME)
-            print_pair(&pairs[i]);
-    }
-    size_t skipped = a->skipped_count + b->skipped_count;
-    bool same = counts[SAME] == count && (skipped == 0 || skipped_agree(a, b));
-    if (skipped > 0 && !same)
-        printf("not compared: %zu skipped\n", skipped);
-    for (size_t i = 0; i < VERDICTS; i++)
-        printf("%zu %s%s", counts[i], verdict_names[i], i + 1 < VERDICTS ? ", " : "\n");
-    return same ? EXIT_SUCCESS : EXIT_FAILURE;
-}
-
-static int compare_models(const ztfs_info *a, const ztfs_info *b)
-{
-    struct pair *pairs = calloc(a->object_count + b->object_count + 1, sizeof *pairs);
+    AUTO_FREE struct pair *pairs = calloc(a->count + b->count + 1, sizeof *pairs);
     if (!pairs) {
         cli_warn("out of memory");
         return EXIT_FAILURE;
     }
+    struct comparison found = {.a = ztfs_model_info(a->model),
+                               .b = ztfs_model_info(b->model),
+                               .with_tolerance = with_tolerance,
+                               .pairs = pairs,
+                               .count = make_pairs(pairs, a, b)};
     ztfs_error error;
-    size_t count = make_pairs(pairs, a, b);
-    int status =
-        compare_pairs(pairs, count, &error) ? cli_fail(&error) : report(pairs, count, a, b);
-    free(pairs);
-    return status;
+    if (compare_pairs(pairs, found.count, &error))
+        return cli_fail(&error);
+    size_t *counts = found.counts, skipped = found.a->skipped_count + found.b->skipped_count;
+    for (size_t i = 0; i < found.count; i++)
+        counts[pairs[i].verdict]++;
+    found.agrees = counts[CHANGED] + counts[ONLY_IN_A] + counts[ONLY_IN_B] == 0 &&
+                   (skipped == 0 || skipped_agree(found.a, found.b));
+    found.skipped = found.agrees ? 0 : skipped;
+    if (as_json)
+        comparison_print_json(&found);
+    else
+        comparison_print_text(&found);
+    return found.agrees ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-static ztfs_model *open_side(const char *path, const struct fs_options *shared, const char *prefix)
+/* A side's own options follow those of -o. */
+static int settle_options(struct side *side, const struct fs_options *shared)
 {
-    struct fs_options options = *shared;
-    if (prefix && options_add_step(&options, "prefix", prefix))
-        return NULL;
-    return cli_open(path, &options);
+    side->options = *shared;
+    for (size_t i = 0; i < side->list_count; i++)
+        if (options_parse(&side->options, side->lists[i], false))
+            return -1;
+    return side->prefix ? options_add_step(&side->options, "prefix", side->prefix) : 0;
+}
+
+static int open_and_compare(const struct fs_options *options, char **paths)
+{
+    if (settle_options(&sides[0], options) || settle_options(&sides[1], options))
+        return EXIT_USAGE;
+    for (size_t i = 0; i < 2; i++)
+        if (!weights_open(&sides[i].weights, paths[i], &sides[i].options, true))
+            return EXIT_FAILURE;
+    return compare_models(&sides[0].weights, &sides[1].weights);
 }
 
 static int run(struct fs_options *options, char **operands, int count)
 {
     (void)count;
-    ztfs_model *a = open_side(operands[0], options, prefixes[0]);
-    ztfs_model *b = a ? open_side(operands[1], options, prefixes[1]) : NULL;
-    int status = b ? compare_models(ztfs_model_info(a), ztfs_model_info(b)) : EXIT_FAILURE;
-    ztfs_close(a);
-    ztfs_close(b);
+    int status = open_and_compare(options, operands);
+    for (struct side *side = sides; side < sides + 2; side++) {
+        weights_close(&side->weights);
+        for (size_t i = 0; i < side->list_count; i++)
+            free(side->lists[i]);
+    }
     return status;
 }
 
 const struct command diff_command = {
     .name = "diff",
-    .usage = "[--prefix-a PREFIX] [--prefix-b PREFIX] A B",
+    .usage = "[--json] [--atol N] [--rtol N] [-a OPT,...] [-b OPT,...] A B",
     .summary = "compare the tensors of two models",
-    .help = "  --prefix-a PREFIX    keep A's names that start so, stripped of it\n"
+    .help = "  --json               print JSON instead of text\n"
+            "  --atol N, --rtol N   accept values that differ by at most atol + rtol * |A's|\n"
+            "  -a OPT,...           options for A alone, such as steps; they follow those of -o\n"
+            "  -b OPT,...           the same for B\n"
+            "  --prefix-a PREFIX    keep A's names that start so, stripped of it\n"
             "  --prefix-b PREFIX    the same for B\n",
-    .flags = (const struct option[]){{"prefix-a", required_argument, NULL, FLAG_PREFIX_A},
+    .letters = "a:b:",
+    .flags = (const struct option[]){{"json", no_argument, NULL, FLAG_JSON},
+                                     {"atol", required_argument, NULL, FLAG_ATOL},
+                                     {"rtol", required_argument, NULL, FLAG_RTOL},
+                                     {"prefix-a", required_argument, NULL, FLAG_PREFIX_A},
                                      {"prefix-b", required_argument, NULL, FLAG_PREFIX_B},
                                      {0}},
     .min_operands = 2,

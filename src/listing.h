@@ -2,9 +2,10 @@
 #pragma once
 
 #include "statistics.h"
+#include "weights.h"
 
 struct row {
-    const ztfs_object *object;
+    const struct weight *weight;
     const struct statistics *statistics; /* NULL if not asked for, or if it has no values */
 };
 
@@ -12,7 +13,8 @@ struct listing {
     const ztfs_info *info;
     struct row *rows;
     size_t count;
-    uint64_t elements, bytes;
+    size_t stored;            /* how many of the rows are */
+    uint64_t elements, bytes; /* of those */
     bool with_statistics;
 };
 

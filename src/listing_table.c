@@ -63,8 +63,8 @@ static void print_totals(const struct listing *listing)
 {
     const ztfs_info *info = listing->info;
     char size[16];
-    if (listing->count < info->object_count)
-        printf("%zu of ", listing->count);
+    if (listing->stored < info->object_count)
+        printf("%zu of ", listing->stored);
     printf("%zu tensor%s, %" PRIu64 " element%s, %s", info->object_count,
            plural(info->object_count), listing->elements, plural(listing->elements),
            cli_format_size(size, listing->bytes));
@@ -81,9 +81,9 @@ void listing_print_table(const struct listing *listing)
     char type[TYPE_TEXT_SIZE], shape[SHAPE_TEXT_SIZE], size[16];
     struct widths widths = {sizeof "NAME" - 1, sizeof "TYPE" - 1, sizeof "SHAPE" - 1};
     for (size_t i = 0; i < listing->count; i++) {
-        const ztfs_object *object = listing->rows[i].object;
+        const ztfs_object *object = weight_shown(listing->rows[i].weight);
         widen(&widths.name, object->name);
-        widen(&widths.type, type_text(type, object));
+        widen(&widths.type, weight_type(type, listing->rows[i].weight));
         widen(&widths.shape, shape_text(shape, object));
     }
 
@@ -93,9 +93,10 @@ void listing_print_table(const struct listing *listing)
                "INF");
     putchar('\n');
     for (size_t i = 0; i < listing->count; i++) {
-        const ztfs_object *object = listing->rows[i].object;
-        print_cells(&widths, object->name, type_text(type, object), shape_text(shape, object),
-                    cli_format_size(size, object_bytes(object)));
+        const struct weight *weight = listing->rows[i].weight;
+        const ztfs_object *object = weight_shown(weight);
+        print_cells(&widths, object->name, weight_type(type, weight), shape_text(shape, object),
+                    weight->stored ? cli_format_size(size, object_bytes(object)) : "-");
         if (listing->with_statistics)
             print_statistics(listing->rows[i].statistics);
         putchar('\n');

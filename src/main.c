@@ -232,7 +232,9 @@ static int take_argument(struct line *line, int flag, const char *argument)
 static int parse_and_run(struct line *line, int argc, char **argv)
 {
     const struct command *command = line->command;
-    const char *letters = command == &mount_command ? "-:hVo:fsnv" : "-:hVo:";
+    char letters[32];
+    snprintf(letters, sizeof letters, "-:hVo:%s%s", command == &mount_command ? "fsnv" : "",
+             command->letters ? command->letters : "");
     gather_flags(line);
     for (;;) {
         const char *argument = argv[optind];

@@ -76,16 +76,15 @@ static void tally_spread(struct statistics *out, struct moments *moments, double
 }
 
 /* A power of two that brings the largest magnitude near 1. */
-static double scale_for(const struct statistics *range)
+static double scale_for(double largest)
 {
     int exponent = 0;
-    frexp(fmax(fabs(range->minimum), fabs(range->maximum)), &exponent);
+    frexp(largest, &exponent);
     return ldexp(1, exponent < DBL_MIN_EXP ? -DBL_MIN_EXP : -exponent);
 }
 
-/* Two passes, since the histogram's steps depend on the range. */
-int measure_statistics(struct statistics *out, const ztfs_object *object, const struct meter *meter,
-                       ztfs_error *error)
+int measure_range(struct statistics *out, const ztfs_object *object, const struct meter *meter,
+                  ztfs_error *error)
 {
     uint64_t elements = object_elements(object), bytes = object_bytes(object);
     *out = (struct statistics){.minimum = INFINITY, .maximum = -INFINITY};
@@ -96,11 +95,17 @@ int measure_statistics(struct statistics *out, const ztfs_object *object, const 
         meter_show(meter, bytes, (double)first / (double)elements / 2);
     }
     out->finite = elements - out->nans - out->infinities;
+    return 0;
+}
+
+int measure_spread(struct statistics *out, const ztfs_object *object, const struct meter *meter,
+                   ztfs_error *error)
+{
     if (out->finite == 0)
         return 0;
-
+    uint64_t elements = object_elements(object), bytes = object_bytes(object);
     struct moments moments = {0};
-    double scale = scale_for(out);
+    double scale = scale_for(fmax(fabs(out->minimum), fabs(out->maximum)));
     for (uint64_t first = 0; first < elements; first += BATCH) {
         if (ztfs_read_values(object, batches[0], first, batch_size(first, elements), error))
             return -1;
@@ -113,42 +118,79 @@ int measure_statistics(struct statistics *out, const ztfs_object *object, const 
     return 0;
 }
 
-/* Sums each error's share of the mean over all `elements`, which cannot overflow. */
-static uint64_t tally_errors(struct distance *out, size_t count, double share)
+/* Over the pairs that are both finite. A long double holds the square of any double. */
+struct sums {
+    uint64_t count;
+    long double gaps, squared_gaps, squared_a, squared_b, products;
+};
+
+/* Zeroes the pairs that are not both finite. Returns the largest magnitude among the others. */
+static double tally_errors(struct distance *out, size_t count, struct tolerance tolerance,
+                           struct sums *sums)
 {
-    uint64_t finite = 0;
-    double sum = 0;
+    struct distance tally = *out;
+    double largest = 0;
+    sums->count += count;
     for (size_t i = 0; i < count; i++) {
         double a = batches[0][i], b = batches[1][i];
         if (isfinite(a) && isfinite(b)) {
-            double gap = fabs(a - b);
-            finite++;
-            sum += gap * share;
-            out->unequal += a != b;
-            out->largest_error = gap > out->largest_error ? gap : out->largest_error;
-        } else if (a != b && !(isnan(a) && isnan(b))) {
-            out->unequal++;
-            out->unequal_not_finite++;
+            double gap = fabs(a - b), magnitude = fabs(a) > fabs(b) ? fabs(a) : fabs(b);
+            tally.unequal += a != b;
+            tally.beyond += gap > tolerance.absolute + tolerance.relative * fabs(a);
+            tally.largest_error = gap > tally.largest_error ? gap : tally.largest_error;
+            largest = magnitude > largest ? magnitude : largest;
+        } else {
+            bool unequal = a != b && !(isnan(a) && isnan(b));
+            tally.unequal += unequal;
+            tally.unequal_not_finite += unequal;
+            tally.beyond += unequal;
+            batches[0][i] = batches[1][i] = 0;
+            sums->count--;
         }
     }
-    out->mean_error += sum;
-    return finite;
+    *out = tally;
+    return largest;
+}
+
+/* Doubles are much quicker, and do not overflow on scaled values. */
+static void add_sums(struct sums *sums, size_t count, double scale)
+{
+    double gaps = 0, squared_gaps = 0, squared_a = 0, squared_b = 0, products = 0;
+    for (size_t i = 0; i < count; i++) {
+        double a = batches[0][i] * scale, b = batches[1][i] * scale;
+        gaps += fabs(a - b);
+        squared_gaps += (a - b) * (a - b);
+        squared_a += a * a;
+        squared_b += b * b;
+        products += a * b;
+    }
+    long double unit = 1.0L / scale;
+    sums->gaps += gaps * unit;
+    sums->squared_gaps += squared_gaps * unit * unit;
+    sums->squared_a += squared_a * unit * unit;
+    sums->squared_b += squared_b * unit * unit;
+    sums->products += products * unit * unit;
 }
 
 int measure_distance(struct distance *out, const ztfs_object *a, const ztfs_object *b,
-                     const struct meter *meter, ztfs_error *error)
+                     struct tolerance tolerance, const struct meter *meter, ztfs_error *error)
 {
-    uint64_t elements = object_elements(a), finite = 0;
+    uint64_t elements = object_elements(a);
+    struct sums sums = {0};
     *out = (struct distance){0};
     for (uint64_t first = 0; first < elements; first += BATCH) {
         size_t count = batch_size(first, elements);
         if (ztfs_read_values(a, batches[0], first, count, error) ||
             ztfs_read_values(b, batches[1], first, count, error))
             return -1;
-        finite += tally_errors(out, count, 1 / (double)elements);
+        add_sums(&sums, count, scale_for(tally_errors(out, count, tolerance, &sums)));
         meter_show(meter, object_bytes(a), (double)first / (double)elements);
     }
-    if (finite > 0)
-        out->mean_error *= (double)elements / (double)finite;
+    if (sums.gaps > 0) {
+        out->mean_error = (double)(sums.gaps / sums.count);
+        out->relative_error = (double)sqrtl(sums.squared_gaps / sums.squared_a);
+    }
+    long double lengths = sqrtl(sums.squared_a * sums.squared_b);
+    out->cosine = lengths > 0 ? fmax(-1, fmin(1, (double)(sums.products / lengths))) : NAN;
     return 0;
 }

@@ -12,11 +12,18 @@ struct statistics {
     uint64_t histogram[HISTOGRAM_BINS]; /* equal steps from the minimum to the maximum */
 };
 
-/* Two NaNs count as equal. The errors are absolute, and of the pairs that are both finite. */
+/* A value b is within it if |a - b| <= absolute + relative * |a|. */
+struct tolerance {
+    double absolute, relative;
+};
+
+/* Two NaNs count as equal. All but the counts are of the pairs that are both finite. */
 struct distance {
-    uint64_t unequal;
-    uint64_t unequal_not_finite;
-    double largest_error, mean_error;
+    uint64_t unequal, unequal_not_finite;
+    uint64_t beyond;                  /* the tolerance */
+    double largest_error, mean_error; /* absolute */
+    double relative_error;            /* |a - b| / |a|, as vectors; infinite if only a is zero */
+    double cosine;                    /* NaN if either is zero */
 };
 
 /* Counts work of which several functions each do a share. */
@@ -28,8 +35,15 @@ struct meter {
 /* Shows that a `fraction` of the next `bytes` is done. */
 void meter_show(const struct meter *meter, uint64_t bytes, double fraction);
 
-/* Each needs objects for which ztfs_has_values() holds; the second, two of one shape. */
-int measure_statistics(struct statistics *out, const ztfs_object *object, const struct meter *meter,
-                       ztfs_error *error);
+/*
+ * Each of these needs objects for which ztfs_has_values() holds. The first gives the counts and the
+ * range, and the second adds the rest, since the histogram's steps depend on the range.
+ */
+int measure_range(struct statistics *out, const ztfs_object *object, const struct meter *meter,
+                  ztfs_error *error);
+int measure_spread(struct statistics *out, const ztfs_object *object, const struct meter *meter,
+                   ztfs_error *error);
+
+/* Of two objects of one shape. */
 int measure_distance(struct distance *out, const ztfs_object *a, const ztfs_object *b,
-                     const struct meter *meter, ztfs_error *error);
+                     struct tolerance tolerance, const struct meter *meter, ztfs_error *error);

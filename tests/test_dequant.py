@@ -69,7 +69,7 @@ def test_other_types_stay_verbatim_and_are_named():
         assert (root / "a").read_bytes() == quants.future_blocks("a")["a"]
         assert sidecar(root / "a")["layout"] == "gguf.q9_9/1"
         assert sidecar(root / "norm")["dtype"] == "f16"
-        (note,) = status(root)["notes"]
+        (note,) = (note for note in status(root)["notes"] if "dequant" in note)
         assert "gguf.q9_9/1" in note and "'a' and 1 more" in note
 
 

@@ -23,10 +23,10 @@ def text(*args, **kwargs):
     return run(*args, **kwargs).stdout.decode()
 
 
-def strict_json(*args):
+def strict_json(*args, **kwargs):
     def refuse(constant):
         raise AssertionError(f"{constant} is not JSON")
-    output = text(*args)
+    output = text(*args, **kwargs)
     assert all(character.isprintable() for character in output.replace("\n", ""))
     return json.loads(output, parse_constant=refuse)
 
@@ -288,11 +288,12 @@ def test_diff_tells_each_kind_of_change():
         "changed    complex  complex64 [1]  bytes differ",
         "only in A  gone  u8 [1]",
         "changed    late  f32 [100000]  1 of 100000 values differ, max error 2, mean error 2e-05",
-        "changed    nan  f64 [4]  2 of 4 values differ (1 by NaN or Inf), "
-        "max error 3, mean error 3",
+        "changed    nan  f64 [4]  relative error 3, cosine 1, "
+        "2 of 4 values differ (1 by NaN or Inf), max error 3, mean error 3",
         "only in B  new  bool [2]",
         "changed    shape  f64 [6] -> f64 [2,3]",
-        "changed    type  f16 [2] -> i32 [2]  1 of 2 values differ, max error 3, mean error 1.5",
+        "changed    type  f16 [2] -> i32 [2]  relative error 1.34164, cosine 0.96476382, "
+        "1 of 2 values differ, max error 3, mean error 1.5",
         "not compared: 1 skipped",
         "1 same, 5 changed, 1 only in A, 1 only in B"]
 
@@ -325,6 +326,60 @@ def test_diff_measures_quantization_under_a_prefix_for_each_side():
     assert change.startswith("changed    w  f32 [300,64] -> q8_0 [300,64]")
     assert change.endswith(f"max error {errors.max():.6g}, mean error {errors.mean():.6g}")
     assert counts == "0 same, 1 changed, 0 only in A, 0 only in B"
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1, 1e200])
+def test_diff_gives_its_figures_as_json_at_any_magnitude(scale):
+    a, noise = np.random.default_rng(SEED).normal(size=(2, 40_000))
+    b = a + noise / 10
+    np.savez("a.npz", w=a * scale, zero=np.zeros(2), same=a, **{HOSTILE: a})
+    np.savez("b.npz", w=b * scale, zero=np.ones(2, "f2"), same=a)
+    found = strict_json("diff", "--json", "a.npz", "b.npz", status=1)
+    gone, same, w, zero = found["tensors"]
+    assert gone == {"name": HOSTILE, "status": "only_in_a", "a": {"type": "f64", "shape": [40_000]}}
+    assert same["status"] == "same" and not found["same"]
+    norm = np.linalg.norm
+    assert [w["max_error"] / scale, w["mean_error"] / scale, w["relative_error"], w["cosine"]] == (
+        pytest.approx([abs(a - b).max(), abs(a - b).mean(), norm(a - b) / norm(a),
+                       a @ b / norm(a) / norm(b)], rel=1e-9))
+    assert (zero["differing"], zero["relative_error"], zero["cosine"]) == (2, None, None)
+    assert found["totals"] == {"same": 1, "within_tolerance": 0, "changed": 2, "only_in_a": 1,
+                               "only_in_b": 0, "packing": 0, "skipped": 0}
+
+
+@pytest.mark.parametrize("flags, b, status", [
+    ("--atol 0", [1, 100], 0), ("", [1, 100], 1), ("--atol 1", [1.5, 101], 0),
+    ("--atol 0.9", [1.5, 101], 1), ("--rtol 0.01", [1, 101], 0), ("--rtol 0.01", [1.5, 101], 1),
+    ("--rtol 0.01 --atol 0.5", [1.5, 101.5], 0), ("--atol 1e9", [1, np.nan], 1),
+    ("--atol 1e9", [[1, 100]], 1), ("--atol -1", [], 2), ("--rtol nan", [], 2),
+    ("--atol 0,1", [], 2), ("-a cast=q9", [], 2)])
+def test_diff_accepts_values_within_a_tolerance(flags, b, status):
+    np.savez("a.npz", w=np.array([1, 100], "f4"))
+    np.savez("b.npz", w=np.array(b, "f2"))
+    output = text("diff", *flags.split(), "a.npz", "b.npz", status=status)
+    assert output.startswith("0 same, 1 within tolerance") == (status == 0)
+
+
+def test_diff_gives_each_side_its_own_steps_after_the_shared_ones():
+    np.savez("a.npz", **{"m.w": np.ones(2, "f4"), "m.step": 1})
+    np.savez("b.npz", **{"m.w": np.ones(2, "f2"), "m.extra": 1})
+    assert text("diff", "-a", "drop=step", "-b", "only=w", "-acast=f16", "-o", "prefix=m.", "a.npz",
+                "b.npz").startswith("1 same, 0 changed")
+    np.savez("c.npz", w=np.ones(2, "f2"), words=["x"])
+    assert "2 skipped" in text("diff", "-a", "cast=f16", "c.npz", "c.npz", status=1)
+
+
+def test_ls_finds_the_tensors_that_are_not_finite():
+    late = np.ones(100_000, "f2")
+    late[-1] = np.inf
+    gguf.write("m.gguf", {"fine": np.ones(3, "f4"), "ids": np.ones(3, "i4"), "late": late,
+                          "blocks": gguf.Tensor("q8_0", (32,), b"\0\x7e" + bytes(32))})
+    listed = strict_json("ls", "--nonfinite", "--json", "m.gguf", status=1)
+    assert [(each["name"], each["stats"]["nan"], each["stats"]["inf"])
+            for each in listed["tensors"]] == [("blocks", 32, 0), ("late", 0, 1)]
+    assert "0 of 4 tensors" in text("ls", "--nonfinite", "m.gguf", "fine")
+    np.savez("c.npz", z=np.array([np.nan], "c8"))
+    assert "not examined: 1" in run("ls", "--nonfinite", "c.npz").stderr
 
 
 @pytest.mark.parametrize("args", [["ls", "absent"], ["meta", "absent"], ["cat", "absent", "w"],

@@ -64,34 +64,6 @@ bool codec_can_encode(const struct codec *codec, const ztfs_object *object)
     return codec->encoder && row % codec->block_elements == 0;
 }
 
-static const ztfs_object *find_joined(const ztfs_model *model, const char *start, size_t length,
-                                      const char *ending)
-{
-    char name[4096];
-    if (length + strlen(ending) >= sizeof name)
-        return NULL;
-    memcpy(mempcpy(name, start, length), ending, strlen(ending) + 1);
-    return ztfs_find(model, name);
-}
-
-const ztfs_object *scale_of(const ztfs_model *model, const ztfs_object *object)
-{
-    /* As in `x.weight_scale`; and as in `x.scale`, beside `x.weight`. */
-    static const char *const endings[] = {"_scale", "_scale_inv", "_scales", ".scale"};
-    static const char *const siblings[] = {"scale", "scale_weight", "qscale_weight"};
-    const struct codec *codec = codec_of(object);
-    if (!codec || codec->block_bytes > 1)
-        return NULL;
-    const char *name = object->name, *last = strrchr(name, '.');
-    last = last ? last + 1 : name;
-    const ztfs_object *scale = NULL;
-    for (size_t i = 0; !scale && i < COUNT_OF(endings); i++)
-        scale = find_joined(model, name, strlen(name), endings[i]);
-    for (size_t i = 0; !scale && i < COUNT_OF(siblings) && strcmp(last, "weight") == 0; i++)
-        scale = find_joined(model, name, last - name, siblings[i]);
-    return scale;
-}
-
 /* The attributes, with those that describe blocks made true of the codec. */
 static void put_attributes(struct buffer *out, ztfs_bytes attributes, const struct codec *codec)
 {

@@ -28,7 +28,7 @@ static int check_replaceable(const ztfs_model *model, const ztfs_object *like,
                     "floats cannot be encoded as %s; to store it in another type, stage its bytes "
                     "together with a .meta sidecar that states the layout and dtype",
                     codec->name);
-    const ztfs_object *scale = scale_of(model, like);
+    const ztfs_object *scale = codec->block_bytes == 1 ? packing_of(model, like->name) : NULL;
     if (scale)
         return fail(error, ENOTSUP,
                     "it is scaled by '%.200s', so floats could be meant with or without that; "

@@ -5,15 +5,13 @@
 #include "model/types.h"
 #include "step.h"
 
-#include <stdio.h>
-
 /* Enough for every ggml type; a .zt may invent any number more. */
 #define VERBATIM_NOTES_MAX 32
 
 /* The tensors of one layout that stay as they are. */
 struct verbatim {
-    const ztfs_object *first;
-    size_t count;
+    const char *layout;
+    struct tally tensors;
 };
 
 static bool parse_type(ztfs_dtype *out, const char *value)
@@ -31,32 +29,27 @@ static int check(const char *value, ztfs_error *error)
 static int add_dequantized(ztfs_model *model, const ztfs_object *object, const struct codec *codec,
                            ztfs_dtype dtype, ztfs_error *error)
 {
+    const struct codec *target = codec_named(ztfs_dtype_name(dtype));
+    ztfs_storage *values = step_unrounded(object);
+    if (values)
+        return step_add_values_as(model, object, values, target, NULL, error);
+    if (!(values = storage_values(model, object, error)))
+        return -1;
     ztfs_storage *decoded =
         storage_decoded(model, object->parts->storage, codec, dtype, elements_of(object), error);
-    if (!decoded)
-        return fail_within(error, "'%s'", object->name);
-    return model_add_floats(model, object, codec_named(ztfs_dtype_name(dtype)), decoded, error);
+    return decoded ? step_add_values_as(model, object, values, target, decoded, error) : -1;
 }
 
 static void count_verbatim(struct verbatim kinds[VERBATIM_NOTES_MAX], const ztfs_object *object)
 {
     for (size_t i = 0; i < VERBATIM_NOTES_MAX; i++) {
-        if (!kinds[i].first)
-            kinds[i].first = object;
-        if (strcmp(kinds[i].first->layout, object->layout) == 0) {
-            kinds[i].count++;
+        if (!kinds[i].layout)
+            kinds[i].layout = object->layout;
+        if (strcmp(kinds[i].layout, object->layout) == 0) {
+            tally_add(&kinds[i].tensors, object->name);
             return;
         }
     }
-}
-
-static int note_verbatim(ztfs_model *model, const struct verbatim *kind, ztfs_error *error)
-{
-    char others[48] = "";
-    if (kind->count > 1)
-        snprintf(others, sizeof others, " and %zu more", kind->count - 1);
-    return model_note(model, error, "-o dequant cannot decode %s; left verbatim: '%s'%s",
-                      kind->first->layout, kind->first->name, others);
 }
 
 static int apply(ztfs_model *model, const ztfs_step *given, size_t count, ztfs_error *error)
@@ -75,8 +68,9 @@ static int apply(ztfs_model *model, const ztfs_step *given, size_t count, ztfs_e
         if (!codec && holds_blocks(object))
             count_verbatim(kinds, object);
     }
-    for (size_t i = 0; i < VERBATIM_NOTES_MAX && kinds[i].first; i++)
-        if (note_verbatim(model, &kinds[i], error))
+    for (size_t i = 0; i < VERBATIM_NOTES_MAX && kinds[i].layout; i++)
+        if (tally_note(&kinds[i].tensors, model, error,
+                       "-o dequant cannot decode %s; left verbatim", kinds[i].layout))
             return -1;
     return 0;
 }

@@ -165,3 +165,17 @@ ztfs_model *steps_layer(ztfs_model *source, ztfs_error *error)
     }
     return model;
 }
+
+int ztfs_dequantize(ztfs_model **out, ztfs_model *model, ztfs_error *error)
+{
+    const ztfs_options *options = &model->options;
+    bool needless = options->view != ZTFS_VIEW_TENSORS;
+    for (size_t i = 0; i < options->step_count; i++)
+        needless |= strcmp(options->steps[i].name, "dequant") == 0;
+    ztfs_model *real =
+        needless ? ztfs_retain(model) : apply(model, &(ztfs_step){"dequant", "f32"}, 1, error);
+    if (!real)
+        return -1;
+    *out = real;
+    return 0;
+}

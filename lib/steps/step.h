@@ -115,8 +115,6 @@ int step_add_rearranged(ztfs_model *model, const ztfs_object *like, rearranger *
 /* After the last step: tells the user of provisional roundings that lose much. */
 int step_note_roundings(ztfs_model *model, ztfs_error *error);
 
-/* ---- Packed weights (packed.c) ------------------------------------------------------------- */
-
 /* Fails if `name`, which need not exist, is a quantized weight of `owner` or one of its scales. */
 int step_refuse_packed(const ztfs_model *owner, const char *name, ztfs_error *error);
 

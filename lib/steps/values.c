@@ -26,6 +26,16 @@ ztfs_storage *step_unrounded(const ztfs_object *object)
                : NULL;
 }
 
+int step_refuse_packed(const ztfs_model *owner, const char *name, ztfs_error *error)
+{
+    const ztfs_object *proof = packing_of(owner, name);
+    if (proof)
+        return fail(error, EINVAL,
+                    "'%.200s' is still quantized, as '%.200s' shows; it needs dequant= first", name,
+                    proof->name);
+    return 0;
+}
+
 ztfs_storage *step_values(ztfs_model *model, const ztfs_model *owner, const ztfs_object *object,
                           ztfs_error *error)
 {

@@ -91,6 +91,23 @@ static int add_array(ztfs_model *view, struct recent_header *recent, const ztfs_
     return view_add_file(view, (const char *)path.data, pieces, COUNT_OF(pieces), error);
 }
 
+/* Widened, such numbers look like weights. */
+static int note_unscaled(ztfs_model *view, ztfs_error *error)
+{
+    const ztfs_info *source = &view->parent->info;
+    for (size_t i = 0; i < source->object_count; i++) {
+        const ztfs_object *object = source->objects[i];
+        const ztfs_object *scale =
+            object->parts->type && codec_of(object) ? packing_of(view->parent, object->name) : NULL;
+        if (scale && scale != object)
+            return model_note(view, error,
+                              "quantized tensors such as '%.200s' are shown unscaled; add -o "
+                              "dequant=f32 to apply '%.200s' and the like",
+                              object->name, scale->name);
+    }
+    return 0;
+}
+
 int view_add_arrays(ztfs_model *view, ztfs_error *error)
 {
     const ztfs_info *source = &view->parent->info;
@@ -98,5 +115,5 @@ int view_add_arrays(ztfs_model *view, ztfs_error *error)
     for (size_t i = 0; i < source->object_count; i++)
         if (add_array(view, recent, source->objects[i], error))
             return -1;
-    return 0;
+    return note_unscaled(view, error);
 }

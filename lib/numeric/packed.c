@@ -2,7 +2,7 @@
  * Weights that a quantization scheme has spread over several tensors. None of those holds the
  * weights' values, so arithmetic on one would give wrong numbers with no other sign.
  */
-#include "step.h"
+#include "floats.h"
 
 /*
  * A scheme shows in two endings that follow one stem, which is usually a module's path. The second
@@ -63,18 +63,16 @@ static const ztfs_object *find_sign(const ztfs_model *owner, const char *name, s
     return NULL;
 }
 
-int step_refuse_packed(const ztfs_model *owner, const char *name, ztfs_error *error)
+const ztfs_object *packing_of(const ztfs_model *owner, const char *name)
 {
     const char *dot = strrchr(name, '.'), *low_line = strrchr(dot ? dot : name, '_');
     if (same_text(dot, ".bias") || same_text(low_line, "_bias"))
-        return 0;
+        return NULL;
     const char *ends[] = {dot, low_line, strstr(name, ".weight.")};
     for (size_t i = 0; i < COUNT_OF(ends); i++) {
         const ztfs_object *proof = ends[i] ? find_sign(owner, name, ends[i] - name) : NULL;
         if (proof)
-            return fail(error, EINVAL,
-                        "'%.200s' is still quantized, as '%.200s' shows; it needs dequant= first",
-                        name, proof->name);
+            return proof;
     }
-    return 0;
+    return NULL;
 }

@@ -1,0 +1,99 @@
+/* cast=TYPE[:GLOB]: floats in another type. Unlike other steps, it rounds for good. */
+#include "model/ggml_types.h"
+#include "step.h"
+
+#include <strings.h>
+
+struct cast {
+    const struct codec *codec;
+    const char *glob; /* NULL for every tensor */
+    bool to_blocks;
+};
+
+static int parse(struct cast *out, const char *value, ztfs_error *error)
+{
+    static const char *const types[] = {"f32",  "f16",  "bf16", "q8_0", "q4_0", "q4_1",
+                                        "q5_0", "q5_1", "q4_k", "q5_k", "q6_k"};
+    size_t length = strcspn(value, ":");
+    *out = (struct cast){.glob = value[length] ? value + length + 1 : NULL};
+    if (out->glob && !*out->glob)
+        return fail(error, EINVAL, "no pattern follows the colon");
+    for (size_t i = 0; i < COUNT_OF(types); i++) {
+        if (strlen(types[i]) == length && strncasecmp(types[i], value, length) == 0) {
+            out->codec = codec_named(types[i]);
+            out->to_blocks = ggml_type_by_name(bytes_of(types[i]))->layout != NULL;
+            return 0;
+        }
+    }
+    return fail(error, EINVAL,
+                "it takes f32, f16, bf16, q8_0, q4_0, q4_1, q5_0, q5_1, q4_k, q5_k or q6_k");
+}
+
+static int check(const char *value, ztfs_error *error)
+{
+    struct cast cast;
+    return parse(&cast, value, error);
+}
+
+/* Vectors are small, and llama.cpp wants its norms in f32. */
+static bool is_chosen(const ztfs_model *model, const struct cast *cast, const ztfs_object *object)
+{
+    if (cast->glob)
+        return step_matches(cast->glob, object->name);
+    return object->rank > 1 || (!cast->to_blocks && strcmp(model->info.format, "gguf") != 0);
+}
+
+static int add_cast(ztfs_model *model, const ztfs_object *object, const struct codec *codec,
+                    ztfs_error *error)
+{
+    if (codec_of(object) == codec && !step_unrounded(object))
+        return model_add_object(model, object, error);
+    ztfs_storage *values = step_values(model, model->parent, object, error);
+    ztfs_storage *encoded =
+        values ? storage_encoded(model, values, codec, object->name, error) : NULL;
+    return encoded ? model_add_floats(model, object, codec, encoded, error) : -1;
+}
+
+static int apply(ztfs_model *model, const ztfs_step *given, size_t count, ztfs_error *error)
+{
+    (void)count;
+    struct cast cast;
+    if (parse(&cast, given->value, error))
+        return -1;
+    const ztfs_info *source = &model->parent->info;
+    struct tally matched = {0}, taken = {0}, unfit = {0}, opaque = {0};
+    for (size_t i = 0; i < source->object_count; i++) {
+        const ztfs_object *object = source->objects[i];
+        struct tally *fate = NULL;
+        if (is_chosen(model, &cast, object)) {
+            tally_add(&matched, object->name);
+            bool fits =
+                codec_can_encode(cast.codec, object) && (object->rank > 1 || !cast.to_blocks);
+            if (codec_of(object))
+                fate = fits ? &taken : &unfit;
+            else if (strcmp(object->layout, "dense") != 0)
+                fate = &opaque;
+        }
+        if (fate)
+            tally_add(fate, object->name);
+        if (fate == &taken ? add_cast(model, object, cast.codec, error)
+                           : model_add_object(model, object, error))
+            return -1;
+    }
+
+    const char *type = codec_name(cast.codec);
+    if (cast.glob && matched.count == 0)
+        return step_fail_unmatched(model, bytes_of(cast.glob), error);
+    if (cast.glob && taken.count == 0)
+        return fail(error, EINVAL, "'%.200s' matches '%.200s', but no %s", cast.glob, matched.first,
+                    cast.to_blocks ? "matrix of floats whose rows are whole blocks" : "floats");
+    if (tally_note(&unfit, model, error,
+                   "-o cast=%s takes matrices whose rows are whole blocks, and leaves the others",
+                   type))
+        return -1;
+    return tally_note(&opaque, model, error, "-o cast=%s leaves layouts that it cannot read", type);
+}
+
+DEFINE_STEP(.name = "cast", .argument = "TYPE[:GLOB]",
+            .help = "round or quantize floats: bf16, f16, f32, q8_0, q4_k, ...", .check = check,
+            .apply = apply)
