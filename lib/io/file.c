@@ -68,7 +68,7 @@ static int adopt(struct file **out, int given, const char *path, ztfs_error *err
     file->owners = 1;
     mapping->bytes = bytes_of("");
     mapping->fd = fd;
-    fd = -1;
+    fd = -1; /* NOLINT(clang-analyzer-deadcode.DeadStores): the cleanup reads it */
     watch_start(&mapping->watch, mapping->fd, &status);
     if (map_file(file, error)) {
         file_close(file);

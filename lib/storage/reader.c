@@ -39,7 +39,7 @@ static int clear_for_release(ztfs_storage *storage, uint64_t end, ztfs_bytes cop
                              ztfs_error *error)
 {
     ztfs_verify_mode mode = pool_of(storage->model)->verify;
-    if (storage->ops->verifies_inputs)
+    if (storage->ops->verifies_inputs && !storage->checksum)
         return 0;
     if (mode == ZTFS_VERIFY_OFF)
         return storage_check_file(storage, error);
