@@ -1,6 +1,7 @@
 """-o dequant, against a reference in numpy."""
 
 import errno
+import hashlib
 import io
 import os
 
@@ -31,6 +32,16 @@ def test_f32_is_bit_identical_to_the_reference():
                                             "shape": list(SHAPE), "nbytes": 4 * ELEMENTS}
             np.testing.assert_array_equal(np.fromfile(root / kind, "<u4"),
                                           quants.dequantize(kind, data).view("<u4"), kind)
+
+
+def test_every_type_gives_the_recorded_values_of_ggml():
+    assert {*quants.FIXED_DIGESTS, *quants.BLOCKS} == {
+        kind for kind, (_, elements, _) in gguf.TYPES.items() if elements > 1}
+    with mounted(quants.write_fixed_blocks("m.gguf"), "dequant=f32") as root:
+        for kind, expected in quants.FIXED_DIGESTS.items():
+            values = np.fromfile(root / kind, "<f4")
+            values[np.isnan(values)] = np.nan
+            assert hashlib.sha256(values).hexdigest()[:16] == expected, kind
 
 
 @pytest.mark.parametrize("dtype", ["f16", "bf16"])

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "model/tally.h"
 #include "numeric/floats.h"
 
 #include <jansson.h>
@@ -117,21 +118,3 @@ int step_note_roundings(ztfs_model *model, ztfs_error *error);
 
 /* Fails if `name`, which need not exist, is a quantized weight of `owner` or one of its scales. */
 int step_refuse_packed(const ztfs_model *owner, const char *name, ztfs_error *error);
-
-/* ---- Notes (naming.c) ---------------------------------------------------------------------- */
-
-/* Tensors of which the same is to be said. Start from zero. */
-struct tally {
-    const char *first;
-    size_t count;
-};
-
-static inline void tally_add(struct tally *tally, const char *name)
-{
-    if (tally->count++ == 0)
-        tally->first = name;
-}
-
-/* Notes "`what`: 'FIRST' and N more", unless there are none. */
-int tally_note(const struct tally *tally, ztfs_model *model, ztfs_error *error, const char *what,
-               ...) ZTFS_PRINTF(4, 5);

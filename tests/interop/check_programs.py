@@ -65,13 +65,6 @@ def test_llama_runs_a_patched_model_as_it_runs_a_copy_patched_with_dd(split):
         sh(f"diff -r -x '.*' copy {root}")
 
 
-@pytest.mark.parametrize("kind", quants.BLOCKS)
-def test_dequantized_values_are_those_of_the_gguf_package(kind):
-    expected = library("write_random_blocks", "m.gguf", kind)
-    with mounted("m.gguf", "dequant=f32") as root:
-        assert hashlib.sha256((root / "w").read_bytes()).hexdigest() == expected
-
-
 def dense_tensors(source):
     """Each one's type, shape and bytes, as the plain tree shows them."""
     with mounted(source, "ro,dequant=f32") as root:

@@ -65,18 +65,6 @@ def offset_of(path, name):
                  if tensor.name == name), None)
 
 
-def write_random_blocks(path, kind):
-    """A GGUF whose tensor `w` is any bytes at all. Returns the digest of their f32 values."""
-    block_type = gguf.GGMLQuantizationType[kind.upper()]
-    elements, size = gguf.GGML_QUANT_SIZES[block_type]
-    blocks = np.random.default_rng(1).integers(0, 256, (1024, 4096 // elements * size), np.uint8)
-    writer = gguf.GGUFWriter(path, "test")
-    writer.add_tensor("w", blocks, raw_dtype=block_type)
-    finish(writer)
-    with np.errstate(all="ignore"):
-        return digest(gguf.dequantize(blocks, block_type).tobytes())
-
-
 def digest(data):
     return hashlib.sha256(data).hexdigest()
 
