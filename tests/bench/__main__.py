@@ -3,12 +3,13 @@
 import argparse
 import os
 
-from bench import commits, decoding, inputs, reads, report, scaling, writes
+from bench import commits, decoding, inputs, quantizing, reads, report, scaling, writes
 from bench.measure import chill
 from support import ROOT
 
 GROUPS = {group.__name__: group
-          for module in (reads, decoding, scaling, writes, commits) for group in module.GROUPS}
+          for module in (reads, decoding, quantizing, scaling, writes, commits)
+          for group in module.GROUPS}
 
 
 def empty_page_cache() -> None:
