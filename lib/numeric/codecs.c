@@ -54,8 +54,7 @@ const struct codec *codec_of_floats(const ztfs_part *part)
 
 const struct codec *codec_of(const ztfs_object *object)
 {
-    bool dense = strcmp(object->layout, "dense") == 0 && object->part_count == 1;
-    return dense ? codec_of_part(object->parts) : codec_of_blocks(object);
+    return is_dense(object) ? codec_of_part(object->parts) : codec_of_blocks(object);
 }
 
 bool codec_can_encode(const struct codec *codec, const ztfs_object *object)

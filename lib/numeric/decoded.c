@@ -1,8 +1,6 @@
 /* A storage that shows blocks or narrow floats as wider floats. Decoding is too quick to cache. */
 #include "codec.h"
 
-#include "model/types.h"
-
 #define BATCH_BYTES (256 * KIB) /* of blocks, fetched at once from a source that is not mapped */
 
 struct decoded {
@@ -136,8 +134,7 @@ ztfs_storage *storage_decoded(ztfs_model *model, ztfs_storage *inner, const stru
 ztfs_storage *storage_values(ztfs_model *model, const ztfs_object *object, ztfs_error *error)
 {
     const struct codec *codec = codec_of(object);
-    uint64_t elements = 0;
-    if (!codec || !shape_elements(&elements, object->shape, object->rank)) {
+    if (!codec) {
         ztfs_error_set(error, EINVAL, "'%s' does not hold floats", object->name);
         return NULL;
     }
@@ -146,7 +143,8 @@ ztfs_storage *storage_values(ztfs_model *model, const ztfs_object *object, ztfs_
         return stored;
     if (codec == codec_named("f64"))
         return storage_narrowed(model, stored, false, object->name, error);
-    ztfs_storage *values = storage_decoded(model, stored, codec, ZTFS_F32, elements, error);
+    ztfs_storage *values =
+        storage_decoded(model, stored, codec, ZTFS_F32, elements_of(object), error);
     if (!values)
         ztfs_error_prefix(error, "'%s'", object->name);
     return values;

@@ -1,8 +1,5 @@
 /* An object's elements as real numbers. */
 #include "codec.h"
-#include "model/model.h"
-
-#include "model/types.h"
 
 #define BATCH_ELEMENTS 16384 /* a multiple of every block's elements */
 
