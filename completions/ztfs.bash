@@ -5,6 +5,7 @@ _ztfs_flags() {
     case $1 in
     mount) echo --foreground ;;
     ls) echo --json --stats --nonfinite ;;
+    set) echo --json ;;
     cat) echo --npy ;;
     verify) echo --manifest --deep --canonical ;;
     convert | remove) echo --zstd --digest --align --shard-size --skip-unsupported ;;
@@ -59,7 +60,7 @@ _ztfs() {
         mapfile -t COMPREPLY < <(compgen -f -- "$current")
         compopt -o filenames 2>/dev/null
         ((${#words[@]} > 2)) || _ztfs_offer "$current" \
-            mount umount ls meta cat verify convert remove diff id undo repair
+            mount umount ls meta cat verify convert remove set diff id undo repair
     fi
 }
 

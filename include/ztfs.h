@@ -342,6 +342,18 @@ ZTFS_API int ztfs_attributes_parse(ztfs_buffer *out, ztfs_bytes text, ztfs_error
 /* Whether the source's format could hold these changes of attributes. EINVAL names a key if not. */
 ZTFS_API int ztfs_attributes_fit(ztfs_model *model, ztfs_bytes map, ztfs_error *error);
 
+#define ZTFS_MAX_VALUE (UINT64_C(1) << 26) /* bytes of text for one attribute */
+
+typedef enum ztfs_value_form {
+    ZTFS_VALUE_WORD, /* text if the key holds text; otherwise JSON, or else text */
+    ZTFS_VALUE_FILE, /* the same, but a new key takes it as text if it can */
+    ZTFS_VALUE_JSON,
+} ztfs_value_form;
+
+/* Makes the map that sets one attribute to what a user wrote. Refuses a value that does not fit. */
+ZTFS_API int ztfs_attribute_parse(ztfs_buffer *out, ztfs_model *model, const char *key,
+                                  ztfs_bytes value, ztfs_value_form form, ztfs_error *error);
+
 /* Renders CBOR as indented JSON with a NUL after it. `array_limit`, unless 0, shortens arrays. */
 ZTFS_API int ztfs_cbor_to_json(ztfs_buffer *out, ztfs_bytes cbor, size_t array_limit,
                                ztfs_error *error);
@@ -480,6 +492,36 @@ ZTFS_API int ztfs_undo(ztfs_target *target, ztfs_error *error);
  * after it are moved to PATH.cut; an earlier file of that name becomes PATH.cut.1 or the like.
  */
 ZTFS_API int ztfs_repair(uint64_t *dropped, const char *path, ztfs_error *error);
+
+/* ---- Exporting: writing what a view shows -------------------------------------------------- */
+
+typedef struct ztfs_export ztfs_export;
+
+typedef struct ztfs_export_options {
+    ztfs_view view;        /* by default the model's, or what the path says, or ZTFS_VIEW_SOURCE */
+    bool skip_unsupported; /* go on without the tensors that the view skips, instead of failing */
+    uint64_t shard_size;   /* for a folder: at most this many bytes of tensors in each file */
+    uint64_t reserved[4];
+} ztfs_export_options;
+
+/* Whether the path ends in ".safetensors", ".gguf" or, for a folder, "/". */
+ZTFS_API bool ztfs_is_export_path(const char *path);
+
+/*
+ * Plans an export to such a path, and writes nothing yet. A folder must be absent or empty, and
+ * outside the source's. It also gets the other files of the source's folder, except for dot files
+ * and links that lead out of it.
+ */
+ZTFS_API int ztfs_export_plan(ztfs_export **out, ztfs_model *model, const char *path,
+                              const ztfs_export_options *options, ztfs_error *error);
+
+/* The view that is to be written, whose notes and skipped entries tell what is left out. */
+ZTFS_API const ztfs_model *ztfs_export_files(const ztfs_export *plan);
+
+/* The output appears whole and durable or not at all, and is no more open than the source. */
+ZTFS_API int ztfs_export_commit(ztfs_export *plan, const ztfs_progress *progress,
+                                ztfs_error *error);
+ZTFS_API void ztfs_export_free(ztfs_export *plan);
 
 #ifdef __cplusplus
 }

@@ -3,6 +3,7 @@
 #include "hint.h"
 #include "options.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -32,19 +33,10 @@ const struct command mount_command = LEFT_OUT("mount", "SOURCE MOUNTPOINT");
 const struct command umount_command = LEFT_OUT("umount", "MOUNTPOINT");
 #endif
 
-static const struct command *const commands[] = {&mount_command,
-                                                 &umount_command,
-                                                 &ls_command,
-                                                 &meta_command,
-                                                 &cat_command,
-                                                 &verify_command,
-                                                 &convert_command,
-                                                 &remove_command,
-                                                 &diff_command,
-                                                 &id_command,
-                                                 &undo_command,
-                                                 &repair_command,
-                                                 NULL};
+static const struct command *const commands[] = {
+    &mount_command,  &umount_command,  &ls_command,     &meta_command, &cat_command,
+    &verify_command, &convert_command, &remove_command, &set_command,  &diff_command,
+    &id_command,     &undo_command,    &repair_command, NULL};
 
 enum { OPERAND = 1, FLAGS_MAX = 32, CONTINUE = -1 };
 
@@ -238,6 +230,10 @@ static int parse_and_run(struct line *line, int argc, char **argv)
     gather_flags(line);
     for (;;) {
         const char *argument = argv[optind];
+        if (argument && argument[0] == '-' && isdigit((unsigned char)argument[1])) {
+            line->operands[line->operand_count++] = argv[optind++]; /* a negative number */
+            continue;
+        }
         int flag = getopt_long(argc, argv, letters, line->flags, NULL);
         if (flag == -1)
             break;

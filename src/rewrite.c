@@ -23,6 +23,7 @@ const struct option rewrite_flags[] = {
 static ztfs_encoding encoding;
 static ztfs_create_options placement;
 static bool skip_unsupported;
+static const char *flag_for_zt; /* one that was given, and that other outputs have no use for */
 
 static int take_level(const char *value)
 {
@@ -36,6 +37,8 @@ static int take_level(const char *value)
 
 int rewrite_take_flag(int flag, const char *value)
 {
+    if (flag < FLAG_SHARD_SIZE)
+        flag_for_zt = rewrite_flags[flag - FLAG_ZSTD].name;
     switch (flag) {
     case FLAG_ZSTD:
         encoding.zstd = true;
@@ -58,6 +61,13 @@ int rewrite_take_flag(int flag, const char *value)
         skip_unsupported = true;
         return 0;
     }
+}
+
+const char *rewrite_export_flags(ztfs_export_options *options)
+{
+    options->shard_size = placement.shard_size;
+    options->skip_unsupported = skip_unsupported;
+    return flag_for_zt;
 }
 
 struct job {
@@ -171,7 +181,8 @@ int rewrite(const struct fs_options *options, const char *source, const char *ou
             char **omitted, size_t omitted_count)
 {
     if (options->model.view != ZTFS_VIEW_TENSORS)
-        return cli_usage("-o view shows files, not tensors; copy them from a mount instead");
+        return cli_usage("-o view shows files, which a .zt cannot hold; `ztfs convert` writes them "
+                         "to a folder, OUT/");
     ztfs_model *model = cli_open(source, options);
     if (!model)
         return EXIT_FAILURE;

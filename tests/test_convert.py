@@ -239,8 +239,9 @@ def test_an_output_named_like_another_format_is_refused():
     source(w=b"1")
     run("convert", SOURCE, "m.zt")
     before = Path(SOURCE).read_bytes()
-    for output in (SOURCE, "new.GGUF"):
+    for output in ("new.npz", "new.PT"):
         assert "writes only .zt" in failure("convert", "m.zt", output)
+    assert "writes only .zt" in failure("remove", "m.zt", SOURCE, "w")
     assert "writes only .zt" in failure("-o", "create", "new.safetensors", "point")
     assert Path(SOURCE).read_bytes() == before and sorted(os.listdir()) == [SOURCE, "m.zt"]
 
@@ -249,7 +250,7 @@ def test_only_a_regular_file_is_replaced():
     source(w=b"1")
     os.mkfifo("pipe")
     os.mkdir("folder")
-    for output, cause in [("pipe", "regular"), ("folder", "regular"), ("folder/", "name of a file"),
+    for output, cause in [("pipe", "regular"), ("folder", "regular"),
                           ("absent/out.zt", "No such file"), ("n" * 256, "too long")]:
         assert cause in failure("convert", SOURCE, output)
 

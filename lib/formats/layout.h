@@ -26,6 +26,7 @@ struct file_layout {
     const char *title;     /* for messages */
     const char *extension; /* with its dot */
     bool indexed;          /* several files need an index */
+    bool canonical;        /* its view is the same file for the same tensors, whatever the source */
 
     /* Whether the format has the object's layout and type. */
     bool (*has_type)(const ztfs_object *object);

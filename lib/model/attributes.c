@@ -90,21 +90,28 @@ static int put_json(struct buffer *out, json_t *value, unsigned depth, ztfs_erro
     return 0;
 }
 
+int text_as_utf8(ztfs_bytes *text, struct buffer *scratch, ztfs_error *error)
+{
+    if (text->size >= 2) {
+        bool big_endian = bytes_start_with(*text, "\xfe\xff") || text->data[0] == 0;
+        if (big_endian || bytes_start_with(*text, "\xff\xfe") || text->data[1] == 0) {
+            if (utf16_to_utf8(scratch, *text, big_endian, error))
+                return -1;
+            *text = buffer_bytes(scratch);
+        }
+    }
+    if (bytes_start_with(*text, "\xef\xbb\xbf"))
+        *text = (ztfs_bytes){text->data + 3, text->size - 3};
+    return 0;
+}
+
 int json_parse(json_t **out, ztfs_bytes text, ztfs_error *error)
 {
     if (text.size > JSON_SIZE_MAX)
         return fail(error, EINVAL, "JSON is over the limit of 16 MiB");
     AUTO_BUFFER struct buffer utf8 = {0};
-    if (text.size >= 2) {
-        bool big_endian = bytes_start_with(text, "\xfe\xff") || text.data[0] == 0;
-        if (big_endian || bytes_start_with(text, "\xff\xfe") || text.data[1] == 0) {
-            if (utf16_to_utf8(&utf8, text, big_endian, error))
-                return -1;
-            text = buffer_bytes(&utf8);
-        }
-    }
-    if (bytes_start_with(text, "\xef\xbb\xbf"))
-        text = (ztfs_bytes){text.data + 3, text.size - 3};
+    if (text_as_utf8(&text, &utf8, error))
+        return -1;
 
     json_error_t fault;
     json_t *root = json_loadb((const char *)text.data, text.size,
@@ -118,7 +125,7 @@ int json_parse(json_t **out, ztfs_bytes text, ztfs_error *error)
     return 0;
 }
 
-static int convert_json(struct buffer *out, ztfs_bytes text, ztfs_error *error)
+int json_to_cbor(struct buffer *out, ztfs_bytes text, ztfs_error *error)
 {
     if (text.size > JSON_SIZE_MAX)
         return fail(error, EINVAL, "JSON is over the limit of 16 MiB; use CBOR");
@@ -134,7 +141,7 @@ int map_parse(struct buffer *out, ztfs_bytes text, ztfs_error *error)
         return fail(error, EINVAL, "it is over the limit of 1 GiB");
     /* No text starts with the first byte of a CBOR map. */
     bool is_cbor = text.data[0] >> 5 == CBOR_MAP;
-    if (is_cbor ? cbor_normalize(out, text, error) : convert_json(out, text, error))
+    if (is_cbor ? cbor_normalize(out, text, error) : json_to_cbor(out, text, error))
         return -1;
     if (out->failed)
         return fail_memory(error);

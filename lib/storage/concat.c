@@ -90,3 +90,13 @@ ztfs_storage *storage_concat(ztfs_model *model, ztfs_storage *const *pieces, siz
         concat->starts[i] = concat->starts[i - 1] + pieces[i - 1]->size;
     return &concat->storage;
 }
+
+ztfs_storage *storage_piece_at(ztfs_storage *storage, uint64_t *offset)
+{
+    while (storage->ops == &concat_ops) {
+        struct share share = first_share(storage, *offset, 1);
+        storage = share.storage;
+        *offset = share.offset;
+    }
+    return storage;
+}

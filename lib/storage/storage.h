@@ -91,6 +91,10 @@ ztfs_storage *storage_memory(ztfs_model *model, ztfs_bytes bytes, ztfs_error *er
 ztfs_storage *storage_concat(ztfs_model *model, ztfs_storage *const *pieces, size_t count,
                              ztfs_error *error);
 
+/* The piece that holds the byte at `*offset`, which it moves into that. Any other kind is its own.
+ */
+ztfs_storage *storage_piece_at(ztfs_storage *storage, uint64_t *offset);
+
 /* Reverses each unit of `width` bytes: 2, 4 or 8. */
 ztfs_storage *storage_byteswap(ztfs_model *model, ztfs_storage *inner, size_t width,
                                ztfs_error *error);

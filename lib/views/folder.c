@@ -39,7 +39,7 @@ struct walk {
     size_t taken_count;
     dev_t device;
     size_t entries;
-    bool to_share;
+    const struct view_request *request;
     struct tally weights, outdated;
 };
 
@@ -104,12 +104,20 @@ static bool is_overlay(const ztfs_model *model, const struct file *file)
            file_same(model->overlay->files[0].file, file);
 }
 
+/* A mount is useful without such a file, but a copy would stay incomplete for good. */
+static int skip_unreadable(const struct walk *walk, const char *path, ztfs_error *error)
+{
+    ztfs_error cause = *error;
+    if (walk->request->if_lost)
+        return fail(error, cause.code, LOST, path, cause.message, walk->request->if_lost);
+    return model_skip(walk->view, bytes_of(path), error, "%s", cause.message);
+}
+
 static int pass_file(struct walk *walk, const char *path, const char *full_path, ztfs_error *error)
 {
     struct file *file = NULL;
-    ztfs_error cause;
-    if (file_open(&file, full_path, &cause))
-        return model_skip(walk->view, bytes_of(path), error, "%s", cause.message);
+    if (file_open(&file, full_path, error))
+        return skip_unreadable(walk, path, error);
     if (is_overlay(walk->view, file)) {
         file_close(file);
         return 0;
@@ -152,7 +160,7 @@ static const char *why_private(const char *root, const char *path, const char *f
         return "its name starts with a dot";
     AUTO_FREE char *real = realpath(full_path, NULL);
     if (!real)
-        return "it is a link that leads nowhere";
+        return "it is a link that cannot be followed";
     size_t length = root[1] ? strlen(root) : 0;
     if (strncmp(real, root, length) == 0 && real[length] == '/')
         return strstr(real + length, "/.") ? "it is a link to a hidden file" : NULL;
@@ -168,8 +176,9 @@ static int pass_entry(struct walk *walk, const char *path, const char *full_path
         look_at(&status, full_path, AT_SYMLINK_NOFOLLOW) == 0 && S_ISDIR(status.stx_mode);
     if (is_folder && device_of(&status) != walk->device)
         return 0;
-    const char *why =
-        walk->to_share ? why_private(model_base(walk->view)->folder, path, full_path) : NULL;
+    const char *why = walk->request->to_share
+                          ? why_private(model_base(walk->view)->folder, path, full_path)
+                          : NULL;
     if (why)
         return model_skip(walk->view, bytes_of(path), error, "%s", why);
     if (is_folder && *basename(path) == '.')
@@ -211,8 +220,10 @@ static int pass_folder(struct walk *walk, const char *folder, ztfs_error *error)
     struct dirent **entries = NULL;
     int count = scandir((const char *)path.data, &entries, is_own_entry, compare_entries),
         result = 0;
-    if (count < 0)
-        return model_skip(walk->view, bytes_of(*folder ? folder : "./"), error, "%m");
+    if (count < 0) {
+        ztfs_error_set(error, errno, "%m");
+        return skip_unreadable(walk, *folder ? folder : "./", error);
+    }
 
     size_t folder_size = path.size;
     for (int i = 0; i < count; i++) {
@@ -241,7 +252,7 @@ static int pass_all(struct walk *walk, ztfs_error *error)
     return tally_note(&walk->outdated, walk->view, error, "files that no longer hold are left out");
 }
 
-int view_add_folder(ztfs_model *view, bool to_share, ztfs_error *error)
+int view_add_folder(ztfs_model *view, const struct view_request *request, ztfs_error *error)
 {
     const char *root = model_base(view)->folder;
     if (!root)
@@ -250,7 +261,7 @@ int view_add_folder(ztfs_model *view, bool to_share, ztfs_error *error)
     if (look_at(&status, root, 0))
         return fail_errno(error, "%s", root);
 
-    struct walk walk = {.view = view, .device = device_of(&status), .to_share = to_share};
+    struct walk walk = {.view = view, .device = device_of(&status), .request = request};
     int result = pass_all(&walk, error);
     for (size_t i = 0; i < walk.folder_count; i++)
         free(walk.folders[i]);

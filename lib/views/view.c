@@ -1,6 +1,7 @@
 /* The layer of `-o view`, and what the views share. */
 #include "view.h"
 
+#include "io/names.h"
 #include "layers.h"
 #include "numeric/codec.h"
 #include "source/source.h"
@@ -79,6 +80,14 @@ static int add_source_files(ztfs_model *view, const struct view_request *request
     return view_lay_out(view, layout, request, error);
 }
 
+/* The source is then its own view, unless it has changed. */
+static bool is_one_such_file(const ztfs_model *view, const struct file_layout *layout,
+                             const struct view_request *request)
+{
+    return layout == source_layout(view) && !layout->canonical && request->shard_size == 0 &&
+           model_base(view)->file_count == 1 && name_ends_with(view->info.entry, layout->extension);
+}
+
 static int add_weights(ztfs_model *view, const struct view_request *request, ztfs_error *error)
 {
     if (request->view == ZTFS_VIEW_SOURCE)
@@ -92,7 +101,10 @@ static int add_weights(ztfs_model *view, const struct view_request *request, ztf
     if (!format->layout)
         return fail(error, ENOTSUP, "this build leaves %s out; add it to FORMATS and rebuild",
                     format->name);
-    return view_lay_out(view, format->layout, request, error);
+    bool refused = true;
+    int result =
+        is_one_such_file(view, format->layout, request) ? view_splice(view, &refused, error) : 0;
+    return refused ? view_lay_out(view, format->layout, request, error) : result;
 }
 
 static int fill(ztfs_model *view, const struct view_request *request, ztfs_error *error)
@@ -101,11 +113,9 @@ static int fill(ztfs_model *view, const struct view_request *request, ztfs_error
         return -1;
     const ztfs_skipped *skipped = view->info.skipped;
     if (view->info.skipped_count > 0 && (request->if_lost || view->options.strict))
-        return fail(error, EINVAL, "'%.200s' would be lost (%s); %s", skipped->name,
-                    skipped->reason,
+        return fail(error, EINVAL, LOST, skipped->name, skipped->reason,
                     view->options.strict ? "-o strict refuses that" : request->if_lost);
-    if (!request->alone && request->view != ZTFS_VIEW_NPY &&
-        view_add_folder(view, request->to_share, error))
+    if (!request->alone && request->view != ZTFS_VIEW_NPY && view_add_folder(view, request, error))
         return -1;
     return model_finish(view, error);
 }

@@ -16,6 +16,9 @@ struct view_request {
     bool to_share;       /* without those of them that may be private */
 };
 
+/* The error for a name, why it is skipped, and the way out. */
+#define LOST "'%.200s' would be lost (%s); %s"
+
 /* A finished model that takes no commits, or NULL after filling the error. */
 ztfs_model *view_make(ztfs_model *tensors, const struct view_request *request, ztfs_error *error);
 
@@ -57,7 +60,7 @@ int view_add_index(ztfs_model *view, const char *path, struct placement *placeme
 /* ---- The rest of a model's folder ---------------------------------------------------------- */
 
 /* If the source is a model's folder, adds its files other than the weights. Call it last. */
-int view_add_folder(ztfs_model *view, bool to_share, ztfs_error *error);
+int view_add_folder(ztfs_model *view, const struct view_request *request, ztfs_error *error);
 
 #define CONFIG_NAME "config.json"
 

@@ -29,8 +29,8 @@ int ztfs_writer_create(ztfs_writer **out, const char *path, const ztfs_create_op
     const struct format *named = format_by_extension(path);
     if (named && strcmp(named->name, "zt") != 0)
         return fail(error, EINVAL,
-                    "%s: the name says %s, but ztfs writes only .zt; end it in .zt, or copy other "
-                    "formats from a mount with -o view",
+                    "%s: the name says %s, but this writes only .zt; end it in .zt, or use `ztfs "
+                    "convert`, which also writes .safetensors and .gguf",
                     path, named->name);
 
     ztfs_writer *writer = writer_new(error);

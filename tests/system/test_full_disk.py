@@ -63,3 +63,15 @@ def test_a_read_only_disk_names_the_way_out(small_disk):
         option = f"overlay={source.name}.changes"
         commit(source, {"w": b"new"}, option)
         assert cat(source, "w", option) == b"new"
+
+
+@pytest.mark.parametrize("output", ["earlier.safetensors", "new.gguf", "out/"])
+def test_a_full_disk_fails_an_export_and_harms_no_earlier_file(small_disk, output):
+    safetensors.write_sharded("m", {name: safetensors.Tensor("I8", (600_000,), noise(600_000))
+                                    for name in "ab"})
+    (small_disk / "earlier.safetensors").write_text("earlier")
+    free = os.statvfs(small_disk).f_bfree
+    assert "No space left" in failure("convert", "m", f"{small_disk}/{output}")
+    assert os.listdir(small_disk) == ["earlier.safetensors"]
+    assert (small_disk / "earlier.safetensors").read_text() == "earlier"
+    assert os.statvfs(small_disk).f_bfree == free

@@ -159,6 +159,7 @@ const struct file_layout safetensors_layout = {
     .title = "safetensors",
     .extension = ".safetensors",
     .indexed = true,
+    .canonical = true,
     .has_type = has_type,
     .obstacle = obstacle,
     .stem = stem,

@@ -1,21 +1,5 @@
-/* What an editor of a model wants to know: whether a view can show its edit, and what it broke. */
-#include "encoding/cbor.h"
+/* Tied tensors: two names for the same stored bytes, which a commit to one of them parts. */
 #include "view.h"
-
-int ztfs_attributes_fit(ztfs_model *model, ztfs_bytes map, ztfs_error *error)
-{
-    const struct file_layout *layout = source_layout(model);
-    if (cbor_validate(map, 0, error))
-        return -1;
-    if (!layout || !layout->check_attributes)
-        return 0;
-    /* What the check keeps in a model's memory is not to pile up in one that others use. */
-    ztfs_model *scratch = model_derive(model, error);
-    struct file *entry = model_base(model)->files[0].file;
-    int result = scratch ? layout->check_attributes(scratch, entry, map, error) : -1;
-    ztfs_close(scratch);
-    return result;
-}
 
 struct stored {
     const ztfs_object *object;

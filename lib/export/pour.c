@@ -1,0 +1,171 @@
+/*
+ * The file is cut into spans, which a few threads take in order and write where they belong. So one
+ * computes while another writes, and the disk works behind both. The kernel copies what lies in a
+ * file as it is, or shares its blocks where the filesystem can.
+ */
+#include "pour.h"
+
+#include <fcntl.h>
+
+#define THREADS_MAX 8
+#define COMPUTED_SPAN MIB
+#define COPIED_SPAN (4 * MIB)
+#define SMALL_PIECE (64 * KIB) /* below this, neighbours are gathered into one write */
+#define WRITEBACK_STRETCH (8 * MIB)
+
+struct span {
+    uint64_t start, length;
+    ztfs_storage *raw; /* the bytes of a file that it lies in, or NULL */
+    uint64_t within;   /* those */
+};
+
+struct pouring {
+    const struct draft *draft;
+    ztfs_storage *content;
+    uint64_t in_flight; /* the most bytes that the threads can be working on */
+
+    pthread_mutex_t lock; /* guards the rest */
+    uint64_t next;        /* the start of the next span */
+    uint64_t released;    /* the bytes before this were handed to the disk */
+    bool failed;
+    ztfs_error error; /* the first */
+};
+
+static struct span span_at(ztfs_storage *content, uint64_t start)
+{
+    struct span span = {.start = start};
+    while (span.length < COMPUTED_SPAN && start + span.length < content->size) {
+        uint64_t within = start + span.length;
+        ztfs_storage *piece = storage_piece_at(content, &within);
+        uint64_t left = piece->size - within;
+        if (piece->size < SMALL_PIECE)
+            span.length += min_u64(left, COMPUTED_SPAN - span.length);
+        else if (span.length > 0)
+            break;
+        else if (storage_mapped(piece))
+            return (struct span){start, min_u64(left, COPIED_SPAN), piece, within};
+        else
+            return (struct span){start, min_u64(left, COMPUTED_SPAN), NULL, 0};
+    }
+    return span;
+}
+
+static int write_span(const struct pouring *job, struct span span, uint8_t *buffer,
+                      ztfs_error *error)
+{
+    for (uint64_t at = span.start, end = at + span.length; at < end; at += COMPUTED_SPAN) {
+        size_t size = min_u64(end - at, COMPUTED_SPAN);
+        if (storage_read_verified(job->content, buffer, at, size, error))
+            return -1;
+        if (pwrite_all(job->draft->fd, buffer, size, at) < 0)
+            return fail_errno(error, "%s: cannot write", job->draft->place->path);
+    }
+    return 0;
+}
+
+/*
+ * Shortens the span by what the kernel has copied. If that stops, as it does between filesystems,
+ * a plain write takes over, and tells of whatever is wrong with either file.
+ */
+static int copy_span(const struct pouring *job, struct span *span, ztfs_error *error)
+{
+    /* Borrowing verifies the bytes as a read would, and touches them only for a checksum. */
+    const void *lent;
+    if (storage_borrow_verified(span->raw, &lent, span->within, span->length, error))
+        return -1;
+    if (!lent)
+        return 0;
+    uint64_t offset = span->raw->offset + span->within;
+    int source = file_descriptor(span->raw->file, &offset, span->length, error);
+    if (source < 0)
+        return -1;
+    for (off_t from = offset, to = span->start; span->length > 0;) {
+        ssize_t copied = copy_file_range(source, &from, job->draft->fd, &to, span->length, 0);
+        if (copied <= 0)
+            break;
+        span->start += copied;
+        span->length -= copied;
+    }
+    return storage_check_file(span->raw, error);
+}
+
+/* Sets the disk to work on a stretch, and unmaps what it was made from. */
+static void release(const struct pouring *job, uint64_t start, uint64_t end)
+{
+    /* It must not wait: waiting would collect a disk's error, which the sync has to see. */
+    (void)sync_file_range(job->draft->fd, start, end - start, SYNC_FILE_RANGE_WRITE);
+    storage_advise(job->content, start, end - start, ZTFS_EVICT_MAP);
+}
+
+/* The span is empty when there is no more to do. */
+static struct span take_span(struct pouring *job)
+{
+    pthread_mutex_lock(&job->lock);
+    struct span span = job->failed ? (struct span){0} : span_at(job->content, job->next);
+    uint64_t behind = job->next - min_u64(job->next, job->in_flight), released = job->released;
+    behind -= behind % WRITEBACK_STRETCH;
+    job->released = behind;
+    job->next += span.length;
+    pthread_mutex_unlock(&job->lock);
+    if (behind > released)
+        release(job, released, behind);
+    return span;
+}
+
+/* Only the calling thread has a meter. */
+static void work(struct pouring *job, const struct meter *meter)
+{
+    ztfs_error error;
+    AUTO_FREE uint8_t *buffer = malloc(min_u64(job->content->size, COMPUTED_SPAN) + 1);
+    int result = buffer ? 0 : fail_memory(&error);
+    for (struct span span; result == 0 && (span = take_span(job)).length > 0;) {
+        struct span rest = span;
+        result = (span.raw && copy_span(job, &rest, &error)) ||
+                 write_span(job, rest, buffer, &error) ||
+                 (meter && progress_report(meter->progress, meter->done + span.start + span.length,
+                                           meter->total, &error));
+        /* A megabyte of quantized blocks is made from many of floats, so these cannot wait. */
+        if (!span.raw)
+            storage_advise(job->content, span.start, span.length, ZTFS_EVICT_MAP);
+    }
+    pthread_mutex_lock(&job->lock);
+    if (result && !job->failed) {
+        job->failed = true;
+        job->error = error;
+    }
+    pthread_mutex_unlock(&job->lock);
+}
+
+static void *help(void *job)
+{
+    work(job, NULL);
+    return NULL;
+}
+
+int pour(struct draft *draft, ztfs_storage *content, struct meter *meter, ztfs_error *error)
+{
+    size_t wanted = min_u64(min_u64(processor_count(), THREADS_MAX), content->size / COPIED_SPAN);
+    struct pouring job = {
+        .draft = draft,
+        .content = content,
+        .in_flight = wanted * COPIED_SPAN,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+    };
+    pthread_t helpers[THREADS_MAX];
+    size_t count = 0;
+    while (count + 1 < wanted && thread_start(&helpers[count], help, &job))
+        count++;
+    work(&job, meter);
+    while (count > 0)
+        pthread_join(helpers[--count], NULL);
+    if (job.failed) {
+        *error = job.error;
+        return -1;
+    }
+    storage_advise(content, 0, content->size, ZTFS_EVICT_MAP);
+    meter->done += content->size;
+    if (storage_health(content, error) ||
+        progress_report(meter->progress, meter->done, meter->total, error))
+        return -1;
+    return draft_sync(draft, error);
+}
