@@ -4,7 +4,7 @@ BUILD_DEPS := build-essential pkg-config fuse3 libfuse3-dev libseccomp-dev libzs
 	libxxhash-dev nettle-dev libjansson-dev libutf8proc-dev zlib1g-dev libdeflate-dev \
 	libhdf5-dev libprotobuf-c-dev protobuf-c-compiler
 TEST_DEPS := check python3-pytest python3-pytest-timeout python3-pytest-xdist python3-numpy \
-	python3-h5py python3-onnx python3-cbor2 python3-xxhash python3-zstandard attr rsync man-db zsh
+	python3-h5py python3-onnx python3-cbor2 python3-xxhash python3-zstandard attr rsync man-db zsh vim
 CI_DEPS := git clang clang-format clang-tidy libclang-rt-dev llvm flake8 shellcheck gcovr \
 	debhelper lintian podman runc systemd procps
 BENCH_DEPS := squashfuse squashfs-tools fuse-zip zstd xxhash unzip

@@ -116,6 +116,16 @@ def test_a_failed_write_interrupts_the_file_whatever_follows(faults):
         assert (mount.pending(), mount.get("w")) == ({"w": "interrupted"}, DATA)
 
 
+def test_sync_reports_a_change_that_never_reached_the_spool(faults):
+    with writable() as mount:
+        with faults.at("write", 1):
+            assert errno_of(mount.patch, "w", 0, b"lost") == ENOSPC
+        assert errno_of(mount.sync) == errno_of(mount.sync) == ENOSPC
+        os.utime(mount.staging / "w")
+        mount.sync()
+        assert (mount.pending(), mount.get("w"), mount.generation()) == ({}, DATA, 0)
+
+
 @pytest.mark.parametrize("call", [1, 2, 3, 4])
 def test_a_failed_sync_of_the_spool_is_never_taken_back(faults, call):
     with writable() as mount:
@@ -203,7 +213,7 @@ def test_ten_thousand_held_files_need_few_descriptors():
             else:
                 mount.put(f"t{number}.npy", npz.npy(np.frombuffer(data, "u1")))
         mount.release()
-        assert mount.generation() == 1 and len(mount.listed()) == 9600
+        assert mount.generation() == 1 and len(mount.listed()) == 10_000
         for number in range(0, 10_000, 35):
             assert mount.get(f"t{number}") == b"%d" % number
     assert "10000 tensors" in run("verify", "m.zt").stdout.decode().replace(",", "")

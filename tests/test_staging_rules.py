@@ -3,7 +3,7 @@
 import json
 import os
 import shutil
-from errno import EBUSY, EINVAL, EIO, ENAMETOOLONG, ENOENT, ENOTEMPTY, EPERM
+from errno import EBUSY, EINVAL, EIO, ENAMETOOLONG, ENODATA, ENOTEMPTY, EPERM
 from pathlib import Path
 
 import cbor2
@@ -255,8 +255,6 @@ def test_numpy_saves_into_staging(mount):
     (mount.staging / "layer").mkdir()
     np.save(mount.staging / "layer/v.npy", array)
     assert mount.get("layer/v") == npz.plain_bytes(array) and mount.kind("layer/v")[1] == [2, 3]
-    assert not (mount.staging / "layer/v.npy").exists()
-    assert os.listdir(mount.staging / "layer") == []
     np.savez_compressed(mount.staging / "many.npz", a=array, w=np.zeros(7, "f4"))
     assert (mount.names(), mount.generation()) == (["a", "layer/v", "w"], 2)
     assert mount.kind("w") == ("f32", [7])
@@ -270,28 +268,57 @@ def test_a_model_is_imported_once_it_has_its_name(mount):
         file.flush()
         mount.rename(".tmpAbc", "y.safetensors")
         assert mount.names() == ["q", "w"]
-    assert (mount.names(), mount.listed(), mount.generation()) == (["a", "b", "q", "w"], [], 3)
+    assert (mount.names(), mount.generation()) == (["a", "b", "q", "w"], 3)
+    assert (mount.listed(), mount.pending()) == (["x.gguf", "y.safetensors"], {})
 
 
-@pytest.mark.parametrize("copy", [shutil.copy, shutil.copy2, shutil.move,
-                                  lambda source, to: sh(f"install -m 600 {source} {to}"),
-                                  lambda source, to: sh(f"install {source} {to.parent}")])
-def test_an_import_survives_a_chmod_after_the_close(mount, copy):
+@pytest.mark.parametrize("copy", [shutil.copy, shutil.copy2, shutil.move, "cp", "cp -b", "mv",
+                                  "install -m 600", "rsync -I", "rsync -I --inplace",
+                                  "rsync -I --inplace --no-whole-file", "rsync -I -b"])
+def test_an_import_can_be_repeated(mount, copy):
     staged = mount.staging / "n.npy"
+    for value, size in ((1, 9000), (2, 9000), (3, 2)):
+        np.save("n.npy", np.full(size, value, "u1"))
+        sh(f"{copy} n.npy {staged}") if isinstance(copy, str) else copy("n.npy", staged)
+        mount.sync()
+        assert (mount.get("n"), mount.pending()) == (bytes([value] * size), {})
+    assert (mount.names(), mount.generation()) == (["n", "w"], 3)
+
+
+def test_an_import_stays_visible_without_its_bytes(mount):
+    staged, data = mount.staging / "n.npy", npz.npy(np.ones(2000))
+    mount.put("n.npy", data)
+    mount.sync()
+    assert (mount.listed(), staged.stat().st_size, SPOOL.exists()) == (["n.npy"], len(data), False)
+    with open(staged, "r+b", 0) as file:
+        assert errno_of(file.read) == errno_of(os.pwrite, file.fileno(), b"x", 200) == ENODATA
+    assert errno_of(staged.read_bytes) == errno_of(os.truncate, staged, 200) == ENODATA
+    assert errno_of(mount.rename, "n.npy", "other.npy") == ENODATA
+    mount.sync()
+    staged.unlink()
+    assert (mount.listed(), mount.names(), mount.generation()) == ([], ["n", "w"], 1)
+
+
+@pytest.mark.parametrize("held", [False, True])
+def test_open_memmap_creates_an_array(mount, held):
+    if held:
+        mount.hold()
     for value in (1, 2):
-        np.save("n.npy", np.full(2, value, "u1"))
-        copy("n.npy", staged)
-        assert (mount.get("n"), mount.listed()) == (bytes([value] * 2), [])
-    assert not staged.exists() and mount.generation() == 2
+        array = np.lib.format.open_memmap(mount.staging / "a.npy", "w+", "f4", (30, 100))
+        array[:] = value
+        del array
+        mount.sync()
+    if held:
+        mount.release()
+    assert mount.kind("a") == ("f32", [30, 100])
+    assert mount.get("a") == np.full(3000, 2, "f4").tobytes()
 
 
-@pytest.mark.parametrize("use", [os.stat, open, lambda path: os.truncate(path, 1),
-                                 lambda path: os.rename(path, path.with_name("other"))])
-def test_an_import_is_gone_for_its_writer_too(mount, use):
-    np.save(mount.staging / "n.npy", np.ones(2))
-    os.chmod(mount.staging / "n.npy", 0o600)
-    assert [errno_of(use, mount.staging / "n.npy") for _ in range(3)] == [ENOENT] * 3
-    assert mount.generation() == 1
+def test_the_header_of_an_array_alone_is_no_success(mount):
+    mount.put("a.npy", npz.npy(np.ones(4, "u1"))[:-4])
+    assert errno_of(mount.sync) == EINVAL and "truncated" in mount.reason("a.npy")
+    mount.hold()
+    assert errno_of(mount.release) == EINVAL
 
 
 def test_what_only_looks_like_a_model_is_a_tensor(mount):
@@ -464,7 +491,48 @@ def test_a_rename_whose_commit_fails_says_so_and_stands(mount):
     mount.put(".w", b"12345678")
     assert errno_of(mount.rename, ".w", "w") == EINVAL
     assert mount.listed() == ["w"] and (mount.staging / "w").read_bytes() == b"12345678"
-    assert (errno_of(mount.sync), errno_of(mount.sync)) == (EINVAL, 0)
+    assert errno_of(mount.sync) == EINVAL
+
+
+BACKUPS = {"cp": "cp -b new $S/v", "numbered": "cp --backup=numbered new $S/v",
+           "mv": "mv -b new $S/v", "install": "install -b new $S/v", "rsync": "rsync -Ib new $S/v",
+           "rsync to a folder": "rsync -Ib --backup-dir=old new $S/v",
+           "sed": "sed -i.bak s/aaaa/AAAA/ $S/v",
+           "vim": "vim -u NONE -i NONE -b -es -c 'set backup backupcopy=no backupskip=' "
+                  "-c s/aaaa/AAAA/ -c wq $S/v"}
+
+
+@pytest.mark.parametrize("tool", BACKUPS)
+def test_a_backup_keeps_the_description(mount, tool):
+    mount.describe("v", "f32", 2, 2, attributes={"k": 1}, digest="sha256")
+    mount.put("v", b"aaaabbbbccccdddd")
+    before = sidecar(mount.root / "v")
+    mount.sh(f"printf AAAAbbbbccccdddd > new; {BACKUPS[tool]} && sync $S")
+    assert (mount.get("v"), sidecar(mount.root / "v")) == (b"AAAAbbbbccccdddd", before)
+    assert storage(mount.root / "v", "digest").startswith("sha256:")
+    (backup,) = set(mount.names()) - {"v", "w"}
+    assert (mount.kind(backup), mount.get(backup)) == (("f32", [2, 2]), b"aaaabbbbccccdddd")
+
+
+def test_another_size_is_refused_after_a_backup_but_not_after_a_rename(mount):
+    for name in "uv":
+        mount.describe(name, "f32", 1)
+        mount.put(name, b"abcd")
+    mount.rename("u", "u~")
+    mount.rename("v", "moved")
+    assert errno_of(mount.put, "u", b"abc") == EINVAL
+    mount.put("v", b"abc")
+    assert (mount.names(), mount.kind("v")) == (["moved", "u~", "v", "w"], ("u8", [3]))
+
+
+def test_a_long_directory_is_listed_whole_while_it_is_emptied(mount):
+    names = sorted(f".{'n' * (number % 40)}{number}" for number in range(1000))
+    for name in names:
+        (mount.staging / name).mkdir()
+    assert mount.listed() == names
+    for entry in os.scandir(mount.staging):
+        os.rmdir(entry)
+    assert mount.listed() == []
 
 
 def test_it_is_an_ordinary_directory(mount):

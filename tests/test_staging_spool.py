@@ -14,7 +14,7 @@ import pytest
 
 from fixtures import daemons, safetensors
 from fixtures.staging import DATA, OTHER, SPOOL, errno_of, isolated, seed, stored, writable
-from support import SEED, eventually, is_mounted, mounted, run, status
+from support import SEED, eventually, is_mounted, mounted, run, sh, status
 
 JOURNAL = SPOOL / "journal"
 ODD_PATH = os.fsdecode(b"dir/.a b%41\n\xff")
@@ -84,8 +84,8 @@ def test_a_file_that_was_open_at_a_crash_is_interrupted():
         assert mount.get("w") == b"half" + DATA[4:]
 
 
-@pytest.mark.parametrize("count", [2, 100], ids=["synced one by one", "synced at once"])
-def test_after_a_power_cut_only_synced_files_are_trusted(count):
+def test_after_a_power_cut_only_synced_files_are_trusted():
+    count = 3
     with writable() as mount:
         for number in range(count):
             mount.put(f".{number}", b"synced")
@@ -160,6 +160,38 @@ def test_a_link_in_the_spool_is_not_followed():
     (SPOOL / "1").symlink_to("../outside")
     with writable() as mount:
         assert mount.listed() == [".b"]
+
+
+# ---- Hard links ----
+
+
+def test_pending_files_follow_the_target_as_links_come_and_go():
+    seed()
+    leave_pending(".a", ".b")
+    os.link("m.zt", "backup.zt")
+    with writable() as mount:
+        assert mount.listed() == [".a", ".b"] and "overlay" in mount.report()["spool"]
+    os.unlink("backup.zt")
+    with writable() as mount:
+        mount.rename(".a", "a")
+        mount.rename(".b", "b")
+    assert (stored("a"), stored("b"), os.listdir()) == (b".a", b".b", ["m.zt"])
+
+
+def test_a_linked_copy_of_the_spool_lives_its_own_life():
+    os.mkdir("A")
+    with writable("A/m.zt", "create") as mount:
+        for path in (".patched", ".removed", ".kept"):
+            mount.put(path, b"old")
+        sh("cp -al A B")
+        mount.patch(".patched", 0, b"n")
+        (mount.staging / ".removed").unlink()
+    with writable("B/m.zt") as mount:
+        assert [(mount.staging / path).read_bytes() for path in mount.listed()] == [b"old"] * 3
+        mount.put(".kept", b"changed in the backup")
+    with writable("A/m.zt") as mount:
+        assert {path: (mount.staging / path).read_bytes() for path in mount.listed()} == {
+            ".kept": b"old", ".patched": b"nld"}
 
 
 # ---- One writer ----

@@ -1,10 +1,15 @@
 """Finding the last close of each kind of writer."""
 
 import os
+import random
+import re
 import shutil
+import signal
 import socket
 import subprocess
+import sys
 import tarfile
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from errno import EBUSY, EINVAL
 from pathlib import Path
@@ -12,8 +17,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from fixtures import daemons
 from fixtures.staging import DATA, OTHER, errno_of, isolated, seed, stored, writable
-from support import TIMEOUT
+from support import SEED, TIMEOUT, eventually, is_mounted, run
 
 # Each writes the file x to the tensor $T.
 SHELL_WRITERS = {
@@ -25,6 +31,7 @@ SHELL_WRITERS = {
     "rsync": "rsync -a x $S/$T",
     "rsync in place": "rsync --inplace x $S/$T",
     "dd": "dd if=x of=$S/$T bs=4k conv=fsync",
+    "preallocating": "rsync --preallocate x $S/$T",
     "tee": "cat x | tee $S/$T > /dev/null",
     "redirection": "cat x > $S/$T",
     "redirection in sh": "sh -c 'cat x > $S/$T; true'",
@@ -159,12 +166,12 @@ def test_a_writer_that_cannot_be_inspected_is_committed_at_release():
     assert isolated("""
         ztfs m.zt m
         { echo one; /bin/echo two; } > $S/v; sync $S; cat m/v
-        echo short > $S/w && echo closed; sync $S; sync $S && echo reported once
-        rm $S/w; touch $S/.hold; echo three > $S/u; rm $S/.hold; cat m/u
+        echo short > $S/w && echo closed; sync $S
+        rm $S/w; sync $S && echo cleared; touch $S/.hold; echo three > $S/u; rm $S/.hold; cat m/u
         grep -oE '"(generation|commits_at_release)": [0-9]+' m/.ztfs/status
         ztfs umount m""", "--pid", "--fork") == [
         "one", "two", "closed", "sync: error syncing 'm/staging': Invalid argument",
-        "reported once", "three", '"generation": 2', '"commits_at_release": 1']
+        "cleared", "three", '"generation": 2', '"commits_at_release": 1']
 
 
 def test_a_writer_behind_a_bind_mount_in_another_namespace(mount):
@@ -196,7 +203,7 @@ def test_a_file_is_committed_when_the_last_of_its_writers_closes(mount):
 @pytest.mark.parametrize("end", ["kill -9 $$", "kill -TERM $$", "exit 3"])
 def test_a_writer_that_dies_commits_nothing(mount, end):
     mount.die_writing("v", "half", end)
-    mount.sync()
+    assert errno_of(mount.sync) == EBUSY
     assert mount.pending() == {"v": "interrupted"} and mount.names() == ["w"]
     assert errno_of(mount.patch, "v", 0, b"x") == errno_of(os.truncate, mount.staging / "v", 1)
     assert errno_of(mount.patch, "v", 0, b"x") == EBUSY
@@ -204,6 +211,113 @@ def test_a_writer_that_dies_commits_nothing(mount, end):
     assert errno_of(mount.sync) == EBUSY and mount.names() == ["w"]
     mount.sh("touch $S/u")
     assert mount.get("u") == b"half"
+
+
+PRELUDE = """
+import ctypes, os, sys, threading
+mmap = ctypes.CDLL(None).mmap
+mmap.restype = ctypes.c_void_p
+mmap.argtypes = [ctypes.c_void_p, ctypes.c_size_t, *[ctypes.c_int] * 3, ctypes.c_long]
+def opened(): return os.open(sys.argv[1], os.O_RDWR)
+def in_a_thread(call):
+    results = []
+    thread = threading.Thread(target=lambda: results.append(call()))
+    thread.start(); thread.join()
+    return results[0]
+def keep_only_a_mapping(fd):
+    pages = mmap(None, 24000, 3, 1, fd, 0)
+    os.close(fd)
+    ctypes.memset(pages, 1, 12000)
+def fork_heir(fd, writes):
+    if os.fork() == 0:  # it goes on once the test has seen its parent end
+        os.read(0, 1)
+        try: os.write(fd, writes)
+        finally: os._exit(0)
+"""
+KILL = "; os.kill(os.getpid(), 9)"
+DEATHS = {
+    "with only a mapping": "keep_only_a_mapping(opened())" + KILL,
+    "with a mapping from a thread": "keep_only_a_mapping(in_a_thread(opened))" + KILL,
+    "failing with only a mapping": "keep_only_a_mapping(opened()); os._exit(3)",
+    "before its child": "fd = opened(); fork_heir(fd, b''); os.write(fd, b'half')" + KILL,
+    "before its child writes": "fork_heir(opened(), b'half')" + KILL,
+    "after leaving it to its child": "fd = opened(); fork_heir(fd, b'half'); os.close(fd)" + KILL}
+HAS_EXIT_STATUS = [int(part) for part in re.findall(r"\d+", os.uname().release)[:2]] >= [6, 15]
+
+
+def run_writer(mount, script):
+    """Returns once its children have ended too."""
+    with subprocess.Popen([sys.executable, "-S", "-c", PRELUDE + script, mount.staging / "w"],
+                          stdin=subprocess.PIPE, stdout=subprocess.PIPE) as writer:
+        writer.wait(TIMEOUT)
+        writer.communicate(timeout=TIMEOUT)
+
+
+@pytest.mark.parametrize("death", DEATHS)
+def test_the_death_of_the_opener_interrupts_a_file_that_lives_on(mount, death):
+    if not HAS_EXIT_STATUS and not death.startswith("before"):
+        pytest.skip("a pidfd tells the exit status from Linux 6.15 on")
+    for _ in range(5):
+        run_writer(mount, DEATHS[death])
+        assert errno_of(mount.sync) == EBUSY
+        assert (mount.pending(), mount.get("w")) == ({"w": "interrupted"}, DATA)
+        (mount.staging / "w").unlink()
+
+
+def test_an_opener_may_exit_and_leave_the_file_to_its_child(mount):
+    run_writer(mount, "fork_heir(opened(), b'heir'); os._exit(3)")
+    mount.sync()
+    assert mount.get("w") == b"heir" + DATA[4:]
+
+
+def test_a_close_fails_if_the_supervisor_dies_before_judging_it():
+    seed()
+    with writable() as mount:
+        daemon = daemons.daemon_of(mount.root)
+        file = os.open(mount.staging / "w", os.O_WRONLY)
+        os.write(file, b"new")
+        os.kill(daemon.supervisor, signal.SIGSTOP)
+        killer = threading.Timer(0.1, os.kill, (daemon.supervisor, signal.SIGKILL))
+        killer.start()
+        failure = errno_of(os.close, file)
+        killer.join()
+        eventually(lambda: all(map(daemons.has_ended, daemon)))
+        run("umount", mount.root)
+        assert not is_mounted(mount.root)
+    assert stored("w") == (DATA if failure else b"new" + DATA[3:])
+
+
+def test_a_copy_of_a_descriptor_is_seen_among_many_open_files(mount):
+    """The supervisor remembers the descriptors that it has seen, and must notice each change."""
+    rng, descriptors = random.Random(SEED), []
+    for step in range(400):
+        action = rng.choice(["open", "read", "dup", "dup2", "close", "close"]) if step > 20 else ""
+        if action in ("", "open") or len(descriptors) < 2:
+            name = f".{step}"
+            descriptors.append((os.open(mount.staging / name, os.O_WRONLY | os.O_CREAT), name))
+        elif action == "read":
+            descriptors.append((os.open(mount.staging / ".0", os.O_RDONLY), None))
+        elif action == "dup":
+            number, name = rng.choice(descriptors)
+            descriptors.append((os.dup(number), name))
+        else:
+            number, _ = descriptors.pop(rng.randrange(len(descriptors)))
+            if action == "dup2":
+                other, name = rng.choice(descriptors)
+                descriptors.append((os.dup2(other, number), name))
+            else:
+                os.close(number)
+            assert {path for path, state in mount.pending().items() if state == "open"} == {
+                name for _, name in descriptors if name}, f"ZTFS_SEED={SEED}, step {step}"
+    for number, _ in descriptors:
+        os.close(number)
+
+
+def test_fallocate_reserves_and_extends(mount):
+    mount.sh("fallocate -l 24000 $S/w && fallocate -l 5000 $S/v && sync $S")
+    assert (mount.get("w"), mount.get("v"), mount.generation()) == (DATA, bytes(5000), 1)
+    mount.sh("fallocate --punch-hole -l 4096 $S/w", ok=False)
+    assert mount.pending() == {}
 
 
 def test_a_killed_patch_can_be_rewritten_or_removed(mount):
@@ -227,10 +341,20 @@ def test_an_interrupted_file_holds_its_partner_back(mount):
     assert errno_of(mount.put, "w", OTHER) == EBUSY and mount.generation() == 0
 
 
-def test_sync_reports_what_a_shell_ignores(mount):
-    mount.sh("echo short > $S/w")
-    mount.put("v", b"fine")
-    assert (errno_of(mount.sync), errno_of(mount.sync)) == (EINVAL, 0)
+def test_sync_fails_for_as_long_as_a_file_is_refused():
+    seed()
+    with writable() as mount:
+        mount.sh("echo short > $S/w")
+        mount.put("v", b"fine")
+        mount.describe("waits", "f32", 1)
+        assert errno_of(mount.sync) == errno_of(mount.sync) == EINVAL
+    with writable() as mount:
+        assert errno_of(mount.sync) == EINVAL
+        mount.rename("w", ".kept")
+        mount.sync()
+    with writable() as mount:
+        mount.sync()
+        assert mount.pending() == {".kept": "closed", "waits.meta": "closed"}
 
 
 def test_all_kinds_of_change_at_once(mount):

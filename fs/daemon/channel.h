@@ -1,12 +1,12 @@
 /* Messages between the server and its supervisor, over a socket pair that keeps their bounds. */
 #pragma once
 
-#include "../staging/writers.h"
+#include "../staging/inspector.h"
 #include "ztfs.h"
 
 enum message_kind {
     MESSAGE_ATTACH,  /* answered with the FUSE descriptor, and that of fusermount3 if it waits */
-    MESSAGE_INSPECT, /* carries `query`, and is answered with `state` */
+    MESSAGE_INSPECT, /* carries `query`, and is answered with `state`; each may have a pidfd */
     MESSAGE_LIST,    /* carries the two descriptors of ztfs_run_lister() */
     MESSAGE_READY,   /* the kernel's INIT has arrived; not answered */
     MESSAGE_FAILED,  /* carries `error`; not answered, and itself the answer of what failed */

@@ -13,9 +13,11 @@ static bool await_answer(const struct supervisor *supervisor, struct message *me
 {
     struct pollfd channel = {.fd = supervisor->channel, .events = POLLIN};
     while (TEMP_FAILURE_RETRY(poll(&channel, 1, timeout)) > 0 &&
-           channel_receive(supervisor->channel, message))
+           channel_receive(supervisor->channel, message)) {
         if (message->serial == supervisor->serial)
             return true;
+        message_close_fds(message);
+    }
     return false;
 }
 
@@ -51,9 +53,18 @@ int supervisor_run_lister(void *supervisor, int source, int listing, ztfs_error 
     return ask(supervisor, &message, error);
 }
 
-enum writer_state supervisor_inspect(void *supervisor, const struct writer_query *query)
+enum writer_state supervisor_inspect(void *supervisor, const struct writer_query *query,
+                                     int *opener)
 {
-    struct message message = {.kind = MESSAGE_INSPECT, .query = *query};
+    struct message message = {
+        .kind = MESSAGE_INSPECT, .fd_count = *opener >= 0, .fds = {*opener}, .query = *query};
     ztfs_error ignored;
-    return ask(supervisor, &message, &ignored) < 0 ? WRITER_UNKNOWN : message.state;
+    if (ask(supervisor, &message, &ignored) < 0) {
+        struct pollfd channel = {((struct supervisor *)supervisor)->channel, .events = POLLRDHUP};
+        return poll(&channel, 1, 0) > 0 ? WRITER_NO_INSPECTOR : WRITER_UNKNOWN;
+    }
+    if (*opener < 0 && message.fd_count > 0)
+        *opener = message.fds[--message.fd_count];
+    message_close_fds(&message);
+    return message.state;
 }

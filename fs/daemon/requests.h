@@ -18,4 +18,5 @@ int supervisor_attach(struct supervisor *supervisor, ztfs_error *error);
 int supervisor_run_lister(void *supervisor, int source, int listing, ztfs_error *error);
 
 /* Fits struct inspector, likewise. */
-enum writer_state supervisor_inspect(void *supervisor, const struct writer_query *query);
+enum writer_state supervisor_inspect(void *supervisor, const struct writer_query *query,
+                                     int *opener);

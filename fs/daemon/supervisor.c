@@ -2,6 +2,7 @@
 #include "attach.h"
 #include "channel.h"
 #include "mountpoint.h"
+#include "writers.h"
 
 #include <poll.h>
 #include <stdlib.h>
@@ -101,6 +102,16 @@ static void become_ready(struct watch *watch)
     }
 }
 
+static void answer_inspect(const struct watch *watch, const struct message *request,
+                           struct message *reply)
+{
+    int opener = request->fd_count > 0 ? request->fds[0] : -1;
+    reply->state = watch->can_inspect ? writers_inspect(&request->query, watch->device, &opener)
+                                      : WRITER_UNKNOWN;
+    if (request->fd_count == 0 && opener >= 0)
+        reply->fds[reply->fd_count++] = opener;
+}
+
 static int answer_list(const struct message *request, ztfs_error *error)
 {
     if (request->fd_count != 2)
@@ -121,8 +132,7 @@ static void answer(struct watch *watch, const struct message *request)
         result = answer_attach(watch, &reply);
         break;
     case MESSAGE_INSPECT:
-        reply.state =
-            watch->can_inspect ? writers_inspect(&request->query, watch->device) : WRITER_UNKNOWN;
+        answer_inspect(watch, request, &reply);
         break;
     case MESSAGE_LIST:
         result = answer_list(request, &reply.error);

@@ -10,10 +10,7 @@ enum {
     SHARED_SECONDS = 2,   /* a daemon whose mount lives on elsewhere is not going to finish */
 };
 
-/*
- * The kernel drops a RELEASE that is still queued at unmount, and with it a file's commit. A sync
- * reports a failure only once, so nobody else will hear of one that this meets.
- */
+/* The kernel drops a RELEASE that is still queued at unmount, and with it a file's commit. */
 static void finish_commits(const char *mountpoint)
 {
     char path[PATH_MAX + 16];
@@ -22,8 +19,8 @@ static void finish_commits(const char *mountpoint)
     if (staging < 0)
         return;
     if (fsync(staging) < 0)
-        log_line("%s: a write or commit has failed since the last sync (%s); whatever is pending "
-                 "is kept for the next mount",
+        log_line("%s: a write or commit has failed (%s); whatever is pending is kept "
+                 "for the next mount",
                  path, strerror(errno));
     close(staging);
 }

@@ -1,6 +1,6 @@
 #include "batch.h"
 
-#include <search.h>
+#include "arena.h"
 
 /* Far above the attributes of any model, vocabularies included, and still fit to hold in memory. */
 #define MAX_SIDECAR_MIB 64
@@ -19,12 +19,12 @@ void batch_join(struct batch *batch, struct item *item)
 
 struct staged batch_find(struct batch *batch, const struct item *parent, const char *name)
 {
-    struct staged found = {FILE_COMMITTED, NULL};
+    struct staged found = {0};
     lock(batch->staging);
     struct item *item = item_child(&batch->staging->items, parent, name);
-    if (item)
-        found.state = item->state;
-    if (item && (item->state == FILE_FINISHED || S_ISDIR(item->mode))) {
+    if (item && item_is_pending(item))
+        found.state = item_is_finished(item) ? STATE_CLOSED : item->state;
+    if (item && (item_is_finished(item) || S_ISDIR(item->mode))) {
         batch_join(batch, item);
         found.member = item;
     }
@@ -32,85 +32,94 @@ struct staged batch_find(struct batch *batch, const struct item *parent, const c
     return found;
 }
 
-void batch_consume(struct batch *batch, struct item *member)
-{
-    lock(batch->staging);
-    member->consumed = true;
-    unlock(batch->staging);
-}
-
-void batch_postpone(struct batch *batch, struct item *member, const char *reason)
-{
-    lock(batch->staging);
-    item_set_reason(member, reason);
-    unlock(batch->staging);
-}
-
-static int read_text(struct batch *batch, struct item *member, ztfs_error *error)
-{
-    if (member->size > (uint64_t)MAX_SIDECAR_MIB << 20)
-        return fail(error, EINVAL, "a sidecar may have %d MiB at most", MAX_SIDECAR_MIB);
-    AUTO_FREE uint8_t *text = malloc(member->size + 1);
-    if (!text)
-        return fail_memory(error);
-    int fd;
-    if (spool_open(batch->staging->spool, member->file, &fd, error) != 0)
-        return -1;
-    ssize_t size = read_at(fd, text, member->size, 0);
-    if (size < 0)
-        error_from_errno(error, "cannot read it");
-    close(fd);
-    if (size < 0)
-        return -1;
-    lock(batch->staging);
-    member->text = (ztfs_buffer){text, (size_t)size};
-    unlock(batch->staging);
-    text = NULL;
-    return 0;
-}
-
 int batch_text(ztfs_bytes *out, struct batch *batch, struct item *member, ztfs_error *error)
 {
-    if (!member->text.data && read_text(batch, member, error) != 0)
-        return -1;
+    if (member->size > MAX_SIDECAR_MIB * MIB)
+        return fail(error, EINVAL, "a sidecar may have %d MiB at most", MAX_SIDECAR_MIB);
+    if (!member->text.data) {
+        AUTO_CLOSE int fd = spool_open(batch->staging->spool, member->file, error);
+        if (fd < 0)
+            return -1;
+        uint8_t *text = malloc(member->size + 1);
+        if (!text || pread_all(fd, text, member->size, 0) != 0) {
+            error_from_errno(error, "cannot read it");
+            free(text);
+            return -1;
+        }
+        lock(batch->staging);
+        member->text = (ztfs_buffer){text, member->size};
+        unlock(batch->staging);
+    }
     *out = (ztfs_bytes){member->text.data, member->text.size};
     return 0;
 }
 
-struct possession *batch_keep(struct batch *batch, ztfs_model *model, size_t size)
+/* ---- Names --------------------------------------------------------------------------------- */
+
+/* One that a batch adds or drops, or that this mount has created. */
+struct name {
+    struct table_link link;
+    struct name *next;
+    struct former former;
+    char text[];
+};
+
+/* From the arena, or without one from calloc. */
+static struct name *new_name(struct arena **arena, struct table *table, const char *text)
 {
-    struct possession *possession = malloc(sizeof *possession + size);
-    if (!possession) {
-        ztfs_close(model);
-        return NULL;
-    }
-    possession->next = batch->possessions;
-    possession->model = model;
-    batch->possessions = possession;
-    return possession;
+    size_t size = sizeof(struct name) + strlen(text) + 1;
+    struct name *name = arena ? arena_alloc(arena, size) : calloc(1, size);
+    if (name)
+        memcpy(name->text, text, strlen(text));
+    if (name && table)
+        table_add(table, &name->link, key_of_text(name->text), name);
+    return name;
 }
 
-/* ---- Sets of names ------------------------------------------------------------------------- */
-
-static int compare_names(const void *a, const void *b)
+static void forget_former(struct name *name)
 {
-    return strcmp(a, b);
+    if (name->former.description)
+        ztfs_sidecar_free(name->former.description);
+    name->former = (struct former){0};
 }
 
-static bool set_has(void *const *set, const char *name)
+static void free_name(void *name)
 {
-    return tfind(name, set, compare_names) != NULL;
+    forget_former(name);
+    free(name);
 }
 
-static int set_add(void **set, const char *name, ztfs_error *error)
+void batch_forget_names(struct staging *staging)
 {
-    if (set_has(set, name))
+    table_clear(&staging->created, free_name);
+}
+
+struct former batch_former(const struct batch *batch, const char *name)
+{
+    const struct name *created = table_find(&batch->staging->created, key_of_text(name));
+    return created ? created->former : (struct former){0};
+}
+
+/* `cp -b` and its kin rename a file and then write the name anew, which must not lose its type. */
+static int keep_description(struct name *name, const ztfs_object *object, const struct item *heir,
+                            ztfs_error *error)
+{
+    if (!object_is_file(object) || object_is_bare(object))
         return 0;
-    char *copy = strdup(name);
-    if (copy && tsearch(copy, set, compare_names))
-        return 0;
-    free(copy);
-    return fail_memory(error);
+    ztfs_buffer text;
+    if (ztfs_describe(&text, object, error) != 0)
+        return -1;
+    struct former *former = &name->former;
+    int result =
+        ztfs_sidecar_parse(&former->description, (ztfs_bytes){text.data, text.size}, error);
+    free(text.data);
+    if (result != 0)
+        return -1;
+    const char *slash = strrchr(object->name, '/');
+    former->description->encoding = object_encoding(object);
+    former->was_backed_up =
+        bytes_start_with(bytes_of(heir->name), slash ? slash + 1 : object->name);
+    return 0;
 }
 
 /* ---- Changes ------------------------------------------------------------------------------- */
@@ -126,37 +135,50 @@ static int start_writer(struct batch *batch, ztfs_error *error)
 
 int batch_affirm(struct batch *batch, const char *name, ztfs_error *error)
 {
-    if (set_has(&batch->added, name))
+    if (table_find(&batch->added, key_of_text(name)))
         return fail(error, EINVAL, "another staged file gives the tensor '%s' too", name);
-    return set_add(&batch->added, name, error);
+    return new_name(&batch->arena, &batch->added, name) ? 0 : fail_memory(error);
 }
 
 int batch_add(struct batch *batch, const ztfs_object *description, const ztfs_input *inputs,
               const ztfs_encoding *encoding, ztfs_error *error)
 {
     const char *name = description->name;
+    struct table *created = &batch->staging->created;
     if (batch_affirm(batch, name, error) != 0 || start_writer(batch, error) != 0)
         return -1;
-    if (!ztfs_find(batch->model, name) && set_add(&batch->staging->created, name, error) != 0)
-        return -1;
+    if (!ztfs_find(batch->model, name) && !table_find(created, key_of_text(name)) &&
+        !new_name(NULL, created, name))
+        return fail_memory(error);
     return ztfs_writer_add(batch->writer, description, inputs, encoding, error);
 }
 
 int batch_drop(struct batch *batch, const char *name, ztfs_error *error)
 {
-    return set_add(&batch->dropped, name, error);
+    struct name *created = table_find(&batch->staging->created, key_of_text(name));
+    struct name *dropped = new_name(&batch->arena, NULL, name);
+    if (!dropped)
+        return fail_memory(error);
+    if (created)
+        forget_former(created);
+    dropped->next = batch->dropped;
+    batch->dropped = dropped;
+    return 0;
 }
 
-int batch_drop_origin(struct batch *batch, const struct item *member, ztfs_error *error)
+int batch_consume(struct batch *batch, struct item *member, enum event outcome, ztfs_error *error)
 {
+    member->outcome = outcome;
     const ztfs_object *origin = member->origin.object;
-    if (!origin || object_is_file(origin) != S_ISREG(member->mode) ||
-        !set_has(&batch->staging->created, origin->name))
+    if (!origin || object_is_file(origin) != S_ISREG(member->mode))
         return 0;
+    struct name *created = table_find(&batch->staging->created, key_of_text(origin->name));
     const ztfs_object *present = ztfs_find(batch->model, origin->name);
-    return present && ztfs_object_unchanged(origin, present)
-               ? batch_drop(batch, origin->name, error)
-               : 0;
+    if (!created || !present || !ztfs_object_unchanged(origin, present))
+        return 0;
+    if (batch_drop(batch, origin->name, error) != 0)
+        return -1;
+    return keep_description(created, origin, member, error);
 }
 
 int batch_merge_attributes(struct batch *batch, ztfs_bytes map, ztfs_error *error)
@@ -166,33 +188,17 @@ int batch_merge_attributes(struct batch *batch, ztfs_bytes map, ztfs_error *erro
     return ztfs_writer_merge_attributes(batch->writer, map, error);
 }
 
-struct dropping {
-    struct batch *batch;
-    ztfs_error *error;
-    int result;
-};
-
-static void drop_one(const void *key, VISIT visit, void *context)
-{
-    struct dropping *dropping = context;
-    struct batch *batch = dropping->batch;
-    const char *name = *(const char *const *)key;
-    if ((visit != postorder && visit != leaf) || dropping->result != 0 ||
-        set_has(&batch->added, name))
-        return;
-    dropping->result = start_writer(batch, dropping->error);
-    /* ENOENT is for a tensor of the source, which an overlay has no way to hide. */
-    if (dropping->result == 0 && ztfs_writer_remove(batch->writer, name, dropping->error) != 0 &&
-        dropping->error->code != ENOENT)
-        dropping->result = -1;
-}
-
 int batch_write(struct batch *batch, ztfs_error *error)
 {
-    struct dropping dropping = {batch, error, 0};
-    twalk_r(batch->dropped, drop_one, &dropping);
-    if (dropping.result != 0)
-        return -1;
+    for (const struct name *name = batch->dropped; name; name = name->next) {
+        if (table_find(&batch->added, key_of_text(name->text)))
+            continue;
+        if (start_writer(batch, error) != 0)
+            return -1;
+        /* ENOENT is for a tensor of the source, which an overlay has no way to hide. */
+        if (ztfs_writer_remove(batch->writer, name->text, error) != 0 && error->code != ENOENT)
+            return -1;
+    }
     return batch->writer ? ztfs_writer_commit(batch->writer, NULL, error) : 0;
 }
 
@@ -200,11 +206,11 @@ void batch_free_plan(struct batch *batch)
 {
     if (batch->writer)
         ztfs_writer_free(batch->writer);
-    tdestroy(batch->added, free);
-    tdestroy(batch->dropped, free);
-    for (struct possession *possession = batch->possessions, *next; possession; possession = next) {
-        next = possession->next;
-        ztfs_close(possession->model);
-        free(possession);
+    for (const struct import *import = batch->imports; import; import = import->next) {
+        ztfs_close(import->model);
+        if (import->file != 0)
+            spool_remove(batch->staging->spool, import->file);
     }
+    table_clear(&batch->added, NULL);
+    arena_free(batch->arena);
 }

@@ -11,72 +11,87 @@
  */
 enum { RELEASE_WAIT_SECONDS = 1 };
 
-struct handle *handle_open(struct staging *staging, struct item *file, int flags, pid_t pid,
+bool flags_write(int flags)
+{
+    return (flags & O_ACCMODE) != O_RDONLY || (flags & O_TRUNC);
+}
+
+struct handle *handle_open(struct staging *staging, struct item *item, int flags, pid_t pid,
                            ztfs_error *error)
 {
+    if (item->file != 0 && item->fd < 0 &&
+        (item->fd = spool_open(staging->spool, item->file, error)) < 0)
+        return NULL;
     struct handle *handle = malloc(sizeof *handle);
-    if (!handle)
-        ztfs_error_set(error, ENOMEM, "out of memory");
-    if (!handle || content_open(staging, file, error) != 0) {
-        free(handle);
+    if (!handle) {
+        (void)fail_memory(error);
         return NULL;
     }
-    *handle = (struct handle){.item = file,
-                              .opened_at = writers_clock(),
-                              .opener = pid,
-                              .writable = (flags & O_ACCMODE) != O_RDONLY || (flags & O_TRUNC),
-                              .mappable = (flags & O_ACCMODE) == O_RDWR};
-    TAILQ_INSERT_HEAD(&staging->handles, handle, link);
-    file->pins++;
-    file->handles++;
+    *handle = (struct handle){.item = item,
+                              .flags = flags,
+                              .state = flags_write(flags) ? HANDLE_OPEN : HANDLE_DONE,
+                              .query = {.opener = pid,
+                                        .inode = item->ino,
+                                        .opened_at = writers_clock(),
+                                        .mappable = (flags & O_ACCMODE) == O_RDWR},
+                              .opener = -1};
+    TAILQ_INSERT_TAIL(&item->handles, handle, of_item);
+    if (flags_write(flags))
+        LIST_INSERT_HEAD(&staging->writers, handle, of_writers);
+    item->pins++;
     return handle;
 }
 
-static void handle_free(struct staging *staging, struct handle *handle)
+void handle_free(struct handle *handle)
 {
-    struct item *file = handle->item;
-    handle->item = staging->items.root; /* it stays listed, for `sync`, while its copy is freed */
-    handle->done = true;
-    file->handles--;
-    content_unpin(staging, file);
-    TAILQ_REMOVE(&staging->handles, handle, link);
+    cleanup_close(&handle->opener);
+    buffer_free(&handle->listing);
     free(handle);
+}
+
+/* It stays among the writers while its file's copy is freed, so that `sync` waits for that. */
+static void retire(struct staging *staging, struct handle *handle)
+{
+    TAILQ_REMOVE(&handle->item->handles, handle, of_item);
+    content_unpin(staging, handle->item);
+    if (flags_write(handle->flags))
+        LIST_REMOVE(handle, of_writers);
+    handle_free(handle);
     announce_change(staging);
 }
 
 void handle_resume(struct handle *handle, bool by_descriptor)
 {
-    handle->done = false;
     if (by_descriptor)
-        handle->flushed = false;
+        handle->state = HANDLE_OPEN;
+    else if (handle->state == HANDLE_DONE)
+        handle->state = HANDLE_FLUSHED;
 }
 
-static void interrupt(struct staging *staging, struct item *file, const char *reason)
+/* Makes the handle's close fail, and reports the first cause of that. */
+static void blame(struct staging *staging, struct handle *handle, ztfs_error cause)
 {
-    while (file->frozen)
-        await_change(staging);
-    content_distrust(staging, file, reason);
+    AUTO_FREE char *path = item_path(handle->item);
+    ztfs_error_prefix(&cause, "staging/%s", path ? path : handle->item->name);
+    if (handle->error == 0)
+        report_failure(staging, &cause);
+    handle->error = cause.code;
 }
 
 void handle_fail(struct staging *staging, struct handle *handle, const ztfs_error *error)
 {
-    if (handle->write_error == 0) {
-        ztfs_error named = *error;
-        AUTO_FREE char *path = item_path(handle->item);
-        ztfs_error_prefix(&named, "staging/%s", path ? path : handle->item->name);
-        report_failure(staging, &named);
-    }
-    handle->write_error = error->code;
-    interrupt(staging, handle->item, error->message);
+    blame(staging, handle, *error);
+    await_thaw(staging, handle->item);
+    state_note(staging, handle->item, EVENT_FAIL, error);
 }
 
 /* ---- The last close ------------------------------------------------------------------------ */
 
-static bool has_writer(const struct staging *staging, const struct item *file)
+bool handle_is_writing(const struct item *file)
 {
     const struct handle *handle;
-    TAILQ_FOREACH (handle, &staging->handles, link)
-        if (handle->item == file && handle->writable && !handle->done)
+    TAILQ_FOREACH (handle, &file->handles, of_item)
+        if (handle->state != HANDLE_DONE)
             return true;
     return false;
 }
@@ -85,85 +100,87 @@ int closing_finish(struct staging *staging, struct item *file)
 {
     while (file->frozen || file->writes > 0)
         await_change(staging);
-    if (has_writer(staging, file))
+    if (handle_is_writing(file))
         return 0;
-    ztfs_error error;
-    if (file->state == FILE_WRITING) {
-        file->state = FILE_FINISHED;
-        content_record(staging, file, &error); /* without it, a crash calls the file interrupted */
-    }
+    state_note(staging, file, EVENT_CLOSE, NULL);
     if (!commit_is_due(staging, file))
         return 0;
+    ztfs_error error;
     commit_lock(staging);
     int result = commit_beneath(staging, file, &error);
     commit_unlock(staging);
     return result == 0 ? 0 : error.code;
 }
 
-static int end_writing(struct staging *staging, struct handle *handle, bool died)
+static int end_writing(struct staging *staging, struct handle *handle, enum writer_state verdict)
 {
+    static const ztfs_error died = {EBUSY, "its writer was killed, or exited with a failure"};
+    static const ztfs_error unseen = {EIO, "the mount ended before its last close was seen"};
     struct item *file = handle->item;
-    handle->done = true;
-    if (handle->write_error != 0) {
-        interrupt(staging, file, "a write to it failed");
-        return handle->write_error;
+    handle->state = HANDLE_DONE;
+    if (handle->error != 0) { /* even if the file has been touched since */
+        handle_fail(staging, handle, &(ztfs_error){handle->error, "a write to it was lost"});
+    } else if (verdict == WRITER_DIED || verdict == WRITER_NO_INSPECTOR) {
+        const ztfs_error *cause = verdict == WRITER_DIED ? &died : &unseen;
+        if (file->state == STATE_WRITING)
+            handle_fail(staging, handle, cause);
+        handle->error = cause->code; /* for an heir of the descriptor that writes on */
+    } else {
+        return file->state == STATE_INTERRUPTED ? EBUSY : closing_finish(staging, file);
     }
-    if (died && file->state == FILE_WRITING) {
-        interrupt(staging, file, "its writer was killed, or exited with a failure");
-        AUTO_FREE char *path = item_path(file);
-        log_line("staging/%s: %s", path ? path : file->name, report_reason(staging, file));
-    }
-    if (died)
-        return 0;
-    return file->state == FILE_INTERRUPTED && file->parent ? EBUSY : closing_finish(staging, file);
+    return handle->error;
 }
 
 /* A process that opens a file twice has flushed the first handle while it had the second. */
 static bool is_earlier_twin(const struct handle *other, const struct handle *handle)
 {
-    return other != handle && other->item == handle->item && other->opener == handle->opener &&
-           other->writable && other->flushed && other->write_error == 0;
+    return other != handle && other->query.opener == handle->query.opener &&
+           flags_write(other->flags) && other->state != HANDLE_OPEN && other->error == 0;
 }
 
 static enum writer_state inspect(struct staging *staging, struct handle *handle)
 {
-    struct writer_query query = {handle->opener, handle->last_caller, handle->item->ino,
-                                 handle->opened_at, handle->mappable};
+    struct writer_query query = handle->query;
     const struct handle *other;
-    TAILQ_FOREACH (other, &staging->handles, link) {
+    TAILQ_FOREACH (other, &handle->item->handles, of_item) {
         if (is_earlier_twin(other, handle)) {
-            query.mappable |= other->mappable;
-            if (other->opened_at < query.opened_at)
-                query.opened_at = other->opened_at;
+            query.mappable |= other->query.mappable;
+            query.opened_at = min_u64(query.opened_at, other->query.opened_at);
         }
     }
+    int opener = handle->opener;
     unlock(staging);
-    enum writer_state verdict = staging->inspector.inspect(staging->inspector.context, &query);
+    enum writer_state verdict =
+        staging->inspector.inspect(staging->inspector.context, &query, &opener);
     lock(staging);
+    if (handle->opener < 0)
+        handle->opener = opener;
+    else if (opener != handle->opener) /* another flush was quicker */
+        cleanup_close(&opener);
     return verdict;
 }
 
 int handle_flush(struct staging *staging, struct handle *handle, pid_t caller)
 {
-    if (!handle->writable)
+    if (!flags_write(handle->flags))
         return 0;
-    while (handle->done && handle->closing > 0)
+    while (handle->state == HANDLE_DONE && handle->closing > 0)
         await_change(staging);
-    if (handle->done)
-        return handle->close_error;
+    if (handle->state == HANDLE_DONE)
+        return handle->error != 0 ? handle->error : handle->item->error;
 
     handle->closing++;
-    handle->last_caller = handle->item->recall.closer = caller;
+    handle->query.caller = caller;
     enum writer_state verdict = inspect(staging, handle);
-    handle->flushed = true;
-    handle->held_open = verdict == WRITER_STILL_OPEN;
-    int result = handle->write_error;
-    if (verdict == WRITER_FINISHED || verdict == WRITER_DIED) {
+    if (handle->state == HANDLE_OPEN)
+        handle->state = HANDLE_FLUSHED;
+    int result = handle->error;
+    if (verdict != WRITER_UNKNOWN && verdict != WRITER_STILL_OPEN) {
         struct handle *other;
-        TAILQ_FOREACH (other, &staging->handles, link)
+        TAILQ_FOREACH (other, &handle->item->handles, of_item)
             if (is_earlier_twin(other, handle))
-                other->done = true;
-        result = handle->close_error = end_writing(staging, handle, verdict == WRITER_DIED);
+                other->state = HANDLE_DONE;
+        result = end_writing(staging, handle, verdict);
     }
     handle->closing--;
     announce_change(staging);
@@ -173,22 +190,24 @@ int handle_flush(struct staging *staging, struct handle *handle, pid_t caller)
 void handle_release(struct staging *staging, struct handle *handle)
 {
     handle->closing++;
-    if (handle->writable && !handle->done) {
-        /* A process that dies with only a mapping left sends no FLUSH, but may still be seen. */
-        bool died =
-            handle->held_open && handle->mappable && inspect(staging, handle) == WRITER_DIED;
-        bool was_changed = handle->item->state == FILE_WRITING;
-        end_writing(staging, handle, died);
-        staging->commits_at_release += was_changed && handle->item->state == FILE_COMMITTED;
+    if (handle->state != HANDLE_DONE) {
+        /* A process that dies with only a mapping left sends no FLUSH. */
+        bool ask = handle->query.mappable || handle->opener >= 0;
+        enum writer_state verdict = ask ? inspect(staging, handle) : WRITER_UNKNOWN;
+        bool was_changed = handle->item->state == STATE_WRITING;
+        end_writing(staging, handle, verdict);
+        staging->commits_at_release += was_changed && !item_is_pending(handle->item);
     }
-    handle_free(staging, handle);
+    retire(staging, handle);
 }
 
 int handle_close(struct staging *staging, struct handle *handle, bool abandoned)
 {
     handle->closing++;
-    int result = handle->writable ? end_writing(staging, handle, abandoned) : 0;
-    handle_free(staging, handle);
+    int result = flags_write(handle->flags)
+                     ? end_writing(staging, handle, abandoned ? WRITER_DIED : WRITER_FINISHED)
+                     : 0;
+    retire(staging, handle);
     return result;
 }
 
@@ -203,30 +222,19 @@ void closing_await(struct staging *staging)
 
     for (bool patient = true;;) {
         bool closing = false, expected = false;
-        const struct handle *handle;
-        TAILQ_FOREACH (handle, &staging->handles, link) {
-            if (handle->writable && handle->opened_at <= start) {
+        for (const struct handle *handle = LIST_FIRST(&staging->writers); handle && !closing;
+             handle = LIST_NEXT(handle, of_writers)) {
+            if (handle->query.opened_at <= start) {
                 closing |= handle->closing > 0;
-                expected |= handle->flushed;
+                expected |= handle->state != HANDLE_OPEN;
             }
         }
         if (closing)
             await_change(staging);
         else if (expected && patient)
-            patient = pthread_cond_timedwait(&staging->changed, &staging->lock, &deadline) == 0;
+            patient = pthread_cond_clockwait(&staging->changed, &staging->lock, CLOCK_MONOTONIC,
+                                             &deadline) == 0;
         else
             return;
     }
-}
-
-int closing_sync(struct staging *staging)
-{
-    closing_await(staging);
-    ztfs_error error;
-    commit_lock(staging);
-    commit_sync_pending(staging, &error);
-    commit_unlock(staging);
-    int result = staging->unsynced_error;
-    staging->unsynced_error = 0;
-    return result;
 }

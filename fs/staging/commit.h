@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "state.h"
+#include "shared.h"
 
 /* Whether the file is finished, and neither a dot in its path nor .hold keeps it back. */
 bool commit_is_due(const struct staging *staging, const struct item *file);

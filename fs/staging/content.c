@@ -1,13 +1,6 @@
 #include "content.h"
 
-#include <inttypes.h>
-
-enum { COPY_BLOCK = 1 << 20 };
-
-static uint64_t smaller(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
+#include <fcntl.h>
 
 /* ---- Committed bytes ----------------------------------------------------------------------- */
 
@@ -15,7 +8,7 @@ int content_meaning(struct meaning *out, struct staging *staging, const struct i
                     ztfs_error *error)
 {
     *out = (struct meaning){0};
-    if (!item->parent)
+    if (!item->parent || item->state == STATE_IMPORTED)
         return 0;
     AUTO_FREE char *path = item_path(item);
     return path ? meaning_at(out, staging->volume, staging->model, path, error)
@@ -24,7 +17,8 @@ int content_meaning(struct meaning *out, struct staging *staging, const struct i
 
 bool content_is_in_model(const struct item *item)
 {
-    return S_ISREG(item->mode) && item->file == 0 && !item->text.data;
+    return S_ISREG(item->mode) && item->file == 0 && !item->text.data &&
+           item->state != STATE_IMPORTED;
 }
 
 int content_note_origin(struct staging *staging, struct item *item, ztfs_error *error)
@@ -43,17 +37,16 @@ int content_note_origin(struct staging *staging, struct item *item, ztfs_error *
 static int borrow_part(struct origin *out, struct staging *staging, const struct item *file,
                        ztfs_error *error)
 {
-    struct origin found = file->origin;
-    if (!item_is_removed(file)) {
-        struct meaning meaning;
-        if (content_meaning(&meaning, staging, file, error) != 0)
-            return -1;
-        found = (struct origin){staging->model, meaning.object, meaning.part};
-    }
-    if (!found.part)
+    struct meaning meaning;
+    if (content_meaning(&meaning, staging, file, error) != 0)
+        return -1;
+    *out =
+        file->parent ? (struct origin){staging->model, meaning.object, meaning.part} : file->origin;
+    if (file->state == STATE_IMPORTED)
+        return fail(error, ENODATA, "it has been imported, and its own bytes were not kept");
+    if (!out->part)
         return fail(error, ESTALE, "%s: its tensor is gone", file->name);
-    ztfs_retain(found.model);
-    *out = found;
+    ztfs_retain(out->model);
     return 0;
 }
 
@@ -73,16 +66,9 @@ int content_verify(struct staging *staging, struct item *file, ztfs_error *error
 
 /* ---- Reading ------------------------------------------------------------------------------- */
 
-int content_open(struct staging *staging, struct item *file, ztfs_error *error)
-{
-    if (file->file == 0 || file->fd >= 0)
-        return 0;
-    return spool_open(staging->spool, file->file, &file->fd, error);
-}
-
 static size_t length_within(uint64_t size, size_t length, uint64_t offset)
 {
-    return offset < size ? smaller(length, size - offset) : 0;
+    return offset < size ? min_u64(length, size - offset) : 0;
 }
 
 ssize_t content_read(struct staging *staging, struct item *file, void *out, size_t length,
@@ -91,7 +77,7 @@ ssize_t content_read(struct staging *staging, struct item *file, void *out, size
     if (file->file != 0) {
         int fd = file->fd;
         unlock(staging);
-        ssize_t count = read_at(fd, out, length, offset);
+        ssize_t count = TEMP_FAILURE_RETRY(pread(fd, out, length, (off_t)offset));
         if (count < 0)
             error_from_errno(error, "%s: cannot read", spool_path(staging->spool));
         lock(staging);
@@ -115,121 +101,82 @@ ssize_t content_read(struct staging *staging, struct item *file, void *out, size
     return result == 0 ? (ssize_t)length : -1;
 }
 
-/* ---- Records ------------------------------------------------------------------------------- */
-
-struct record content_record_of(const struct item *file)
-{
-    struct record record = {file->file, RECORD_OPEN, .mode = file->mode & 0777,
-                            .mtime = file->mtime};
-    if (file->state == FILE_COMMITTED || item_is_removed(file))
-        record.state = RECORD_SPARE;
-    else if (file->state == FILE_FINISHED)
-        record.state = file->durable ? RECORD_SYNCED : RECORD_CLOSED;
-    return record;
-}
-
-static int append_record(struct staging *staging, const struct item *file, struct record record,
-                         ztfs_error *error)
-{
-    AUTO_FREE char *path = record.state == RECORD_SPARE ? NULL : item_path(file);
-    if (!path && record.state != RECORD_SPARE)
-        return fail_memory(error);
-    record.path = path;
-    return spool_record(staging->spool, &record, 1, error);
-}
-
-int content_record(struct staging *staging, const struct item *file, ztfs_error *error)
-{
-    return append_record(staging, file, content_record_of(file), error);
-}
-
 /* ---- The copy in the spool ----------------------------------------------------------------- */
 
-static int write_copy(struct spool *spool, int fd, const void *bytes, size_t length,
-                      uint64_t offset, ztfs_error *error)
+int content_fill(struct spool *spool, int fd, const ztfs_part *part, const uint8_t *text,
+                 uint64_t size, ztfs_error *error)
 {
-    if (pwrite_all(fd, bytes, length, offset) != 0)
-        return fail_errno(error, "%s: cannot write", spool_path(spool));
-    return 0;
-}
-
-static int copy_part(struct spool *spool, int fd, const ztfs_part *part, uint64_t size,
-                     ztfs_error *error)
-{
-    AUTO_FREE void *block = malloc(COPY_BLOCK);
-    if (!block)
-        return fail_memory(error);
-    if (ztfs_check(part, error) != 0)
+    AUTO_FREE uint8_t *block = part ? malloc(MIB) : NULL;
+    if (part && (block ? ztfs_check(part, error) : fail_memory(error)) != 0)
         return -1;
-    for (uint64_t at = 0; at < size; at += COPY_BLOCK) {
-        size_t length = smaller(COPY_BLOCK, size - at);
-        if (ztfs_read(part, block, at, length, error) != 0 ||
-            write_copy(spool, fd, block, length, at, error) != 0)
+    for (uint64_t at = 0; at < size; at += MIB) {
+        size_t length = min_u64(MIB, size - at);
+        if (part && ztfs_read(part, block, at, length, error) != 0)
             return -1;
+        if (pwrite_all(fd, part ? block : text + at, length, at) != 0)
+            return fail_errno(error, "%s: cannot write", spool_path(spool));
     }
     return 0;
 }
 
-/* Runs outside the lock. The bytes are those of `part`, or else `text`. */
-static int make_copy(struct spool *spool, uint64_t *file, int *fd, const ztfs_part *part,
-                     const void *text, uint64_t size, ztfs_error *error)
+static void freeze_and_unlock(struct staging *staging, struct item *file)
 {
-    if (spool_create(spool, file, fd, error) != 0)
-        return -1;
-    if (size == 0)
-        return 0;
-    struct record spare = {.file = *file, .state = RECORD_SPARE};
-    if (spool_record(spool, &spare, 1, error) == 0 &&
-        (part ? copy_part(spool, *fd, part, size, error)
-              : write_copy(spool, *fd, text, size, 0, error)) == 0)
-        return 0;
-    close(*fd);
-    spool_remove(spool, *file);
-    return -1;
+    file->frozen = true;
+    unlock(staging);
 }
 
-static void thaw(struct staging *staging, struct item *file)
+static void lock_and_thaw(struct staging *staging, struct item *file)
 {
+    lock(staging);
     file->frozen = false;
     announce_change(staging);
 }
 
 int content_copy(struct staging *staging, struct item *file, uint64_t keep, ztfs_error *error)
 {
-    while (file->frozen)
-        await_change(staging);
+    await_thaw(staging, file);
     if (file->file != 0)
         return 0;
     struct origin source = {0};
     if (keep > 0 && !file->text.data && borrow_part(&source, staging, file, error) != 0)
         return -1;
-    uint64_t size = smaller(keep, source.part ? source.part->nbytes : file->text.size), number;
-    int fd;
+    uint64_t size = min_u64(keep, source.part ? source.part->nbytes : file->text.size), number;
 
-    file->frozen = true;
-    unlock(staging);
-    int result = make_copy(staging->spool, &number, &fd, source.part, file->text.data, size, error);
+    freeze_and_unlock(staging, file);
+    int fd = spool_create(staging->spool, &number, size > 0, error);
+    if (fd >= 0 &&
+        content_fill(staging->spool, fd, source.part, file->text.data, size, error) != 0) {
+        close(fd);
+        fd = -1;
+        spool_remove(staging->spool, number);
+    }
     ztfs_close(source.model);
-    lock(staging);
-    thaw(staging, file);
-    if (result != 0)
+    lock_and_thaw(staging, file);
+    if (fd < 0)
         return -1;
 
     file->file = number;
     file->size = size;
-    if (file->handles > 0)
-        file->fd = fd;
-    else
+    if (TAILQ_EMPTY(&file->handles))
         close(fd);
+    else
+        file->fd = fd;
     return 0;
 }
 
-/* Frees a copy that nothing needs, dropping the lock, since a large one takes long. */
+static void close_copy(struct item *file)
+{
+    cleanup_close(&file->fd);
+    file->fd = -1;
+}
+
+/* Drops the lock, since freeing a large file takes long. */
 static void discard_copy(struct staging *staging, struct item *file)
 {
     uint64_t number = file->file;
+    close_copy(file);
     file->file = 0;
-    file->vouched = false;
+    file->synced = false;
     unlock(staging);
     spool_remove(staging->spool, number);
     lock(staging);
@@ -237,12 +184,9 @@ static void discard_copy(struct staging *staging, struct item *file)
 
 void content_unpin(struct staging *staging, struct item *item)
 {
-    if (item->handles == 0 && item->fd >= 0) {
-        close(item->fd);
-        item->fd = -1;
-    }
-    while (item->pins == 1 && item->file != 0 &&
-           (item->state == FILE_COMMITTED || item_is_removed(item)))
+    if (TAILQ_EMPTY(&item->handles))
+        close_copy(item);
+    while (item->pins == 1 && item->file != 0 && !item_is_pending(item))
         discard_copy(staging, item);
     item->pins--;
     item_collect(&staging->items, item);
@@ -250,168 +194,104 @@ void content_unpin(struct staging *staging, struct item *item)
 
 /* ---- Changing ------------------------------------------------------------------------------ */
 
-/* The journal says that the file is open before any byte of it changes. */
-static int reopen(struct staging *staging, struct item *file, ztfs_error *error)
+/*
+ * A copy that has lain in the spool is not ours alone. After a power cut, its old record could
+ * vouch for half of the new bytes; and a backup may have made a hard link to it.
+ */
+static int reclaim_copy(struct staging *staging, struct item *file, ztfs_error *error)
 {
-    struct record record = content_record_of(file);
-    record.state = item_is_removed(file) ? RECORD_SPARE : RECORD_OPEN;
-    if (append_record(staging, file, record, error) != 0)
-        return -1;
-    file->state = FILE_WRITING;
-    file->imported = false;
-    file->recall = (struct recall){0};
-    item_list(file);
-    item_set_reason(file, NULL);
-    file->durable = false;
-    if (!file->vouched)
-        return 0;
-
-    /* Or after a power cut, the old record could vouch for half of the new bytes. */
-    file->vouched = false;
-    file->frozen = true;
-    unlock(staging);
-    int result = spool_sync_journal(staging->spool, error);
-    lock(staging);
-    thaw(staging, file);
+    bool was_synced = file->synced;
+    file->synced = false;
+    freeze_and_unlock(staging, file);
+    int result = was_synced ? spool_sync_journal(staging->spool, error) : 0;
+    if (result == 0)
+        result = spool_unshare(staging->spool, file->file, file->fd, error);
+    lock_and_thaw(staging, file);
     return result;
 }
 
-/* Begins a change, which the caller makes outside the lock. Returns the descriptor, or -1. */
 static int begin_change(struct staging *staging, struct item *file, uint64_t keep,
                         ztfs_error *error)
 {
-    while (file->frozen)
-        await_change(staging);
+    await_thaw(staging, file);
     bool had_copy = file->file != 0;
+    bool was_at_rest = had_copy && file->state != STATE_WRITING && file->writes == 0;
     uint64_t old_size = file->size;
     if (content_copy(staging, file, keep, error) != 0)
         return -1;
-    bool at_rest = file->state == FILE_COMMITTED || file->state == FILE_FINISHED;
-    if (at_rest && reopen(staging, file, error) != 0) {
+    /* An interrupted file has no transition to tell the journal of its first copy. */
+    if ((file->state == STATE_INTERRUPTED && !had_copy
+             ? state_record(staging, file, error)
+             : state_change(staging, file, EVENT_CHANGE, NULL, error)) != 0) {
         if (!had_copy) { /* the copy may be cut short, and nobody has seen it */
-            close(file->fd);
-            file->fd = -1;
             file->size = old_size;
             discard_copy(staging, file);
         }
         return -1;
     }
+    if ((was_at_rest || file->synced) && reclaim_copy(staging, file, error) != 0)
+        return -1;
     item_forget_text(file);
     file->origin.part = NULL;
     clock_gettime(CLOCK_REALTIME, &file->mtime);
-    file->writes++;
-    return file->fd;
-}
-
-static void end_change(struct staging *staging, struct item *file)
-{
-    if (--file->writes == 0)
-        announce_change(staging);
+    return 0;
 }
 
 /* Any doubt counts as a change. */
-static bool changes_nothing(struct staging *staging, struct item *file, const void *bytes,
-                            size_t length, uint64_t offset)
+static bool changes_nothing(struct staging *staging, struct item *file, struct change change)
 {
-    if (file->state != FILE_COMMITTED || offset + length > file->size)
+    if (change.kind == CHANGE_RESIZE)
+        return change.length == file->size && change.length > 0;
+    if (!item_is_unchanged(file) || !range_within(change.offset, change.length, file->size))
         return false;
+    if (change.kind == CHANGE_ALLOCATE)
+        return true;
     ztfs_error ignored;
-    AUTO_FREE void *present = malloc(length + 1);
+    AUTO_FREE void *present = malloc(change.length + 1);
     return present &&
-           content_read(staging, file, present, length, offset, &ignored) == (ssize_t)length &&
-           file->state == FILE_COMMITTED && memcmp(present, bytes, length) == 0;
+           content_read(staging, file, present, change.length, change.offset, &ignored) ==
+               (ssize_t)change.length &&
+           item_is_unchanged(file) && memcmp(present, change.bytes, change.length) == 0;
 }
 
-int content_write(struct staging *staging, struct item *file, const void *bytes, size_t length,
-                  uint64_t offset, ztfs_error *error)
+static int apply(int fd, struct change change)
 {
-    if (changes_nothing(staging, file, bytes, length, offset))
-        return 0;
-    int fd = begin_change(staging, file, UINT64_MAX, error);
-    if (fd < 0)
-        return -1;
-    unlock(staging);
-    int result = write_copy(staging->spool, fd, bytes, length, offset, error);
-    struct stat status;
-    uint64_t end = offset + length;
-    if (result != 0) /* some of it may have been written */
-        end = fstat(fd, &status) == 0 ? (uint64_t)status.st_size : 0;
-    lock(staging);
-    if (end > file->size)
-        file->size = end;
-    end_change(staging, file);
-    return result;
+    if (change.kind == CHANGE_WRITE)
+        return pwrite_all(fd, change.bytes, change.length, change.offset);
+    if (change.kind == CHANGE_RESIZE)
+        return ftruncate(fd, (off_t)change.length);
+    errno = posix_fallocate(fd, (off_t)change.offset, (off_t)change.length);
+    return errno == 0 ? 0 : -1;
 }
 
-int content_resize(struct staging *staging, struct item *file, uint64_t size, ztfs_error *error)
+int content_change(struct staging *staging, struct item *file, struct change change,
+                   ztfs_error *error)
 {
-    if (size == file->size && size > 0)
+    if (changes_nothing(staging, file, change))
         return 0;
-    int fd = begin_change(staging, file, size, error);
-    if (fd < 0)
+    bool resizes = change.kind == CHANGE_RESIZE;
+    /* `rsync --inplace` writes over an import from its start, without truncating it. */
+    bool restarts = file->state == STATE_IMPORTED && !resizes && change.offset == 0;
+    uint64_t end = change.offset + change.length;
+    if (begin_change(staging, file, resizes ? end : restarts ? 0 : UINT64_MAX, error) != 0)
         return -1;
+
     int result = 0;
-    if (size != file->size || file->state == FILE_INTERRUPTED) {
+    if (!resizes || end != file->size || file->state == STATE_INTERRUPTED) {
+        int fd = file->fd;
+        struct stat status;
+        file->writes++;
         unlock(staging);
-        if (ftruncate(fd, (off_t)size) != 0)
-            result = fail_errno(error, "%s: cannot make a file of %" PRIu64 " bytes",
-                                spool_path(staging->spool), size);
+        if (apply(fd, change) != 0) { /* some of it may have been done */
+            result = fail_errno(error, "%s: cannot write", spool_path(staging->spool));
+            end = fstat(fd, &status) == 0 ? (uint64_t)status.st_size : 0;
+        }
         lock(staging);
+        if (--file->writes == 0)
+            announce_change(staging);
     }
-    if (result == 0)
-        file->size = size;
-    if (result == 0 && size == 0) { /* it is being rewritten */
-        file->state = FILE_WRITING;
-        item_set_reason(file, NULL);
-    }
-    end_change(staging, file);
+    file->size = resizes && result == 0 ? end : max_u64(file->size, end);
+    if (resizes && result == 0 && end == 0)
+        state_note(staging, file, EVENT_VOUCH, NULL);
     return result;
-}
-
-void content_interrupt(struct item *file, const char *reason)
-{
-    if (file->state == FILE_COMMITTED || file->state == FILE_INTERRUPTED)
-        return;
-    AUTO_FREE char *advice =
-        text_of("%s; touch it to commit it as it is, or write it anew", reason);
-    file->state = FILE_INTERRUPTED;
-    file->durable = false;
-    item_set_reason(file, advice);
-}
-
-void content_distrust(struct staging *staging, struct item *file, const char *reason)
-{
-    bool was_finished = file->state == FILE_FINISHED;
-    content_interrupt(file, reason);
-    ztfs_error ignored; /* the disk is failing already, and there is nobody else to tell */
-    if (was_finished)
-        content_record(staging, file, &ignored);
-}
-
-/* ---- Removing ------------------------------------------------------------------------------ */
-
-static void remove_leaf(struct staging *staging, struct item *item)
-{
-    ztfs_error ignored; /* at worst, its readers get ESTALE, or a crash brings it back */
-    if (item->handles > 0 && content_is_in_model(item))
-        content_note_origin(staging, item, &ignored);
-    item_detach(&staging->items, item);
-    if (item->file != 0 && item->pins > 1 && item->state != FILE_COMMITTED)
-        content_record(staging, item, &ignored);
-}
-
-void content_remove(struct staging *staging, struct item *item)
-{
-    while (!TAILQ_EMPTY(&item->children)) {
-        struct item *leaf = item;
-        while (!TAILQ_EMPTY(&leaf->children))
-            leaf = TAILQ_FIRST(&leaf->children);
-        struct item *parent = leaf->parent;
-        remove_leaf(staging, leaf);
-        item_collect(&staging->items, leaf);
-        item_collect(&staging->items, parent);
-    }
-    struct item *parent = item->parent;
-    remove_leaf(staging, item);
-    item_collect(&staging->items, parent);
 }

@@ -1,63 +1,53 @@
-/* Looking names up under staging/, and making and removing them. */
+/* Looking names up under staging/, listing them, and making and removing them. */
 #include "../tree/path.h"
-#include "closing.h"
 #include "commit.h"
 #include "content.h"
 #include "handlers.h"
-#include "writers.h"
 
 #include <stdio.h>
 
 /*
  * tar, install and mv remove a name and then create it with O_EXCL, which the kernel refuses if
- * the name can be looked up. So a tensor is hidden for a while from the process that removed it.
+ * the name can be looked up. So a tensor is hidden from the process that removed it; but only for
+ * a while, or that process could never patch it again.
  */
 #define REMOVAL_NANOSECONDS UINT64_C(5000000000)
-
-/* After ESTALE the kernel checks the name that it has, and then looks it up afresh. */
-enum { RETRY_LOOKUPS = 2 };
 
 /* ---- Looking up ---------------------------------------------------------------------------- */
 
 void directory_note_removal(struct staging *staging, struct item *parent, const char *name,
                             pid_t pid)
 {
-    struct removal *removal = &staging->removals[staging->removal_count++ % REMOVALS_KEPT];
+    struct removal *removal =
+        &staging->removals[staging->removal_count++ % COUNT_OF(staging->removals)];
     *removal = (struct removal){.parent = parent->ino, .pid = pid, .time = writers_clock()};
     snprintf(removal->name, sizeof removal->name, "%s", name);
-    directory_touch(staging, parent);
+    attributes_touch(staging, parent);
 }
 
-static bool was_just_removed(const struct staging *staging, const struct item *parent,
-                             const char *name, pid_t pid)
+/* Whether an implied item is in the way of one that `pid` is about to make. */
+static bool is_in_the_way(const struct staging *staging, const struct item *item, pid_t pid)
 {
-    for (size_t i = 0; i < REMOVALS_KEPT; i++) {
+    for (size_t i = 0; i < COUNT_OF(staging->removals); i++) {
         const struct removal *removal = &staging->removals[i];
-        if (removal->parent == parent->ino && removal->pid == pid &&
-            strcmp(removal->name, name) == 0 &&
+        if (removal->parent == item->parent->ino && removal->pid == pid &&
+            strcmp(removal->name, item->name) == 0 &&
             writers_clock() - removal->time < REMOVAL_NANOSECONDS)
             return true;
     }
-    return false;
-}
-
-/* A sidecar that waits for a directory needs a file out of the way, and the reverse. */
-static bool is_being_replaced(const struct staging *staging, const struct item *parent,
-                              const char *name, bool is_directory)
-{
-    char sidecar_name[NAME_MAX + sizeof SIDECAR_SUFFIX];
-    snprintf(sidecar_name, sizeof sidecar_name, "%s" SIDECAR_SUFFIX, name);
-    const struct item *sidecar = item_child(&staging->items, parent, sidecar_name);
-    return sidecar && (is_directory ? sidecar->describes_file : sidecar->describes_parts);
+    /* A sidecar that waits for a directory needs a file out of the way, and the reverse. */
+    char name[NAME_MAX + sizeof SIDECAR_SUFFIX];
+    snprintf(name, sizeof name, "%s" SIDECAR_SUFFIX, item->name);
+    const struct item *sidecar = item_child(&staging->items, item->parent, name);
+    return sidecar && sidecar->awaits != 0 && sidecar->awaits != (item->mode & S_IFMT);
 }
 
 /* Whether the item is still there: one that only shows the model goes when its tensor does. */
 static bool refresh(struct staging *staging, struct item *item)
 {
-    if (item->imported)
-        return false;
-    bool shows_model = S_ISDIR(item->mode) ? !item->listed && TAILQ_EMPTY(&item->children)
-                                           : content_is_in_model(item) && !item->frozen;
+    bool shows_model = S_ISDIR(item->mode)
+                           ? item->state == STATE_IMPLIED && TAILQ_EMPTY(&item->children)
+                           : item_is_unchanged(item) && content_is_in_model(item) && !item->frozen;
     struct meaning meaning;
     ztfs_error ignored;
     if (!shows_model || content_meaning(&meaning, staging, item, &ignored) != 0)
@@ -67,121 +57,70 @@ static bool refresh(struct staging *staging, struct item *item)
     return S_ISDIR(item->mode) ? meaning.is_directory : meaning.part != NULL;
 }
 
-/* Gives a tensor of the model an unlisted item. Its times are 0, so no tool takes it for fresh. */
-static int show_from_model(struct item **out, struct staging *staging, struct item *parent,
-                           const char *name, ztfs_error *error)
+/* Gives a tensor of the model an item. Its times are 0, so no tool takes it for fresh. */
+static int imply(struct item **out, struct staging *staging, struct item *parent, const char *name)
 {
     struct meaning meaning;
+    ztfs_error error;
     AUTO_FREE char *path = item_child_path(parent, name);
-    if (!path)
-        return fail_memory(error);
-    if (meaning_at(&meaning, staging->volume, staging->model, path, error) != 0)
-        return -1;
+    if (!path || meaning_at(&meaning, staging->volume, staging->model, path, &error) != 0)
+        return ENOMEM;
     if (!meaning.part && !meaning.is_directory)
         return 0;
     mode_t mode = meaning.part ? S_IFREG | (staging->root_mode & 0666) : staging->root_mode;
-    *out = attributes_new_item(staging, parent, name, mode, staging->volume->access.uid);
-    if (!*out)
-        return fail_memory(error);
+    if (!(*out = item_add(&staging->items, parent, name, mode, staging->volume->access.uid)))
+        return ENOMEM;
     (*out)->size = meaning.part ? meaning.part->nbytes : 0;
     return 0;
 }
 
 int directory_find(struct item **out, struct staging *staging, struct item *parent,
-                   const char *name, pid_t pid, ztfs_error *error)
+                   const char *name, pid_t pid)
 {
     *out = NULL;
     if (strlen(name) > NAME_MAX)
-        return fail(error, ENAMETOOLONG, "the name is too long");
-    if (item_is_removed(parent))
-        return fail(error, ENOENT, "the directory has been removed");
+        return ENAMETOOLONG;
+    if (parent->state == STATE_REMOVED)
+        return ENOENT;
     struct item *item = item_child(&staging->items, parent, name);
     if (item && !refresh(staging, item)) {
-        if (item->file != 0)
-            return 0; /* an import that is still open */
-        item_detach(&staging->items, item);
+        state_note(staging, item, EVENT_REMOVE, NULL);
         item_collect(&staging->items, item);
         item = NULL;
     }
-    if (!item && show_from_model(&item, staging, parent, name, error) != 0)
-        return -1;
-    if (item && !item->listed && pid != ANY_PROCESS &&
-        (was_just_removed(staging, parent, name, pid) ||
-         is_being_replaced(staging, parent, name, S_ISDIR(item->mode)))) {
+    int result = item ? 0 : imply(&item, staging, parent, name);
+    if (item && item->state == STATE_IMPLIED && pid != ANY_PROCESS &&
+        is_in_the_way(staging, item, pid))
         item_collect(&staging->items, item);
-        item = NULL;
-    }
-    if (item)
+    else if ((*out = item))
         item->pins++;
-    *out = item;
-    return 0;
+    return result;
 }
 
-void directory_clear(struct staging *staging, struct item *parent, const char *name)
+/* Unlocks, and answers with a pinned item or, without one, with the error. */
+static void reply_with_item(fuse_req_t request, struct staging *staging, struct item *item,
+                            int error)
 {
-    for (struct item *old; (old = item_child(&staging->items, parent, name));) {
-        old->pins++;
-        content_remove(staging, old);
-        content_unpin(staging, old);
+    struct fuse_entry_param answer = {0};
+    if (item) {
+        answer = attributes_look_up(staging, item);
+        content_unpin(staging, item);
     }
-}
-
-/* Answers with a pinned item, and unlocks. */
-static void reply_with_item(fuse_req_t request, struct staging *staging, struct item *item)
-{
-    struct fuse_entry_param answer = attributes_look_up(staging, item);
-    content_unpin(staging, item);
     unlock(staging);
-    if (fuse_reply_entry(request, &answer) != 0)
+    if (answer.ino == 0)
+        fuse_reply_err(request, error);
+    else if (fuse_reply_entry(request, &answer) != 0)
         staging_forget(staging, answer.ino, 1);
 }
 
-bool directory_retract(struct item *item)
-{
-    struct recall *recall = &item->recall;
-    if (!recall->given)
-        return false;
-    *recall = (struct recall){
-        .closer = recall->doubted ? 0 : recall->closer, .doubted = true, .denials = RETRY_LOOKUPS};
-    return true;
-}
-
-static struct item *recall_import(struct item *item)
-{
-    if (item->recall.denials > 0) {
-        item->recall.denials--;
-        return NULL;
-    }
-    item->recall.given = true;
-    item->pins++;
-    return item;
-}
-
-/*
- * install and shutil.copy set a file's mode by name after closing it, which imports a model and
- * takes its name away. So its closer still finds it, but only for chmod and utimes: all else starts
- * with a GETATTR, whose ESTALE makes the kernel look again. That ends at the second such call,
- * since install makes one before its chmod.
- */
 void directory_on_lookup(fuse_req_t request, fuse_ino_t parent, const char *name)
 {
     struct staging *staging = staging_of(request);
-    pid_t pid = fuse_req_ctx(request)->pid;
-    ztfs_error error;
-    int result = 0;
+    struct item *item;
     lock(staging);
-    struct item *directory = item_by_ino(&staging->items, parent);
-    struct item *item = item_child(&staging->items, directory, name);
-    if (item && item->imported && pid != 0 && item->recall.closer == pid)
-        item = recall_import(item);
-    else
-        result = directory_find(&item, staging, directory, name, pid, &error);
-    if (item) {
-        reply_with_item(request, staging, item);
-        return;
-    }
-    unlock(staging);
-    fuse_reply_err(request, result == 0 ? ENOENT : error.code);
+    int result = directory_find(&item, staging, item_by_ino(&staging->items, parent), name,
+                                fuse_req_ctx(request)->pid);
+    reply_with_item(request, staging, item, result != 0 ? result : ENOENT);
 }
 
 void staging_forget(struct staging *staging, fuse_ino_t ino, uint64_t count)
@@ -193,84 +132,151 @@ void staging_forget(struct staging *staging, fuse_ino_t ino, uint64_t count)
     unlock(staging);
 }
 
-/* ---- Making and removing ------------------------------------------------------------------- */
+/* ---- Listing ------------------------------------------------------------------------------- */
 
-static int make_directory(struct item **out, struct staging *staging, struct item *parent,
-                          const char *name, mode_t mode, uid_t uid)
+static bool is_shown(struct staging *staging, struct item *item)
 {
-    if (item_is_root(parent) && strcmp(name, HOLD_NAME) == 0)
-        return EINVAL;
-    const struct item *old = item_child(&staging->items, parent, name);
-    if (old && old->listed && !old->imported)
-        return EEXIST;
-    directory_clear(staging, parent, name);
-    struct item *directory =
-        attributes_new_item(staging, parent, name, S_IFDIR | (mode & 0777), uid);
-    if (!directory)
-        return ENOMEM;
-    directory->pins++;
-    item_list(directory);
-    directory_touch(staging, directory);
-    directory_touch(staging, parent);
-    directory->atime = directory->mtime;
-    *out = directory;
-    return 0;
-}
-
-void directory_on_make(fuse_req_t request, fuse_ino_t parent, const char *name, mode_t mode)
-{
-    struct staging *staging = staging_of(request);
-    ztfs_error error;
-    if (staging_claim(staging, &error) != 0) {
-        fuse_reply_err(request, error.code);
-        return;
-    }
-    struct item *directory;
-    lock(staging);
-    int result = make_directory(&directory, staging, item_by_ino(&staging->items, parent), name,
-                                mode, fuse_req_ctx(request)->uid);
-    if (result == 0) {
-        reply_with_item(request, staging, directory);
-        return;
-    }
-    unlock(staging);
-    fuse_reply_err(request, result);
-}
-
-bool directory_shows(struct staging *staging, struct item *item)
-{
-    return item->listed && refresh(staging, item);
+    return item_is_listed(item) && refresh(staging, item);
 }
 
 bool directory_is_empty(struct staging *staging, struct item *directory)
 {
     struct item *child;
     TAILQ_FOREACH (child, &directory->children, siblings)
-        if (directory_shows(staging, child) || child->frozen)
+        if (is_shown(staging, child) || child->frozen)
             return false;
     return true;
 }
 
-static int remove_hold(struct staging *staging, struct item *hold)
+/* With `plus`, each name goes without its attributes, which a node id of 0 tells the kernel. */
+static void list(fuse_req_t request, struct buffer *listing, bool plus, const char *name,
+                 const struct item *item)
 {
-    ztfs_error error;
-    closing_await(staging);
-    commit_lock(staging);
-    int result = commit_held(staging, hold, &error);
-    commit_unlock(staging);
-    return result == 0 ? 0 : error.code;
+    struct fuse_entry_param entry = {.attr = {.st_ino = item ? item->ino : FUSE_ROOT_ID,
+                                              .st_mode = item ? item->mode : S_IFDIR}};
+    size_t size = plus ? fuse_add_direntry_plus(request, NULL, 0, name, &entry, 0)
+                       : fuse_add_direntry(request, NULL, 0, name, &entry.attr, 0);
+    char *place = (char *)buffer_extend(listing, size);
+    if (place && plus)
+        fuse_add_direntry_plus(request, place, size, name, &entry, (off_t)listing->size);
+    else if (place)
+        fuse_add_direntry(request, place, size, name, &entry.attr, (off_t)listing->size);
+}
+
+/* An offset is one into the listing. The kernel asks again for an entry that a reply cuts short. */
+static void read_directory(fuse_req_t request, struct handle *handle, size_t size, size_t offset,
+                           bool plus)
+{
+    struct staging *staging = staging_of(request);
+    struct buffer *listing = &handle->listing;
+    if (offset == 0 || listing->size == 0) {
+        buffer_free(listing);
+        lock(staging);
+        struct item *directory = handle->item, *child;
+        list(request, listing, plus, ".", directory);
+        list(request, listing, plus, "..", directory->parent);
+        /* .hold comes last, or a recursive removal would commit what it had yet to reach. */
+        const struct item *hold = item_is_root(directory) ? staging_hold(staging) : NULL;
+        TAILQ_FOREACH (child, &directory->children, siblings)
+            if (child != hold && is_shown(staging, child))
+                list(request, listing, plus, child->name, child);
+        if (hold)
+            list(request, listing, plus, hold->name, hold);
+        unlock(staging);
+    }
+    offset = min_u64(offset, listing->size);
+    if (listing->failed)
+        fuse_reply_err(request, ENOMEM);
+    else
+        fuse_reply_buf(request, (char *)listing->data + offset,
+                       min_u64(size, listing->size - offset));
+}
+
+void directory_on_read(fuse_req_t request, fuse_ino_t ino, size_t size, off_t offset,
+                       struct fuse_file_info *info)
+{
+    (void)ino;
+    read_directory(request, handle_of(info), size, (size_t)offset, false);
+}
+
+void directory_on_read_plus(fuse_req_t request, fuse_ino_t ino, size_t size, off_t offset,
+                            struct fuse_file_info *info)
+{
+    (void)ino;
+    read_directory(request, handle_of(info), size, (size_t)offset, true);
+}
+
+/* ---- Making and removing ------------------------------------------------------------------- */
+
+void directory_remove(struct staging *staging, struct item *item)
+{
+    while (item->state != STATE_REMOVED) {
+        struct item *leaf = item;
+        while (!TAILQ_EMPTY(&leaf->children))
+            leaf = TAILQ_FIRST(&leaf->children);
+        struct item *parent = leaf->parent;
+        ztfs_error ignored; /* at worst, its readers get ESTALE */
+        if (!TAILQ_EMPTY(&leaf->handles) && content_is_in_model(leaf))
+            content_note_origin(staging, leaf, &ignored);
+        state_note(staging, leaf, EVENT_REMOVE, NULL);
+        if (leaf != item)
+            item_collect(&staging->items, leaf);
+        item_collect(&staging->items, parent);
+    }
+}
+
+struct item *directory_replace(struct staging *staging, struct item *parent, const char *name,
+                               mode_t mode, uid_t uid)
+{
+    for (struct item *old; (old = item_child(&staging->items, parent, name));) {
+        old->pins++;
+        directory_remove(staging, old);
+        content_unpin(staging, old);
+    }
+    struct item *item =
+        item_add(&staging->items, parent, name, attributes_allowed(staging, mode), uid);
+    if (item) {
+        attributes_touch(staging, parent);
+        item->atime = item->mtime = parent->mtime;
+    }
+    return item;
+}
+
+void directory_on_make(fuse_req_t request, fuse_ino_t parent, const char *name, mode_t mode)
+{
+    struct staging *staging = staging_of(request);
+    int result = staging_claim(staging);
+    lock(staging);
+    struct item *above = item_by_ino(&staging->items, parent), *made = NULL;
+    const struct item *old = item_child(&staging->items, above, name);
+    if (result == 0 && item_is_root(above) && strcmp(name, HOLD_NAME) == 0)
+        result = EINVAL;
+    else if (result == 0 && old && item_is_listed(old))
+        result = EEXIST;
+    else if (result == 0)
+        made = directory_replace(staging, above, name, S_IFDIR | (mode & 0777),
+                                 fuse_req_ctx(request)->uid);
+    if (made) {
+        made->pins++;
+        state_note(staging, made, EVENT_MAKE, NULL);
+    }
+    reply_with_item(request, staging, made, result != 0 ? result : ENOMEM);
 }
 
 static int remove_item(struct staging *staging, struct item *item)
 {
-    if (item == staging_hold(staging))
-        return remove_hold(staging, item);
-    while (item->frozen)
-        await_change(staging);
+    if (item == staging_hold(staging)) {
+        ztfs_error error;
+        closing_await(staging);
+        commit_lock(staging);
+        int result = commit_held(staging, item, &error);
+        commit_unlock(staging);
+        return result == 0 ? 0 : error.code;
+    }
+    await_thaw(staging, item);
     if (!directory_is_empty(staging, item))
         return ENOTEMPTY;
-    if (item->parent)
-        content_remove(staging, item);
+    directory_remove(staging, item);
     return 0;
 }
 
@@ -293,13 +299,21 @@ void directory_on_remove(fuse_req_t request, fuse_ino_t parent, const char *name
     fuse_reply_err(request, result);
 }
 
+/* `sync staging` fails for everyone, for as long as any file is refused or interrupted. */
 void directory_on_sync(fuse_req_t request, fuse_ino_t ino, int data_only,
                        struct fuse_file_info *info)
 {
     (void)ino, (void)data_only, (void)info;
     struct staging *staging = staging_of(request);
+    ztfs_error error;
     lock(staging);
-    int result = closing_sync(staging);
+    closing_await(staging);
+    commit_lock(staging);
+    int result = commit_sync_pending(staging, &error) == 0 ? 0 : error.code;
+    commit_unlock(staging);
+    const struct item *root = staging->items.root;
+    for (const struct item *item = root; item && result == 0; item = item_next(root, item))
+        result = item->error;
     unlock(staging);
     fuse_reply_err(request, result);
 }

@@ -1,112 +1,62 @@
 /* Opening, reading, writing and closing the files under staging/. */
-#include "closing.h"
 #include "content.h"
 #include "handlers.h"
 
 #include <fcntl.h>
 
-static bool may_change(int flags)
-{
-    return (flags & O_ACCMODE) != O_RDONLY || (flags & (O_CREAT | O_TRUNC));
-}
-
-static int resize(struct staging *staging, struct handle *handle, uint64_t size)
+/* Returns 0 or an errno value, as do the rest. */
+static int change_through(struct staging *staging, struct handle *handle, struct change change,
+                          bool by_descriptor)
 {
     ztfs_error error;
-    handle_resume(handle, true);
-    if (content_resize(staging, handle->item, size, &error) != 0) {
-        handle_fail(staging, handle, &error);
-        return error.code;
+    handle_resume(handle, by_descriptor);
+    if (content_change(staging, handle->item, change, &error) == 0) {
+        if (change.kind == CHANGE_RESIZE && change.length == 0)
+            handle->error = 0;
+        return 0;
     }
-    if (size == 0)
-        handle->write_error = 0;
-    return 0;
+    if (error.code != ENODATA)
+        handle_fail(staging, handle, &error);
+    return error.code;
 }
 
-/* Opens a pinned file. Sets `*out` and returns 0, or returns an errno value. */
-static int open_file(struct handle **out, struct staging *staging, struct item *file, int flags,
+/* Opens a pinned item. */
+static int open_item(struct handle **out, struct staging *staging, struct item *item, int flags,
                      pid_t pid)
 {
-    ztfs_error error;
-    bool patches = (flags & O_ACCMODE) != O_RDONLY && !(flags & O_TRUNC);
-    if (patches && file->state == FILE_INTERRUPTED)
+    bool patches = flags_write(flags) && !(flags & O_TRUNC);
+    if (patches && item->state == STATE_INTERRUPTED)
         return EBUSY;
+    if (!flags_write(flags) && item->state == STATE_IMPORTED)
+        return ENODATA;
+    ztfs_error error;
     struct handle *handle = NULL;
-    if (!patches || content_verify(staging, file, &error) == 0)
-        handle = handle_open(staging, file, flags, pid, &error);
-    if (!handle) {
-        if (may_change(flags))
-            report_refusal(staging, &error);
-        return error.code;
-    }
-    int result = flags & O_TRUNC ? resize(staging, handle, 0) : 0;
-    if (result != 0)
-        handle_close(staging, handle, true);
-    else
+    if (!patches || content_verify(staging, item, &error) == 0)
+        handle = handle_open(staging, item, flags, pid, &error);
+    if (handle &&
+        (!(flags & O_TRUNC) ||
+         content_change(staging, item, (struct change){.kind = CHANGE_RESIZE}, &error) == 0)) {
         *out = handle;
-    return result;
+        return 0;
+    }
+    if (flags_write(flags))
+        report_refusal(staging, &error);
+    if (handle)
+        handle_close(staging, handle, true);
+    return error.code;
 }
 
 int file_truncate(struct staging *staging, struct item *file, struct handle *handle, uint64_t size)
 {
+    struct change change = {CHANGE_RESIZE, .length = size};
     if (handle)
-        return resize(staging, handle, size);
-    int result = open_file(&handle, staging, file, size == 0 ? O_WRONLY | O_TRUNC : O_WRONLY, 0);
+        return change_through(staging, handle, change, true);
+    int result = open_item(&handle, staging, file, size == 0 ? O_WRONLY | O_TRUNC : O_WRONLY, 0);
     if (!handle)
         return result;
-    if (size > 0)
-        resize(staging, handle, size); /* a failure comes back from the close */
-    return handle_close(staging, handle, false);
-}
-
-static void describe_handle(struct fuse_file_info *info, struct handle *handle)
-{
-    info->fh = (uintptr_t)handle;
-    info->noflush = !handle->writable;
-    /*
-     * A lone writer that cannot map the file has no use for the page cache. Past it, each write is
-     * one copy less, and the kernel does not first ask for the file's security.capability. Before
-     * Linux 6.6 such writes leave cached pages stale, so those who read meanwhile cache none.
-     */
-    struct item *file = handle->item;
-    if (file->handles == 1)
-        file->uncached = (info->flags & O_ACCMODE) == O_WRONLY;
-    info->direct_io = file->uncached &&
-                      (file->handles == 1 || (!handle->writable && file->state == FILE_WRITING));
-}
-
-/* For an opener that was gone before it could be answered: no RELEASE will follow. */
-static void abandon(struct staging *staging, struct handle *handle)
-{
-    lock(staging);
-    handle_close(staging, handle, true);
-    unlock(staging);
-}
-
-void file_on_open(fuse_req_t request, fuse_ino_t ino, struct fuse_file_info *info)
-{
-    struct staging *staging = staging_of(request);
-    ztfs_error error;
-    if (may_change(info->flags) && staging_claim(staging, &error) != 0) {
-        fuse_reply_err(request, error.code);
-        return;
-    }
-    lock(staging);
-    struct item *file = item_by_ino(&staging->items, ino);
-    struct handle *handle = NULL;
-    file->pins++;
-    /* The name was taken away since its lookup. On ESTALE, the kernel looks it up again. */
-    int result = item_is_removed(file) && file->handles == 0
-                     ? ESTALE
-                     : open_file(&handle, staging, file, info->flags, fuse_req_ctx(request)->pid);
-    if (handle)
-        describe_handle(info, handle);
-    content_unpin(staging, file);
-    unlock(staging);
-    if (!handle)
-        fuse_reply_err(request, result);
-    else if (fuse_reply_open(request, info) != 0)
-        abandon(staging, handle);
+    result = size > 0 ? change_through(staging, handle, change, true) : 0;
+    int closed = handle_close(staging, handle, false);
+    return result != 0 ? result : closed;
 }
 
 /*
@@ -116,58 +66,96 @@ void file_on_open(fuse_req_t request, fuse_ino_t ino, struct fuse_file_info *inf
 static int create_file(struct handle **out, struct staging *staging, struct item *parent,
                        const char *name, mode_t mode, int flags, const struct fuse_ctx *caller)
 {
-    ztfs_error error;
     struct item *file;
-    if (directory_find(&file, staging, parent, name, ANY_PROCESS, &error) != 0)
-        return error.code;
-    bool is_new = !file || (!file->listed && (S_ISDIR(file->mode) || (flags & (O_EXCL | O_TRUNC))));
+    int result = directory_find(&file, staging, parent, name, ANY_PROCESS);
+    if (result != 0)
+        return result;
+    bool is_new = !file || (file->state == STATE_IMPLIED &&
+                            (S_ISDIR(file->mode) || (flags & (O_EXCL | O_TRUNC))));
     if (is_new) {
         if (file)
             content_unpin(staging, file);
-        directory_clear(staging, parent, name);
         /* cp passes on the mode of a tree's file, which would bar the next copy or patch. */
         mode = S_IFREG | S_IWUSR | (mode & 0777);
-        file = attributes_new_item(staging, parent, name, mode, caller->uid);
-        if (!file)
+        if (!(file = directory_replace(staging, parent, name, mode, caller->uid)))
             return ENOMEM;
         file->pins++;
-        clock_gettime(CLOCK_REALTIME, &file->atime);
         flags |= O_TRUNC;
     }
-    int result = !is_new && (flags & O_EXCL) ? EEXIST
-                 : S_ISDIR(file->mode)       ? EISDIR
-                                             : open_file(out, staging, file, flags, caller->pid);
-    if (result == 0)
-        directory_touch(staging, parent);
+    result = !is_new && (flags & O_EXCL) ? EEXIST
+             : S_ISDIR(file->mode)       ? EISDIR
+                                         : open_item(out, staging, file, flags, caller->pid);
     content_unpin(staging, file);
     return result;
+}
+
+/*
+ * A lone writer that cannot map the file has no use for the page cache. Past it, each write is one
+ * copy less, and the kernel does not first ask for the file's security.capability. Before Linux 6.6
+ * such writes leave cached pages stale, so those who read meanwhile cache none.
+ */
+static bool bypasses_cache(const struct handle *handle)
+{
+    const struct handle *first = TAILQ_FIRST(&handle->item->handles);
+    return (first->flags & O_ACCMODE) == O_WRONLY &&
+           (first == handle ||
+            (!flags_write(handle->flags) && handle->item->state == STATE_WRITING));
+}
+
+/* Unlocks, and answers an open or a create with its handle or, without one, with the error. */
+static void reply_with_handle(fuse_req_t request, struct handle *handle, int error,
+                              struct fuse_file_info *info, bool creates)
+{
+    struct staging *staging = staging_of(request);
+    struct fuse_entry_param entry = {0};
+    if (handle) {
+        info->fh = (uintptr_t)handle;
+        info->noflush = !flags_write(handle->flags);
+        info->direct_io = bypasses_cache(handle);
+        if (creates)
+            entry = attributes_look_up(staging, handle->item);
+    }
+    unlock(staging);
+    if (!handle) {
+        fuse_reply_err(request, error);
+    } else if (creates ? fuse_reply_create(request, &entry, info)
+                       : fuse_reply_open(request, info)) {
+        lock(staging); /* the opener has gone, and no RELEASE will follow */
+        handle->item->lookups -= creates;
+        handle_close(staging, handle, true);
+        unlock(staging);
+    }
+}
+
+/* Directories are opened and released by the same handlers. */
+void file_on_open(fuse_req_t request, fuse_ino_t ino, struct fuse_file_info *info)
+{
+    struct staging *staging = staging_of(request);
+    struct handle *handle = NULL;
+    int result = flags_write(info->flags) ? staging_claim(staging) : 0;
+    lock(staging);
+    struct item *item = item_by_ino(&staging->items, ino);
+    item->pins++;
+    /* The name was taken away since its lookup. On ESTALE, the kernel looks it up again. */
+    if (item->state == STATE_REMOVED && S_ISREG(item->mode) && TAILQ_EMPTY(&item->handles))
+        result = ESTALE;
+    if (result == 0)
+        result = open_item(&handle, staging, item, info->flags, fuse_req_ctx(request)->pid);
+    content_unpin(staging, item);
+    reply_with_handle(request, handle, result, info, false);
 }
 
 void file_on_create(fuse_req_t request, fuse_ino_t parent, const char *name, mode_t mode,
                     struct fuse_file_info *info)
 {
     struct staging *staging = staging_of(request);
-    ztfs_error error;
-    if (staging_claim(staging, &error) != 0) {
-        fuse_reply_err(request, error.code);
-        return;
-    }
-    lock(staging);
     struct handle *handle = NULL;
-    struct fuse_entry_param answer;
-    int result = create_file(&handle, staging, item_by_ino(&staging->items, parent), name, mode,
+    int result = staging_claim(staging);
+    lock(staging);
+    if (result == 0)
+        result = create_file(&handle, staging, item_by_ino(&staging->items, parent), name, mode,
                              info->flags, fuse_req_ctx(request));
-    if (handle) {
-        describe_handle(info, handle);
-        answer = attributes_look_up(staging, handle->item);
-    }
-    unlock(staging);
-    if (!handle) {
-        fuse_reply_err(request, result);
-    } else if (fuse_reply_create(request, &answer, info) != 0) {
-        abandon(staging, handle);
-        staging_forget(staging, answer.ino, 1);
-    }
+    reply_with_handle(request, handle, result, info, true);
 }
 
 void file_on_read(fuse_req_t request, fuse_ino_t ino, size_t size, off_t offset,
@@ -176,13 +164,11 @@ void file_on_read(fuse_req_t request, fuse_ino_t ino, size_t size, off_t offset,
     (void)ino;
     struct staging *staging = staging_of(request);
     AUTO_FREE char *bytes = malloc(size + 1);
-    if (!bytes) {
-        fuse_reply_err(request, ENOMEM);
-        return;
-    }
     ztfs_error error;
     lock(staging);
-    ssize_t count = content_read(staging, handle_of(info)->item, bytes, size, offset, &error);
+    ssize_t count = bytes
+                        ? content_read(staging, handle_of(info)->item, bytes, size, offset, &error)
+                        : fail_memory(&error);
     unlock(staging);
     if (count < 0)
         fuse_reply_err(request, error.code);
@@ -195,18 +181,26 @@ void file_on_write(fuse_req_t request, fuse_ino_t ino, const char *bytes, size_t
 {
     (void)ino;
     struct staging *staging = staging_of(request);
-    struct handle *handle = handle_of(info);
-    ztfs_error error;
+    struct change change = {CHANGE_WRITE, (uint64_t)offset, size, bytes};
     lock(staging);
-    handle_resume(handle, !info->writepage);
-    int result = content_write(staging, handle->item, bytes, size, offset, &error);
-    if (result != 0)
-        handle_fail(staging, handle, &error);
+    int result = change_through(staging, handle_of(info), change, !info->writepage);
     unlock(staging);
     if (result != 0)
-        fuse_reply_err(request, error.code);
+        fuse_reply_err(request, result);
     else
         fuse_reply_write(request, size);
+}
+
+void file_on_allocate(fuse_req_t request, fuse_ino_t ino, int mode, off_t offset, off_t length,
+                      struct fuse_file_info *info)
+{
+    (void)ino;
+    struct staging *staging = staging_of(request);
+    struct change change = {CHANGE_ALLOCATE, (uint64_t)offset, (uint64_t)length, NULL};
+    lock(staging);
+    int result = mode == 0 ? change_through(staging, handle_of(info), change, true) : EOPNOTSUPP;
+    unlock(staging);
+    fuse_reply_err(request, result);
 }
 
 void file_on_flush(fuse_req_t request, fuse_ino_t ino, struct fuse_file_info *info)
@@ -226,7 +220,7 @@ void file_on_sync(fuse_req_t request, fuse_ino_t ino, int data_only, struct fuse
     struct staging *staging = staging_of(request);
     struct handle *handle = handle_of(info);
     lock(staging);
-    int fd = handle->item->state == FILE_COMMITTED ? -1 : handle->item->fd;
+    int fd = item_is_pending(handle->item) ? handle->item->fd : -1;
     unlock(staging);
 
     ztfs_error error;
@@ -235,7 +229,7 @@ void file_on_sync(fuse_req_t request, fuse_ino_t ino, int data_only, struct fuse
     lock(staging);
     if (!synced)
         handle_fail(staging, handle, &error);
-    int result = handle->write_error;
+    int result = handle->error != 0 ? handle->error : handle->item->error;
     unlock(staging);
     fuse_reply_err(request, result);
 }

@@ -1,44 +1,37 @@
 /* The requests that staging answers, and what their handlers share. */
 #pragma once
 
-#include "state.h"
+#include "closing.h"
 
-/* directories.c */
-void directory_on_lookup(fuse_req_t request, fuse_ino_t parent, const char *name);
-void directory_on_make(fuse_req_t request, fuse_ino_t parent, const char *name, mode_t mode);
-void directory_on_remove(fuse_req_t request, fuse_ino_t parent, const char *name);
-void directory_on_sync(fuse_req_t request, fuse_ino_t ino, int data_only,
-                       struct fuse_file_info *info);
+/* Each has the type of its member in libfuse's table. */
+#define HANDLER(operation) __typeof__(*((struct fuse_lowlevel_ops *)NULL)->operation)
 
-/* listing.c */
-void directory_on_open(fuse_req_t request, fuse_ino_t ino, struct fuse_file_info *info);
-void directory_on_read(fuse_req_t request, fuse_ino_t ino, size_t size, off_t offset,
-                       struct fuse_file_info *info);
-void directory_on_read_plus(fuse_req_t request, fuse_ino_t ino, size_t size, off_t offset,
-                            struct fuse_file_info *info);
-void directory_on_release(fuse_req_t request, fuse_ino_t ino, struct fuse_file_info *info);
-void directory_free_listings(struct staging *staging);
+HANDLER(lookup) directory_on_lookup;
+HANDLER(mkdir) directory_on_make;
+HANDLER(unlink) directory_on_remove;
+HANDLER(readdir) directory_on_read, directory_on_read_plus;
+HANDLER(fsyncdir) directory_on_sync;
+HANDLER(rename) directory_on_rename;
+HANDLER(getattr) attributes_on_get;
+HANDLER(setattr) attributes_on_set;
+HANDLER(create) file_on_create;
+HANDLER(open) file_on_open;
+HANDLER(read) file_on_read;
+HANDLER(write) file_on_write;
+HANDLER(fallocate) file_on_allocate;
+HANDLER(flush) file_on_flush;
+HANDLER(fsync) file_on_sync;
+HANDLER(release) file_on_release;
 
-/* rename.c */
-void directory_on_rename(fuse_req_t request, fuse_ino_t parent, const char *name,
-                         fuse_ino_t new_parent, const char *new_name, unsigned flags);
+static inline struct staging *staging_of(fuse_req_t request)
+{
+    return mount_of(request)->staging;
+}
 
-/* attributes.c */
-void attributes_on_get(fuse_req_t request, fuse_ino_t ino, struct fuse_file_info *info);
-void attributes_on_set(fuse_req_t request, fuse_ino_t ino, struct stat *wanted, int which,
-                       struct fuse_file_info *info);
-
-/* files.c */
-void file_on_create(fuse_req_t request, fuse_ino_t parent, const char *name, mode_t mode,
-                    struct fuse_file_info *info);
-void file_on_open(fuse_req_t request, fuse_ino_t ino, struct fuse_file_info *info);
-void file_on_read(fuse_req_t request, fuse_ino_t ino, size_t size, off_t offset,
-                  struct fuse_file_info *info);
-void file_on_write(fuse_req_t request, fuse_ino_t ino, const char *bytes, size_t size, off_t offset,
-                   struct fuse_file_info *info);
-void file_on_flush(fuse_req_t request, fuse_ino_t ino, struct fuse_file_info *info);
-void file_on_sync(fuse_req_t request, fuse_ino_t ino, int data_only, struct fuse_file_info *info);
-void file_on_release(fuse_req_t request, fuse_ino_t ino, struct fuse_file_info *info);
+static inline struct handle *handle_of(const struct fuse_file_info *info)
+{
+    return (struct handle *)(uintptr_t)info->fh; /* NOLINT(performance-no-int-to-ptr): ours */
+}
 
 /* The rest need staging's lock. */
 
@@ -49,19 +42,17 @@ enum { ANY_PROCESS = -1 }; /* from whom nothing is hidden */
 
 /*
  * The child of that name, pinned, or NULL. A tensor of the model counts as one, unless `pid` has
- * just removed it.
+ * just removed it. Returns 0 or an errno value.
  */
 int directory_find(struct item **out, struct staging *staging, struct item *parent,
-                   const char *name, pid_t pid, ztfs_error *error);
+                   const char *name, pid_t pid);
 
-/* Takes away whatever the name still shows, so that a new item can have it. Drops the lock. */
-void directory_clear(struct staging *staging, struct item *parent, const char *name);
+/* Takes a pinned item, and the unlisted ones beneath it, out of the tree. */
+void directory_remove(struct staging *staging, struct item *item);
 
-/* For a GETATTR: whether the item is an import that only its closer found, and must seem gone. */
-bool directory_retract(struct item *item);
-
-/* Whether the item appears in its directory's listing. */
-bool directory_shows(struct staging *staging, struct item *item);
+/* Takes away whatever the name still shows, and gives it to a new item of `uid`'s. NULL: ENOMEM. */
+struct item *directory_replace(struct staging *staging, struct item *parent, const char *name,
+                               mode_t mode, uid_t uid);
 
 /* Whether nothing is listed in it. */
 bool directory_is_empty(struct staging *staging, struct item *directory);
@@ -71,16 +62,10 @@ void directory_note_removal(struct staging *staging, struct item *parent, const 
                             pid_t pid);
 
 /* Sets its mtime to now. */
-void directory_touch(struct staging *staging, struct item *directory);
+void attributes_touch(struct staging *staging, struct item *item);
 
-/* Adds a child of `uid`'s, with as much of `mode` as the mount allows. NULL without memory. */
-struct item *attributes_new_item(struct staging *staging, struct item *parent, const char *name,
-                                 mode_t mode, uid_t uid);
+/* With allow_other, no mode may let in somebody whom the model's own permissions keep out. */
+mode_t attributes_allowed(const struct staging *staging, mode_t mode);
 
 /* The answer to a lookup of the item, which this counts. */
 struct fuse_entry_param attributes_look_up(struct staging *staging, struct item *item);
-
-static inline struct handle *handle_of(const struct fuse_file_info *info)
-{
-    return (struct handle *)(uintptr_t)info->fh; /* NOLINT(performance-no-int-to-ptr): ours */
-}

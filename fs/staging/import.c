@@ -1,19 +1,26 @@
 /* A staged file that is itself a model gives its tensors, instead of becoming one. */
-#include "plan.h"
-
-#define ARRAY_SUFFIX ".npy" /* one nameless array, which takes the file's name */
+#include "arena.h"
+#include "batch.h"
 
 enum {
     IMPORT_CACHE_SIZE = 32 << 20, /* an import is read once, from start to end */
-    /* An open model costs a descriptor. Past this many in a batch, small ones go to memory. */
+    /* An open model costs a descriptor. Past this many in a batch, small ones are copied. */
     MAX_OPEN_IMPORTS = 64,
     SMALL_IMPORT_SIZE = 1 << 20,
+    MAX_ARRAY_HEADER = 4096, /* far above that of any array of numbers */
 };
 
-static bool has_array_suffix(const char *name)
+/*
+ * NumPy's open_memmap closes a new file after its header, and opens it again for the rest. The
+ * header is a few bytes of magic, version and length, and then one line of text.
+ */
+static bool is_only_a_header(int fd, const struct item *file)
 {
-    size_t length = strlen(name), tail = strlen(ARRAY_SUFFIX);
-    return length > tail && strcasecmp(name + length - tail, ARRAY_SUFFIX) == 0;
+    enum { TEXT_START = 12 };
+    char text[MAX_ARRAY_HEADER];
+    return array_stem_length(file->name) > 0 && file->size > TEXT_START &&
+           file->size <= sizeof text && pread_all(fd, text, file->size, 0) == 0 &&
+           memchr(text + TEXT_START, '\n', file->size - TEXT_START) == text + file->size - 1;
 }
 
 /* The library's messages start with the file's name, and ours will start with its path. */
@@ -36,18 +43,17 @@ static int open_model(ztfs_model **out, struct batch *batch, const struct item *
                                   .formats = mount->formats,
                                   .run_lister = mount->run_lister,
                                   .lister_context = mount->lister_context};
-    int fd;
-    if (spool_open(batch->staging->spool, file->file, &fd, error) != 0)
+    AUTO_CLOSE int fd = spool_open(batch->staging->spool, file->file, error);
+    if (fd < 0)
         return -1;
-    int result =
-        ztfs_recognize(fd, file->name) ? ztfs_open_fd(out, fd, file->name, &options, error) : 0;
-    close(fd);
-    int code = result == 0 ? 0 : error->code;
-    if (code != 0)
-        drop_name(error, file->name);
-    if (code != 0 && code != ENOMEM && code != EMFILE && code != ENFILE && code != EIO)
-        error->code = EINVAL;
-    return result;
+    if (!ztfs_recognize(fd, file->name) || ztfs_open_fd(out, fd, file->name, &options, error) == 0)
+        return 0;
+    drop_name(error, file->name);
+    int code = error->code;
+    if (code == ENOMEM || code == EMFILE || code == ENFILE || code == EIO)
+        return -1;
+    error->code = EINVAL;
+    return !batch->is_held && is_only_a_header(fd, file) ? WAITING : -1;
 }
 
 static bool same_kind(const ztfs_object *a, const ztfs_object *b)
@@ -61,55 +67,78 @@ static bool same_kind(const ztfs_object *a, const ztfs_object *b)
     return true;
 }
 
-static bool is_small(const ztfs_info *info)
+static struct import *add_import(struct batch *batch)
 {
-    uint64_t room = SMALL_IMPORT_SIZE;
-    for (size_t i = 0; i < info->object_count; i++) {
-        const ztfs_object *object = info->objects[i];
-        for (size_t part = 0; part < object->part_count; part++) {
-            if (object->parts[part].nbytes > room)
-                return false;
-            room -= object->parts[part].nbytes;
-        }
+    struct import *import = arena_alloc(&batch->arena, sizeof *import);
+    if (import) {
+        import->next = batch->imports;
+        batch->imports = import;
     }
-    return true;
+    return import;
 }
 
-static int read_into_memory(ztfs_input *input, struct batch *batch, ztfs_error *error)
+/* Blocks and 8-bit floats are not meant: they have been rounded already, and may have scales. */
+static bool are_floats_for(const ztfs_object *source, const ztfs_object *existing)
 {
-    const ztfs_part *part = input->part;
-    struct possession *memory = batch_keep(batch, NULL, part->nbytes);
-    if (!memory)
-        return fail_memory(error);
-    *input = (ztfs_input){.bytes = memory->bytes, .fd = -1};
-    return ztfs_read(part, memory->bytes, 0, part->nbytes, error);
+    return ztfs_holds_floats(existing) && ztfs_holds_floats(source) &&
+           strcmp(source->layout, "dense") == 0 && !source->parts[0].type &&
+           source->rank == existing->rank &&
+           (source->rank == 0 ||
+            memcmp(source->shape, existing->shape, source->rank * sizeof *source->shape) == 0);
+}
+
+/* Makes `input` a new file in the spool that lasts as long as the plan. A descriptor, or -1. */
+static int open_scratch(ztfs_input *input, struct batch *batch, ztfs_error *error)
+{
+    struct spool *spool = batch->staging->spool;
+    struct import *import = add_import(batch);
+    uint64_t file;
+    int fd = import ? spool_create(spool, &file, true, error) : fail_memory(error);
+    if (fd >= 0) {
+        import->file = file;
+        import->name = file_name_of(file);
+        *input = (ztfs_input){.fd = spool_directory(spool), .path = import->name.text};
+    }
+    return fd;
 }
 
 static int import_object(struct batch *batch, const ztfs_object *source, const char *name,
-                         bool to_memory, ztfs_error *error)
+                         bool copies, ztfs_error *error)
 {
     const ztfs_object *existing = ztfs_find(batch->model, name);
-    if (existing && !same_kind(existing, source))
+    bool encodes = existing && !same_kind(existing, source);
+    if (encodes && !are_floats_for(source, existing))
         return fail(error, EINVAL,
                     "it would change the type or layout of '%s' from %s %s to %s %s; to do that, "
-                    "stage the tensor with a sidecar",
+                    "stage the tensor with a sidecar%s",
                     name, existing->layout, ztfs_dtype_name(existing->parts[0].dtype),
-                    source->layout, ztfs_dtype_name(source->parts[0].dtype));
+                    source->layout, ztfs_dtype_name(source->parts[0].dtype),
+                    ztfs_holds_floats(existing) ? "; only floats of its shape are encoded" : "");
     AUTO_FREE ztfs_input *inputs = calloc(source->part_count, sizeof *inputs);
     if (!inputs)
         return fail_memory(error);
     for (size_t i = 0; i < source->part_count; i++) {
-        inputs[i] = (ztfs_input){.part = &source->parts[i], .fd = -1};
-        if (to_memory && read_into_memory(&inputs[i], batch, error) != 0)
+        const ztfs_part *part = &source->parts[i];
+        inputs[i] = (ztfs_input){.part = part, .fd = -1};
+        if (!encodes && !copies)
+            continue;
+        AUTO_CLOSE int fd = open_scratch(&inputs[i], batch, error);
+        if (fd < 0 || (encodes ? ztfs_encode(fd, batch->model, existing, source, error)
+                               : content_fill(batch->staging->spool, fd, part, NULL, part->nbytes,
+                                              error)) != 0) {
+            if (error->code == ERANGE || error->code == ENOTSUP)
+                error->code = EINVAL;
             return -1;
+        }
     }
-    ztfs_object object = *source;
+    ztfs_object object = encodes ? *existing : *source;
     object.name = name;
     ztfs_encoding encoding = object_encoding(existing);
     return batch_add(batch, &object, inputs, &encoding, error);
 }
 
-static int import_model(struct batch *batch, ztfs_model *model, const char *name, ztfs_error *error)
+static int import_model(struct batch *batch, ztfs_model *model, const char *name, bool copies,
+                        ztfs_error *error)
 {
     const ztfs_info *info = ztfs_model_info(model);
     if (info->skipped_count > 0)
@@ -118,18 +147,21 @@ static int import_model(struct batch *batch, ztfs_model *model, const char *name
     if (info->object_count == 0)
         return fail(error, EINVAL, "it is a model without tensors");
 
-    bool to_memory = batch->open_imports >= MAX_OPEN_IMPORTS && is_small(info);
-    if (!to_memory && !batch_keep(batch, ztfs_retain(model), 0))
-        return fail_memory(error);
-    batch->open_imports += !to_memory;
+    if (!copies) {
+        struct import *import = add_import(batch);
+        if (!import)
+            return fail_memory(error);
+        import->model = ztfs_retain(model);
+        batch->open_imports++;
+    }
 
-    if (info->object_count == 1 && has_array_suffix(name)) {
-        AUTO_FREE char *stem = strndup(name, strlen(name) - strlen(ARRAY_SUFFIX));
-        return stem ? import_object(batch, info->objects[0], stem, to_memory, error)
+    if (info->object_count == 1 && array_stem_length(name) > 0) {
+        AUTO_FREE char *stem = strndup(name, array_stem_length(name));
+        return stem ? import_object(batch, info->objects[0], stem, copies, error)
                     : fail_memory(error);
     }
     for (size_t i = 0; i < info->object_count; i++)
-        if (import_object(batch, info->objects[i], info->objects[i]->name, to_memory, error) != 0)
+        if (import_object(batch, info->objects[i], info->objects[i]->name, copies, error) != 0)
             return -1;
     return 0;
 }
@@ -137,14 +169,11 @@ static int import_model(struct batch *batch, ztfs_model *model, const char *name
 int plan_import(struct batch *batch, struct item *file, const char *name, ztfs_error *error)
 {
     ztfs_model *model = NULL;
-    if (strchr(file->name, '.') && open_model(&model, batch, file, error) != 0)
-        return -1;
+    int result = strchr(file->name, '.') ? open_model(&model, batch, file, error) : 0;
     if (!model)
-        return 0;
-    int result = import_model(batch, model, name, error);
+        return result;
+    bool copies = batch->open_imports >= MAX_OPEN_IMPORTS && file->size <= SMALL_IMPORT_SIZE;
+    result = import_model(batch, model, name, copies, error);
     ztfs_close(model);
-    lock(batch->staging);
-    file->consumed = file->consumed_as_model = result == 0;
-    unlock(batch->staging);
-    return result;
+    return result == 0 ? batch_consume(batch, file, EVENT_IMPORT, error) : -1;
 }

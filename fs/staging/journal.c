@@ -4,7 +4,7 @@
  *     7 closed 5f0c31d2a9e44b17 644 1700000000 250000000 encoder/my%20weight
  *     |   |           |          |      |          |      `- the path under staging/
  *     |   |           |          |      `----------`- mtime: seconds, nanoseconds
- *     |   |           |          `- permissions
+ *     |   |           |          `- permissions, plus 1000 if it was refused
  *     |   |           `- the boot
  *     |   `- the state
  *     `- the file
@@ -13,17 +13,29 @@
  */
 #include "journal.h"
 
+#include "arena.h"
+
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdio.h>
 
 #define HEADER_START "ztfs spool "
 #define HEADER HEADER_START "1\n"
-#define REWRITE_NAME JOURNAL_NAME ".new"
+#define DRAFT_NAME JOURNAL_NAME ".new"
 
-enum { RECORD_FIELDS_MAX = 128, STATE_COUNT = RECORD_SYNCED + 1 };
+enum { REFUSED_BIT = 01000 };
 
-static const char *const state_names[STATE_COUNT] = {"spare", "open", "closed", "synced"};
+static const char *const state_names[] = {"spare", "open", "closed", "synced"};
+
+static uint64_t this_boot; /* 0 if unknown */
+
+void journal_note_boot(void)
+{
+    char uuid[18], digits[17] = "";
+    AUTO_CLOSE int fd = open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
+    if (fd >= 0 && pread_all(fd, uuid, sizeof uuid, 0) == 0)
+        snprintf(digits, sizeof digits, "%.8s%.4s%.4s", uuid, uuid + 9, uuid + 14);
+    this_boot = strtoull(digits, NULL, 16);
+}
 
 file_name file_name_of(uint64_t file)
 {
@@ -32,80 +44,43 @@ file_name file_name_of(uint64_t file)
     return name;
 }
 
-void records_free(struct record *records, size_t count)
-{
-    for (size_t i = 0; records && i < count; i++)
-        free(records[i].path);
-    free(records);
-}
-
 /* ---- Writing ------------------------------------------------------------------------------- */
 
-static char *format_record(char *out, const struct record *record)
+void record_put(struct buffer *lines, const struct record *record)
 {
-    out += snprintf(out, RECORD_FIELDS_MAX, "%" PRIu64 " %s %" PRIx64 " %o %jd %ld ", record->file,
-                    state_names[record->state], record->boot, (unsigned)record->mode,
-                    (intmax_t)record->mtime.tv_sec, record->mtime.tv_nsec);
+    buffer_printf(lines, "%" PRIu64 " %s %" PRIx64 " %o %jd %ld ", record->file,
+                  state_names[record->state], this_boot,
+                  (unsigned)record->mode | (record->refused ? REFUSED_BIT : 0),
+                  (intmax_t)record->mtime.tv_sec, record->mtime.tv_nsec);
     for (const char *at = record->path; at && *at; at++) {
         unsigned char byte = (unsigned char)*at;
         if (byte <= ' ' || byte == '%' || byte >= 0x7f)
-            out += snprintf(out, 4, "%%%02X", byte);
+            buffer_printf(lines, "%%%02X", byte);
         else
-            *out++ = *at;
+            buffer_put(lines, at, 1);
     }
-    *out++ = '\n';
-    return out;
+    buffer_put(lines, "\n", 1);
 }
 
-int journal_append(struct journal *journal, const struct record *records, size_t count,
-                   ztfs_error *error)
+int journal_append(struct journal *journal, const struct buffer *lines, ztfs_error *error)
 {
-    size_t capacity = sizeof HEADER;
-    for (size_t i = 0; i < count; i++)
-        capacity += RECORD_FIELDS_MAX + (records[i].path ? 3 * strlen(records[i].path) : 0);
-    AUTO_FREE char *text = malloc(capacity);
-    if (!text)
+    if (lines->failed)
         return fail_memory(error);
-    char *end = journal->size == 0 ? stpcpy(text, HEADER) : text;
-    for (size_t i = 0; i < count; i++)
-        end = format_record(end, &records[i]);
-
-    if (pwrite_all(journal->fd, text, (size_t)(end - text), journal->size) != 0) {
+    uint64_t start = journal->size > 0 ? journal->size : strlen(HEADER);
+    if ((journal->size == 0 && pwrite_all(journal->fd, HEADER, start, 0) != 0) ||
+        pwrite_all(journal->fd, lines->data, lines->size, start) != 0) {
         error_from_errno(error, "cannot write the journal");
         if (ftruncate(journal->fd, (off_t)journal->size) != 0)
             ztfs_error_prefix(error, "part of a record may remain");
         return -1;
     }
-    journal->size += (uint64_t)(end - text);
-    journal->lines += count;
+    journal->size = start + lines->size;
+    for (size_t i = 0; i < lines->size; i++)
+        journal->lines += lines->data[i] == '\n';
     return 0;
 }
 
 /* ---- Reading ------------------------------------------------------------------------------- */
-
-/* Takes a number and the space after it. On anything else, `*at` becomes NULL. */
-static uint64_t take_number(char **at, int base)
-{
-    if (!*at)
-        return 0;
-    char *end;
-    uint64_t number = strtoull(*at, &end, base);
-    *at = end > *at && *end == ' ' ? end + 1 : NULL;
-    return number;
-}
-
-static enum record_state take_state(char **at)
-{
-    for (int state = 0; *at && state < STATE_COUNT; state++) {
-        size_t length = strlen(state_names[state]);
-        if (strncmp(*at, state_names[state], length) == 0 && (*at)[length] == ' ') {
-            *at += length + 1;
-            return (enum record_state)state;
-        }
-    }
-    *at = NULL;
-    return RECORD_SPARE;
-}
 
 static void unescape_in_place(char *text)
 {
@@ -121,101 +96,81 @@ static void unescape_in_place(char *text)
     *out = '\0';
 }
 
-/* The path is left pointing into the line. */
+/* Fills a record of zeros. Its path is left pointing into the line. */
 static bool parse_record(struct record *record, char *line)
 {
-    record->file = take_number(&line, 10);
-    record->state = take_state(&line);
-    record->boot = take_number(&line, 16);
-    record->mode = (mode_t)take_number(&line, 8) & 0777;
-    record->mtime.tv_sec = (time_t)take_number(&line, 10);
-    record->mtime.tv_nsec = (long)(take_number(&line, 10) % 1000000000);
-    record->path = line;
-    if (line)
-        unescape_in_place(line);
-    return line && record->file != 0;
-}
-
-static int compare_lines(const void *a, const void *b)
-{
-    const struct record *left = a, *right = b;
-    return (left->line > right->line) - (left->line < right->line);
-}
-
-static int compare_files_then_lines(const void *a, const void *b)
-{
-    const struct record *left = a, *right = b;
-    return left->file == right->file ? compare_lines(a, b) : left->file < right->file ? -1 : 1;
-}
-
-/* Keeps each file's last record, and gives it a path of its own. False without memory. */
-static bool keep_newest(struct record *records, size_t *count)
-{
-    qsort(records, *count, sizeof *records, compare_files_then_lines);
-    size_t all = *count;
-    *count = 0;
-    for (size_t i = 0; i < all; i++) {
-        if (i + 1 < all && records[i + 1].file == records[i].file)
-            continue;
-        struct record record = records[i];
-        record.path = record.state == RECORD_SPARE ? NULL : strdup(record.path);
-        if (!record.path && record.state != RECORD_SPARE)
+    char state[8];
+    uint64_t boot;
+    unsigned mode;
+    int end = 0;
+    /* NOLINTNEXTLINE(cert-err34-c): a number that is out of range does no harm */
+    sscanf(line, "%" SCNu64 " %7s %" SCNx64 " %o %ld %9ld%n", &record->file, state, &boot, &mode,
+           &record->mtime.tv_sec, &record->mtime.tv_nsec, &end);
+    if (end == 0 || line[end] != ' ' || record->file == 0)
+        return false;
+    while (strcmp(state, state_names[record->state]) != 0)
+        if (record->state++ == RECORD_SYNCED)
             return false;
-        records[(*count)++] = record;
-    }
+    if (record->state == RECORD_CLOSED && (boot != this_boot || boot == 0))
+        record->state = RECORD_OPEN;
+    record->mode = mode & 0777;
+    record->refused = mode & REFUSED_BIT;
+    record->path = record->state == RECORD_SPARE ? NULL : line + end + 1;
+    unescape_in_place(line + end + 1);
     return true;
 }
 
-static int parse_journal(struct journal *journal, struct record **out, size_t *count, char *text,
-                         size_t size, ztfs_error *error)
+static bool remember(struct history *history, const struct record *parsed)
 {
-    while (size > 0 && text[size - 1] != '\n')
-        size--;
-    text[size] = '\0';
-    if (strncmp(text, HEADER_START, strlen(HEADER_START)) == 0 &&
-        strncmp(text, HEADER, strlen(HEADER)) != 0)
-        return fail(error, EPROTO, "another version of ztfs made it; use that one to commit it");
-
-    size_t lines = 0;
-    for (size_t i = 0; i < size; i++)
-        lines += text[i] == '\n';
-    struct record *records = calloc(lines + 1, sizeof *records);
-    if (!records)
-        return fail_memory(error);
-    size_t found = 0;
-    for (size_t line = 0, start = 0; line < lines; line++) {
-        char *end = memchr(text + start, '\n', size - start);
-        *end = '\0';
-        records[found].line = line;
-        found += parse_record(&records[found], text + start);
-        start = (size_t)(end + 1 - text);
+    struct record *record = table_find(&history->by_file, key_of_number(parsed->file));
+    if (record) {
+        TAILQ_REMOVE(&history->in_order, record, in_order);
+        table_remove(&history->by_file, &record->by_file);
+    } else if (!(record = arena_alloc(&history->arena, sizeof *record))) {
+        return false;
     }
-    if (!keep_newest(records, &found)) {
-        records_free(records, found);
-        return fail_memory(error);
-    }
-    journal->size = size;
-    journal->lines = lines;
-    *out = records;
-    *count = found;
-    return 0;
+    *record = *parsed;
+    TAILQ_INSERT_TAIL(&history->in_order, record, in_order);
+    table_add(&history->by_file, &record->by_file, key_of_number(record->file), record);
+    return true;
 }
 
-static int read_journal(struct journal *journal, struct record **records, size_t *count,
-                        ztfs_error *error)
+void history_free(struct history *history)
+{
+    table_clear(&history->by_file, NULL);
+    arena_free(history->arena);
+    *history = (struct history){0};
+    TAILQ_INIT(&history->in_order);
+}
+
+static int read_journal(struct journal *journal, struct history *history, ztfs_error *error)
 {
     struct stat status;
     if (fstat(journal->fd, &status) != 0)
         return fail_errno(error, "cannot read the journal");
     if (!S_ISREG(status.st_mode))
         return fail(error, EPERM, "its journal is not a regular file");
-    AUTO_FREE char *text = malloc((size_t)status.st_size + 1);
+    size_t size = (size_t)status.st_size;
+    char *text = arena_alloc(&history->arena, size + 1);
     if (!text)
         return fail_memory(error);
-    ssize_t size = read_at(journal->fd, text, (size_t)status.st_size, 0);
-    if (size < 0)
+    if (pread_all(journal->fd, text, size, 0) != 0)
         return fail_errno(error, "cannot read the journal");
-    return parse_journal(journal, records, count, text, (size_t)size, error);
+    if (strchr(text, '\n') && strncmp(text, HEADER_START, strlen(HEADER_START)) == 0 &&
+        strncmp(text, HEADER, strlen(HEADER)) != 0)
+        return fail(error, EPROTO, "another version of ztfs made it; use that one to commit it");
+
+    size_t start = 0, lines = 0;
+    for (char *end; (end = memchr(text + start, '\n', size - start)); lines++) {
+        *end = '\0';
+        struct record record = {0};
+        if (parse_record(&record, text + start) && !remember(history, &record))
+            return fail_memory(error);
+        start = (size_t)(end + 1 - text);
+    }
+    journal->size = start;
+    journal->lines = lines;
+    return 0;
 }
 
 static int open_journal(int directory, const char *name, int flags)
@@ -223,59 +178,43 @@ static int open_journal(int directory, const char *name, int flags)
     return openat(directory, name, flags | O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
 }
 
-int journal_load(struct journal *journal, struct record **records, size_t *count, int directory,
-                 ztfs_error *error)
+int journal_load(struct journal *journal, struct history *history, int directory, ztfs_error *error)
 {
-    struct journal loaded = {.fd = open_journal(directory, JOURNAL_NAME, O_NONBLOCK)};
-    if (loaded.fd < 0)
+    *journal = (struct journal){.fd = open_journal(directory, JOURNAL_NAME, O_NONBLOCK)};
+    if (journal->fd < 0)
         return fail_errno(error, "cannot open the journal");
-    if (read_journal(&loaded, records, count, error) != 0) {
-        close(loaded.fd);
+    if (read_journal(journal, history, error) != 0)
         return -1;
-    }
-    unlinkat(directory, REWRITE_NAME, 0);
-    *journal = loaded;
+    unlinkat(directory, DRAFT_NAME, 0);
     return 0;
 }
 
 /* ---- Compacting ---------------------------------------------------------------------------- */
 
-static int rewrite(struct journal *journal, const struct record *records, size_t count,
-                   int directory, ztfs_error *error)
-{
-    struct journal fresh = {.fd = open_journal(directory, REWRITE_NAME, O_TRUNC)};
-    if (fresh.fd < 0)
-        return fail_errno(error, "cannot rewrite the journal");
-    int result = journal_append(&fresh, records, count, error);
-    if (result == 0 && (fdatasync(fresh.fd) != 0 ||
-                        renameat(directory, REWRITE_NAME, directory, JOURNAL_NAME) != 0))
-        result = fail_errno(error, "cannot rewrite the journal");
-    if (result != 0) {
-        close(fresh.fd);
-        unlinkat(directory, REWRITE_NAME, 0);
-        return -1;
-    }
-    close(journal->fd);
-    *journal = fresh;
-    return 0;
-}
-
 int journal_compact(struct journal *journal, int directory, ztfs_error *error)
 {
-    struct record *records;
-    size_t count, live = 0;
-    if (read_journal(journal, &records, &count, error) != 0)
+    AUTO_HISTORY(history);
+    if (read_journal(journal, &history, error) != 0)
         return -1;
-    for (size_t i = 0; i < count; i++) {
+    AUTO_BUFFER struct buffer lines = {0};
+    const struct record *record;
+    TAILQ_FOREACH (record, &history.in_order, in_order) {
         struct stat status;
-        file_name name = file_name_of(records[i].file);
-        if (fstatat(directory, name.text, &status, AT_SYMLINK_NOFOLLOW) != 0 && errno == ENOENT)
-            free(records[i].path);
-        else
-            records[live++] = records[i];
+        file_name name = file_name_of(record->file);
+        if (fstatat(directory, name.text, &status, AT_SYMLINK_NOFOLLOW) == 0 || errno != ENOENT)
+            record_put(&lines, record);
     }
-    qsort(records, live, sizeof *records, compare_lines);
-    int result = rewrite(journal, records, live, directory, error);
-    records_free(records, live);
+
+    struct journal fresh = {.fd = open_journal(directory, DRAFT_NAME, O_TRUNC)};
+    int result = fresh.fd < 0 ? fail_errno(error, "cannot rewrite the journal")
+                              : journal_append(&fresh, &lines, error);
+    if (result == 0 &&
+        (fdatasync(fresh.fd) != 0 || renameat(directory, DRAFT_NAME, directory, JOURNAL_NAME) != 0))
+        result = fail_errno(error, "cannot rewrite the journal");
+    cleanup_close(result == 0 ? &journal->fd : &fresh.fd);
+    if (result == 0)
+        *journal = fresh;
+    else
+        unlinkat(directory, DRAFT_NAME, 0);
     return result;
 }

@@ -1,7 +1,11 @@
 /* The spool's journal, which gives each numbered file its path and state. It has no lock. */
 #pragma once
 
-#include "io.h"
+#include "buffer.h"
+#include "table.h"
+
+#include <sys/queue.h>
+#include <sys/stat.h>
 
 #define JOURNAL_NAME "journal"
 
@@ -15,12 +19,31 @@ enum record_state {
 struct record {
     uint64_t file;
     enum record_state state;
-    uint64_t boot; /* which start of the machine wrote the record; 0 if unknown */
+    bool refused;
     mode_t mode;
     struct timespec mtime;
-    char *path;  /* from malloc; NULL in a spare record */
-    size_t line; /* set by journal_load() */
+    char *path; /* NULL in a spare record, and for a file that the journal has lost */
+
+    /* In a history. */
+    uint64_t size; /* set by spool_recover() */
+    TAILQ_ENTRY(record) in_order;
+    struct table_link by_file;
 };
+
+/* The newest record of each file, oldest first. */
+struct history {
+    TAILQ_HEAD(records, record) in_order;
+    struct table by_file;
+    struct arena *arena;
+};
+
+/* Leaves it empty. */
+void history_free(struct history *history);
+
+/* Declares an empty history that is freed at scope exit. */
+#define AUTO_HISTORY(name)                                                                         \
+    __attribute__((cleanup(history_free))) struct history name = {                                 \
+        .in_order = TAILQ_HEAD_INITIALIZER((name).in_order)}
 
 struct journal {
     int fd;
@@ -28,24 +51,26 @@ struct journal {
     size_t lines;
 };
 
+/* Notes which start of the machine this is. Needs /proc. */
+void journal_note_boot(void);
+
 /*
- * Opens the journal in `directory`, making it if need be, and gives the newest record of each
- * file, in order of file. Fails with EPROTO on another version of the format.
+ * Opens the journal in `directory`, making it if need be. A closed file that a power cut may have
+ * damaged is given as open. Fails with EPROTO on another version of the format.
  */
-int journal_load(struct journal *journal, struct record **records, size_t *count, int directory,
+int journal_load(struct journal *journal, struct history *history, int directory,
                  ztfs_error *error);
 
-/* Appends all the records with one write, or none of them. Does not sync. */
-int journal_append(struct journal *journal, const struct record *records, size_t count,
-                   ztfs_error *error);
+void record_put(struct buffer *lines, const struct record *record);
+
+/* Appends all the lines, or none of them. Does not sync. */
+int journal_append(struct journal *journal, const struct buffer *lines, ztfs_error *error);
 
 /*
  * Replaces the journal by one without the records that have been overtaken or whose file is gone.
  * The directory must be synced before what is appended afterwards can be durable.
  */
 int journal_compact(struct journal *journal, int directory, ztfs_error *error);
-
-void records_free(struct record *records, size_t count);
 
 /* A file's name in the spool is its number. */
 typedef struct {

@@ -17,8 +17,13 @@ bool object_is_bare(const ztfs_object *object)
 
 bool parts_agree_in_type(const ztfs_part *a, const ztfs_part *b)
 {
-    return a->dtype == b->dtype &&
-           (a->type && b->type ? strcmp(a->type, b->type) == 0 : a->type == b->type);
+    return a->dtype == b->dtype && same_text(a->type, b->type);
+}
+
+size_t array_stem_length(const char *file)
+{
+    const char *dot = strrchr(file, '.');
+    return dot && strcasecmp(dot, ".npy") == 0 ? (size_t)(dot - file) : 0;
 }
 
 ztfs_encoding object_encoding(const ztfs_object *object)
@@ -28,7 +33,7 @@ ztfs_encoding object_encoding(const ztfs_object *object)
         const ztfs_part *part = &object->parts[i];
         if (strcmp(ztfs_locate(part).encoding, "zstd") == 0)
             encoding.zstd = true;
-        if (part->digest && strncmp(part->digest, "sha256:", strlen("sha256:")) == 0)
+        if (part->digest && bytes_start_with(bytes_of(part->digest), "sha256:"))
             encoding.digest = ZTFS_DIGEST_SHA256;
     }
     return encoding;

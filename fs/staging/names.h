@@ -1,7 +1,8 @@
 /* What a path under staging/ means in the model. These take no lock of staging's. */
 #pragma once
 
-#include "io.h"
+#include "../tree/volume.h"
+#include "util.h"
 
 /* All NULL and false where the model has nothing. */
 struct meaning {
@@ -32,6 +33,9 @@ bool object_is_bare(const ztfs_object *object);
 
 /* Whether the two have one dtype and one logical type. */
 bool parts_agree_in_type(const ztfs_part *a, const ztfs_part *b);
+
+/* A file NAME.npy holds one nameless array, which becomes NAME. Gives its length, or else 0. */
+size_t array_stem_length(const char *file);
 
 /* How the object is stored now; the defaults for NULL. */
 ztfs_encoding object_encoding(const ztfs_object *object);

@@ -3,12 +3,8 @@
  * and do they fit? Staged bytes that do not fit are refused. Committed bytes that do not fit are
  * not the ones that were meant, so the sidecar waits.
  */
-#include "plan.h"
-
 #include "../tree/path.h"
 #include "tensor.h"
-
-#include <inttypes.h>
 
 /* Where one part's bytes come from. */
 struct source {
@@ -18,8 +14,6 @@ struct source {
     file_name spool_name;
 };
 
-/* Results beside 0 and -1. The error's message then says what is waited for. */
-enum { WAITING = 1 };
 #define wait_for(error, ...) (ztfs_error_set(error, EAGAIN, "waiting for " __VA_ARGS__), WAITING)
 
 /* ---- Where the bytes come from ------------------------------------------------------------- */
@@ -89,21 +83,21 @@ static int find_source(struct source *source, struct batch *batch, const struct 
     char escaped[PATH_COMPONENT_MAX + 1];
     const char *role = "";
     if (tensor_has_parts(tensor)) {
-        if (staged.state == FILE_FINISHED)
+        if (staged.state == STATE_CLOSED)
             return fail(error, EINVAL, "it is a file, but an object with parts is a directory");
         staged = tensor_part(tensor, batch, wanted->role);
         path_escape(escaped, wanted->role, 0);
         role = path_is_ordinary(wanted->role) ? wanted->role : escaped;
     }
-    AUTO_FREE char *path = text_of("%s%s%s", tensor->path, *role ? "/" : "", role);
+    AUTO_FREE char *path = text_format("%s%s%s", tensor->path, *role ? "/" : "", role);
     if (!path)
         return fail_memory(error);
 
-    if (staged.state == FILE_WRITING)
+    if (staged.state == STATE_WRITING)
         return wait_for(error, "%s to be closed", path);
-    if (staged.state == FILE_INTERRUPTED)
+    if (staged.state == STATE_INTERRUPTED)
         return wait_for(error, "%s, which was interrupted", path);
-    if (staged.state == FILE_COMMITTED)
+    if (staged.state == STATE_IMPLIED)
         return find_committed(source, batch, tensor, wanted, path, error);
     if (!fits(wanted, staged.member->size)) {
         explain_misfit(tensor, wanted, path, staged.member->size, error);
@@ -166,25 +160,20 @@ static bool changes_nothing(const ztfs_object *existing, const ztfs_object *obje
            same_description(existing, object);
 }
 
-static int consume(struct batch *batch, struct item *member, ztfs_error *error)
-{
-    batch_consume(batch, member);
-    return batch_drop_origin(batch, member, error);
-}
-
 static int consume_all(struct batch *batch, const struct tensor *tensor,
                        const struct source *sources, size_t count, ztfs_error *error)
 {
     for (size_t i = 0; i < count; i++) {
-        if (sources[i].file && consume(batch, sources[i].file, error) != 0)
+        if (sources[i].file && batch_consume(batch, sources[i].file, EVENT_COMMIT, error) != 0)
             return -1;
         if (sources[i].adopted && batch_drop(batch, sources[i].adopted->name, error) != 0)
             return -1;
     }
     if (tensor_has_parts(tensor) && staged_is_directory(tensor->body) &&
-        consume(batch, tensor->body.member, error) != 0)
+        batch_consume(batch, tensor->body.member, EVENT_COMMIT, error) != 0)
         return -1;
-    return tensor->sidecar ? consume(batch, tensor->sidecar_file.member, error) : 0;
+    return tensor->sidecar ? batch_consume(batch, tensor->sidecar_file.member, EVENT_COMMIT, error)
+                           : 0;
 }
 
 static int plan_described(struct batch *batch, const struct tensor *tensor,
@@ -215,6 +204,7 @@ static int plan_described(struct batch *batch, const struct tensor *tensor,
         if (any_staged || error->code != EINVAL)
             return -1;
         ztfs_error_prefix(error, "waiting for bytes that fit");
+        error->code = EAGAIN;
         return WAITING;
     }
 
@@ -228,10 +218,9 @@ static int plan_described(struct batch *batch, const struct tensor *tensor,
 static int plan_undescribed(struct batch *batch, const struct tensor *tensor, ztfs_error *error)
 {
     struct item *file = tensor->trigger;
-    if (!tensor->existing && plan_import(batch, file, tensor->name, error) != 0)
-        return -1;
-    if (file->consumed)
-        return batch_drop_origin(batch, file, error);
+    int result = tensor->existing ? 0 : plan_import(batch, file, tensor->name, error);
+    if (result != 0 || file->outcome != EVENT_NONE)
+        return result;
     const ztfs_part part = {.role = "data", .dtype = ZTFS_U8, .nbytes = file->size};
     const ztfs_object bare = {
         .layout = "dense", .shape = &part.nbytes, .rank = 1, .parts = &part, .part_count = 1};
@@ -240,9 +229,9 @@ static int plan_undescribed(struct batch *batch, const struct tensor *tensor, zt
 
 static int plan_tensor(struct batch *batch, const struct tensor *tensor, ztfs_error *error)
 {
-    if (tensor->sidecar_file.state == FILE_WRITING)
+    if (tensor->sidecar_file.state == STATE_WRITING)
         return wait_for(error, "%s" SIDECAR_SUFFIX " to be closed", tensor->path);
-    if (tensor->sidecar_file.state == FILE_INTERRUPTED)
+    if (tensor->sidecar_file.state == STATE_INTERRUPTED)
         return fail(error, EBUSY, "its sidecar was interrupted; touch, rewrite or remove that");
     if (!tensor->name && tensor->sidecar)
         return fail(error, EINVAL, "the path is a shortened one, so its sidecar needs a \"name\"");
@@ -255,17 +244,18 @@ static int plan_tensor(struct batch *batch, const struct tensor *tensor, ztfs_er
                        : plan_undescribed(batch, tensor, error);
 }
 
-/* Tells the status, and lookups, what a sidecar that waits is going to describe. */
-static void postpone(struct batch *batch, const struct tensor *tensor, const char *reason)
+/* Tells the status what is waited for, and lookups what a sidecar is going to describe. */
+static void postpone(struct batch *batch, const struct tensor *tensor, const ztfs_error *cause)
 {
-    batch_postpone(batch, tensor->trigger, reason);
-    if (!tensor->sidecar)
-        return;
-    struct item *sidecar = tensor->sidecar_file.member;
-    batch_postpone(batch, sidecar, reason);
+    /* Any other code than EAGAIN marks a file that is not whole, which `sync` must not pass. */
+    enum event event = cause->code == EAGAIN ? EVENT_WAIT : EVENT_REFUSE;
     lock(batch->staging);
-    sidecar->describes_file = object_is_file(&tensor->sidecar->object);
-    sidecar->describes_parts = !sidecar->describes_file;
+    state_note(batch->staging, tensor->trigger, event, cause);
+    if (tensor->sidecar) {
+        struct item *sidecar = tensor->sidecar_file.member;
+        state_note(batch->staging, sidecar, event, cause);
+        sidecar->awaits = object_is_file(&tensor->sidecar->object) ? S_IFREG : S_IFDIR;
+    }
     unlock(batch->staging);
 }
 
@@ -279,17 +269,13 @@ static int plan_attributes(struct batch *batch, struct item *file, ztfs_error *e
     if (batch_text(&text, batch, file, error) == 0 &&
         ztfs_attributes_parse(&map, text, error) == 0 &&
         batch_merge_attributes(batch, (ztfs_bytes){map.data, map.size}, error) == 0)
-        result = consume(batch, file, error);
+        result = batch_consume(batch, file, EVENT_COMMIT, error);
     free(map.data);
-    if (result != 0)
-        ztfs_error_prefix(error, "staging/" ATTRIBUTES_NAME);
-    return result;
+    return result == 0 ? 0 : fail_within(error, "staging/" ATTRIBUTES_NAME);
 }
 
 int plan_file(struct batch *batch, struct item *file, ztfs_error *error)
 {
-    if (file->consumed)
-        return 0;
     if (strcmp(file->name, ATTRIBUTES_NAME) == 0)
         return plan_attributes(batch, file, error);
     struct tensor tensor = {.trigger = file};
@@ -297,7 +283,7 @@ int plan_file(struct batch *batch, struct item *file, ztfs_error *error)
     if (result == 0) {
         result = plan_tensor(batch, &tensor, error);
         if (result == WAITING)
-            postpone(batch, &tensor, error->message);
+            postpone(batch, &tensor, error);
         else if (result != 0)
             ztfs_error_prefix(error, "staging/%s", tensor.path);
     }

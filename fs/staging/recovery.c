@@ -1,10 +1,7 @@
-#include "recovery.h"
-
-#include "../tree/path.h"
-#include "content.h"
+/* Showing again the files that an earlier mount left pending. */
 #include "handlers.h"
+#include "state.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 
 #define LOST_PREFIX ".recovered-" /* for a file whose path is unknown or taken */
@@ -15,14 +12,12 @@ static int make_child(struct item **out, struct staging *staging, struct item *p
 {
     struct item *old = item_child(&staging->items, parent, name);
     *out = old && S_ISDIR(old->mode) && S_ISDIR(mode) ? old : NULL;
-    if (*out || (old && old->listed))
+    if (*out || (old && item_is_listed(old)))
         return 0;
-    directory_clear(staging, parent, name);
-    *out = attributes_new_item(staging, parent, name, mode, staging->volume->access.uid);
+    *out = directory_replace(staging, parent, name, mode, staging->volume->access.uid);
     if (!*out)
         return fail_memory(error);
-    item_list(*out);
-    directory_touch(staging, *out);
+    state_note(staging, *out, EVENT_MAKE, NULL);
     return 0;
 }
 
@@ -48,9 +43,28 @@ static int make_file(struct item **out, struct staging *staging, char *path, mod
     return 0;
 }
 
-static int recover_file(struct staging *staging, const struct leftover *leftover, ztfs_error *error)
+/* Replays what became of the file. It gets its copy last, so the journal hears none of that. */
+static void replay(struct staging *staging, struct item *file, const struct record *record,
+                   bool is_lost)
 {
-    const struct record *record = &leftover->record;
+    static const ztfs_error lost = {EBUSY, "a crash has left it without its name"};
+    static const ztfs_error open = {EBUSY, "it had not been finished when an earlier mount ended"};
+    static const ztfs_error refused = {EINVAL,
+                                       "an earlier mount refused it; touch it to try again"};
+    state_note(staging, file, EVENT_CHANGE, NULL);
+    state_note(staging, file, EVENT_CLOSE, NULL);
+    if (is_lost || record->state == RECORD_OPEN)
+        state_note(staging, file, EVENT_FAIL, is_lost ? &lost : &open);
+    else if (record->refused)
+        state_note(staging, file, EVENT_REFUSE, &refused);
+    file->file = record->file;
+    file->synced = record->state == RECORD_SYNCED;
+    file->size = record->size;
+    file->atime = file->mtime = record->mtime;
+}
+
+static int recover_file(struct staging *staging, const struct record *record, ztfs_error *error)
+{
     struct item *file = NULL;
     if (record->path && make_file(&file, staging, record->path, record->mode, error) != 0)
         return -1;
@@ -62,31 +76,24 @@ static int recover_file(struct staging *staging, const struct leftover *leftover
         if (make_file(&file, staging, name, record->mode, error) != 0)
             return -1;
     }
-    file->file = record->file;
-    file->size = leftover->size;
-    file->atime = file->mtime = record->mtime;
-    file->state = FILE_FINISHED;
-    if (is_lost)
-        content_interrupt(file, "a crash has left it without its name");
-    else if (record->state == RECORD_OPEN)
-        content_interrupt(file, "it had not been finished when an earlier mount ended");
-    else
-        file->durable = file->vouched = record->state == RECORD_SYNCED;
+    replay(staging, file, record, is_lost);
     return 0;
 }
 
 int recover_pending(struct staging *staging, ztfs_error *error)
 {
-    struct leftover *leftovers;
-    size_t count;
-    if (spool_recover(staging->spool, &leftovers, &count, error) != 0)
+    AUTO_HISTORY(history);
+    if (spool_recover(staging->spool, &history, error) != 0)
         return -1;
-    int result = 0;
-    for (size_t i = 0; i < count && result == 0; i++)
-        result = recover_file(staging, &leftovers[i], error);
-    leftovers_free(leftovers, count);
-    if (result == 0 && count > 0)
+    size_t count = 0;
+    for (const struct record *record = TAILQ_LAST(&history.in_order, records); record;
+         record = TAILQ_PREV(record, records, in_order)) {
+        if (record->state != RECORD_SPARE && recover_file(staging, record, error) != 0)
+            return -1;
+        count += record->state != RECORD_SPARE;
+    }
+    if (count > 0)
         log_line("%zu %s of an earlier mount %s pending in staging/", count,
                  count == 1 ? "file" : "files", count == 1 ? "is" : "are");
-    return result;
+    return 0;
 }

@@ -1,5 +1,5 @@
 /* What the status and the log say of staging. */
-#include "state.h"
+#include "shared.h"
 
 void report_refusal(struct staging *staging, const ztfs_error *error)
 {
@@ -11,18 +11,16 @@ void report_failure(struct staging *staging, const ztfs_error *error)
 {
     report_refusal(staging, error);
     staging->failures++;
-    if (staging->unsynced_error == 0)
-        staging->unsynced_error = error->code;
 }
 
-const char *report_reason(const struct staging *staging, const struct item *file)
+static const char *reason_of(const struct staging *staging, const struct item *file)
 {
     if (file->reason)
         return file->reason;
-    if (file->state == FILE_WRITING)
+    if (file->state == STATE_WRITING)
         return "it is open for writing";
-    if (file->state == FILE_INTERRUPTED)
-        return "it was interrupted";
+    if (file->error != 0)
+        return "its writer or its commit failed";
     if (item_is_dotted(file))
         return "a name in its path starts with a dot; rename it to commit it";
     if (staging_hold(staging))
@@ -48,14 +46,15 @@ static json_t *json_text(const char *text)
 
 static json_t *describe_pending(const struct staging *staging, const struct item *file)
 {
-    static const char *const states[] = {
-        [FILE_WRITING] = "open", [FILE_FINISHED] = "closed", [FILE_INTERRUPTED] = "interrupted"};
+    const char *state = item_is_finished(file)         ? "closed"
+                        : file->state == STATE_WRITING ? "open"
+                                                       : "interrupted";
     AUTO_FREE char *path = item_path(file);
     if (!path)
         return NULL;
     return json_pack("{s:o, s:I, s:s, s:o}", "path", json_text(path), "bytes",
-                     (json_int_t)file->size, "state", states[file->state], "reason",
-                     json_text(report_reason(staging, file)));
+                     (json_int_t)file->size, "state", state, "reason",
+                     json_text(reason_of(staging, file)));
 }
 
 static json_t *list_pending(const struct staging *staging)
@@ -63,7 +62,7 @@ static json_t *list_pending(const struct staging *staging)
     json_t *list = json_array();
     const struct item *root = staging->items.root, *hold = staging_hold(staging);
     for (const struct item *item = root; list && item; item = item_next(root, item)) {
-        if (item->state != FILE_COMMITTED && item != hold &&
+        if (item_is_pending(item) && item != hold &&
             json_array_append_new(list, describe_pending(staging, item)) != 0) {
             json_decref(list);
             return NULL;

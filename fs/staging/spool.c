@@ -1,8 +1,12 @@
 #include "spool.h"
 
+#include "../tree/log.h"
+#include "arena.h"
+
 #include <dirent.h>
 #include <fcntl.h>
-#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
 #include <sys/file.h>
 #include <sys/fsuid.h>
 
@@ -15,6 +19,7 @@ enum { COMPACT_RATIO = 8, COMPACT_SLACK = 2000 };
 struct spool {
     char *path;
     const char *name; /* the end of `path` */
+    char *former;     /* the name that it may have had, or NULL */
     int parent;
     atomic_int sync_error; /* of the first sync that failed */
 
@@ -25,47 +30,28 @@ struct spool {
     uint64_t last_file;
 };
 
-static uint64_t this_boot;
-
-void spool_note_boot(void)
-{
-    char uuid[40] = "", digits[17] = "";
-    int fd = open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return;
-    ssize_t length = read_at(fd, uuid, sizeof uuid - 1, 0);
-    close(fd);
-    for (ssize_t i = 0, used = 0; i < length && used < 16; i++)
-        if (uuid[i] != '-')
-            digits[used++] = uuid[i];
-    this_boot = strtoull(digits, NULL, 16);
-}
-
-static int blame(const struct spool *spool, ztfs_error *error)
-{
-    ztfs_error_prefix(error, "%s", spool->path);
-    return -1;
-}
-
-int spool_new(struct spool **out, const char *target, ztfs_error *error)
+int spool_new(struct spool **out, const char *target, const char *former, ztfs_error *error)
 {
     const char *slash = strrchr(target, '/');
     size_t name_start = slash ? (size_t)(slash + 1 - target) : 0;
-    AUTO_FREE char *folder = text_of("%.*s.", (int)name_start, target);
-    AUTO_FREE char *path = text_of("%s" SPOOL_SUFFIX, target);
-    AUTO_FREE struct spool *spool = calloc(1, sizeof *spool);
-    if (!folder || !path || !spool)
+    AUTO_FREE char *folder = text_format("%.*s.", (int)name_start, target);
+    struct spool *spool = folder ? malloc(sizeof *spool) : NULL;
+    if (!spool)
         return fail_memory(error);
+    *spool = (struct spool){.path = text_format("%s" SPOOL_SUFFIX, target),
+                            .former =
+                                former ? text_format("%s" SPOOL_SUFFIX, former + name_start) : NULL,
+                            .lock = PTHREAD_MUTEX_INITIALIZER,
+                            .directory = -1};
     spool->parent = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (spool->parent < 0)
-        return fail_errno(error, "%s: cannot open its folder", target);
-    spool->path = path;
-    spool->name = path + name_start;
-    spool->directory = -1;
-    pthread_mutex_init(&spool->lock, NULL);
+    if (spool->parent < 0 || !spool->path || (former && !spool->former)) {
+        (void)(spool->parent < 0 ? fail_errno(error, "%s: cannot open its folder", target)
+                                 : fail_memory(error));
+        spool_free(spool);
+        return -1;
+    }
+    spool->name = spool->path + name_start;
     *out = spool;
-    path = NULL;
-    spool = NULL;
     return 0;
 }
 
@@ -108,26 +94,41 @@ static int check_and_lock(int directory, ztfs_error *error)
 }
 
 /* Fails with ENOENT if there is none. */
-static int open_directory(struct spool *spool, ztfs_error *error)
+static int open_directory(struct spool *spool, const char *name, ztfs_error *error)
 {
-    int fd = openat(spool->parent, spool->name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    AUTO_CLOSE int fd =
+        openat(spool->parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     if (fd < 0 && (errno == ENOTDIR || errno == ELOOP))
         return fail(error, EPERM, "it is a link or a file, not a directory; move it away");
     if (fd < 0)
         return fail_errno(error, "cannot open it");
-    if (check_and_lock(fd, error) != 0) {
-        close(fd);
+    if (check_and_lock(fd, error) != 0)
         return -1;
-    }
+    if (name != spool->name && renameat(spool->parent, name, spool->parent, spool->name) != 0)
+        return fail_errno(error, "cannot rename it");
     spool->directory = fd;
-    spool->journal = (struct journal){.fd = -1};
+    fd = -1;
     return 0;
+}
+
+/* A hard link to a .zt sends its commits to an overlay, and the pending files must follow. */
+static int find_directory(struct spool *spool, ztfs_error *error)
+{
+    int result = open_directory(spool, spool->name, error);
+    struct stat status;
+    if (!spool->former || fstatat(spool->parent, spool->former, &status, AT_SYMLINK_NOFOLLOW) != 0)
+        return result;
+    if (result == 0)
+        log_line("%s has pending files too; they appear at a mount that finds no others",
+                 spool->former);
+    else if (error->code == ENOENT && (result = open_directory(spool, spool->former, error)) != 0)
+        ztfs_error_prefix(error, "cannot take over %s", spool->former);
+    return result;
 }
 
 static void leave(struct spool *spool)
 {
-    if (spool->journal.fd >= 0)
-        close(spool->journal.fd);
+    cleanup_close(&spool->journal.fd);
     close(spool->directory);
     spool->directory = -1;
     spool->files = 0;
@@ -148,146 +149,91 @@ void spool_free(struct spool *spool)
         return;
     if (spool->directory >= 0)
         leave(spool);
-    close(spool->parent);
-    pthread_mutex_destroy(&spool->lock);
+    cleanup_close(&spool->parent);
     free(spool->path);
+    free(spool->former);
     free(spool);
 }
 
 /* ---- What an earlier mount left ------------------------------------------------------------ */
 
-struct inventory {
-    struct record *records; /* in order of file */
-    size_t record_count;
-    struct leftover *leftovers;
-    size_t count, capacity;
-};
-
-void leftovers_free(struct leftover *leftovers, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        free(leftovers[i].record.path);
-    free(leftovers);
-}
-
-static int compare_with_file(const void *file, const void *record)
-{
-    uint64_t left = *(const uint64_t *)file, right = ((const struct record *)record)->file;
-    return (left > right) - (left < right);
-}
-
-static int compare_newest_first(const void *a, const void *b)
-{
-    const struct leftover *left = a, *right = b;
-    return (left->record.line < right->record.line) - (left->record.line > right->record.line);
-}
-
-static struct leftover *add_leftover(struct inventory *inventory)
-{
-    if (inventory->count == inventory->capacity) {
-        size_t capacity = 2 * inventory->capacity + 16;
-        struct leftover *grown = reallocarray(inventory->leftovers, capacity, sizeof *grown);
-        if (!grown)
-            return NULL;
-        inventory->leftovers = grown;
-        inventory->capacity = capacity;
-    }
-    return &inventory->leftovers[inventory->count++];
-}
-
-static int take_entry(struct spool *spool, struct inventory *inventory, const char *name,
-                      ztfs_error *error)
+/* Gives a file that the journal has lost an open record without a path. */
+static int record_stray(struct history *history, const char *name, ztfs_error *error)
 {
     uint64_t file = strtoull(name, NULL, 10);
-    if (file == 0 || file > INT64_MAX || strcmp(name, file_name_of(file).text) != 0)
+    if (file == 0 || strcmp(name, file_name_of(file).text) != 0 ||
+        table_find(&history->by_file, key_of_number(file)))
         return 0;
-    if (file > spool->last_file)
-        spool->last_file = file;
-    struct stat status;
-    if (fstatat(spool->directory, name, &status, AT_SYMLINK_NOFOLLOW) != 0)
-        return fail_errno(error, "cannot inspect file %s", name);
-    if (!S_ISREG(status.st_mode))
-        return 0;
-
-    struct record unknown = {file, RECORD_OPEN, .mode = 0600, .mtime = status.st_mtim};
-    struct record *record = bsearch(&file, inventory->records, inventory->record_count,
-                                    sizeof *record, compare_with_file);
-    if (record ? record->state == RECORD_SPARE : status.st_size == 0)
-        return unlinkat(spool->directory, name, 0) == 0
-                   ? 0
-                   : fail_errno(error, "cannot remove file %s", name);
+    struct record *record = arena_alloc(&history->arena, sizeof *record);
     if (!record)
-        record = &unknown;
-    if (record->state == RECORD_CLOSED && (this_boot == 0 || record->boot != this_boot))
-        record->state = RECORD_OPEN;
-
-    struct leftover *leftover = add_leftover(inventory);
-    if (!leftover)
         return fail_memory(error);
-    *leftover = (struct leftover){*record, (uint64_t)status.st_size};
-    record->path = NULL;
+    *record = (struct record){file, RECORD_OPEN, .mode = 0600};
+    TAILQ_INSERT_HEAD(&history->in_order, record, in_order);
     return 0;
 }
 
-static int take_entries(struct spool *spool, struct inventory *inventory, ztfs_error *error)
+static int record_strays(struct spool *spool, struct history *history, ztfs_error *error)
 {
-    int fd = openat(spool->directory, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    DIR *listing = fd < 0 ? NULL : fdopendir(fd);
-    if (!listing) {
-        error_from_errno(error, "cannot list it");
-        if (fd >= 0)
-            close(fd);
-        return -1;
+    struct dirent **entries;
+    int count = scandirat(spool->directory, ".", &entries, NULL, NULL), result = 0;
+    if (count < 0)
+        return fail_errno(error, "cannot list it");
+    for (int i = 0; i < count; i++) {
+        if (result == 0)
+            result = record_stray(history, entries[i]->d_name, error);
+        free(entries[i]);
     }
-    int result = 0;
-    while (result == 0) {
-        errno = 0;
-        const struct dirent *entry = readdir(listing);
-        if (!entry) {
-            result = errno == 0 ? 0 : fail_errno(error, "cannot list it");
-            break;
-        }
-        result = take_entry(spool, inventory, entry->d_name, error);
-    }
-    closedir(listing);
+    free(entries);
     return result;
 }
 
-static int take_over(struct spool *spool, struct leftover **out, size_t *count, ztfs_error *error)
+/* Counts the record's file, or deletes it, or finds that there is none. */
+static int take_file(struct spool *spool, struct record *record, ztfs_error *error)
 {
-    if (open_directory(spool, error) != 0)
-        return -1;
-    struct inventory found = {0};
-    int result =
-        journal_load(&spool->journal, &found.records, &found.record_count, spool->directory, error);
-    if (result == 0)
-        result = take_entries(spool, &found, error);
-    /* A number that the journal knows is not given out again, though its file is gone. */
-    for (size_t i = 0; i < found.record_count; i++)
-        if (found.records[i].file > spool->last_file && found.records[i].file <= INT64_MAX)
-            spool->last_file = found.records[i].file;
-    records_free(found.records, found.record_count);
-    if (result != 0) {
-        leftovers_free(found.leftovers, found.count);
-        leave(spool);
-        return -1;
+    file_name name = file_name_of(record->file);
+    struct stat status = {0};
+    if (record->file <= INT64_MAX) { /* its number is not given out again, even if it is gone */
+        spool->last_file = max_u64(spool->last_file, record->file);
+        if (fstatat(spool->directory, name.text, &status, AT_SYMLINK_NOFOLLOW) != 0 &&
+            errno != ENOENT)
+            return fail_errno(error, "cannot inspect file %s", name.text);
     }
-    if (found.count > 0)
-        qsort(found.leftovers, found.count, sizeof *found.leftovers, compare_newest_first);
-    *out = found.leftovers;
-    *count = spool->files = found.count;
+    if (!S_ISREG(status.st_mode) || (!record->path && status.st_size == 0))
+        record->state = RECORD_SPARE;
+    if (record->state != RECORD_SPARE)
+        spool->files++;
+    else if (S_ISREG(status.st_mode) && unlinkat(spool->directory, name.text, 0) != 0)
+        return fail_errno(error, "cannot remove file %s", name.text);
+    record->size = (uint64_t)status.st_size;
+    if (!record->path)
+        record->mtime = status.st_mtim;
     return 0;
 }
 
-int spool_recover(struct spool *spool, struct leftover **out, size_t *count, ztfs_error *error)
+static int take_over(struct spool *spool, struct history *history, ztfs_error *error)
 {
-    *out = NULL;
-    *count = 0;
+    if (find_directory(spool, error) != 0)
+        return -1;
+    int result = journal_load(&spool->journal, history, spool->directory, error);
+    if (result == 0)
+        result = record_strays(spool, history, error);
+    struct record *record;
+    TAILQ_FOREACH (record, &history->in_order, in_order)
+        result = result == 0 ? take_file(spool, record, error) : result;
+    if (result != 0) {
+        history_free(history);
+        leave(spool);
+    }
+    return result;
+}
+
+int spool_recover(struct spool *spool, struct history *history, ztfs_error *error)
+{
     pthread_mutex_lock(&spool->lock);
-    int result = spool->directory < 0 ? take_over(spool, out, count, error) : 0;
+    int result = spool->directory < 0 ? take_over(spool, history, error) : 0;
     leave_if_empty(spool);
     pthread_mutex_unlock(&spool->lock);
-    return result == 0 || error->code == ENOENT ? 0 : blame(spool, error);
+    return result == 0 || error->code == ENOENT ? 0 : fail_within(error, "%s", spool->path);
 }
 
 /* ---- Files --------------------------------------------------------------------------------- */
@@ -300,40 +246,40 @@ static int make_directory(struct spool *spool, ztfs_error *error)
     if (!made && errno != EEXIST)
         return fail_errno(error, "cannot make it");
 
-    struct leftover *leftovers;
-    size_t count;
-    if (take_over(spool, &leftovers, &count, error) != 0) {
+    AUTO_HISTORY(history);
+    if (take_over(spool, &history, error) != 0) {
         if (made && error->code != EBUSY)
             unlinkat(spool->parent, spool->name, AT_REMOVEDIR);
         return -1;
     }
-    leftovers_free(leftovers, count);
-    if (count == 0)
+    if (spool->files == 0)
         return 0;
     leave(spool);
     return fail(error, EBUSY, "another mount has left files there; mount again to see them");
 }
 
-int spool_create(struct spool *spool, uint64_t *file, int *fd, ztfs_error *error)
+int spool_create(struct spool *spool, uint64_t *file, bool is_spare, ztfs_error *error)
 {
     pthread_mutex_lock(&spool->lock);
     int result = spool->directory < 0 ? make_directory(spool, error) : 0;
-    uint64_t number = ++spool->last_file;
+    *file = ++spool->last_file;
     spool->files += result == 0;
     pthread_mutex_unlock(&spool->lock);
     if (result != 0)
-        return blame(spool, error);
+        return fail_within(error, "%s", spool->path);
 
-    int made = openat(spool->directory, file_name_of(number).text,
-                      O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (made < 0) {
-        error_from_errno(error, "cannot make a file");
-        spool_remove(spool, number);
-        return blame(spool, error);
-    }
-    *file = number;
-    *fd = made;
-    return 0;
+    AUTO_BUFFER struct buffer line = {0};
+    if (is_spare)
+        record_put(&line, &(struct record){*file, RECORD_SPARE, .mode = 0});
+    int fd = openat(spool->directory, file_name_of(*file).text,
+                    O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd < 0)
+        error_from_errno(error, "%s: cannot make a file", spool->path);
+    else if (!is_spare || spool_record(spool, &line, error) == 0)
+        return fd;
+    cleanup_close(&fd);
+    spool_remove(spool, *file);
+    return -1;
 }
 
 void spool_remove(struct spool *spool, uint64_t file)
@@ -351,27 +297,55 @@ void spool_remove(struct spool *spool, uint64_t file)
     pthread_mutex_unlock(&spool->lock);
 }
 
-int spool_open(struct spool *spool, uint64_t file, int *fd, ztfs_error *error)
+int spool_open(struct spool *spool, uint64_t file, ztfs_error *error)
 {
     file_name name = file_name_of(file);
-    int opened = openat(spool->directory, name.text, O_RDWR | O_NOFOLLOW | O_CLOEXEC);
-    if (opened < 0)
-        return fail_errno(error, "%s: cannot open file %s", spool->path, name.text);
-    *fd = opened;
-    return 0;
+    int fd = openat(spool->directory, name.text, O_RDWR | O_NOFOLLOW | O_CLOEXEC);
+    return fd >= 0 ? fd : fail_errno(error, "%s: cannot open file %s", spool->path, name.text);
 }
 
-int spool_record(struct spool *spool, struct record *records, size_t count, ztfs_error *error)
+static bool is_shared(int fd)
 {
-    for (size_t i = 0; i < count; i++)
-        records[i].boot = this_boot;
+    struct stat status;
+    return fstat(fd, &status) == 0 && status.st_nlink > 1;
+}
+
+int spool_unshare(struct spool *spool, uint64_t file, int fd, ztfs_error *error)
+{
+    if (!is_shared(fd))
+        return 0;
+    uint64_t draft;
+    AUTO_CLOSE int copy = spool_create(spool, &draft, true, error);
+    if (copy < 0)
+        return -1;
+    ssize_t count;
+    for (off_t at = 0; (count = copy_file_range(fd, &at, copy, NULL, 64 * MIB, 0)) > 0;)
+        continue;
+    int result = 0;
+    if (count < 0 || fdatasync(copy) != 0 ||
+        renameat(spool->directory, file_name_of(draft).text, spool->directory,
+                 file_name_of(file).text) != 0 ||
+        dup3(copy, fd, O_CLOEXEC) < 0)
+        result = fail_errno(error, "%s: cannot copy a file that has other links", spool->path);
+    spool_remove(spool, draft);
+    return result;
+}
+
+int spool_record(struct spool *spool, const struct buffer *lines, ztfs_error *error)
+{
+    struct journal *journal = &spool->journal;
     pthread_mutex_lock(&spool->lock);
-    if (spool->journal.lines > COMPACT_RATIO * spool->files + COMPACT_SLACK &&
-        journal_compact(&spool->journal, spool->directory, error) != 0)
-        spool->journal.lines = 0; /* the long one still serves; try again when it has grown */
-    int result = journal_append(&spool->journal, records, count, error);
+    /* A journal that a backup has linked to is rewritten too, or it would speak for both spools. */
+    bool shared = is_shared(journal->fd);
+    int result = shared || journal->lines > COMPACT_RATIO * spool->files + COMPACT_SLACK
+                     ? journal_compact(journal, spool->directory, error)
+                     : 0;
+    if (result != 0)
+        journal->lines = 0; /* a long one still serves; try again when it has grown */
+    if (result == 0 || !shared)
+        result = journal_append(journal, lines, error);
     pthread_mutex_unlock(&spool->lock);
-    return result == 0 ? 0 : blame(spool, error);
+    return result == 0 ? 0 : fail_within(error, "%s", spool->path);
 }
 
 /* ---- Syncing ------------------------------------------------------------------------------- */
@@ -396,24 +370,15 @@ int spool_sync_file(struct spool *spool, int fd, ztfs_error *error)
     return sync_once(spool, fdatasync, fd, error);
 }
 
-int spool_sync_every_file(struct spool *spool, ztfs_error *error)
-{
-    return sync_once(spool, syncfs, spool->directory, error);
-}
-
 int spool_sync_journal(struct spool *spool, ztfs_error *error)
 {
     /* A copy, since the journal may be compacted meanwhile, which syncs the same records. */
     pthread_mutex_lock(&spool->lock);
-    int journal = fcntl(spool->journal.fd, F_DUPFD_CLOEXEC, 0);
+    AUTO_CLOSE int journal = fcntl(spool->journal.fd, F_DUPFD_CLOEXEC, 0);
     int result = journal < 0 ? fail_errno(error, "%s: cannot sync", spool->path) : 0;
     pthread_mutex_unlock(&spool->lock);
-    if (result != 0)
+    if (result != 0 || sync_once(spool, fdatasync, journal, error) != 0 ||
+        sync_once(spool, fsync, spool->directory, error) != 0)
         return -1;
-    if (sync_once(spool, fdatasync, journal, error) != 0 ||
-        sync_once(spool, fsync, spool->directory, error) != 0 ||
-        sync_once(spool, fsync, spool->parent, error) != 0)
-        result = -1;
-    close(journal);
-    return result;
+    return sync_once(spool, fsync, spool->parent, error);
 }

@@ -1,11 +1,8 @@
 /* Setting staging up, becoming the target's writer, and taking it down. */
 #include "../tree/tree.h"
+#include "batch.h"
 #include "commit.h"
-#include "content.h"
 #include "handlers.h"
-#include "recovery.h"
-
-#include <search.h>
 
 /* Extended attributes are left out: the answer, ENOTSUP, is one that every tool expects. */
 const struct fuse_lowlevel_ops staging_ops = {
@@ -16,15 +13,16 @@ const struct fuse_lowlevel_ops staging_ops = {
     .unlink = directory_on_remove,
     .rmdir = directory_on_remove,
     .rename = directory_on_rename,
-    .opendir = directory_on_open,
+    .opendir = file_on_open,
     .readdir = directory_on_read,
     .readdirplus = directory_on_read_plus,
-    .releasedir = directory_on_release,
+    .releasedir = file_on_release,
     .fsyncdir = directory_on_sync,
     .create = file_on_create,
     .open = file_on_open,
     .read = file_on_read,
     .write = file_on_write,
+    .fallocate = file_on_allocate,
     .flush = file_on_flush,
     .fsync = file_on_sync,
     .release = file_on_release,
@@ -32,7 +30,7 @@ const struct fuse_lowlevel_ops staging_ops = {
 
 void staging_prepare(void)
 {
-    spool_note_boot();
+    journal_note_boot();
 }
 
 /* ---- Becoming the writer ------------------------------------------------------------------- */
@@ -59,25 +57,23 @@ int staging_open_target(struct staging *staging, ztfs_error *error)
         staging->target = target;
     else if (target)
         ztfs_target_close(target);
-    staging->claimed = result == 0;
     return result;
 }
 
-int staging_claim(struct staging *staging, ztfs_error *error)
+int staging_claim(struct staging *staging)
 {
-    if (!staging->spool)
-        return fail(error, EROFS, "staging/ is read-only");
-    if (staging->claimed)
-        return 0;
+    if (!staging->spool || staging->target)
+        return staging->spool ? 0 : EROFS;
+    ztfs_error error;
     pthread_mutex_lock(&staging->commit_lock);
-    int result = staging_open_target(staging, error);
+    int result = staging_open_target(staging, &error);
     pthread_mutex_unlock(&staging->commit_lock);
-    if (result == 0 || error->code == ESTALE)
+    if (result == 0 || error.code == ESTALE)
         return 0; /* a stale target keeps no file out: its commit fails, and it stays pending */
     lock(staging);
-    report_refusal(staging, error);
+    report_refusal(staging, &error);
     unlock(staging);
-    return -1;
+    return error.code;
 }
 
 /* ---- The life of a mount ------------------------------------------------------------------- */
@@ -91,88 +87,84 @@ static const char *why_read_only(const struct fs_options *options, const char *t
     return target ? NULL : "this source has no place for commits; choose one with -o overlay=PATH";
 }
 
-/* What cannot be written is no reason not to read: it becomes the obstacle that the status names.
+/* Hard links decide whether a .zt takes its own commits or its overlay does, and they come and go.
  */
+static int new_spool(struct staging *staging, const ztfs_options *options, ztfs_error *error)
+{
+    const ztfs_info *info = ztfs_model_info(staging->model);
+    if (options->overlay || options->no_overlay)
+        return spool_new(&staging->spool, info->target, NULL, error);
+    bool in_place = strcmp(info->target, info->entry) == 0;
+    AUTO_FREE char *other = text_format("%s%s", info->entry, in_place ? ".overlay.zt" : "");
+    return other ? spool_new(&staging->spool, info->target, other, error) : fail_memory(error);
+}
+
+/* What cannot be written is no reason not to read: the status names it as the obstacle. */
 static int find_spool(struct staging *staging, ztfs_error *error)
 {
-    const char *target = ztfs_model_info(staging->model)->target;
     const struct fs_options *options = staging->volume->mount->options;
-    const char *step = ztfs_first_step(&options->model), *why = why_read_only(options, target);
-    ztfs_error *obstacle = &staging->obstacle;
-    if (step) {
-        ztfs_error_set(obstacle, EROFS, "-o %s makes the mount read-only", step);
-        return 0;
-    }
-    if (why) {
-        ztfs_error_set(obstacle, EROFS, "%s", why);
-        return 0;
-    }
+    const char *step = ztfs_first_step(&options->model);
+    const char *why = why_read_only(options, ztfs_model_info(staging->model)->target);
     lock(staging);
-    ztfs_error problem;
-    if (spool_new(&staging->spool, target, &problem) != 0 ||
-        recover_pending(staging, &problem) != 0 || spool_check_place(staging->spool, &problem) != 0)
-        *obstacle = problem;
+    if (step)
+        ztfs_error_set(&staging->obstacle, EROFS, "-o %s makes the mount read-only", step);
+    else if (why)
+        ztfs_error_set(&staging->obstacle, EROFS, "%s", why);
+    else if (new_spool(staging, &options->model, error) != 0 ||
+             recover_pending(staging, error) != 0 || spool_check_place(staging->spool, error) != 0)
+        staging->obstacle = *error;
     unlock(staging);
-    if (obstacle->code != ENOMEM)
-        return 0;
-    *error = *obstacle;
-    return -1;
+    return staging->obstacle.code == ENOMEM ? -1 : 0;
+}
+
+static void free_with_handles(void *entry)
+{
+    struct item *item = entry;
+    for (struct handle *handle = TAILQ_FIRST(&item->handles), *next; handle; handle = next) {
+        next = TAILQ_NEXT(handle, of_item);
+        handle_free(handle);
+    }
+    item_free(item);
 }
 
 static void free_staging(struct staging *staging)
 {
-    for (struct handle *handle = TAILQ_FIRST(&staging->handles), *next; handle; handle = next) {
-        next = TAILQ_NEXT(handle, link);
-        free(handle);
-    }
-    directory_free_listings(staging);
-    items_destroy(&staging->items);
+    table_clear(&staging->items.by_name, NULL);
+    table_clear(&staging->items.by_ino, free_with_handles);
     spool_free(staging->spool);
     if (staging->target)
         ztfs_target_close(staging->target);
     ztfs_close(staging->model);
-    tdestroy(staging->created, free);
-    pthread_cond_destroy(&staging->changed);
-    pthread_mutex_destroy(&staging->lock);
-    pthread_mutex_destroy(&staging->commit_lock);
+    batch_forget_names(staging);
     free(staging);
-}
-
-static struct stat stat_root(void *staging)
-{
-    return staging_root_stat(staging);
 }
 
 int staging_open(struct staging **out, struct volume *volume, struct inspector inspector,
                  ztfs_error *error)
 {
-    struct staging *staging = calloc(1, sizeof *staging);
+    struct staging *staging = malloc(sizeof *staging);
     if (!staging)
         return fail_memory(error);
-    staging->volume = volume;
-    staging->inspector = inspector;
-    TAILQ_INIT(&staging->handles);
-    TAILQ_INIT(&staging->listings);
-    staging->model = tree_model(volume->tree);
-    staging->root_mode =
-        S_IFDIR | volume->access.read | volume->access.read >> 2 | volume->access.write;
-    pthread_mutex_init(&staging->commit_lock, NULL);
-    pthread_mutex_init(&staging->lock, NULL);
-    pthread_condattr_t monotonic;
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&staging->changed, &monotonic);
-    pthread_condattr_destroy(&monotonic);
-
-    int result = items_init(&staging->items, staging->root_mode, volume->access.uid)
-                     ? find_spool(staging, error)
-                     : fail_memory(error);
-    if (result != 0) {
+    const struct access *access = &volume->access;
+    *staging =
+        (struct staging){.volume = volume,
+                         .inspector = inspector,
+                         .root_mode = S_IFDIR | access->read | access->read >> 2 | access->write,
+                         .commit_lock = PTHREAD_MUTEX_INITIALIZER,
+                         .lock = PTHREAD_MUTEX_INITIALIZER,
+                         .changed = PTHREAD_COND_INITIALIZER,
+                         .model = tree_model(volume->tree)};
+    struct item *root = staging->items.root =
+        item_add(&staging->items, NULL, "", staging->root_mode, access->uid);
+    if (root) {
+        state_note(staging, root, EVENT_MAKE, NULL);
+        attributes_touch(staging, root);
+    }
+    if ((root ? find_spool(staging, error) : fail_memory(error)) != 0) {
         free_staging(staging);
         return -1;
     }
-    directory_touch(staging, staging->items.root);
-    volume->mount->stat_staging = stat_root;
+    volume->mount->stat_staging = staging_root_stat;
     volume->mount->staging = *out = staging;
     return 0;
 }
@@ -181,10 +173,10 @@ void staging_close(struct staging *staging)
 {
     /* Of a file that is still open, the journal says so. One whose RELEASE was lost is spare. */
     lock(staging);
-    const struct handle *handle;
-    TAILQ_FOREACH (handle, &staging->handles, link) {
+    for (const struct handle *handle = LIST_FIRST(&staging->writers); handle;
+         handle = LIST_NEXT(handle, of_writers)) {
         struct item *file = handle->item;
-        if (file->file != 0 && content_record_of(file).state == RECORD_SPARE) {
+        if (file->file != 0 && !item_is_pending(file)) {
             spool_remove(staging->spool, file->file);
             file->file = 0;
         }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "../tree/volume.h"
-#include "writers.h"
+#include "inspector.h"
 
 #include <jansson.h>
 
@@ -30,7 +30,7 @@ int staging_open(struct staging **out, struct volume *volume, struct inspector i
 void staging_close(struct staging *staging);
 
 /* The attributes of the directory itself. Never waits for a commit. */
-struct stat staging_root_stat(struct staging *staging);
+struct stat staging_root_stat(void *staging);
 
 /* Adds "pending" and the other keys of staging to the status. Never waits for a commit. */
 int staging_report(struct staging *staging, json_t *status);

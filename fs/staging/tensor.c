@@ -35,11 +35,11 @@ static int tensor_load(struct tensor *tensor, struct batch *batch, const struct 
     name[length] = '\0';
     tensor->body = batch_find(batch, parent, name);
     if (tensor->body.member && item_is_sidecar(tensor->body.member))
-        tensor->body = (struct staged){FILE_COMMITTED, NULL};
+        tensor->body = (struct staged){0};
     tensor->path = item_child_path(parent, name);
     if (!tensor->path)
         return fail_memory(error);
-    if (tensor->sidecar_file.state == FILE_FINISHED && load_sidecar(tensor, batch, error) != 0)
+    if (tensor->sidecar_file.state == STATE_CLOSED && load_sidecar(tensor, batch, error) != 0)
         return -1;
 
     if (name_at(&tensor->name, batch->staging->volume, tensor->path, error) != 0)
@@ -48,6 +48,15 @@ static int tensor_load(struct tensor *tensor, struct batch *batch, const struct 
     if (!tensor->name && stated && !(tensor->name = strdup(stated)))
         return fail_memory(error);
     tensor->existing = tensor->name ? ztfs_find(batch->model, tensor->name) : NULL;
+
+    /* After a backup, bytes of another size are a mistake. After another rename, they are new. */
+    if (tensor->name && !tensor->existing && tensor->body.state == STATE_CLOSED) {
+        struct former former = batch_former(batch, tensor->name);
+        if (former.description &&
+            (former.was_backed_up ||
+             former.description->object.parts[0].nbytes == tensor->body.member->size))
+            tensor->former = former.description;
+    }
     return 0;
 }
 
@@ -67,6 +76,8 @@ const ztfs_object *tensor_description(const struct tensor *tensor)
     if (origin && !object_is_bare(origin) &&
         (staged_is_directory(tensor->body) || origin->parts[0].nbytes == tensor->body.member->size))
         return origin;
+    if (tensor->former)
+        return &tensor->former->object;
     return tensor->existing && !object_is_bare(tensor->existing) ? tensor->existing : NULL;
 }
 
@@ -81,7 +92,9 @@ bool tensor_has_parts(const struct tensor *tensor)
 ztfs_encoding tensor_encoding(const struct tensor *tensor)
 {
     ztfs_encoding encoding =
-        object_encoding(tensor->existing ? tensor->existing : tensor_origin(tensor));
+        tensor->former
+            ? tensor->former->encoding
+            : object_encoding(tensor->existing ? tensor->existing : tensor_origin(tensor));
     const ztfs_sidecar *sidecar = tensor->sidecar;
     if (sidecar && sidecar->states_encoding) {
         encoding.zstd = sidecar->encoding.zstd;
@@ -125,7 +138,7 @@ static struct staged find_beneath(struct batch *batch, struct staged at, const c
 {
     while (*path) {
         if (!staged_is_directory(at))
-            return (struct staged){FILE_COMMITTED, NULL};
+            return (struct staged){0};
         char name[NAME_MAX + 1];
         size_t length = strcspn(path, "/");
         snprintf(name, sizeof name, "%.*s", (int)length, path);
@@ -139,7 +152,7 @@ struct staged tensor_part(const struct tensor *tensor, struct batch *batch, cons
 {
     if (path_is_ordinary(role)) {
         struct staged own = find_beneath(batch, tensor->body, role);
-        if (own.state != FILE_COMMITTED)
+        if (own.state != STATE_IMPLIED)
             return own;
     }
     char escaped[PATH_COMPONENT_MAX + 1];

@@ -12,6 +12,7 @@ struct tensor {
     struct staged body, sidecar_file;
     ztfs_sidecar *sidecar;       /* if `sidecar_file` is finished */
     const ztfs_object *existing; /* or NULL */
+    const ztfs_sidecar *former;  /* without that: what a rename took from the name, if it applies */
 };
 
 /* Fills in a tensor that has only its trigger. Free it even after a failure, which names a path. */
@@ -21,7 +22,7 @@ void tensor_free(struct tensor *tensor);
 /* The tensor that the body was renamed from, if it was the whole of one; otherwise NULL. */
 const ztfs_object *tensor_origin(const struct tensor *tensor);
 
-/* Its sidecar, or else its origin, or else the tensor in the model. NULL for bare bytes. */
+/* Its sidecar, or else its origin, or else what its name has or had. NULL for bare bytes. */
 const ztfs_object *tensor_description(const struct tensor *tensor);
 
 /* Whether its bytes lie in a directory of parts. */

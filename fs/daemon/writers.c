@@ -5,20 +5,21 @@
  * that is young enough to have inherited the descriptor.
  *
  * Files are compared by device and inode, which bind mounts and mount namespaces do not change.
+ * The supervisor has one thread, so what is remembered here needs no lock.
  */
 #include "writers.h"
 
+#include "util.h"
+
 #include <dirent.h>
-#include <errno.h>
 #include <fcntl.h>
-#include <pthread.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/sysmacros.h>
+#include <sys/wait.h>
 #include <time.h>
-#include <unistd.h>
 
 enum {
     PROC_PATH_MAX = 48,
@@ -35,13 +36,6 @@ struct sought {
 
 enum phase { GONE, RUNNING, IN_EXEC, EXITING };
 enum finding { ABSENT, PRESENT, HIDDEN };
-
-uint64_t writers_clock(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
 
 static const char *proc_path(char out[PROC_PATH_MAX], pid_t pid, const char *file)
 {
@@ -91,23 +85,73 @@ static enum finding finding_after_failure(void)
     return errno == ENOENT || errno == ESRCH ? ABSENT : HIDDEN;
 }
 
-static enum finding inspect_descriptor(int table, const char *number, const struct sought *file)
+/* What a descriptor is: one of these, or the inode of a staged file that it can write. */
+enum { SLOT_FREE, SLOT_HIDDEN, SLOT_OTHER };
+
+static uint64_t inspect_descriptor(int table, size_t number, dev_t device)
 {
     /* Asking for no field, unsynchronized, is answered from the kernel's own inode. */
+    char name[24];
+    snprintf(name, sizeof name, "%zu", number);
     struct statx target;
-    if (statx(table, number, AT_STATX_DONT_SYNC, 0, &target) != 0)
-        return errno == EACCES || errno == EPERM || errno == ENOSYS ? HIDDEN : ABSENT;
-    if (makedev(target.stx_dev_major, target.stx_dev_minor) != file->device)
-        return ABSENT;
+    if (statx(table, name, AT_STATX_DONT_SYNC, 0, &target) != 0)
+        return errno == EACCES || errno == EPERM || errno == ENOSYS ? SLOT_HIDDEN
+               : errno == ENOENT                                    ? SLOT_FREE
+                                                                    : SLOT_OTHER;
+    if (makedev(target.stx_dev_major, target.stx_dev_minor) != device)
+        return SLOT_OTHER;
     if (!(target.stx_mask & STATX_INO))
-        return HIDDEN;
-    if (target.stx_ino != file->inode)
-        return ABSENT;
+        return SLOT_HIDDEN;
 
     struct stat link; /* its mode tells how the descriptor was opened */
-    if (fstatat(table, number, &link, AT_SYMLINK_NOFOLLOW) != 0)
-        return finding_after_failure();
-    return link.st_mode & S_IWUSR ? PRESENT : ABSENT;
+    if (fstatat(table, name, &link, AT_SYMLINK_NOFOLLOW) != 0)
+        return finding_after_failure() == HIDDEN ? SLOT_HIDDEN : SLOT_FREE;
+    return link.st_mode & S_IWUSR ? target.stx_ino : SLOT_OTHER;
+}
+
+static enum finding finding_in(uint64_t slot, const struct sought *file)
+{
+    return slot == file->inode ? PRESENT : slot == SLOT_HIDDEN ? HIDDEN : ABSENT;
+}
+
+/*
+ * The descriptors of the last caller. One that writes a staged file cannot be closed without a
+ * query about that file, so it is not looked at again until then. Otherwise a process with
+ * thousands of staged files open would pay for all of them at each close.
+ */
+static struct {
+    pid_t pid;
+    uint64_t *slots;
+    size_t count, capacity;
+} known;
+
+static void remember_descriptor(size_t number, uint64_t slot)
+{
+    while (known.count <= number &&
+           array_grow(&known.slots, &known.capacity, known.count, sizeof *known.slots))
+        known.slots[known.count++] = SLOT_FREE;
+    if (number < known.count)
+        known.slots[number] = slot;
+}
+
+/* Sets `*is_all` if the table has no others, which its size tells from Linux 6.2 on. */
+static enum finding find_among_known(bool *is_all, int table, const struct sought *file)
+{
+    off_t open = 0;
+    for (size_t number = 0; number < known.count; number++) {
+        uint64_t *slot = &known.slots[number];
+        if (*slot == SLOT_HIDDEN || *slot == SLOT_OTHER)
+            *slot = inspect_descriptor(table, number, file->device);
+        if (finding_in(*slot, file) != ABSENT)
+            return finding_in(*slot, file);
+        open += *slot != SLOT_FREE;
+    }
+    struct stat status;
+    off_t size = fstat(table, &status) == 0 ? status.st_size : 0;
+    *is_all = size > 0 && size == open;
+    if (size < open) /* a close went unseen, or the kernel does not count */
+        known.count = 0;
+    return ABSENT;
 }
 
 static enum finding find_descriptor(pid_t pid, const struct sought *file)
@@ -116,12 +160,30 @@ static enum finding find_descriptor(pid_t pid, const struct sought *file)
     DIR *table = opendir(proc_path(path, pid, "fd"));
     if (!table)
         return finding_after_failure();
-    enum finding finding = ABSENT;
-    for (const struct dirent *entry; finding == ABSENT && (entry = readdir(table));)
-        if (entry->d_name[0] != '.')
-            finding = inspect_descriptor(dirfd(table), entry->d_name, file);
+    bool is_known = pid == known.pid, is_all = false;
+    enum finding finding = is_known ? find_among_known(&is_all, dirfd(table), file) : ABSENT;
+    for (const struct dirent *entry; finding == ABSENT && !is_all && (entry = readdir(table));) {
+        size_t number = strtoul(entry->d_name, NULL, 10);
+        if (entry->d_name[0] == '.' ||
+            (is_known && number < known.count && known.slots[number] != SLOT_FREE))
+            continue;
+        uint64_t slot = inspect_descriptor(dirfd(table), number, file->device);
+        if (is_known)
+            remember_descriptor(number, slot);
+        finding = finding_in(slot, file);
+    }
     closedir(table);
     return finding;
+}
+
+static void note_close(const struct writer_query *query)
+{
+    if (known.pid != query->caller)
+        known.count = 0;
+    known.pid = query->caller;
+    for (size_t number = 0; number < known.count; number++)
+        if (known.slots[number] == query->inode)
+            known.slots[number] = SLOT_OTHER;
 }
 
 /* A line of maps is "START-END rw-s OFFSET MAJOR:MINOR INODE PATH". */
@@ -175,17 +237,55 @@ static enum finding find_in_other(pid_t pid, const struct sought *file)
     return phase == IN_EXEC ? HIDDEN : ABSENT;
 }
 
-static enum writer_state verdict_on_exit(pid_t pid)
+/* ---- How a process ended ------------------------------------------------------------------- */
+
+/* The status of a process that is exiting or a zombie, as wait() gives it; or -1. */
+static int status_in_proc(pid_t pid)
 {
     /* To those who may not look, stat shows a status of 0, but a link tells them so. */
     char path[PROC_PATH_MAX], text[1400];
-    if (readlink(proc_path(path, pid, "cwd"), text, sizeof text) < 0 && errno == EACCES)
-        return WRITER_UNKNOWN;
-    if (!read_text(text, sizeof text, proc_path(path, pid, "stat")))
-        return WRITER_UNKNOWN;
+    if ((readlink(proc_path(path, pid, "cwd"), text, sizeof text) < 0 && errno == EACCES) ||
+        !read_text(text, sizeof text, proc_path(path, pid, "stat")))
+        return -1;
     /* Field 2 is the command's name in parentheses, and may hold anything. */
-    long status = number_after_spaces(strrchr(text, ')'), EXIT_CODE_FIELD - 2);
-    return status < 0 ? WRITER_UNKNOWN : status == 0 ? WRITER_FINISHED : WRITER_DIED;
+    return (int)number_after_spaces(strrchr(text, ')'), EXIT_CODE_FIELD - 2);
+}
+
+/* PIDFD_GET_INFO, which the headers at build time may lack. Linux 6.15 added the exit status. */
+struct process_info {
+    uint64_t mask, cgroup;
+    uint32_t pid, other_ids[10];
+    int32_t status;
+};
+
+#define GET_PROCESS_INFO _IOWR(0xFF, 11, struct process_info)
+#define INFO_HAS_STATUS (UINT64_C(1) << 3)
+
+static struct process_info info_of(int pidfd)
+{
+    struct process_info info = {.mask = INFO_HAS_STATUS};
+    return pidfd >= 0 && ioctl(pidfd, GET_PROCESS_INFO, &info) == 0 ? info
+                                                                    : (struct process_info){0};
+}
+
+/* /proc knows until the process is reaped, and the pidfd from then on, so they are asked so. */
+static int status_of_opener(pid_t thread, int pidfd)
+{
+    uint32_t process = info_of(pidfd).pid;
+    pid_t pid = process != 0 ? (pid_t)process : thread;
+    int status = phase_of(pid) == EXITING ? status_in_proc(pid) : -1;
+    struct process_info info = info_of(pidfd);
+    return info.mask & INFO_HAS_STATUS ? info.status : status;
+}
+
+/* A pidfd for the process that the thread belongs to, or -1. */
+static int open_process(pid_t thread)
+{
+    char path[PROC_PATH_MAX], text[512];
+    const char *line = read_text(text, sizeof text, proc_path(path, thread, "status"))
+                           ? strstr(text, "\nTgid:")
+                           : NULL;
+    return line ? (int)syscall(SYS_pidfd_open, strtol(line + strlen("\nTgid:"), NULL, 10), 0) : -1;
 }
 
 /* ---- Heirs --------------------------------------------------------------------------------- */
@@ -207,7 +307,6 @@ static bool in_range(struct id_range range, long pid)
  */
 static struct id_range ids_since_open(const struct writer_query *query)
 {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static struct sample {
         uint64_t time;
         pid_t newest;
@@ -222,7 +321,6 @@ static struct id_range ids_since_open(const struct writer_query *query)
         return (struct id_range){0};
 
     struct id_range range = {query->opener, (pid_t)newest};
-    pthread_mutex_lock(&lock);
     for (size_t age = 1; age <= count && age <= HISTORY_LENGTH; age++) {
         const struct sample *sample = &history[(count - age) % HISTORY_LENGTH];
         if (sample->time < query->opened_at) {
@@ -232,7 +330,6 @@ static struct id_range ids_since_open(const struct writer_query *query)
         }
     }
     history[count++ % HISTORY_LENGTH] = (struct sample){writers_clock(), range.last};
-    pthread_mutex_unlock(&lock);
     return range;
 }
 
@@ -255,25 +352,45 @@ static bool an_heir_holds(const struct writer_query *query, const struct sought 
 
 /* ---- The verdict --------------------------------------------------------------------------- */
 
-enum writer_state writers_inspect(const struct writer_query *query, dev_t device)
+static enum writer_state judge_close(const struct writer_query *query, const struct sought *file,
+                                     enum phase phase)
 {
-    if (query->caller <= 0 || query->opener <= 0 || device == 0)
-        return WRITER_UNKNOWN;
-    const struct sought file = {device, query->inode, query->mappable != 0};
-
-    enum phase phase = phase_of(query->caller);
-    enum finding in_caller = phase == RUNNING   ? find_in_running(query->caller, &file)
+    enum finding in_caller = phase == RUNNING   ? find_in_running(query->caller, file)
                              : phase == EXITING ? ABSENT
                                                 : HIDDEN;
     if (in_caller == PRESENT)
         return WRITER_STILL_OPEN;
     enum finding in_opener =
-        query->opener == query->caller ? ABSENT : find_in_other(query->opener, &file);
-    if (in_opener == PRESENT || an_heir_holds(query, &file))
+        query->opener == query->caller ? ABSENT : find_in_other(query->opener, file);
+    if (in_opener == PRESENT || an_heir_holds(query, file))
         return WRITER_STILL_OPEN;
 
-    enum writer_state verdict = phase == EXITING ? verdict_on_exit(query->caller) : WRITER_FINISHED;
-    if (verdict == WRITER_FINISHED && (in_caller == HIDDEN || in_opener == HIDDEN))
+    int status = phase == EXITING ? status_in_proc(query->caller) : 0;
+    if (status > 0)
+        return WRITER_DIED;
+    return status < 0 || in_caller == HIDDEN || in_opener == HIDDEN ? WRITER_UNKNOWN
+                                                                    : WRITER_FINISHED;
+}
+
+enum writer_state writers_inspect(const struct writer_query *query, dev_t device, int *opener)
+{
+    if (query->caller <= 0 || query->opener <= 0 || device == 0)
         return WRITER_UNKNOWN;
-    return verdict;
+    const struct sought file = {device, query->inode, query->mappable != 0};
+    note_close(query);
+    enum phase phase = phase_of(query->caller);
+    enum writer_state verdict = judge_close(query, &file, phase);
+    if (verdict == WRITER_DIED ||
+        (verdict == WRITER_FINISHED && query->caller == query->opener && *opener < 0))
+        return verdict;
+
+    /*
+     * No process ends without closing its descriptors, so its first close is early enough to start
+     * watching it. An opener that has gone before then was a thread, most likely the caller's.
+     */
+    if (verdict == WRITER_STILL_OPEN && *opener < 0 && (*opener = open_process(query->opener)) < 0)
+        *opener = open_process(query->caller);
+    int status = status_of_opener(query->opener, *opener);
+    bool failed_with_mapping = phase == GONE && verdict != WRITER_STILL_OPEN;
+    return status > 0 && (WIFSIGNALED(status) || failed_with_mapping) ? WRITER_DIED : verdict;
 }
