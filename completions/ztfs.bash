@@ -60,7 +60,7 @@ _ztfs() {
         mapfile -t COMPREPLY < <(compgen -f -- "$current")
         compopt -o filenames 2>/dev/null
         ((${#words[@]} > 2)) || _ztfs_offer "$current" \
-            mount umount ls meta cat verify convert remove set diff id undo repair
+            mount umount ls meta cat verify convert remove set diff id undo compact repair
     fi
 }
 

@@ -161,7 +161,9 @@ typedef struct ztfs_options {
     /* Applied from first to last, after `prefix` and `dequant`, which are steps too. */
     const ztfs_step *steps;
     size_t step_count;
-    uint64_t reserved[6];
+    /* Stands in for ztfs_copy_access(), likewise, and is given `lister_context` too. */
+    int (*copy_access)(void *context, int to, int from, bool replaces, ztfs_error *error);
+    uint64_t reserved[5];
 } ztfs_options;
 
 typedef struct ztfs_step_help {
@@ -215,6 +217,12 @@ ZTFS_API void ztfs_catch_sigbus(void);
 
 /* Runs the confined HDF5 lister on `source`, lets it write to the file `listing`, and waits. */
 ZTFS_API int ztfs_run_lister(int source, int listing, ztfs_error *error);
+
+/*
+ * Gives the new file `to` the group and ACL of `from`, or if it cannot, a mode that is safe without
+ * them. If it `replaces` that file it gets the owner and mode too; otherwise the read permissions.
+ */
+ZTFS_API int ztfs_copy_access(int to, int from, bool replaces, ztfs_error *error);
 
 /* The format that a file of this name and content claims to be, or NULL unless both agree. */
 ZTFS_API const char *ztfs_recognize(int fd, const char *name);
@@ -483,6 +491,19 @@ ZTFS_API int ztfs_writer_merge_attributes(ztfs_writer *writer, ztfs_bytes map, z
 ZTFS_API int ztfs_writer_commit(ztfs_writer *writer, const ztfs_progress *progress,
                                 ztfs_error *error);
 ZTFS_API void ztfs_writer_free(ztfs_writer *writer);
+
+/*
+ * Replaces the target by a copy of its two newest generations, unless that would save nothing.
+ * Shards with dead bytes are copied to new names, and none is deleted. Open models keep the old
+ * files.
+ */
+ZTFS_API int ztfs_compact(ztfs_target *target, const ztfs_progress *progress, ztfs_error *error);
+
+/*
+ * A commit that leaves its target mostly dead compacts it, shards apart. This tells of the latest
+ * that succeeded: 1 if it did so, 0 if it had no need, and -1 if it could not, which lost nothing.
+ */
+ZTFS_API int ztfs_target_compacted(const ztfs_target *target, ztfs_error *why);
 
 /* Appends the manifest of the generation before the newest. */
 ZTFS_API int ztfs_undo(ztfs_target *target, ztfs_error *error);

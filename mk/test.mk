@@ -8,7 +8,7 @@ UNIT_SUPPORT := $(call objects,$(filter-out tests/unit/test_%,$(wildcard tests/u
 $(BUILD)/tests/%.o: private INCLUDES += -Ilib -Ifs
 
 # The calls that a suite intercepts, to count them or to make them fail.
-$(BUILD)/tests/unit/test_crash: WRAP := pwrite64 fdatasync ftruncate64
+$(BUILD)/tests/unit/test_crash: WRAP := pwrite64 fdatasync fsync ftruncate64 renameat2
 $(BUILD)/tests/unit/test_faults: WRAP := malloc calloc realloc strdup strndup \
 	pwrite64 fallocate64 fdatasync fsync linkat renameat2 access pthread_create
 $(BUILD)/tests/unit/test_deflate: WRAP := inflate inflateCopy inflateInit2_ inflateEnd

@@ -34,9 +34,9 @@ const struct command umount_command = LEFT_OUT("umount", "MOUNTPOINT");
 #endif
 
 static const struct command *const commands[] = {
-    &mount_command,  &umount_command,  &ls_command,     &meta_command, &cat_command,
-    &verify_command, &convert_command, &remove_command, &set_command,  &diff_command,
-    &id_command,     &undo_command,    &repair_command, NULL};
+    &mount_command,  &umount_command,  &ls_command,      &meta_command,   &cat_command,
+    &verify_command, &convert_command, &remove_command,  &set_command,    &diff_command,
+    &id_command,     &undo_command,    &compact_command, &repair_command, NULL};
 
 enum { OPERAND = 1, FLAGS_MAX = 32, CONTINUE = -1 };
 

@@ -52,7 +52,7 @@ static uint64_t place_blobs(const ztfs_writer *writer)
     return offset;
 }
 
-static int encode(struct generation *generation, const ztfs_writer *writer, ztfs_error *error)
+static int encode(struct generation *generation, ztfs_writer *writer, ztfs_error *error)
 {
     return manifest_encode(&generation->manifest, writer, target_manifest(writer->target),
                            buffer_bytes(&writer->target->stamp), error);
@@ -108,9 +108,12 @@ int commit_append(ztfs_writer *writer, ztfs_error *error)
     struct append append = {.writer = writer};
     int result = -1;
     /* Compressing can take minutes, so the target is checked after it. */
-    if (find_held_blobs(writer, error) == 0 && find_twin_blobs(writer, error) == 0 &&
-        measure_blobs(&append, error) == 0 && target_check(writer->target, error) == 0)
+    if (target_unshare(writer->target, error) == 0 && find_held_blobs(writer, error) == 0 &&
+        find_twin_blobs(writer, error) == 0 && measure_blobs(&append, error) == 0 &&
+        target_check(writer->target, error) == 0)
         result = extend_or_begin(&append, error);
     draft_close(&append.scratch);
+    if (result == 0)
+        target_tidy(writer->target, writer->dropped_room);
     return result;
 }

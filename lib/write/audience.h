@@ -20,3 +20,9 @@ void audience_narrow(struct audience *audience, const char *path);
 
 /* The mode that is safe for a file of any group: what its group and all others have in common. */
 mode_t mode_for_any_group(mode_t mode);
+
+/* An overlay shows much of its source, so only those who read that may read it. */
+mode_t mode_of_overlay(mode_t source);
+
+/* Whether two open files have one owner, group, mode and ACL. */
+bool same_access(int a, int b);

@@ -3,11 +3,12 @@
 #include "sink.h"
 #include "steps/overlay.h"
 
-/* Behind a link, as in a model cache, a file may be part of other models too. */
+/* Behind a link, as in a model cache, a file may be part of other models too. And an overlay, even
+ * an ignored one, is for the file as it is. */
 static bool appends_in_place(const ztfs_model *source)
 {
     struct stat status;
-    return source->appendable && !source->options.overlay &&
+    return source->appendable && !source->options.overlay && !has_own_overlay(source->info.entry) &&
            lstat(source->info.entry, &status) == 0 && status.st_nlink == 1 &&
            same_inode(&status, &source->files[0].file->status);
 }
@@ -18,13 +19,12 @@ static bool takes_commits(const ztfs_model *source)
     return !source->lone && options->step_count == 0;
 }
 
-/* An overlay that exists takes the commits, even over a file that could now be appended to. */
 ztfs_model *target_layer(ztfs_model *model, ztfs_error *error)
 {
     const ztfs_model *source = model_base(model);
     if (!takes_commits(source))
         return ztfs_retain(model);
-    if (!model->info.overlay && appends_in_place(source)) {
+    if (appends_in_place(source)) {
         model->info.target = source->info.entry;
     } else if (!source->options.no_overlay && !(model->info.target = overlay_path(model))) {
         (void)fail_memory(error);

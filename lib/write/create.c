@@ -99,7 +99,7 @@ static int write_files(struct creation *creation, ztfs_error *error)
     AUTO_BUFFER struct buffer table = {0};
     AUTO_BUFFER struct buffer manifest = {0};
     bool sharded = writer->options.shard_size > 0 && writer->blob_count > 0;
-    if ((sharded ? shards_write(&creation->shards, &table, error)
+    if ((sharded ? shards_write(&creation->shards, writer, &table, error)
                  : write_blobs(writer, &sink, error)) < 0 ||
         manifest_encode(&manifest, writer, (ztfs_bytes){0}, buffer_bytes(&table), error) < 0)
         return -1;
@@ -111,8 +111,7 @@ static int create(struct creation *creation, ztfs_error *error)
     if (inspect_name(creation, error) < 0 ||
         (!creation->writer->options.exclusive && place_check_unedited(&creation->place, error) < 0))
         return -1;
-    creation->shards =
-        (struct shards){creation->writer, &creation->place, .audience = creation->audience};
+    creation->shards = (struct shards){&creation->place, .audience = creation->audience};
     if (write_files(creation, error) < 0 || draft_sync(&creation->root, error) < 0 ||
         shards_publish(&creation->shards, error) < 0 ||
         draft_publish(&creation->root, creation->place.name, !creation->writer->options.exclusive,

@@ -82,6 +82,9 @@ static int roll_back(const ztfs_target *target)
 
 int target_extend(ztfs_target *target, struct generation *generation, ztfs_error *error)
 {
+    if (target->status.st_nlink > 1)
+        return fail(error, ESTALE, "%s: was given another hard link just now; try again",
+                    target->path);
     uint64_t offset = footer_offset(generation);
     if (reserve(target, offset + ZT_FOOTER_SIZE, error) < 0 ||
         write_footer(target, target->footer, offset, error) < 0 || sync_once(target, error) < 0)
@@ -97,11 +100,6 @@ int target_extend(ztfs_target *target, struct generation *generation, ztfs_error
     if (sync_once(target, error) < 0)
         return -1;
 
-    memcpy(target->footer, footer, sizeof footer);
-    buffer_free(&target->manifest);
-    target->manifest = generation->manifest;
-    generation->manifest = (struct buffer){0};
-    free(target->names);
-    target->names = NULL;
+    target_take_manifest(target, &generation->manifest, generation->manifest_offset);
     return 0;
 }

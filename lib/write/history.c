@@ -5,14 +5,9 @@
  */
 #include "history.h"
 
-#include "buffer.h"
-#include "encoding/cbor.h"
+#include "pieces.h"
 
 #define WINDOW_SIZE (256 * KIB)
-
-struct extent {
-    uint64_t offset, length;
-};
 
 struct search {
     struct file *file;
@@ -77,48 +72,27 @@ static int search_gap(struct search *search, uint64_t start, uint64_t limit, ztf
     return result;
 }
 
-static void list_local_blobs(struct buffer *extents, ztfs_bytes manifest)
-{
-    ztfs_bytes key, object, part, offset, length;
-    struct cbor_items objects = cbor_items(cbor_get(manifest, "objects"));
-    while (cbor_next_entry(&objects, &key, &object)) {
-        struct cbor_items parts = cbor_items(cbor_get(object, "parts"));
-        while (cbor_next_entry(&parts, &key, &part)) {
-            struct cbor_items blob = cbor_items(cbor_get(part, "blob"));
-            struct extent extent;
-            if (cbor_get(part, "shard").size == 0 && cbor_next(&blob, &offset) &&
-                cbor_next(&blob, &length) && cbor_uint(offset, &extent.offset) &&
-                cbor_uint(length, &extent.length) && extent.length > 0)
-                buffer_put(extents, &extent, sizeof extent);
-        }
-    }
-}
-
-static int last_first(const void *a, const void *b)
-{
-    const struct extent *left = a, *right = b;
-    return (left->offset < right->offset) - (left->offset > right->offset);
-}
-
 int history_find(struct zt_generation *out, struct file *file, uint64_t end, ztfs_bytes later,
                  ztfs_error *error)
 {
-    AUTO_BUFFER struct buffer list = {0};
-    buffer_put(&list, &(struct extent){0, ZT_ALIGNMENT}, sizeof(struct extent));
-    list_local_blobs(&list, later);
-    if (list.failed)
-        return fail_memory(error);
-    struct extent *extents = (struct extent *)list.data;
-    size_t count = list.size / sizeof *extents;
-    qsort(extents, count, sizeof *extents, last_first);
+    struct pieces all;
+    if (pieces_list(&all, (ztfs_bytes){0}, later, error) < 0)
+        return -1;
+    struct pieces local = pieces_in(all, (ztfs_bytes){0});
 
     struct search search = {file, file_peek(file, 0, file->size), out,
                             .hash_budget = 4 * file->size};
     int result = 0;
-    for (size_t i = 0; i < count && result == 0; i++) {
-        result = search_gap(&search, extents[i].offset + extents[i].length, end, error);
-        end = min_u64(end, extents[i].offset);
+    for (size_t i = local.count; i-- > 0 && result == 0;) {
+        const struct piece *blob = &local.list[i];
+        if (blob->length > 0) {
+            result = search_gap(&search, blob->offset + blob->length, end, error);
+            end = min_u64(end, blob->offset);
+        }
     }
+    free(all.list);
+    if (result == 0)
+        result = search_gap(&search, ZT_ALIGNMENT, end, error);
     if (result == 0)
         result = fail(error, ENOENT, "%s: no earlier generation", file->path);
     return file_check(file, error) < 0 || result < 0 ? -1 : 0;

@@ -1,5 +1,6 @@
 /* Encoding a manifest. What the plan does not change is carried over as bytes, known or not. */
 #include "encoding/cbor.h"
+#include "pieces.h"
 #include "plan.h"
 
 const char *manifest_name(char out[ZT_MAX_NAME + 1], ztfs_bytes key)
@@ -49,7 +50,7 @@ void manifest_put_digest(struct buffer *out, const struct digest *digest)
     put_text_entry(out, "digest", text);
 }
 
-static void put_entries_except(struct buffer *out, ztfs_bytes map, const char *unwanted)
+void manifest_put_entries_except(struct buffer *out, ztfs_bytes map, const char *unwanted)
 {
     ztfs_bytes key, value;
     for (struct cbor_items items = cbor_items(map); cbor_next_entry(&items, &key, &value);) {
@@ -76,7 +77,7 @@ static void put_part(struct buffer *out, const struct blob *blob)
 {
     size_t start = out->size;
     if (blob->held.size > 0)
-        put_entries_except(out, blob->held, "type");
+        manifest_put_entries_except(out, blob->held, "type");
     else
         put_place(out, blob->twin ? blob->twin : blob);
     manifest_put_types(out, blob->part);
@@ -99,10 +100,11 @@ static void put_object(struct buffer *out, const struct planned *planned)
 }
 
 /* Returns how many objects there are. */
-static uint64_t put_objects(struct buffer *out, const ztfs_writer *writer, ztfs_bytes previous)
+static uint64_t put_objects(struct buffer *out, ztfs_writer *writer, ztfs_bytes previous)
 {
     size_t start = out->size;
     uint64_t count = 0;
+    writer->dropped_room = 0;
     char name[ZT_MAX_NAME + 1];
     ztfs_bytes key, value;
     for (struct cbor_items items = cbor_items(previous); cbor_next_entry(&items, &key, &value);) {
@@ -110,6 +112,8 @@ static uint64_t put_objects(struct buffer *out, const ztfs_writer *writer, ztfs_
             cbor_put_value(out, key);
             cbor_put_value(out, value);
             count++;
+        } else {
+            writer->dropped_room += pieces_room_of_object(value);
         }
     }
     for (size_t i = 0; i < writer->object_count; i++) {
@@ -123,11 +127,11 @@ static uint64_t put_objects(struct buffer *out, const ztfs_writer *writer, ztfs_
     return count;
 }
 
-int manifest_encode(struct buffer *out, const ztfs_writer *writer, ztfs_bytes previous,
-                    ztfs_bytes extra, ztfs_error *error)
+int manifest_encode(struct buffer *out, ztfs_writer *writer, ztfs_bytes previous, ztfs_bytes extra,
+                    ztfs_error *error)
 {
     out->size = 0;
-    put_entries_except(out, previous, "objects");
+    manifest_put_entries_except(out, previous, "objects");
     cbor_put_entries(out, extra);
     if (writer->attributes.size > 0) {
         cbor_put_string(out, "attributes");

@@ -47,6 +47,7 @@ struct ztfs_writer {
     size_t blob_count;
     const ztfs_progress *progress;
     uint64_t done, total;
+    uint64_t dropped_room; /* taken by the objects that it replaces or removes */
     struct compressor *compressor;
 };
 
@@ -96,13 +97,15 @@ int fail_reading(const struct blob *blob, ztfs_error *error);
  * Encodes the plan over the `previous` manifest, and adds the keys of the map `extra` to the root.
  * Either may be absent. The length does not depend on the values of the digests.
  */
-int manifest_encode(struct buffer *out, const ztfs_writer *writer, ztfs_bytes previous,
-                    ztfs_bytes extra, ztfs_error *error);
+int manifest_encode(struct buffer *out, ztfs_writer *writer, ztfs_bytes previous, ztfs_bytes extra,
+                    ztfs_error *error);
 
 /* Puts the keys and values of an object, apart from "parts", and of a part's types. */
 void manifest_put_description(struct buffer *out, const ztfs_object *object);
 void manifest_put_types(struct buffer *out, const ztfs_part *part);
 void manifest_put_digest(struct buffer *out, const struct digest *digest);
+
+void manifest_put_entries_except(struct buffer *out, ztfs_bytes map, const char *unwanted);
 
 /* The footer of a manifest that lies at `offset`. */
 void manifest_footer(uint8_t out[ZT_FOOTER_SIZE], ztfs_bytes manifest, uint64_t offset);

@@ -8,12 +8,6 @@
 
 #define FILE_NAME_SIZE (NAME_MAX + ZT_MAX_SHARD_NAME + sizeof "-.zt")
 
-struct shard {
-    struct draft draft;
-    struct sink sink;
-    char label[32];
-};
-
 /* Shard n of model.zt is model-n.zt. */
 static const char *file_name(char out[FILE_NAME_SIZE], const struct place *root, const char *label)
 {
@@ -24,40 +18,52 @@ static const char *file_name(char out[FILE_NAME_SIZE], const struct place *root,
     return out;
 }
 
-static void choose_label(struct shard *shard, const struct place *root, size_t number)
+static bool is_taken(const struct shards *shards, const char *label)
 {
     char name[FILE_NAME_SIZE];
-    struct stat taken;
-    snprintf(shard->label, sizeof shard->label, "%05zu", number);
-    for (unsigned retry = 1; fstatat(root->directory, file_name(name, root, shard->label), &taken,
-                                     AT_SYMLINK_NOFOLLOW) == 0;
-         retry++)
-        snprintf(shard->label, sizeof shard->label, "%05zu.%u", number, retry);
+    struct stat status;
+    return cbor_get(shards->taken, label).size > 0 ||
+           fstatat(shards->place->directory, file_name(name, shards->place, label), &status,
+                   AT_SYMLINK_NOFOLLOW) == 0;
 }
 
-/* A shard is hashed as its first blob is, so that SHA-256 throughout lets the root be signed. */
-static int begin_shard(struct shards *shards, const struct blob *first, ztfs_error *error)
+static int open_shard(struct shard *shard, const struct shards *shards, size_t number,
+                      enum digest_algorithm algorithm, ztfs_error *error)
 {
-    const char *path = shards->place->path;
-    if (shards->count == MAX_SHARDS)
-        return fail(error, EINVAL, "%s: would have over %d shards; choose a larger shard size",
-                    path, MAX_SHARDS);
-    struct shard *shard = &shards->list[shards->count++];
-    choose_label(shard, shards->place, shards->count);
+    snprintf(shard->label, sizeof shard->label, "%05zu", number);
+    for (unsigned retry = 1; is_taken(shards, shard->label); retry++)
+        snprintf(shard->label, sizeof shard->label, "%05zu.%u", number, retry);
     if (draft_open_for(&shard->draft, shards->place, shards->audience, error) < 0)
         return -1;
     shard->sink =
-        (struct sink){shard->draft.fd, path, .hasher = hasher_new(first->digest.algorithm)};
-    return shard->sink.hasher ? container_begin(&shard->sink, error) : fail_memory(error);
+        (struct sink){shard->draft.fd, shards->place->path, .hasher = hasher_new(algorithm)};
+    return shard->sink.hasher ? 0 : fail_memory(error);
 }
 
-static int end_shard(struct shard *shard, struct buffer *table, ztfs_error *error)
+struct shard *shards_add(struct shards *shards, size_t number, enum digest_algorithm algorithm,
+                         ztfs_error *error)
+{
+    if (!shards->list && !(shards->list = calloc(MAX_SHARDS, sizeof *shards->list))) {
+        (void)fail_memory(error);
+        return NULL;
+    }
+    if (shards->count == MAX_SHARDS) {
+        ztfs_error_set(error, EINVAL, "%s: would have over %d shards; choose a larger shard size",
+                       shards->place->path, MAX_SHARDS);
+        return NULL;
+    }
+    struct shard *shard = &shards->list[shards->count++];
+    return open_shard(shard, shards, number, algorithm, error) < 0 ? NULL : shard;
+}
+
+int shard_end(struct shard *shard, struct buffer *table, ztfs_bytes earlier, ztfs_error *error)
 {
     if (container_end(&shard->sink, (ztfs_bytes){0}, 0, error) < 0)
         return -1;
     struct digest digest = hasher_finish(shard->sink.hasher);
     cbor_put_string(table, shard->label);
     size_t start = table->size;
+    cbor_put_entries(table, earlier);
     cbor_put_string(table, "size");
     cbor_put_uint(table, shard->sink.position);
     manifest_put_digest(table, &digest);
@@ -72,11 +78,10 @@ static bool has_room(const struct shard *shard, const ztfs_create_options *optio
     return offset + blob->part->nbytes + ZT_FOOTER_SIZE <= options->shard_size;
 }
 
-int shards_write(struct shards *shards, struct buffer *table, ztfs_error *error)
+/* A shard is hashed as its first blob is, so that SHA-256 throughout lets the root be signed. */
+int shards_write(struct shards *shards, ztfs_writer *writer, struct buffer *table,
+                 ztfs_error *error)
 {
-    ztfs_writer *writer = shards->writer;
-    if (!(shards->list = calloc(MAX_SHARDS, sizeof *shards->list)))
-        return fail_memory(error);
     cbor_put_string(table, "shards");
     size_t start = table->size;
 
@@ -86,17 +91,18 @@ int shards_write(struct shards *shards, struct buffer *table, ztfs_error *error)
         if (!blob_is_new(blob))
             continue;
         if (!shard || !has_room(shard, &writer->options, blob)) {
-            if ((shard && end_shard(shard, table, error) < 0) ||
-                begin_shard(shards, blob, error) < 0)
+            if (shard && shard_end(shard, table, (ztfs_bytes){0}, error) < 0)
                 return -1;
-            shard = &shards->list[shards->count - 1];
+            shard = shards_add(shards, shards->count + 1, blob->digest.algorithm, error);
+            if (!shard || container_begin(&shard->sink, error) < 0)
+                return -1;
         }
         blob->shard = shard->label;
         sink_align(&shard->sink, writer->options.alignment);
         if (blob_store(writer, blob, &shard->sink, error) < 0)
             return -1;
     }
-    if (shard && end_shard(shard, table, error) < 0)
+    if (shard && shard_end(shard, table, (ztfs_bytes){0}, error) < 0)
         return -1;
     cbor_end_map(table, start);
     cbor_end_map(table, 0);

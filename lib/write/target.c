@@ -2,6 +2,7 @@
 #include "target.h"
 
 #include "encoding/cbor.h"
+#include "layers.h"
 #include "lock.h"
 #include "plan.h"
 #include "steps/identity.h"
@@ -32,6 +33,9 @@ static int check_file(ztfs_target *target, ztfs_error *error)
         return fail_stale(target, "deleted, moved or replaced", error);
     if (target->stamp.size == 0 && target->status.st_nlink > 1)
         return fail_stale(target, "given another hard link", error);
+    /* Whatever is appended would make the file another model than that overlay is for. */
+    if (target->stamp.size == 0 && has_own_overlay(target->path))
+        return fail_stale(target, "given an overlay", error);
 
     /* The size may differ: an append that failed halfway leaves a copy of the same footer. */
     uint8_t footer[ZT_FOOTER_SIZE];
@@ -68,8 +72,9 @@ int target_check(ztfs_target *target, ztfs_error *error)
     /* An overlay of the old source would keep the new one from opening. */
     struct stat source;
     if (target->source_path && stat(target->source_path, &source) == 0 &&
-        !same_inode(&source, &target->source_status))
-        return fail_stale(target, "its source was replaced", error);
+        (!same_inode(&source, &target->source_status) ||
+         source.st_size != target->source_status.st_size))
+        return fail_stale(target, "its source was replaced or appended to", error);
     return target->fd >= 0 ? check_file(target, error) : check_vacant(target, error);
 }
 
@@ -100,19 +105,35 @@ static int take_file(ztfs_target *target, const ztfs_model *seen, ztfs_error *er
     return target->manifest.failed ? fail_memory(error) : 0;
 }
 
+static int open_least_public(const ztfs_model *source, ztfs_error *error)
+{
+    const struct file *chosen = source->files[0].file;
+    for (size_t i = 1; i < source->file_count; i++) {
+        const struct file *file = source->files[i].file;
+        if (mode_of_overlay(chosen->status.st_mode) & ~file->status.st_mode & (S_IRWXG | S_IRWXO))
+            chosen = file;
+    }
+    int fd = file_descriptor(chosen, &(uint64_t){0}, 0, error);
+    if (fd >= 0 && (fd = fcntl(fd, F_DUPFD_CLOEXEC, 0)) < 0)
+        return fail_errno(error, "%s", chosen->path);
+    return fd;
+}
+
 static int take_target(ztfs_target *target, ztfs_model *model, ztfs_error *error)
 {
     if (place_open(&target->place, target->path, error) < 0)
         return -1;
     ztfs_model *source = model_base(model);
+    target->copy_access = model->options.copy_access;
+    target->context = model->options.lister_context;
     if (same_text(model->info.target, model->info.entry))
         return take_file(target, source, error);
 
     target->source_status = source->files[0].file->status;
     if (!(target->source_path = strdup(source->files[0].file->path)))
         return fail_memory(error);
-    /* An overlay shows much of its source, so it is no more public than that. */
-    target->mode = (target->source_status.st_mode & 0666) | 0600;
+    if ((target->source_fd = open_least_public(source, error)) < 0)
+        return -1;
     cbor_put_string(&target->stamp, IDENTITY_KEY);
     if (identity_put(&target->stamp, source, error) < 0)
         return -1;
@@ -128,7 +149,7 @@ int ztfs_target_open(ztfs_target **out, ztfs_model *model, ztfs_error *error)
     ztfs_target *target = calloc(1, sizeof *target);
     if (!target)
         return fail_memory(error);
-    target->fd = target->place.directory = -1;
+    target->fd = target->source_fd = target->place.directory = -1;
     target->path = strdup(model->info.target);
     if ((target->path ? take_target(target, model, error) : fail_memory(error)) < 0) {
         ztfs_target_close(target);
@@ -143,6 +164,7 @@ void ztfs_target_close(ztfs_target *target)
     if (!target)
         return;
     cleanup_close(&target->fd);
+    cleanup_close(&target->source_fd);
     cleanup_close(&target->place.directory);
     buffer_free(&target->manifest);
     buffer_free(&target->stamp);
@@ -150,6 +172,23 @@ void ztfs_target_close(ztfs_target *target)
     free(target->source_path);
     free(target->path);
     free(target);
+}
+
+void target_take_manifest(ztfs_target *target, struct buffer *manifest, uint64_t offset)
+{
+    manifest_footer(target->footer, buffer_bytes(manifest), offset);
+    buffer_free(&target->manifest);
+    target->manifest = *manifest;
+    *manifest = (struct buffer){0};
+    free(target->names);
+    target->names = NULL;
+}
+
+int target_copy_access(const ztfs_target *target, int to, int from, bool replaces,
+                       ztfs_error *error)
+{
+    return target->copy_access ? target->copy_access(target->context, to, from, replaces, error)
+                               : ztfs_copy_access(to, from, replaces, error);
 }
 
 /* ---- Names --------------------------------------------------------------------------------- */
@@ -180,13 +219,28 @@ int target_has(bool *out, ztfs_target *target, const char *name, ztfs_error *err
 
 /* ---- An overlay's first commit ------------------------------------------------------------- */
 
+/* The draft starts with a mode that is safe, and keeps it where it can be given no other. */
+static int open_like_source(ztfs_target *target, struct draft *draft, ztfs_error *error)
+{
+    struct stat source;
+    if (fstat(target->source_fd, &source) < 0)
+        return fail_errno(error, "%s", target->source_path);
+    if (draft_open(draft, &target->place, mode_for_any_group(mode_of_overlay(source.st_mode)),
+                   error) < 0)
+        return -1;
+    ztfs_error ignored;
+    if (!same_access(draft->fd, target->source_fd))
+        (void)target_copy_access(target, draft->fd, target->source_fd, false, &ignored);
+    return 0;
+}
+
 int target_draft(ztfs_target *target, struct draft *draft, ztfs_error *error)
 {
     AUTO_BUFFER struct buffer manifest = {0};
     struct sink sink = {.path = target->path};
     if (manifest_encode(&manifest, &(ztfs_writer){.path = target->path}, (ztfs_bytes){0},
                         buffer_bytes(&target->stamp), error) < 0 ||
-        draft_open(draft, &target->place, target->mode, error) < 0)
+        open_like_source(target, draft, error) < 0)
         return -1;
     sink.fd = draft->fd;
     manifest_footer(target->footer, buffer_bytes(&manifest), ZT_ALIGNMENT);

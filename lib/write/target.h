@@ -19,9 +19,20 @@ struct ztfs_target {
     ztfs_bytes *names; /* its objects' keys in their order; made when first needed */
     size_t name_count;
 
+    /* What target_tidy() last did, as ztfs_target_compacted() tells it. */
+    int compacted;
+    ztfs_error compaction_error;
+    uint64_t retry_size; /* after a failure */
+    uint64_t
+        live_room; /* the newest generation's blobs take no less, so most commits need not count */
+
+    /* From the model's options. */
+    int (*copy_access)(void *context, int to, int from, bool replaces, ztfs_error *error);
+    void *context;
+
     /* For an overlay. */
     struct buffer stamp; /* a map with the root key that says what its source is */
-    mode_t mode;
+    int source_fd;       /* of the least public file of the source, whose permissions it takes */
     char *source_path;
     struct stat source_status;
 };
@@ -40,6 +51,22 @@ int target_has(bool *out, ztfs_target *target, const char *name, ztfs_error *err
 
 /* Before each commit: ESTALE unless the path names the file as we left it, EIO if poisoned. */
 int target_check(ztfs_target *target, ztfs_error *error);
+
+/* The same, and gives an overlay that has other hard links a file of its own. */
+int target_unshare(ztfs_target *target, ztfs_error *error);
+
+/* After a commit: compacts the file if most of it is dead. A failure costs only space. */
+void target_tidy(ztfs_target *target, uint64_t dropped_room);
+
+/* Makes a manifest that is stored at `offset` the newest, and empties its buffer. */
+void target_take_manifest(ztfs_target *target, struct buffer *manifest, uint64_t offset);
+
+/* The generation before the newest, or ENOENT. */
+int target_read_previous(struct zt_generation *out, const ztfs_target *target, ztfs_error *error);
+
+/* ztfs_copy_access(), or what stands in for it. */
+int target_copy_access(const ztfs_target *target, int to, int from, bool replaces,
+                       ztfs_error *error);
 
 /* Starts an overlay as a draft with one empty generation, which gives undo somewhere to go. */
 int target_draft(ztfs_target *target, struct draft *draft, ztfs_error *error);

@@ -2,7 +2,7 @@
 #include "history.h"
 #include "target.h"
 
-static int read_previous(struct zt_generation *out, const ztfs_target *target, ztfs_error *error)
+int target_read_previous(struct zt_generation *out, const ztfs_target *target, ztfs_error *error)
 {
     struct zt_footer newest;
     struct file *file;
@@ -19,14 +19,15 @@ static int read_previous(struct zt_generation *out, const ztfs_target *target, z
 
 int ztfs_undo(ztfs_target *target, ztfs_error *error)
 {
-    if (target_check(target, error) < 0)
+    if (target_unshare(target, error) < 0)
         return -1;
     if (target->fd < 0)
         return fail(error, ENOENT, "%s: nothing to undo: there is no such overlay", target->path);
     AUTO_GENERATION struct zt_generation previous = {0};
-    if (read_previous(&previous, target, error) < 0)
+    if (target_read_previous(&previous, target, error) < 0)
         return -1;
 
+    target->live_room = 0;
     struct generation next = {.manifest_offset = target_next_offset(target)};
     buffer_put(&next.manifest, previous.manifest.data, previous.manifest.size);
     int result = next.manifest.failed ? fail_memory(error) : target_extend(target, &next, error);

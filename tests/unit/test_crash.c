@@ -5,11 +5,13 @@
 #include "buffer.h"
 #include "writing.h"
 
+#include <stdio.h>
+
 #define SECTOR 512
 #define MAX_STEPS 32
 #define TORN_TRIALS 20
 
-enum step_kind { WRITE, SYNC, TRUNCATE };
+enum step_kind { WRITE, SYNC, TRUNCATE, RENAME, SYNC_FOLDER };
 
 static struct step {
     enum step_kind kind;
@@ -18,19 +20,25 @@ static struct step {
 } steps[MAX_STEPS];
 static size_t step_count;
 static ino_t watched;
+static bool
+    compacting; /* then what is recorded is all else, and the watched file must not change */
 
 static void record(int fd, enum step_kind kind, uint64_t offset, const void *bytes, size_t size)
 {
     struct stat status;
-    if (fstat(fd, &status) < 0 || status.st_ino != watched)
+    if (fstat(fd, &status) < 0 || (!compacting && status.st_ino != watched))
         return;
+    ck_assert(!compacting || status.st_ino != watched);
+    if (kind == SYNC && S_ISDIR(status.st_mode))
+        kind = SYNC_FOLDER;
     ck_assert_uint_lt(step_count, MAX_STEPS);
     steps[step_count] = (struct step){.kind = kind, .offset = offset};
     buffer_put(&steps[step_count++].bytes, bytes, size);
 }
 
 __typeof__(pwrite) __real_pwrite64, __wrap_pwrite64;
-__typeof__(fdatasync) __real_fdatasync, __wrap_fdatasync;
+__typeof__(fdatasync) __real_fdatasync, __wrap_fdatasync, __real_fsync, __wrap_fsync;
+__typeof__(renameat2) __real_renameat2, __wrap_renameat2;
 __typeof__(ftruncate) __real_ftruncate64, __wrap_ftruncate64;
 
 ssize_t __wrap_pwrite64(int fd, const void *bytes, size_t size, off_t offset)
@@ -43,6 +51,18 @@ int __wrap_fdatasync(int fd)
 {
     record(fd, SYNC, 0, NULL, 0);
     return __real_fdatasync(fd);
+}
+
+int __wrap_fsync(int fd)
+{
+    record(fd, SYNC, 0, NULL, 0);
+    return __real_fsync(fd);
+}
+
+int __wrap_renameat2(int folder, const char *from, int other, const char *to, unsigned flags)
+{
+    record(folder, RENAME, 0, NULL, 0);
+    return __real_renameat2(folder, from, other, to, flags);
 }
 
 int __wrap_ftruncate64(int fd, off_t size)
@@ -260,10 +280,35 @@ START_TEST(a_crashed_file_takes_further_commits_and_undo)
     forget_recording();
 }
 
+/* Until the rename a crash shows the old file, and after it only what was synced by then. */
+START_TEST(a_compacted_file_is_whole_on_the_disk_before_it_has_the_name)
+{
+    ztfs_error error;
+    record_change(NULL);
+    forget_recording();
+    ztfs_target *target = open_target("m.zt");
+    ck_assert_int_eq(commit_change(target, NULL), 0);
+    ck_assert_int_eq(commit_change(target, NULL), 0);
+    watched = status_of("m.zt").st_ino;
+    before = (ztfs_buffer){calloc(1, 1), 0};
+    compacting = true;
+    assert_ok(ztfs_compact(target, NULL, &error));
+    compacting = false;
+    ztfs_target_close(target);
+
+    ck_assert(step_count > 3 && steps[step_count - 3].kind == SYNC);
+    ck_assert(steps[step_count - 2].kind == RENAME && steps[step_count - 1].kind == SYNC_FOLDER);
+    watched = 0;
+    crash(step_count - 2, 0, false);
+    ck_assert_int_eq(judge(), NEW);
+    forget_recording();
+}
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, a_commit_leaves_the_old_or_the_new_generation);
     tcase_add_test(tests, so_does_an_undo);
+    tcase_add_test(tests, a_compacted_file_is_whole_on_the_disk_before_it_has_the_name);
     tcase_add_test(tests, no_footer_lies_across_two_sectors);
     tcase_add_test(tests, a_crash_during_a_rollback_leaves_the_old_generation);
     tcase_add_loop_test(tests, without_a_sync_the_file_can_break, 0, 2);

@@ -3,13 +3,16 @@
 
 #include <fcntl.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
+#include <sys/wait.h>
 
 enum call { NO_CALL, ALLOCATION, WRITE, SYNC, LINK, THREAD, CALL_KINDS };
 
 static enum call failing;
 static int countdown;
 static bool struck;
+static bool fatal; /* the call does not fail, but the process dies */
 static int later_syncs;
 static bool bare_system; /* no /proc, no fallocate, and no flags for rename */
 
@@ -18,6 +21,8 @@ static bool strikes(enum call call, int code)
     later_syncs += struck && call == SYNC;
     if (call != failing || countdown-- != 0)
         return false;
+    if (fatal)
+        raise(SIGKILL);
     errno = code;
     return struck = true;
 }
@@ -199,6 +204,129 @@ START_TEST(each_call_fails_in_turn)
     }
 }
 
+/* ---- Compacting ---------------------------------------------------------------------------- */
+
+/* Leaves dead bytes in the root, and if `sharded`, in its one shard too. */
+static ztfs_target *set_up_waste(bool sharded)
+{
+    char folder[] = "attempt-XXXXXX";
+    ck_assert(mkdtemp(folder) && chdir(folder) == 0);
+    ztfs_error error;
+    ztfs_writer *writer = NULL;
+    assert_ok(ztfs_writer_create(&writer, "m.zt",
+                                 &(ztfs_create_options){.shard_size = sharded * MIB}, &error));
+    assert_ok(plan_bytes(writer, "old", OLD_TEXT, strlen(OLD_TEXT), NULL, &error));
+    assert_ok(plan_bytes(writer, "edited", large, sizeof large, NULL, &error));
+    commit_and_free(writer);
+    ztfs_target *target = open_target("m.zt");
+    append_text(target, "edited", "first");
+    append_text(target, "edited", "second");
+    append_text(target, "edited", "third");
+    return target;
+}
+
+static void expect_edit(const char *text)
+{
+    ztfs_model *model = open_model("m.zt");
+    ck_assert(has_text(model, "old", OLD_TEXT) && has_text(model, "edited", text));
+    ztfs_close(model);
+}
+
+static void expect_usable(ztfs_target *target)
+{
+    ztfs_error error;
+    expect_edit("third");
+    assert_ok(ztfs_compact(target, NULL, &error));
+    assert_ok(ztfs_undo(target, &error));
+    expect_edit("second");
+}
+
+static bool fail_one_call_of_compacting(bool sharded, enum call call, int number)
+{
+    ztfs_error error;
+    ztfs_target *target = set_up_waste(sharded);
+    ino_t before = status_of("m.zt").st_ino;
+    failing = call, countdown = number, struck = false;
+    int result = ztfs_compact(target, NULL, &error);
+    failing = NO_CALL;
+
+    bool replaced = status_of("m.zt").st_ino != before;
+    ck_assert_uint_eq(count_files(), 1 + sharded * (1 + replaced));
+    ck_assert_msg(result == 0 ? replaced : struck && error.code == codes[call], "%s",
+                  error.message);
+    if (result < 0 && replaced) {
+        expect_edit("third");
+        assert_fails(ztfs_undo(target, &error), "a sync has failed");
+    } else {
+        expect_usable(target);
+    }
+    ztfs_target_close(target);
+    ck_assert_int_eq(chdir(".."), 0);
+    return struck;
+}
+
+START_TEST(each_call_of_compacting_fails_in_turn)
+{
+    bare_system = _i >= 2;
+    for (enum call call = ALLOCATION; call < THREAD; call++) {
+        int number = 0;
+        while (fail_one_call_of_compacting(_i % 2, call, number))
+            number++;
+        ck_assert_int_gt(number, 0);
+    }
+}
+
+START_TEST(compacting_is_killed_at_each_call_in_turn)
+{
+    for (enum call call = WRITE; call < THREAD; call++) {
+        int status = 1, number = 0;
+        for (; status != 0; number++) {
+            ztfs_target_close(set_up_waste(_i));
+            if (fork() == 0) {
+                ztfs_error error;
+                ztfs_target *target = open_target("m.zt");
+                failing = call, countdown = number, fatal = true;
+                _exit(ztfs_compact(target, NULL, &error) < 0);
+            }
+            ck_assert(wait(&status) > 0 && (status == 0 || WIFSIGNALED(status)));
+            ztfs_target *target = open_target("m.zt");
+            expect_usable(target);
+            ztfs_target_close(target);
+            ck_assert_int_eq(chdir(".."), 0);
+        }
+        ck_assert_int_gt(number, 1);
+    }
+}
+
+/* Returns what became of the compaction that followed the commit. */
+static int commit_megabytes(ztfs_target *target, ztfs_error *why)
+{
+    static uint8_t megabytes[2 * MIB];
+    ztfs_writer *writer = begin_append(target);
+    ck_assert_int_eq(plan_bytes(writer, "edited", megabytes, sizeof megabytes, NULL, why), 0);
+    commit_and_free(writer);
+    return ztfs_target_compacted(target, why);
+}
+
+START_TEST(a_failed_compaction_fails_no_commit_and_is_tried_again_later)
+{
+    ztfs_error why;
+    ztfs_target *target = set_up_waste(false);
+    failing = LINK, countdown = 0;
+    int outcome = 0;
+    for (int i = 0; i < 20 && outcome == 0; i++)
+        outcome = commit_megabytes(target, &why);
+    ck_assert(outcome == -1 && why.code == EDQUOT);
+    ck_assert_int_eq(outcome = commit_megabytes(target, &why), 0);
+    for (int i = 0; i < 20 && outcome == 0; i++)
+        outcome = commit_megabytes(target, &why);
+    ck_assert_int_eq(outcome, 1);
+    ck_assert_int_lt(status_of("m.zt").st_size, 5 * MIB);
+    ztfs_target_close(target);
+}
+
+/* ---- The rest ------------------------------------------------------------------------------ */
+
 START_TEST(repair_cuts_nothing_until_it_is_saved)
 {
     ztfs_error error;
@@ -241,6 +369,9 @@ START_TEST(opening_an_overlay_without_memory_fails_cleanly)
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, each_call_fails_in_turn, 0, 2 * SCENES);
+    tcase_add_loop_test(tests, each_call_of_compacting_fails_in_turn, 0, 4);
+    tcase_add_loop_test(tests, compacting_is_killed_at_each_call_in_turn, 0, 2);
+    tcase_add_test(tests, a_failed_compaction_fails_no_commit_and_is_tried_again_later);
     tcase_add_loop_test(tests, repair_cuts_nothing_until_it_is_saved, ALLOCATION, THREAD);
     tcase_add_test(tests, opening_an_overlay_without_memory_fails_cleanly);
 }
