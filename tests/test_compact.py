@@ -176,6 +176,25 @@ def test_an_overlay_in_another_folder_is_compacted_under_confinement():
     assert os.listdir("changes") == ["one.zt"] and os.path.getsize("changes/one.zt") < 12 * MIB
 
 
+@pytest.mark.parametrize("by_itself", [False, True])
+def test_the_owner_the_mode_and_the_acl_are_kept(by_itself):
+    model = converted()
+    os.setxattr(model, ACL, acl_for_user(1234))
+    if os.geteuid() == 0:
+        os.chown(model, 4321, 8765)
+    before = access(model)
+    rewrite(model, 16 if by_itself else 4)
+    if not by_itself:
+        run("compact", model)
+    assert access(model) == before and model.stat().st_size < (12 if by_itself else 3) * MIB
+
+
+def test_an_overlay_takes_the_acl_of_its_source():
+    os.setxattr(source(), ACL, acl_for_user(1234))
+    commit(SOURCE, {"w": b"new"})
+    assert access(OVERLAY) == access(SOURCE)
+
+
 def test_an_overlay_behind_a_symbolic_link_keeps_growing():
     commit(source(), {"w": b"new"})
     OVERLAY.rename("elsewhere")

@@ -8,6 +8,7 @@ enum message_kind {
     MESSAGE_ATTACH,  /* answered with the FUSE descriptor, and that of fusermount3 if it waits */
     MESSAGE_INSPECT, /* carries `query`, and is answered with `state`; each may have a pidfd */
     MESSAGE_LIST,    /* carries the two descriptors of ztfs_run_lister() */
+    MESSAGE_ACCESS,  /* carries `replaces` and the two descriptors of ztfs_copy_access() */
     MESSAGE_READY,   /* the kernel's INIT has arrived; not answered */
     MESSAGE_FAILED,  /* carries `error`; not answered, and itself the answer of what failed */
 };
@@ -21,6 +22,7 @@ struct message {
     int fds[MESSAGE_FDS];
     enum writer_state state;
     struct writer_query query;
+    int replaces;
     ztfs_error error;
 };
 

@@ -23,7 +23,9 @@ static bool await_answer(const struct supervisor *supervisor, struct message *me
 
 static int ask(struct supervisor *supervisor, struct message *message, ztfs_error *error)
 {
-    int timeout = message->kind == MESSAGE_INSPECT ? INSPECT_TIMEOUT_MS : NO_TIMEOUT;
+    int timeout = message->kind == MESSAGE_INSPECT || message->kind == MESSAGE_ACCESS
+                      ? INSPECT_TIMEOUT_MS
+                      : NO_TIMEOUT;
     pthread_mutex_lock(&supervisor->lock);
     message->serial = ++supervisor->serial;
     bool answered =
@@ -67,4 +69,11 @@ enum writer_state supervisor_inspect(void *supervisor, const struct writer_query
         *opener = message.fds[--message.fd_count];
     message_close_fds(&message);
     return message.state;
+}
+
+int supervisor_copy_access(void *supervisor, int to, int from, bool replaces, ztfs_error *error)
+{
+    struct message message = {
+        .kind = MESSAGE_ACCESS, .fd_count = 2, .fds = {to, from}, .replaces = replaces};
+    return ask(supervisor, &message, error);
 }

@@ -20,3 +20,6 @@ int supervisor_run_lister(void *supervisor, int source, int listing, ztfs_error 
 /* Fits struct inspector, likewise. */
 enum writer_state supervisor_inspect(void *supervisor, const struct writer_query *query,
                                      int *opener);
+
+/* Fits ztfs_options.copy_access, likewise. */
+int supervisor_copy_access(void *supervisor, int to, int from, bool replaces, ztfs_error *error);

@@ -208,6 +208,7 @@ void server_main(const struct plan *plan, int channel, int log)
         .log = log,
     };
     server.options.model.run_lister = supervisor_run_lister;
+    server.options.model.copy_access = supervisor_copy_access;
     server.options.model.lister_context = &server.supervisor;
 
     struct message failure = {.kind = MESSAGE_FAILED};

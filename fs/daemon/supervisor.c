@@ -123,6 +123,19 @@ static int answer_list(const struct message *request, ztfs_error *error)
 #endif
 }
 
+/* The server may change no file's mode, except through this that of an empty one that it writes. */
+static int answer_access(const struct message *request, ztfs_error *error)
+{
+    if (request->fd_count != 2)
+        return fail(error, EMFILE, "no descriptors left for setting permissions");
+    int to = request->fds[0], from = request->fds[1];
+    struct stat status;
+    if (fstat(to, &status) < 0 || !S_ISREG(status.st_mode) || status.st_size > 0 ||
+        (fcntl(to, F_GETFL) & O_ACCMODE) != O_RDWR || (fcntl(from, F_GETFL) & O_PATH))
+        return fail(error, EPERM, "only a new file can be given permissions");
+    return ztfs_copy_access(to, from, request->replaces, error);
+}
+
 static void answer(struct watch *watch, const struct message *request)
 {
     struct message reply = {.kind = request->kind, .serial = request->serial};
@@ -136,6 +149,9 @@ static void answer(struct watch *watch, const struct message *request)
         break;
     case MESSAGE_LIST:
         result = answer_list(request, &reply.error);
+        break;
+    case MESSAGE_ACCESS:
+        result = answer_access(request, &reply.error);
         break;
     case MESSAGE_READY:
         become_ready(watch);
