@@ -1,6 +1,7 @@
 /* ztfs compact: giving back the space of older generations. */
 #include "progress.h"
 #include "rewrite.h"
+#include "util.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -42,15 +43,25 @@ static int name_unused_shards(ztfs_model *model, ztfs_error *error)
     return 0;
 }
 
+/* A source whose commits would go to an overlay is never rewritten. */
+static int report_no_overlay(const ztfs_info *info, ztfs_error *error)
+{
+    if (info->wasted_bytes > 0)
+        return fail(error, EMLINK,
+                    "%s: is left as it is, since it is a link, has other hard links or is used "
+                    "with -o overlay; `ztfs convert` writes a compact copy",
+                    info->entry);
+    cli_warn("%s: nothing to compact: it has no overlay", info->entry);
+    return 0;
+}
+
 static int compact_and_report(ztfs_model *model, ztfs_error *error)
 {
-    const char *path = ztfs_model_info(model)->target;
+    const ztfs_info *info = ztfs_model_info(model);
+    const char *path = info->target;
     struct stat before, after;
-    if (path && stat(path, &before) < 0) {
-        cli_warn("%s: nothing to compact: its commits go to %s, which does not exist",
-                 ztfs_model_info(model)->entry, path);
-        return 0;
-    }
+    if (path && stat(path, &before) < 0)
+        return report_no_overlay(info, error);
     if (compact(model, error) < 0 || !path)
         return -1;
     if (stat(path, &after) < 0 || after.st_ino == before.st_ino) {

@@ -71,6 +71,14 @@ def test_compact_leaves_alone_what_has_no_older_commits():
     assert Path("m.zt").read_bytes() == canonical and sorted(os.listdir()) == [SOURCE, "m.zt"]
 
 
+@pytest.mark.parametrize("overlaid", [False, True])
+def test_compact_refuses_a_file_with_other_links(overlaid):
+    model = source() if overlaid else converted()
+    rewrite(model, 3)
+    os.link(OVERLAY if overlaid else model, "backup")
+    assert "hard links" in failure("compact", model) and os.stat("backup").st_nlink == 2
+
+
 def test_compact_keeps_what_it_does_not_know_and_blesses_no_damage():
     model = converted()
     rewrite(model, 3)

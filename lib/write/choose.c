@@ -3,8 +3,10 @@
 #include "sink.h"
 #include "steps/overlay.h"
 
-/* Behind a link, as in a model cache, a file may be part of other models too. And an overlay, even
- * an ignored one, is for the file as it is. */
+/*
+ * Behind a link, as in a model cache, a file may be part of other models too. And an overlay, even
+ * one that is being ignored, fits only the file as it is.
+ */
 static bool appends_in_place(const ztfs_model *source)
 {
     struct stat status;

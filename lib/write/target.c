@@ -144,8 +144,10 @@ static int take_target(ztfs_target *target, ztfs_model *model, ztfs_error *error
 int ztfs_target_open(ztfs_target **out, ztfs_model *model, ztfs_error *error)
 {
     if (!model->info.target)
-        return fail(error, EROFS, "%s: takes no changes with prefix, dequant, view or nooverlay",
-                    model->info.entry ? model->info.entry : "the model");
+        return fail(
+            error, EROFS,
+            "%s: takes no changes with a view, nooverlay or a step such as prefix or dequant",
+            model->info.entry ? model->info.entry : "the model");
     ztfs_target *target = calloc(1, sizeof *target);
     if (!target)
         return fail_memory(error);
