@@ -87,7 +87,7 @@ def test_what_the_type_cannot_hold_fails_the_read(kind, value, shown):
     values = MATRIX.astype("f8")
     values[600, 5] = value
     source = safetensors.write("m.safetensors", {"w": values})
-    assert f"'w': element 153605 is {shown}, which {kind} cannot hold" in failure(
+    assert f"element 153605 of 'w' is {shown}, which {kind} cannot hold" in failure(
         "convert", "-o", f"cast={kind}", source, "out.zt")
     assert not os.path.exists("out.zt")
     with mounted(source, f"cast={kind}") as root, pytest.raises(OSError) as refusal:

@@ -10,10 +10,15 @@
 /* The least magnitude that rounds to an infinite f16. */
 #define HALF_LIMIT 65520.0f
 
-static int refuse(const struct codec *codec, float value, uint64_t element, ztfs_error *error)
+int codec_refuse(const char *type, double value, struct place place, ztfs_error *error)
 {
-    return fail(error, ERANGE, "element %" PRIu64 " is %g, which %s cannot hold", element,
-                isnan(value) ? NAN : value, codec->name);
+    return fail(error, ERANGE, "element %" PRIu64 " of '%.200s' is %g, which %s cannot hold",
+                place.element, place.name, isnan(value) ? NAN : value, type);
+}
+
+static struct place after(struct place place, size_t elements)
+{
+    return (struct place){place.name, place.element + elements};
 }
 
 static bool holds(const struct encoder *encoder, float value)
@@ -33,13 +38,13 @@ static size_t index_of_peak(const float *values, size_t start, size_t count)
 }
 
 static int encode_tile(const struct codec *codec, const struct kernels *kernels, uint8_t *out,
-                       const float values[TILE_ELEMENTS], uint64_t first, ztfs_error *error)
+                       const float values[TILE_ELEMENTS], struct place first, ztfs_error *error)
 {
     const struct encoder *encoder = codec->encoder;
     if (!kernels->all_below(values, encoder->limit))
         for (size_t i = 0; i < TILE_ELEMENTS; i++)
             if (!holds(encoder, values[i]))
-                return refuse(codec, values[i], first + i, error);
+                return codec_refuse(codec->name, values[i], after(first, i), error);
     if (encoder->narrow) {
         encoder->narrow(kernels, out, values);
         return 0;
@@ -51,7 +56,7 @@ static int encode_tile(const struct codec *codec, const struct kernels *kernels,
     for (size_t i = 0; i * codec->block_elements < TILE_ELEMENTS; i++) {
         if (fabsf(fit.scales[i]) >= HALF_LIMIT || fabsf(fit.minimums[i]) >= HALF_LIMIT) {
             size_t peak = index_of_peak(values, i * codec->block_elements, codec->block_elements);
-            return refuse(codec, values[peak], first + peak, error);
+            return codec_refuse(codec->name, values[peak], after(first, peak), error);
         }
         encoder->pack(out + i * codec->block_bytes, &fit, i);
     }
@@ -64,13 +69,13 @@ static uint64_t encoded_size(const struct codec *codec, uint64_t elements)
 }
 
 int codec_encode(const struct codec *codec, const struct kernels *kernels, void *out,
-                 const float *values, size_t count, uint64_t first, ztfs_error *error)
+                 const float *values, size_t count, struct place first, ztfs_error *error)
 {
     size_t elements = count * codec->block_elements, done = 0;
     size_t tile_bytes = encoded_size(codec, TILE_ELEMENTS);
     uint8_t *next = out;
     for (; elements - done >= TILE_ELEMENTS; done += TILE_ELEMENTS, next += tile_bytes)
-        if (encode_tile(codec, kernels, next, values + done, first + done, error))
+        if (encode_tile(codec, kernels, next, values + done, after(first, done), error))
             return -1;
     if (done == elements)
         return 0;
@@ -78,7 +83,7 @@ int codec_encode(const struct codec *codec, const struct kernels *kernels, void 
     float padded[TILE_ELEMENTS] = {0};
     _Alignas(double) uint8_t spare[TILE_ELEMENTS * sizeof(double)];
     memcpy(padded, values + done, (elements - done) * sizeof *values);
-    if (encode_tile(codec, kernels, spare, padded, first + done, error))
+    if (encode_tile(codec, kernels, spare, padded, after(first, done), error))
         return -1;
     memcpy(next, spare, encoded_size(codec, elements - done));
     return 0;
@@ -153,8 +158,9 @@ static int encode_batch(const struct encoded *encoded, struct batch *batch, uint
         if (batch->kept[i]) /* and so is not refused, whatever it holds */
             memset(values, 0, codec->block_elements * sizeof *values);
     }
-    if (codec_encode(codec, best_kernels(), out, batch->values, count, first, error))
-        return fail_within(error, "'%.200s'", encoded->name);
+    if (codec_encode(codec, best_kernels(), out, batch->values, count,
+                     (struct place){encoded->name, first}, error))
+        return -1;
     for (size_t i = 0; i < replaced; i++)
         if (batch->kept[i])
             memcpy(out + i * size, batch->replaced + i * size, size);

@@ -37,9 +37,8 @@ static int read_elements(ztfs_storage *storage, void *out, uint64_t offset, size
         for (size_t i = 0; i < now; i++) {
             float value = (float)exact[i];
             if (isinf(value) && !isinf(exact[i]))
-                return fail(error, ERANGE,
-                            "'%.200s': element %" PRIu64 " is %g, which f32 cannot hold",
-                            narrowed->name, first + done + i, exact[i]);
+                return codec_refuse("f32", exact[i],
+                                    (struct place){narrowed->name, first + done + i}, error);
             if (narrowed->round_again)
                 value = to_odd(value, exact[i]);
             memcpy((uint8_t *)out + (done + i) * sizeof value, &value, sizeof value);

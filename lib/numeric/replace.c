@@ -17,9 +17,7 @@ static int check_replaceable(const ztfs_model *model, const ztfs_object *like,
     const struct codec *codec = codec_of(like);
     if (!codec || !codec_of(values))
         return fail(error, EINVAL, "only floats can be encoded, and only as floats");
-    if (like->rank != values->rank ||
-        (like->rank > 0 &&
-         memcmp(like->shape, values->shape, like->rank * sizeof *like->shape) != 0))
+    if (!bytes_equal(shape_bytes(like), shape_bytes(values)))
         return fail(error, EINVAL, "the new values have another shape");
     if (codec == codec_of(values))
         return 0;

@@ -44,7 +44,8 @@ static size_t size_in(const struct codec *codec, size_t elements)
 
 static int encode(const struct codec *codec, const struct kernels *kernels, void *out, size_t count)
 {
-    return codec_encode(codec, kernels, out, values, count / codec->block_elements, 0, &error);
+    return codec_encode(codec, kernels, out, values, count / codec->block_elements,
+                        (struct place){"w", 0}, &error);
 }
 
 static void decode(const struct codec *codec, const uint8_t *blocks)
@@ -189,7 +190,7 @@ START_TEST(what_a_type_cannot_hold_is_refused)
         values[300] = cases[i / 2].held;
         assert_ok(encode(codec, kernels, bytes, 512));
         values[300] = cases[i / 2].refused;
-        assert_fails(encode(codec, kernels, bytes, 512), "element 300 is");
+        assert_fails(encode(codec, kernels, bytes, 512), "element 300 of 'w' is");
         ck_assert_int_eq(error.code, ERANGE);
     }
 }
@@ -236,11 +237,12 @@ START_TEST(only_the_changed_block_is_encoded)
     decoded[changed] = 1;
     assert_ok(replace(codec->name, "f32", decoded, "y"));
     assert_ok(codec_encode(codec, best_kernels(), bytes + block * codec->block_bytes,
-                           decoded + block * codec->block_elements, 1, 0, &error));
+                           decoded + block * codec->block_elements, 1, (struct place){"w", 0},
+                           &error));
     ck_assert(memcmp(bytes, other_bytes, size_in(codec, ELEMENTS)) == 0);
 
     decoded[changed] = NAN;
-    assert_fails(replace(codec->name, "f32", decoded, "y"), "'x.weight': element 140000 is nan");
+    assert_fails(replace(codec->name, "f32", decoded, "y"), "element 140000 of 'x.weight' is nan");
 }
 
 START_TEST(f64_is_rounded_once)
@@ -251,7 +253,7 @@ START_TEST(f64_is_rounded_once)
     assert_ok(replace("f32", "f64", wide, "y"));
     ck_assert_mem_eq(other_bytes, &(float){1 + 0x1p-11f}, 4);
     wide[7] = 1e39;
-    assert_fails(replace("f32", "f64", wide, "y"), "'x.weight': element 7 is 1e+39");
+    assert_fails(replace("f32", "f64", wide, "y"), "element 7 of 'x.weight' is 1e+39");
 }
 
 START_TEST(other_types_say_what_to_do)
