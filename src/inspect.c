@@ -106,16 +106,6 @@ const char *type_text(char out[TYPE_TEXT_SIZE], const ztfs_object *object)
     return out;
 }
 
-const char *shape_text(char out[SHAPE_TEXT_SIZE], const ztfs_object *object)
-{
-    char *next = out;
-    *next++ = '[';
-    for (size_t i = 0; i < object->rank; i++)
-        next += sprintf(next, "%s%" PRIu64, i > 0 ? "," : "", object->shape[i]);
-    memcpy(next, "]", 2);
-    return out;
-}
-
 static size_t columns_of(const char *printable)
 {
     size_t columns = 0;

@@ -2,12 +2,12 @@
 #pragma once
 
 #include "cli.h"
+#include "util.h"
 
 /* Raw bytes are taken in pieces of this size, which stay in the processor's cache. */
 #define PIECE_SIZE ((size_t)256 << 10)
 
 #define TYPE_TEXT_SIZE 64
-#define SHAPE_TEXT_SIZE (ZTFS_MAX_RANK * 22 + 3)
 
 /*
  * The object called `name` followed by `suffix`. Otherwise NULL, after printing why it was
@@ -25,7 +25,6 @@ const ztfs_part *sole_part(const ztfs_object *object);
 
 /* "bf16", "bool", "q4_k" or "zt.sparse_csr/1"; and "[2,3]". Each returns `out`. */
 const char *type_text(char out[TYPE_TEXT_SIZE], const ztfs_object *object);
-const char *shape_text(char out[SHAPE_TEXT_SIZE], const ztfs_object *object);
 
 /* Prints all of the text, safe for a terminal, then spaces up to `width` columns. */
 void print_padded(const char *text, size_t width);

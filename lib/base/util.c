@@ -102,6 +102,16 @@ int progress_report(const ztfs_progress *progress, uint64_t done, uint64_t total
     return 0;
 }
 
+const char *shape_text(char out[SHAPE_TEXT_SIZE], const ztfs_object *object)
+{
+    char *next = out;
+    *next++ = '[';
+    for (size_t i = 0; i < object->rank; i++)
+        next += sprintf(next, "%s%" PRIu64, i > 0 ? "," : "", object->shape[i]);
+    memcpy(next, "]", 2);
+    return out;
+}
+
 bool shape_elements(uint64_t *out, const uint64_t *shape, size_t rank)
 {
     bool fits = true;

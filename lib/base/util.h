@@ -50,6 +50,11 @@ static inline bool checked_align(uint64_t *aligned, uint64_t value, uint64_t ali
 /* The product of the dimensions. False on overflow; a zero anywhere makes it 0. */
 bool shape_elements(uint64_t *out, const uint64_t *shape, size_t rank);
 
+/* As in "[4096,32]". The macro's text lasts to the end of the block. */
+#define SHAPE_TEXT_SIZE (ZTFS_MAX_RANK * 22 + 3)
+#define SHAPE_TEXT(object) shape_text((char[SHAPE_TEXT_SIZE]){0}, object)
+const char *shape_text(char out[SHAPE_TEXT_SIZE], const ztfs_object *object);
+
 static inline bool range_within(uint64_t offset, uint64_t length, uint64_t size)
 {
     return offset <= size && length <= size - offset;

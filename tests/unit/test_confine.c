@@ -203,9 +203,26 @@ START_TEST(only_the_model_is_in_reach)
 }
 END_TEST
 
+START_TEST(an_input_of_a_step_is_in_reach_for_reading)
+{
+    char input[PATH_MAX];
+    lay_out("other/x", false);
+    here(input, "home");
+    plan.inputs[plan.input_count++] = input;
+    int withheld = has_landlock() ? EACCES : 0;
+    subject = "home/sub/data";
+    ck_assert_int_eq(attempt(read_subject, true), 0);
+    subject = "blobs/c";
+    ck_assert_int_eq(attempt(read_subject, true), withheld);
+    subject = "home/m.zt";
+    ck_assert_int_eq(attempt(write_subject, true), withheld);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_forbidden_call_fails, 0, COUNT_OF(forbidden) - 4 * INSTRUMENTED);
     tcase_add_test(tests, threads_start_and_are_cancelled);
     tcase_add_loop_test(tests, only_the_model_is_in_reach, 0, COUNT_OF(reaches));
+    tcase_add_test(tests, an_input_of_a_step_is_in_reach_for_reading);
 }
