@@ -19,6 +19,7 @@ struct fs_options {
     uint64_t prefetch; /* bytes read ahead at open; 0 for none */
     bool foreground;
     bool read_only;
+    bool edit; /* a view has a staging/ too, and what the source could not hold is refused */
     bool create;
     bool direct_io;
     bool allow_other;

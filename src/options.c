@@ -20,6 +20,7 @@ static const char help[] =
     "  constants             also show ONNX Constant nodes and TorchScript constants\n"
     "and for mounts:\n"
     "  ro                    refuse writes to staging/ too\n"
+    "  edit                  give a view a staging/, whose commits it shows at once\n"
     "  create                start an empty .zt if SOURCE does not exist\n"
     "  direct_io             bypass the kernel's page cache\n"
     "  prefetch=SIZE         how much of a tensor to read ahead at open\n"
@@ -90,6 +91,7 @@ static const struct rule {
     {"rw", CLEAR, FIELD(read_only), NULL},
     {"noexec", SET, FIELD(no_exec), NULL},
     {"exec", CLEAR, FIELD(no_exec), NULL},
+    {"edit", SET, FIELD(edit), NULL},
     {"create", SET, FIELD(create), NULL},
     {"direct_io", SET, FIELD(direct_io), NULL},
     {"allow_other", SET, FIELD(allow_other), NULL},
@@ -257,12 +259,17 @@ int options_parse(struct fs_options *options, char *list, bool sloppy)
     }
     if (options->model.overlay && options->model.no_overlay)
         return cli_usage("options 'overlay' and 'nooverlay' contradict each other");
+    const char *step = ztfs_first_step(&options->model);
+    if (options->edit && step)
+        return cli_usage("option 'edit' cannot be used with a step such as '%s'; to edit what "
+                         "steps compute, `ztfs convert` it first",
+                         step);
     return 0;
 }
 
 void options_finish(struct fs_options *options)
 {
     const ztfs_options *model = &options->model;
-    if (ztfs_first_step(model) || model->view != ZTFS_VIEW_TENSORS)
+    if (ztfs_first_step(model) || (model->view != ZTFS_VIEW_TENSORS && !options->edit))
         options->read_only = true;
 }

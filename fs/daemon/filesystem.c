@@ -9,7 +9,8 @@
 
 int filesystem_open(struct filesystem *fs, ztfs_model *model, ztfs_error *error)
 {
-    bool has_staging = fs->mount.options->model.view == ZTFS_VIEW_TENSORS;
+    bool has_staging =
+        fs->mount.options->model.view == ZTFS_VIEW_TENSORS || fs->mount.options->edit;
     struct inspector inspector = {supervisor_inspect, fs->supervisor};
     clock_gettime(CLOCK_REALTIME, &fs->mount.mounted_at);
     fs->mount.render_status = status_render;

@@ -137,7 +137,8 @@ static void on_listxattr(fuse_req_t request, fuse_ino_t id, size_t size)
 static uint64_t room_for_staging(const struct filesystem *fs)
 {
     ztfs_model *model = tree_model(fs->volume->tree);
-    const char *target = fs->mount.options->read_only ? NULL : ztfs_model_info(model)->target;
+    const char *target =
+        fs->mount.options->read_only ? NULL : ztfs_model_info(ztfs_tensors(model))->target;
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s", target ? target : "");
     ztfs_close(model);

@@ -64,9 +64,10 @@ static json_t *counters(struct counters *counted, ztfs_cache_stats cache)
     return object;
 }
 
-static json_t *status_of(struct filesystem *fs, const ztfs_model *model)
+static json_t *status_of(struct filesystem *fs, ztfs_model *model)
 {
     const ztfs_info *info = ztfs_model_info(model);
+    const char *target = ztfs_model_info(ztfs_tensors(model))->target;
     /* clang-format off */
     return json_pack("{s:s, s:i, s:o, s:s, s:o, s:o, s:I, s:I, s:s, s:o, s:o, s:o, s:[]}",
                      "version", ZTFS_VERSION,
@@ -74,7 +75,7 @@ static json_t *status_of(struct filesystem *fs, const ztfs_model *model)
                      "source", json_path(info->entry),
                      "format", info->format,
                      "overlay", json_path(info->overlay),
-                     "target", json_path(fs->mount.options->read_only ? NULL : info->target),
+                     "target", json_path(fs->mount.options->read_only ? NULL : target),
                      "generation", (json_int_t)fs->volume->generation,
                      "tensors", (json_int_t)info->object_count,
                      "confinement", fs->confinement ? fs->confinement : "",

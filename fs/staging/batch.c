@@ -1,5 +1,6 @@
 #include "batch.h"
 
+#include "../tree/tree.h"
 #include "arena.h"
 
 /* Far above the attributes of any model, vocabularies included, and still fit to hold in memory. */
@@ -147,8 +148,9 @@ int batch_add(struct batch *batch, const ztfs_object *description, const ztfs_in
     struct table *created = &batch->staging->created;
     if (batch_affirm(batch, name, error) != 0 || start_writer(batch, error) != 0)
         return -1;
-    if (!ztfs_find(batch->model, name) && !table_find(created, key_of_text(name)) &&
-        !new_name(NULL, created, name))
+    if (ztfs_find(batch->model, name))
+        batch->replaced++;
+    else if (!table_find(created, key_of_text(name)) && !new_name(NULL, created, name))
         return fail_memory(error);
     return ztfs_writer_add(batch->writer, description, inputs, encoding, error);
 }
@@ -183,6 +185,13 @@ int batch_consume(struct batch *batch, struct item *member, enum event outcome, 
 
 int batch_merge_attributes(struct batch *batch, ztfs_bytes map, ztfs_error *error)
 {
+    struct staging *staging = batch->staging;
+    if (ztfs_attributes_fit(staging->model, map, error) != 0) {
+        if (error->code != EINVAL || staging->volume->mount->options->edit)
+            return -1;
+        ztfs_error_prefix(error, "staging/" ATTRIBUTES_NAME " is stored, but no view can show it");
+        report_warning(staging, error);
+    }
     if (start_writer(batch, error) != 0)
         return -1;
     return ztfs_writer_merge_attributes(batch->writer, map, error);
@@ -200,6 +209,43 @@ int batch_write(struct batch *batch, ztfs_error *error)
             return -1;
     }
     return batch->writer ? ztfs_writer_commit(batch->writer, NULL, error) : 0;
+}
+
+static void warn_of_tie(void *staging, const char *changed, const char *other)
+{
+    ztfs_error warning;
+    ztfs_error_set(&warning, EINVAL,
+                   "'%s' was tied to '%s', which keeps its old values; to keep "
+                   "them equal, stage that too",
+                   changed, other);
+    report_warning(staging, &warning);
+}
+
+void batch_warn(struct batch *batch)
+{
+    struct staging *staging = batch->staging;
+    ztfs_model *shown = tree_model(staging->volume->tree);
+    const ztfs_info *info = ztfs_model_info(shown);
+    ztfs_error warning;
+    if (batch->replaced > 0 &&
+        ztfs_broken_ties(batch->model, ztfs_tensors(shown), warn_of_tie, staging, &warning) != 0)
+        report_warning(staging, &warning);
+    for (size_t i = 0; i < info->skipped_count; i++) {
+        const ztfs_skipped *skip = &info->skipped[i];
+        if (table_find(&batch->added, key_of_text(skip->name))) {
+            ztfs_error_set(&warning, EINVAL, "'%s' is stored, but the view skips it: %s",
+                           skip->name, skip->reason);
+            report_warning(staging, &warning);
+        }
+    }
+    ztfs_close(shown);
+
+    int compacted = ztfs_target_compacted(staging->target, &warning);
+    if (compacted < 0)
+        report_warning(staging, &warning);
+    if (compacted != 0 && staging->compactions++ == 0)
+        log_line("each commit writes the whole list of tensors again; to commit many files at "
+                 "once, touch staging/" HOLD_NAME " before them and remove it after");
 }
 
 void batch_free_plan(struct batch *batch)

@@ -15,6 +15,7 @@ struct batch {
     ztfs_writer *writer; /* NULL while it changes nothing */
     struct arena *arena; /* what must last until the generation is written */
     struct table added;  /* names */
+    size_t replaced;     /* how many of those the model has already */
     struct name *dropped;
     struct import *imports;
     size_t open_imports;
@@ -72,6 +73,9 @@ int batch_affirm(struct batch *batch, const char *name, ztfs_error *error);
 
 /* Makes the changes durable. Afterwards `writer` is NULL if there were none. */
 int batch_write(struct batch *batch, ztfs_error *error);
+
+/* Warns of what the generation that is now shown has done beside the plan. */
+void batch_warn(struct batch *batch);
 
 /* Frees the plan. The members remain. */
 void batch_free_plan(struct batch *batch);

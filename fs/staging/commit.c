@@ -54,7 +54,7 @@ static int publish(struct staging *staging, ztfs_error *error)
 static ztfs_model *adopt_generation(struct staging *staging)
 {
     ztfs_model *old = staging->model;
-    staging->model = tree_model(staging->volume->tree);
+    staging->model = staging_newest(staging);
     return old;
 }
 
@@ -77,7 +77,18 @@ static int plan_and_write(struct batch *batch, ztfs_error *error)
     if (batch_write(batch, error) != 0)
         return first && !first->next_member ? fail_within(error, "cannot commit %s", first->name)
                                             : -1;
-    return batch->writer ? publish(staging, error) : 0;
+    if (!batch->writer)
+        return 0;
+    if (publish(staging, error) == 0) {
+        batch_warn(batch);
+        return 0;
+    }
+    /* A view that cannot show a generation could never move past it, so that is taken back. */
+    ztfs_error ignored;
+    if (staging->volume->tree->style.is_view && (error->code == EINVAL || error->code == ENOTSUP) &&
+        ztfs_undo(staging->target, &ignored) == 0)
+        return fail_within(error, "the view cannot show the change, so it was undone");
+    return -1;
 }
 
 static int commit_batch(struct batch *batch, ztfs_error *error)

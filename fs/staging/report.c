@@ -13,6 +13,14 @@ void report_failure(struct staging *staging, const ztfs_error *error)
     staging->failures++;
 }
 
+void report_warning(struct staging *staging, const ztfs_error *warning)
+{
+    lock(staging);
+    staging->last_warning = *warning;
+    unlock(staging);
+    log_line("%s", warning->message);
+}
+
 static const char *reason_of(const struct staging *staging, const struct item *file)
 {
     if (file->reason)
@@ -79,14 +87,15 @@ static json_t *message_of(const ztfs_error *error)
 static json_t *summarize(const struct staging *staging)
 {
     /* clang-format off */
-    return json_pack("{s:b, s:o, s:o, s:b, s:I, s:I, s:o}",
+    return json_pack("{s:b, s:o, s:o, s:b, s:I, s:I, s:o, s:o}",
                      "writable", staging->obstacle.code == 0,
                      "reason", message_of(&staging->obstacle),
                      "spool", json_text(staging->spool ? spool_path(staging->spool) : NULL),
                      "hold", staging_hold(staging) != NULL,
                      "commits_at_release", (json_int_t)staging->commits_at_release,
                      "failures", (json_int_t)staging->failures,
-                     "last_error", message_of(&staging->last_error));
+                     "last_error", message_of(&staging->last_error),
+                     "last_warning", message_of(&staging->last_warning));
     /* clang-format on */
 }
 

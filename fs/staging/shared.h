@@ -36,19 +36,21 @@ struct staging {
     pthread_mutex_t commit_lock;
     ztfs_target *_Atomic target; /* held from the first write until unmount */
     struct table created;        /* the names that this mount has added; see batch.c */
+    unsigned compactions;        /* commits that have compacted the target, or tried to */
     bool unpublished; /* the last commit is on the disk, but the tree does not show it yet */
 
     atomic_int_fast64_t root_time; /* the root's mtime, in nanoseconds */
 
     pthread_mutex_t lock;   /* guards the rest, and all items and handles */
     pthread_cond_t changed; /* an item has thawed, a write has ended, or a close has */
-    ztfs_model *model;      /* what committed files show; changed under both locks */
+    ztfs_model *model;      /* the tensors, beneath any view; changed under both locks */
     struct items items;
     LIST_HEAD(, handle) writers;
     struct removal removals[64]; /* the latest, in a ring */
     size_t removal_count;
-    ztfs_error obstacle;   /* why this mount cannot write at present; code 0 if it can */
-    ztfs_error last_error; /* code 0 if there has been none */
+    ztfs_error obstacle;     /* why this mount cannot write at present; code 0 if it can */
+    ztfs_error last_error;   /* code 0 if there has been none */
+    ztfs_error last_warning; /* likewise */
     uint64_t failures, commits_at_release;
 };
 
@@ -96,3 +98,9 @@ int recover_pending(struct staging *staging, ztfs_error *error);
 /* Logs an error and keeps it for the status. The second counts it too. They need `lock`. */
 void report_refusal(struct staging *staging, const ztfs_error *error);
 void report_failure(struct staging *staging, const ztfs_error *error);
+
+/* The same for what is stored, but may not be what was meant. Takes `lock` itself. */
+void report_warning(struct staging *staging, const ztfs_error *warning);
+
+/* The tensors of the generation that the tree shows, for ztfs_close(). */
+ztfs_model *staging_newest(const struct staging *staging);

@@ -33,6 +33,14 @@ void staging_prepare(void)
     journal_note_boot();
 }
 
+ztfs_model *staging_newest(const struct staging *staging)
+{
+    ztfs_model *shown = tree_model(staging->volume->tree);
+    ztfs_model *tensors = ztfs_retain(ztfs_tensors(shown));
+    ztfs_close(shown);
+    return tensors;
+}
+
 /* ---- Becoming the writer ------------------------------------------------------------------- */
 
 int staging_open_target(struct staging *staging, ztfs_error *error)
@@ -152,8 +160,8 @@ int staging_open(struct staging **out, struct volume *volume, struct inspector i
                          .root_mode = S_IFDIR | access->read | access->read >> 2 | access->write,
                          .commit_lock = PTHREAD_MUTEX_INITIALIZER,
                          .lock = PTHREAD_MUTEX_INITIALIZER,
-                         .changed = PTHREAD_COND_INITIALIZER,
-                         .model = tree_model(volume->tree)};
+                         .changed = PTHREAD_COND_INITIALIZER};
+    staging->model = staging_newest(staging);
     struct item *root = staging->items.root =
         item_add(&staging->items, NULL, "", staging->root_mode, access->uid);
     if (root) {
