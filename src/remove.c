@@ -10,7 +10,7 @@ static int run(struct fs_options *options, char **operands, int count)
 
 const struct command remove_command = {
     .name = "remove",
-    .usage = "[OPTION...] SOURCE OUT.zt NAME...",
+    .usage = "[OPTION...] SOURCE OUT.zt NAME|GLOB...",
     .summary = "write a new .zt file without the named tensors",
     .help = REWRITE_HELP,
     .flags = rewrite_flags,

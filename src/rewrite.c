@@ -3,6 +3,7 @@
 #include "progress.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -74,8 +75,8 @@ struct job {
     const char *source, *output;
     const ztfs_model *model;
     const ztfs_info *info;
-    char **omitted; /* sorted */
-    size_t omitted_count;
+    char **omitted; /* the exact names, sorted, and then the globs */
+    size_t omitted_count, exact_count;
 };
 
 static int compare_names(const void *a, const void *b)
@@ -85,8 +86,11 @@ static int compare_names(const void *a, const void *b)
 
 static bool is_omitted(const struct job *job, const char *name)
 {
-    return job->omitted_count > 0 &&
-           bsearch(&name, job->omitted, job->omitted_count, sizeof(char *), compare_names);
+    for (size_t i = job->exact_count; i < job->omitted_count; i++)
+        if (fnmatch(job->omitted[i], name, 0) == 0)
+            return true;
+    return job->exact_count > 0 &&
+           bsearch(&name, job->omitted, job->exact_count, sizeof(char *), compare_names);
 }
 
 static bool is_skipped(const ztfs_info *info, const char *name)
@@ -95,6 +99,30 @@ static bool is_skipped(const ztfs_info *info, const char *name)
         if (strcmp(info->skipped[i].name, name) == 0)
             return true;
     return false;
+}
+
+static bool matches_any(const ztfs_info *info, const char *glob)
+{
+    bool found = false;
+    for (size_t i = 0; !found && i < info->object_count; i++)
+        found = fnmatch(glob, info->objects[i]->name, 0) == 0;
+    for (size_t i = 0; !found && i < info->skipped_count; i++)
+        found = fnmatch(glob, info->skipped[i].name, 0) == 0;
+    return found;
+}
+
+/* A word is a glob only if no entry has it as its name. */
+static void sort_omitted(struct job *job)
+{
+    for (size_t i = 0; i < job->omitted_count; i++) {
+        char *word = job->omitted[i];
+        if (ztfs_find(job->model, word) || is_skipped(job->info, word)) {
+            job->omitted[i] = job->omitted[job->exact_count];
+            job->omitted[job->exact_count++] = word;
+        }
+    }
+    if (job->exact_count > 0)
+        qsort(job->omitted, job->exact_count, sizeof *job->omitted, compare_names);
 }
 
 /* The writer guards the files that it copies from. A source has others, such as its index. */
@@ -117,8 +145,8 @@ static int check_job(const struct job *job, ztfs_error *error)
                        "%s: is one of the inputs; choose another name for the output", job->output);
         return -1;
     }
-    for (size_t i = 0; i < job->omitted_count; i++) {
-        if (!ztfs_find(job->model, job->omitted[i]) && !is_skipped(job->info, job->omitted[i])) {
+    for (size_t i = job->exact_count; i < job->omitted_count; i++) {
+        if (!matches_any(job->info, job->omitted[i])) {
             ztfs_error_set(error, ENOENT, "%s: no tensor is named '%s'; `ztfs ls` lists them",
                            job->source, job->omitted[i]);
             return -1;
@@ -186,9 +214,8 @@ int rewrite(const struct fs_options *options, const char *source, const char *ou
     ztfs_model *model = cli_open(source, options);
     if (!model)
         return EXIT_FAILURE;
-    if (omitted_count > 0)
-        qsort(omitted, omitted_count, sizeof *omitted, compare_names);
-    struct job job = {source, output, model, ztfs_model_info(model), omitted, omitted_count};
+    struct job job = {source, output, model, ztfs_model_info(model), omitted, omitted_count, 0};
+    sort_omitted(&job);
 
     signal(SIGXFSZ, SIG_IGN); /* the write then fails, and says why */
     ztfs_model *replaced = open_replaced(output);

@@ -18,6 +18,7 @@ const char *rewrite_export_flags(ztfs_export_options *options);
 
 #define UNUSED_SHARD "%s is now unused by %s; delete it unless a copy of the old root needs it"
 
-/* Leaves out the tensors named in `omitted`, which it sorts. Returns the exit status. */
+/* Leaves out what the names or globs of `omitted` match, and sorts that. Returns the exit status.
+ */
 int rewrite(const struct fs_options *options, const char *source, const char *output,
             char **omitted, size_t omitted_count);

@@ -10,7 +10,7 @@ import pytest
 from fixtures import gguf, quants, safetensors
 from fixtures.computed import assert_close, computed, normal, notes, refused, write_model
 from fixtures.patching import stage
-from support import SEED, mount_point, mounted, run, sidecar, tensors
+from support import ROOT, SEED, mount_point, mounted, run, sidecar, tensors
 
 NAMES = ["head.weight", "model.0.bias", "model.0.weight", "model.10.weight", "odd[1]"]
 
@@ -135,6 +135,17 @@ def test_a_tensor_that_no_step_changes_is_served_from_its_file(model):
     assert encodings.pop("head.weight") == b"computed" and set(encodings.values()) == {b"raw"}
 
 
+def test_every_step_is_in_the_manual_and_the_completions():
+    text = run("--help").stdout.decode().split("Steps of -o")[1].split("Other options")[0]
+    steps = re.findall(r"^  (\w+)=", text, re.M)
+    defined = [path.stem for path in sorted((ROOT / "lib/steps").glob("*.c"))
+               if "DEFINE_STEP(" in path.read_text()]
+    assert steps == defined
+    for page in "docs/computed.md", "docs/ztfs.1", "completions/ztfs.bash", "completions/_ztfs":
+        assert [step for step in steps
+                if not re.search(rf"\b{step}[=:]", (ROOT / page).read_text())] == [], page
+
+
 # ---- Inputs of a mount -------------------------------------------------------------------------
 
 @pytest.mark.parametrize("folder, path", [(".", "else/run:2/"), ("else/run:2", "."),
@@ -176,6 +187,13 @@ def test_an_output_never_replaces_an_input(model):
     run("convert", model, "other.zt")
     assert "one of the inputs" in run("convert", "-o", "mix=other.zt", model, "other.zt",
                                       status=1).stderr
+
+
+def test_remove_tries_a_name_and_then_a_glob():
+    write_model("m", {name: np.zeros(1, "u1") for name in ["a*", "ab", "b1", "b2", "c"]})
+    run("remove", "m", "out.zt", "a*", "b?")
+    assert sorted(computed("out.zt", "ro")) == ["ab", "c"]
+    assert "'d*'" in run("remove", "m", "none.zt", "c", "d*", status=1).stderr
 
 
 # ---- slice -------------------------------------------------------------------------------------
