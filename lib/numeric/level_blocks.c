@@ -149,11 +149,12 @@ static void unpack_q2_0(struct tile *tile, size_t first_group, const void *bytes
 {
     const struct sequence *block = bytes;
     float scale = from_half(block->scale);
+    typedef uint32_t fours __attribute__((vector_size(GROUP_ELEMENTS)));
+    const lanes low = {1, 4, 16, 64, 1, 4, 16, 64, 1, 4, 16, 64, 1, 4, 16, 64}, high = low + low;
     for (size_t g = 0; g < 4; g++) {
-        lanes codes = {0};
-#pragma GCC unroll 16
-        for (size_t i = 0; i < GROUP_ELEMENTS; i++)
-            codes[i] = field(block->codes + 4 * g, 2, i);
+        const uint8_t *four = block->codes + 4 * g;
+        lanes spread = (lanes)((fours){four[0], four[1], four[2], four[3]} * 0x01010101);
+        lanes codes = (lanes)(((spread & low) == low) & 1) | (lanes)(((spread & high) == high) & 2);
         put_group(tile, first_group + g, codes - 1, scale, 0);
     }
 }
