@@ -27,7 +27,7 @@ static int check_replaceable(const ztfs_model *model, const ztfs_object *like,
                     "together with a .meta sidecar that states the layout and dtype",
                     codec->name);
     const ztfs_object *scale = codec->block_bytes == 1 ? packing_of(model, like->name) : NULL;
-    if (scale)
+    if (scale && scale != like)
         return fail(error, ENOTSUP,
                     "it is scaled by '%.200s', so floats could be meant with or without that; "
                     "stage it as %s, or convert the model with -o dequant first",
