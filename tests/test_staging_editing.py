@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from fixtures import gguf, npz, pytorch, quants, safetensors
-from fixtures.staging import errno_of, writable
-from support import attributes, mounted, run, sidecar, status
+from fixtures import daemons, gguf, npz, pytorch, quants, safetensors
+from fixtures.staging import Mount, errno_of, writable
+from support import TIMEOUT, attributes, mounted, run, sidecar, status
 
 VALUES = np.random.default_rng(1).normal(size=(4, 256)).astype("f4")
 
@@ -151,7 +151,7 @@ def test_edit_is_refused_with_a_step_and_yields_to_ro():
         assert not (root / "staging").exists()
 
 
-# ---- Ties ----
+# ---- Warnings ----
 
 
 def test_a_commit_to_one_of_two_tied_tensors_says_so():
@@ -165,3 +165,19 @@ def test_a_commit_to_one_of_two_tied_tensors_says_so():
         assert mount.report()["last_warning"] is None
         save(mount, "embed", VALUES * 3)
         assert "'embed' was tied to 'head'" in mount.report()["last_warning"]
+
+
+def test_a_loop_that_leads_to_compacting_is_told_of_hold_once():
+    with daemons.foreground(daemons.model(), Path("m").absolute()) as daemon:
+        mount, overlay, sizes = Mount(Path("m")), Path("m.safetensors.overlay.zt"), []
+        mount.put("a", b"renamed across it")
+        mount.rename("a", ".moving")
+        mount.put(".meta", f'{{"vocabulary": "{"x" * 2_000_000}"}}')
+        for number in range(16):
+            mount.put(f"t{number}", b"x")
+            sizes.append(overlay.stat().st_size)
+        assert sum(after < before for before, after in zip(sizes, sizes[1:])) >= 2
+        mount.rename(".moving", "b")
+        assert mount.get("b") == b"renamed across it" and "a" not in mount.names()
+        run("umount", "m")
+        assert daemon.communicate(timeout=TIMEOUT)[1].count(".hold") == 1

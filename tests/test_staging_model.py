@@ -1,6 +1,8 @@
 """Random sequences of operations through a mount, compared with a small model of the rules."""
 
 import contextlib
+import copy
+import json
 import os
 import random
 import shutil
@@ -10,10 +12,12 @@ from pathlib import Path
 
 import pytest
 
-from fixtures.staging import SPOOL, errno_of, writable
-from support import SEED, run
+from fixtures.staging import errno_of, writable
+from support import SEED, run, sh
 
-NAMES = ["a", "b", "c"]
+MODEL = Path("live/m.zt")
+CHOSEN = ["a", "b", "c"]
+NAMES = CHOSEN + [f"{name}~" for name in CHOSEN]
 WIDTHS = {"u8": 1, "u16": 2, "i16": 2}
 SEQUENCES, LENGTH = int(os.environ.get("ZTFS_SEQUENCES", "12")), 50
 
@@ -35,6 +39,7 @@ class Reference:
     def __init__(self):
         self.tensors, self.files, self.sidecars = {}, {}, {}
         self.shown, self.created, self.held = set(), set(), False
+        self.former = {}  # for a name that a rename dropped: its dtype, its size and the new name
 
     def plan(self, name):
         """The tensor that the pending files of this name make, or None while they wait."""
@@ -46,9 +51,12 @@ class Reference:
             if file:
                 return (dtype, file.data) if file.state == "closed" else None
             fits = old and len(old[1]) == size and (retype or old[0] in ("u8", dtype))
-            return (dtype, old[1]) if fits else None
+            return None if not fits else old if old[0] == dtype else (dtype, old[1])
         if file.origin and file.origin[1][0] != "u8" and len(file.origin[1][1]) == len(file.data):
             return file.origin[1][0], file.data
+        dtype, size, heir = self.former.get(name, ("u8", 0, ""))
+        if not old and dtype != "u8" and (size == len(file.data) or heir.startswith(name)):
+            old = dtype, bytes(size)
         if old and old[0] != "u8" and len(old[1]) != len(file.data):
             raise Refused(EINVAL)
         return old[0] if old else "u8", file.data
@@ -62,9 +70,10 @@ class Reference:
             if self.sidecars.pop(name, None):
                 self.shown.add(f"{name}.meta")
             old, tensor = file.origin if file and file.origin else (None, None)
-            if old in self.created and old not in made and self.tensors.get(old) == tensor:
+            if old in self.created and old not in made and self.tensors.get(old) is tensor:
                 del self.tensors[old]
                 self.shown.discard(old)
+                self.former[old] = tensor[0], len(tensor[1]), name
         self.created |= made.keys() - self.tensors.keys()
         self.tensors.update(made)
 
@@ -116,6 +125,10 @@ class Reference:
         if file.state == "closed":
             self.finish(new)
 
+    def back_up(self, name, data):
+        self.rename(name, f"{name}~")
+        self.write(name, data)
+
     def hold(self):
         self.held = True
 
@@ -127,11 +140,14 @@ class Reference:
         self.held = False
 
     def remount(self):
-        self.shown, self.created = set(), set()
+        self.shown, self.created, self.former = set(), set(), {}
         for file in self.files.values():
             file.origin = None
 
-    kill = remount
+    kill = link = remove_links = compact = remount
+
+    def bloat(self):
+        self.shown.add(".meta")
 
     def pending(self):
         return {**{path: file.state for path, file in self.files.items()},
@@ -141,17 +157,55 @@ class Reference:
         return sorted({*self.shown, *self.pending(), *[".hold"] * self.held})
 
     def allows(self, operation, *args):
-        if operation in ("rename", "unlink", "touch"):
+        if operation in ("rename", "unlink", "touch", "back_up"):
             return args[0] in self.listed()
+        if operation == "bloat":
+            return not self.held
         return self.held or operation != "release"
 
 
 class Real(contextlib.ExitStack):
     """The same operations, through a mount."""
 
+    def __init__(self, reference):
+        super().__init__()
+        self.reference, self.snapshots = reference, {}
+
     def remount(self):
         self.close()
-        self.mount = self.enter_context(writable())
+        self.mount = self.enter_context(writable(MODEL, "create"))
+
+    def link(self):
+        """Takes a snapshot of the mounted model and its spool, as rsnapshot does."""
+        errno_of(self.mount.sync)
+        folder = Path(f"snapshot{len(self.snapshots)}")
+        sh(f"cp -al {MODEL.parent} {folder}")
+        self.snapshots[folder] = copy.deepcopy(self.reference)
+        self.remount()
+
+    def remove_links(self):
+        """Nothing that has happened since may have changed a snapshot."""
+        self.close()
+        while self.snapshots:
+            folder, reference = self.snapshots.popitem()
+            with writable(folder / MODEL.name) as snapshot:
+                compare(snapshot, reference)
+            shutil.rmtree(folder)
+        self.remount()
+
+    def compact(self):
+        self.close()
+        run("compact", MODEL, status=None if self.snapshots else 0)
+        self.remount()
+
+    def bloat(self):
+        """Leaves so many dead manifests that a commit compacts the target."""
+        for size in (3 << 20,) * 4 + (0, 0):
+            self.mount.put(".meta", json.dumps({"padding": "x" * size}))
+
+    def back_up(self, name, data):
+        self.mount.rename(name, f"{name}~")
+        self.mount.put(name, data)
 
     def kill(self):
         self.mount.kill()
@@ -178,8 +232,8 @@ class Real(contextlib.ExitStack):
 
 
 def random_step(rng):
-    paths = NAMES + [".t"]
-    path, name, size = rng.choice(paths), rng.choice(NAMES), rng.choice([4, 4, 8, 5000])
+    paths = CHOSEN + [".t"]
+    path, name, size = rng.choice(paths), rng.choice(CHOSEN), rng.choice([4, 4, 8, 5000])
     weighted = [(6, "write", path, rng.randbytes(size)),
                 (3, "patch", path, rng.choice([0, 2, 6]), rng.randbytes(2)),
                 (2, "truncate", path, size),
@@ -187,7 +241,8 @@ def random_step(rng):
                 (6, "rename", *rng.sample(paths, 2)),
                 (3, "unlink", rng.choice([path, f"{name}.meta"])),
                 (2, "touch", path), (1, "die_writing", path), (1, "hold"), (4, "release"),
-                (1, "remount"), (1, "kill")]
+                (3, "back_up", name, rng.randbytes(size)), (1, "remount"), (1, "kill"),
+                (1, "link"), (.5, "remove_links"), (.5, "compact"), (.5, "bloat")]
     return rng.choices(weighted, [step[0] for step in weighted])[0][1:]
 
 
@@ -203,12 +258,11 @@ def compare(mount, reference):
 
 def disagreement(steps, reference_class=Reference):
     """How the mount first departs from the reference, or None."""
-    Path("m.zt").unlink(missing_ok=True)
-    shutil.rmtree(SPOOL, ignore_errors=True)
+    sh(f"rm -rf {MODEL.parent} snapshot*; mkdir {MODEL.parent}")
     reference = reference_class()
-    with Real() as real:
+    with Real(reference) as real:
         real.remount()
-        for operation, *args in steps:
+        for operation, *args in [*steps, ("remove_links",)]:
             if not reference.allows(operation, *args):
                 continue
             expected = 0
@@ -221,7 +275,7 @@ def disagreement(steps, reference_class=Reference):
                 compare(real.mount, reference)
             except (AssertionError, OSError) as error:
                 return f"at {operation}: {error}"
-    run("verify", "m.zt")
+    run("verify", MODEL)
     return None
 
 

@@ -61,6 +61,7 @@ int batch_text(ztfs_bytes *out, struct batch *batch, struct item *member, ztfs_e
 struct name {
     struct table_link link;
     struct name *next;
+    uint64_t generation; /* the last that gave it a tensor; compacting moves bytes, but not this */
     struct former former;
     char text[];
 };
@@ -148,10 +149,15 @@ int batch_add(struct batch *batch, const ztfs_object *description, const ztfs_in
     struct table *created = &batch->staging->created;
     if (batch_affirm(batch, name, error) != 0 || start_writer(batch, error) != 0)
         return -1;
+    struct name *own = table_find(created, key_of_text(name));
     if (ztfs_find(batch->model, name))
         batch->replaced++;
-    else if (!table_find(created, key_of_text(name)) && !new_name(NULL, created, name))
+    else if (!own && !(own = new_name(NULL, created, name)))
         return fail_memory(error);
+    if (own) {
+        own->next = batch->own;
+        batch->own = own;
+    }
     return ztfs_writer_add(batch->writer, description, inputs, encoding, error);
 }
 
@@ -175,8 +181,8 @@ int batch_consume(struct batch *batch, struct item *member, enum event outcome, 
     if (!origin || object_is_file(origin) != S_ISREG(member->mode))
         return 0;
     struct name *created = table_find(&batch->staging->created, key_of_text(origin->name));
-    const ztfs_object *present = ztfs_find(batch->model, origin->name);
-    if (!created || !present || !ztfs_object_unchanged(origin, present))
+    if (!created || created->generation > member->origin.generation ||
+        !ztfs_find(batch->model, origin->name))
         return 0;
     if (batch_drop(batch, origin->name, error) != 0)
         return -1;
@@ -208,7 +214,11 @@ int batch_write(struct batch *batch, ztfs_error *error)
         if (ztfs_writer_remove(batch->writer, name->text, error) != 0 && error->code != ENOENT)
             return -1;
     }
-    return batch->writer ? ztfs_writer_commit(batch->writer, NULL, error) : 0;
+    if (batch->writer && ztfs_writer_commit(batch->writer, NULL, error) != 0)
+        return -1;
+    for (struct name *name = batch->own; name; name = name->next)
+        name->generation = batch->staging->volume->generation + 1;
+    return 0;
 }
 
 static void warn_of_tie(void *staging, const char *changed, const char *other)
@@ -243,7 +253,7 @@ void batch_warn(struct batch *batch)
     int compacted = ztfs_target_compacted(staging->target, &warning);
     if (compacted < 0)
         report_warning(staging, &warning);
-    if (compacted != 0 && staging->compactions++ == 0)
+    if (compacted != 0 && !batch->is_held && staging->compactions++ == 0)
         log_line("each commit writes the whole list of tensors again; to commit many files at "
                  "once, touch staging/" HOLD_NAME " before them and remove it after");
 }

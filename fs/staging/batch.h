@@ -16,6 +16,7 @@ struct batch {
     struct arena *arena; /* what must last until the generation is written */
     struct table added;  /* names */
     size_t replaced;     /* how many of those the model has already */
+    struct name *own;    /* those of them that this mount creates, or has created */
     struct name *dropped;
     struct import *imports;
     size_t open_imports;

@@ -29,7 +29,8 @@ int content_note_origin(struct staging *staging, struct item *item, ztfs_error *
     if (content_meaning(&meaning, staging, item, error) != 0)
         return -1;
     if (meaning.object && meaning.is_directory == S_ISDIR(item->mode))
-        item->origin = (struct origin){ztfs_retain(staging->model), meaning.object, meaning.part};
+        item->origin = (struct origin){ztfs_retain(staging->model), meaning.object, meaning.part,
+                                       staging->volume->generation};
     return 0;
 }
 
@@ -40,8 +41,8 @@ static int borrow_part(struct origin *out, struct staging *staging, const struct
     struct meaning meaning;
     if (content_meaning(&meaning, staging, file, error) != 0)
         return -1;
-    *out =
-        file->parent ? (struct origin){staging->model, meaning.object, meaning.part} : file->origin;
+    *out = file->parent ? (struct origin){staging->model, meaning.object, .part = meaning.part}
+                        : file->origin;
     if (file->state == STATE_IMPORTED)
         return fail(error, ENODATA, "it has been imported, and its own bytes were not kept");
     if (!out->part)

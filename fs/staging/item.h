@@ -43,6 +43,7 @@ struct origin {
     ztfs_model *model;
     const ztfs_object *object;
     const ztfs_part *part; /* NULL for a directory, and once the file has other bytes */
+    uint64_t generation;
 };
 
 struct item {

@@ -36,7 +36,7 @@ struct staging {
     pthread_mutex_t commit_lock;
     ztfs_target *_Atomic target; /* held from the first write until unmount */
     struct table created;        /* the names that this mount has added; see batch.c */
-    unsigned compactions;        /* commits that have compacted the target, or tried to */
+    unsigned compactions;        /* single commits that have compacted the target, or tried to */
     bool unpublished; /* the last commit is on the disk, but the tree does not show it yet */
 
     atomic_int_fast64_t root_time; /* the root's mtime, in nanoseconds */

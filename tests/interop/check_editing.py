@@ -1,0 +1,43 @@
+"""A quantized model is edited as floats, and llama.cpp runs the result from the same mount."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+
+from interop.check_programs import program, speak
+from support import mounted, run, sh, status
+
+EDITED = "blk.0.ffn_up.weight"
+
+
+def ask(function, *args):
+    script = Path(__file__).with_name("editing_programs.py")
+    return json.loads(program("python3", "-I", "-B", script, function, *args))
+
+
+def test_llama_runs_a_q4_k_m_model_whose_floats_were_saved_into_staging():
+    ask("write_wide_llama", "floats.gguf")
+    program("llama-quantize", "--allow-requantize", "floats.gguf", "tiny.gguf", "q4_k_m")
+    source, original = Path("tiny.gguf").read_bytes(), speak("tiny.gguf")
+    with mounted("tiny.gguf", "view=npy,dequant=f32") as root:
+        weights = {path.stem: np.load(path) for path in root.glob("*.npy")}
+
+    with mounted("tiny.gguf", "view=source,edit") as root:
+        for name, weight in weights.items():
+            np.save(root / f"staging/{name}.npy", weight)
+        assert status(root)["generation"] == len(weights)
+        assert (root / "tiny.gguf").read_bytes() == source
+
+        weight = weights[EDITED]
+        weight[::2] *= -3
+        np.save(root / f"staging/{EDITED}.npy", weight)
+        sh(f"sync {root}/staging && cp {root}/tiny.gguf exported.gguf")
+        assert original != speak(root / "tiny.gguf") == speak("exported.gguf")
+        run("diff", "tiny.gguf", "exported.gguf")
+
+    assert ask("save_values", "exported.gguf", EDITED, "theirs.npy") == "Q4_K"
+    theirs = np.load("theirs.npy")
+    assert np.array_equal(theirs[1::2], weight[1::2])
+    assert np.linalg.norm(theirs - weight) < 0.08 * np.linalg.norm(weight)
+    assert Path("tiny.gguf").read_bytes() == source
