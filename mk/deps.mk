@@ -7,7 +7,7 @@ TEST_DEPS := check python3-pytest python3-pytest-timeout python3-pytest-xdist py
 	python3-h5py python3-onnx python3-cbor2 python3-xxhash python3-zstandard attr rsync man-db zsh vim
 CI_DEPS := git clang clang-format clang-tidy libclang-rt-dev llvm flake8 shellcheck gcovr \
 	debhelper lintian podman runc systemd procps
-BENCH_DEPS := squashfuse squashfs-tools fuse-zip zstd xxhash unzip
+BENCH_DEPS := squashfuse squashfs-tools fuse-zip zstd xxhash unzip time
 
 APT = $(if $(filter 0,$(shell id -u)),,sudo) env DEBIAN_FRONTEND=noninteractive apt-get
 install_missing = missing=; for package in $(1); do \

@@ -40,21 +40,28 @@ static int check_replaceable(const struct place *place, const ztfs_info *source,
     return 0;
 }
 
+static int write_at(const struct place *place, ztfs_model *files, struct meter *meter,
+                    ztfs_error *error)
+{
+    AUTO_DRAFT struct draft draft = {0};
+    struct audience audience = audience_of(files);
+    audience_narrow(&audience, place->path);
+    if (check_replaceable(place, &files->info, error) ||
+        draft_open_for(&draft, place, audience, error) ||
+        pour(&draft, files->info.objects[0]->parts->storage, meter, error) ||
+        place_check_unedited(place, error) || draft_publish(&draft, place->name, true, error))
+        return -1;
+    return place_sync(place, error);
+}
+
 static int write_file(const char *path, ztfs_model *files, struct meter *meter, ztfs_error *error)
 {
     struct place place;
     if (place_open(&place, path, error))
         return -1;
-    AUTO_CLOSE int directory = place.directory;
-    AUTO_DRAFT struct draft draft = {0};
-    struct audience audience = audience_of(files);
-    audience_narrow(&audience, path);
-    if (check_replaceable(&place, &files->info, error) ||
-        draft_open_for(&draft, &place, audience, error) ||
-        pour(&draft, files->info.objects[0]->parts->storage, meter, error) ||
-        place_check_unedited(&place, error) || draft_publish(&draft, place.name, true, error))
-        return -1;
-    return place_sync(&place, error);
+    int result = write_at(&place, files, meter, error);
+    close(place.directory);
+    return result;
 }
 
 /* A file's extension chooses the view. The source's own will do if it is of that kind. */

@@ -142,9 +142,23 @@ static void *help(void *job)
     return NULL;
 }
 
+/* Copying alone is faster on one thread, since writers of one file take turns in the kernel. */
+static size_t threads_for(ztfs_storage *content)
+{
+    uint64_t computed = 0;
+    for (uint64_t start = 0, within = 0; start < content->size; within = start) {
+        const ztfs_storage *piece = storage_piece_at(content, &within);
+        computed += storage_mapped(piece) ? 0 : piece->size;
+        start += piece->size;
+    }
+    if (computed < max_u64(content->size / 64, COPIED_SPAN))
+        return 1;
+    return min_u64(processor_count(), THREADS_MAX);
+}
+
 int pour(struct draft *draft, ztfs_storage *content, struct meter *meter, ztfs_error *error)
 {
-    size_t wanted = min_u64(min_u64(processor_count(), THREADS_MAX), content->size / COPIED_SPAN);
+    size_t wanted = threads_for(content);
     struct pouring job = {
         .draft = draft,
         .content = content,
