@@ -74,6 +74,6 @@ def test_transformers_loads_a_model_whose_embedding_was_resized():
                          ids=lambda folder: "generated" if folder == "." else "MODELS")
 def test_every_model_comes_back_from_its_export(folder):
     library("write_llama", "tiny.gguf")
-    safetensors.write_sharded("m", {"a": np.ones(3, "i1"), "b": np.ones((2, 2))}, metadata={"k": ""})
+    safetensors.write_sharded("m", {"a": np.ones(3, "i1"), "b": np.ones(2)}, metadata={"k": ""})
     root = HERE.parent.parent if folder != "." else Path.cwd()
     program("python3", "-I", "-B", HERE / "round_trip.py", root / folder)

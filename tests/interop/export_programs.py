@@ -45,7 +45,8 @@ def main() -> dict:
     torch.manual_seed(1)
     config = transformers.LlamaConfig(vocab_size=100, hidden_size=32, intermediate_size=64,
                                       num_hidden_layers=2, num_attention_heads=4)
-    transformers.LlamaForCausalLM(config).bfloat16().save_pretrained("source", max_shard_size="20KB")
+    model = transformers.LlamaForCausalLM(config).bfloat16()
+    model.save_pretrained("source", max_shard_size="20KB")
     model = transformers.AutoModelForCausalLM.from_pretrained("source")
     model.resize_token_embeddings(108, mean_resizing=False)
     weights = model.state_dict()

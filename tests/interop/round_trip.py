@@ -84,10 +84,11 @@ def round_trip(source: Path, kind: str, skipped: set[str], scratch: Path) -> boo
         before = None
 
     overlay = f"-ooverlay={scratch}/overlay.zt"
+    flags = ["--skip-unsupported"] if skipped else []
     ztfs("set", overlay, source, ADDED, "added")
     for name, added in ("anew/", {ADDED}), (f"one.{kind}", {ADDED, "format"} if kind != "gguf"
                                             else {ADDED}):
-        ztfs("convert", overlay, *["--skip-unsupported"][:len(skipped)], source, f"{scratch}/{name}")
+        ztfs("convert", overlay, *flags, source, f"{scratch}/{name}")
         output = scratch / name / (source.name if name == "anew/" else "")
         counts = ztfs("diff", source, output, check=False).stdout
         assert b" 0 changed, 0 only in A, 0 only in B" in counts, counts.decode()
