@@ -1,6 +1,6 @@
 # `make help` lists the targets. Sources are found by folder, so a new file needs no edit here.
 
-ALL_FORMATS := safetensors gguf numpy pytorch hdf5 onnx
+ALL_FORMATS := safetensors gguf numpy pytorch archive hdf5 onnx
 FORMATS ?= $(ALL_FORMATS)
 FUSE ?= 1
 BUILD ?= build

@@ -240,7 +240,7 @@ typedef struct ztfs_skipped {
 
 /* Later versions may add fields at the end. */
 typedef struct ztfs_info {
-    const char *format;    /* "zt", "safetensors", "gguf", "numpy", "pytorch", "hdf5", "onnx" */
+    const char *format;    /* one of ztfs_formats(), such as "zt", "gguf" or "archive" */
     const char *entry;     /* the index, first split or sole file: absolute, links not followed */
     const char *overlay;   /* the overlay that is laid over the source, or NULL */
     const char *target;    /* the .zt that commits go to, existing or not; NULL if none can */

@@ -7,7 +7,8 @@ endif
 with = $(filter $(1),$(FORMATS))
 
 # A format's code is the folder lib/formats/NAME/.
-COMPONENTS := $(sort zt $(FORMATS) $(if $(call with,numpy pytorch hdf5),zip))
+COMPONENTS := $(sort zt $(FORMATS) $(if $(call with,numpy pytorch archive hdf5),zip) \
+	$(if $(call with,pytorch archive),tar))
 LIB_SOURCES := $(wildcard lib/*.c lib/*/*.c $(COMPONENTS:%=lib/formats/%/*.c))
 FS_SOURCES := $(if $(filter 1,$(FUSE)),$(wildcard fs/*.c fs/*/*.c))
 CLI_SOURCES := $(filter-out $(if $(FS_SOURCES),,src/mount.c src/umount.c),$(wildcard src/*.c))

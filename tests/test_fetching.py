@@ -8,7 +8,7 @@ import h5py
 import numpy as np
 import pytest
 
-from fixtures import gguf, npz, onnx_wire as wire, pytorch, safetensors, zt
+from fixtures import containers, gguf, npz, onnx_wire as wire, pytorch, safetensors, zt
 from support import SEED, TIMEOUT, ZTFS
 
 WANTED = np.random.default_rng(SEED).integers(0, 999, (1000, 320)).astype("f4")
@@ -33,6 +33,13 @@ def hdf5():
     return content.getvalue()
 
 
+def distributed():
+    checkpoint = containers.Distributed()
+    checkpoint.add_tensor("a", BALLAST, containers.grid(BALLAST, []))
+    checkpoint.add_tensor("w", WANTED, containers.grid(WANTED, [], [100]))
+    return containers.tarred(checkpoint.files())
+
+
 FILES = {
     "m.safetensors": lambda: safetensors.encode(ARRAYS),
     "m.gguf": lambda: gguf.encode(ARRAYS),
@@ -47,6 +54,14 @@ FILES = {
     "varints.onnx": lambda: onnx(INT64, wire.packed(INT64_DATA,
                                                     WANTED.view("i8").ravel().tolist())),
     "m.h5": hdf5,
+    "arrays.pkl": lambda: pytorch.dumps(ARRAYS, 5)[0],
+    "m.nemo": lambda: containers.tarred({"model_weights.ckpt": pytorch.save(torch_tensors()),
+                                         "z": b"ztfs reads no such member"}),
+    "m.keras": lambda: containers.zipped({"a": BALLAST.tobytes(), "model.weights.h5": hdf5()}),
+    "m.pt2": lambda: containers.zipped(containers.exported_list(
+        "weights", {name: containers.exported_entry(name, array) for name, array in ARRAYS.items()},
+        {name: array.tobytes() for name, array in ARRAYS.items()})),
+    "distributed.tar": distributed,
     "m.zt": lambda: zt.build({name: zt.dense(array.tobytes(), frame=1 << 18)
                               for name, array in ARRAYS.items()}),
     "v1.zt": lambda: zt.build_v1({name: zt.v1_dense(array.tobytes(), zstd=True)

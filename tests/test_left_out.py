@@ -1,6 +1,5 @@
 """Whatever a parser does not show is named, and nothing then reports a success that is false."""
 
-import json
 import pickle
 from pathlib import Path
 
@@ -9,15 +8,10 @@ import numpy as np
 import pytest
 from fixtures import gguf, npz, pytorch
 from fixtures import onnx_wire as wire
+from fixtures.written import listed
 from support import run
 
 REST = "(rest of the file)"
-
-
-def listed(source, *options):
-    listing = json.loads(run("ls", "--json", *options, source).stdout)
-    return ([tensor["name"] for tensor in listing["tensors"]],
-            {entry["name"]: entry["reason"] for entry in listing["skipped"]})
 
 
 def as_hdf5(array):
@@ -82,7 +76,7 @@ def test_onnx_constants_that_may_be_weights():
     assert list(listed("with.onnx")[1]) == ["large", "far"]
     assert list(listed("without.onnx")[1]) == ["small", "large", "far"]
     assert "-o constants" in run("convert", "with.onnx", "out.zt", status=1).stderr
-    assert listed("with.onnx", "-o", "constants") == (["far", "large", "small", "w"], {})
+    assert listed("with.onnx", "constants") == (["far", "large", "small", "w"], {})
 
 
 @pytest.mark.parametrize("kind", ["value_float", "value_ints", "value"])
@@ -90,5 +84,5 @@ def test_a_constant_whose_value_a_call_gives(kind):
     attribute = wire.string(1, kind) + wire.string(21, "alpha")
     node = wire.string(2, "c") + wire.string(4, "Constant") + wire.string(5, attribute)
     Path("m.onnx").write_bytes(wire.model(b"", wire.string(25, wire.string(7, node))))
-    names, skipped = listed("m.onnx", "-o", "constants")
+    names, skipped = listed("m.onnx", "constants")
     assert names == [] and "'alpha'" in skipped["c"]

@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 from fixtures import npz, pytorch
 from fixtures.pytorch import Global, Storage, call, instance, module, parameter, tensor, view
-from support import SEED, attributes, mounted, refusal, run, sidecar, skipped, status, tensors
+from fixtures.written import listed
+from support import SEED, attributes, mounted, refusal, sidecar, skipped, status, tensors
 
 ARRAY = np.arange(1, 7, dtype="<f4").reshape(2, 3)
 W = tensor(ARRAY)
@@ -159,8 +160,8 @@ def test_torchscript_and_its_constants():
     del members["byteorder"]
     content = pytorch.archive(dict(sorted(members.items())))
     weights = dict.fromkeys(["fc.weight", "table.k", "list.0"], ARRAY.tobytes())
-    assert contents(content) == weights
-    assert "-o constants" in run("ls", "m.pt").stderr
+    shown, left_out = listed(write(content))
+    assert set(shown) == set(weights) and "-o constants" in left_out["constants"]
     assert contents(content, "ro,constants") == {**weights, "constants.0": (-ARRAY).tobytes()}
 
 
@@ -190,8 +191,6 @@ def test_tensors_written_by_pickle_dump():
     embedded = pytorch.embedded(ARRAY)
     assert contents(pytorch.dumps({"a": embedded, "b": embedded}, 4)[0]) == dict.fromkeys(
         "ab", ARRAY.tobytes())
-    with mounted(write(pytorch.dumps({"a": embedded}, 2)[0]), "ro") as root:
-        assert "torch.save" in skipped(root)["a"]
 
 
 # ---- Names
@@ -232,8 +231,9 @@ def test_a_whole_module_gives_the_names_of_its_state_dict():
 def test_non_persistent_buffers_are_shown_on_request(protocol):
     net = module({"w": W}, dict.fromkeys(["cache", "mean", "mask"], W), anchors=W,
                  _non_persistent_buffers_set={"mask", "cache", "gone"}, _flat_weights=[W])
-    assert names(net, protocol) == {"w", "mean", "anchors"}
-    assert "-o constants" in run("ls", "m.pt").stderr
+    shown, left_out = listed(write(pytorch.save(net, protocol)))
+    assert shown == ["anchors", "mean", "w"] and list(left_out) == ["cache", "mask"]
+    assert "-o constants" in left_out["mask"]
     everything = contents(pytorch.save(net, protocol), "ro,constants")
     assert everything.keys() == {"w", "mean", "anchors", "cache", "mask"}
 
@@ -268,12 +268,10 @@ def test_what_cannot_be_shown_is_skipped_and_named():
         endless = parameter(endless)
     others = {
         "sparse": call("torch._utils._rebuild_sparse_tensor", None, (W, W, (2, 3))),
-        "quantized": call("torch._utils._rebuild_qtensor", Storage(BASE.elements, "QInt8")),
         "meta": parameter(call("torch._utils._rebuild_meta_tensor_no_storage")),
         "nested": call("torch._utils._rebuild_nested_tensor", W),
         "subclass": call("torch._utils._rebuild_wrapper_subclass"),
         "uninitialized": call("torch.nn.parameter.UninitializedParameter", True),
-        "NumPy": ARRAY,
         "storage without a shape": BASE,
         "without a storage": view(None, 0, (), ()),
         "no counterpart": tensor(ARRAY, "complex32"),

@@ -109,7 +109,6 @@ def test_the_formats_option_reaches_shards_and_splits():
     (gzip.compress(b"x"), "gzip"),
     (bz2.compress(b"x"), "bzip2"),
     (lzma.compress(b"x"), "xz"),
-    (tarfile.TarInfo("model.gguf").tobuf(), "tar archive"),
 ], ids=by_words)
 def test_a_mishap_is_named_whatever_the_extension(content, says):
     assert says in refusal(put("m.safetensors", content))
@@ -118,7 +117,6 @@ def test_a_mishap_is_named_whatever_the_extension(content, says):
 
 def test_what_is_no_model_is_refused():
     assert "the formats are zt, safetensors" in refusal(put("m.xyz", b"\x08\x01\xff\xfe\x00"))
-    assert "unpack it" in refusal(put("m.keras", zipped("config.json", "model.weights.h5")))
     assert "No such file" in refusal("absent.gguf")
 
 

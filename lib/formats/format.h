@@ -12,6 +12,9 @@ typedef int format_parser(ztfs_model *model, struct file *file, ztfs_error *erro
 format_parser zt_parse, safetensors_parse, gguf_parse, numpy_parse, pytorch_parse, hdf5_parse,
     onnx_parse;
 
+/* How torch.export starts its lists of weights. */
+#define EXPORTED_LIST_START "{\"config\":"
+
 /*
  * For a format whose models may span several files. Leaves `*first` NULL if `file` is where to
  * start, and otherwise gives the path that is, from malloc.

@@ -89,6 +89,15 @@ int file_open_fd(struct file **out, int fd, const char *name, ztfs_error *error)
     return adopt(out, fcntl(fd, F_DUPFD_CLOEXEC, 0), name, error);
 }
 
+void file_narrow(struct file *window, const struct file *outer, uint64_t offset, uint64_t size)
+{
+    *window = (struct file){.path = outer->path,
+                            .size = size,
+                            .status = outer->status,
+                            .mapping = outer->mapping,
+                            .start = outer->start + offset};
+}
+
 struct file *file_retain(struct file *file)
 {
     file->owners++;

@@ -17,6 +17,13 @@ struct file {
     uint64_t size;      /* at open */
     struct stat status; /* at open */
 
+    /*
+     * In a window, which is a range of another file: its bytes as a raw storage. Storages are cut
+     * from that, so only parsers ever see a window. It is neither retained nor closed.
+     */
+    ztfs_storage *window;
+    unsigned uses; /* how often a parser has opened it beside its own */
+
     /* Private to file.c: the file is `size` bytes of the mapping, from `start` on. */
     struct mapping *mapping;
     uint64_t start;
@@ -26,6 +33,9 @@ struct file {
 /* Takes regular files only. Errors name the path. */
 int file_open(struct file **out, const char *path, ztfs_error *error);
 int file_open_fd(struct file **out, int fd, const char *name, ztfs_error *error);
+
+/* Makes `window` a range of `outer`, which must hold that range and outlive it. */
+void file_narrow(struct file *window, const struct file *outer, uint64_t offset, uint64_t size);
 
 /* Counts one more owner, who must close it. */
 struct file *file_retain(struct file *file);

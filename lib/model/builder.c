@@ -144,6 +144,21 @@ const char *model_text(ztfs_model *model, ztfs_bytes text)
 
 /* ---- Files --------------------------------------------------------------------------------- */
 
+/* The members of an archive have paths of their own, apart from those on disk. */
+static struct table_key key_beside(const struct file *anchor, const char *path)
+{
+    return (struct table_key){anchor->window != NULL, bytes_of(path)};
+}
+
+int model_know_file(ztfs_model *model, struct file *file, ztfs_error *error)
+{
+    struct table_link *link = model_alloc(model, 1, sizeof *link);
+    if (!link)
+        return fail_memory(error);
+    table_add(&model->builder->files_by_path, link, key_beside(file, file->path), file);
+    return 0;
+}
+
 int model_add_file(ztfs_model *model, struct file *file, ztfs_error *error)
 {
     struct source_file entry = {.file = file};
@@ -151,11 +166,21 @@ int model_add_file(ztfs_model *model, struct file *file, ztfs_error *error)
         file_close(file);
         return -1;
     }
-    struct table_link *link = model_alloc(model, 1, sizeof *link);
-    if (!link)
-        return fail_memory(error);
-    table_add(&model->builder->files_by_path, link, key_of_text(file->path), file);
-    return model_add_path(model, file->path, error);
+    return model_know_file(model, file, error) ? -1 : model_add_path(model, file->path, error);
+}
+
+struct file *model_window(ztfs_model *model, struct file *outer, uint64_t offset, uint64_t size,
+                          ztfs_error *error)
+{
+    ztfs_storage *bytes = storage_raw(model, outer, offset, size, error);
+    struct file *window = bytes ? model_alloc(model, 1, sizeof *window) : NULL;
+    if (window) {
+        file_narrow(window, outer, offset, size);
+        window->window = bytes;
+    } else if (bytes) {
+        (void)fail_memory(error);
+    }
+    return window;
 }
 
 int model_add_input(ztfs_model *model, ztfs_model *input, ztfs_error *error)
@@ -190,12 +215,15 @@ static const char *why_not_a_sibling(ztfs_bytes path)
 struct file *model_open_sibling(ztfs_model *model, const struct file *anchor, ztfs_bytes relative,
                                 ztfs_error *error)
 {
-    const char *fault = model->lone ? "is needed too, but a lone file has no sibling files"
-                                    : why_not_a_sibling(relative);
+    const char *fault = model->lone && !anchor->window
+                            ? "is needed too, but a lone file has no sibling files"
+                            : why_not_a_sibling(relative);
     if (fault) {
         ztfs_error_set(error, EINVAL, "'%.*s' %s", BYTES_ARG(relative), fault);
         return NULL;
     }
+    while (anchor->window && bytes_start_with(relative, "./"))
+        relative = (ztfs_bytes){relative.data + 2, relative.size - 2};
     const char *slash = strrchr(anchor->path, '/');
     AUTO_BUFFER struct buffer path = {0};
     buffer_put(&path, anchor->path, slash ? (size_t)(slash + 1 - anchor->path) : 0);
@@ -206,14 +234,21 @@ struct file *model_open_sibling(ztfs_model *model, const struct file *anchor, zt
     }
 
     const char *wanted = (const char *)path.data;
-    struct file *file = table_find(&model->builder->files_by_path, key_of_text(wanted));
-    if (file)
+    struct file *file = table_find(&model->builder->files_by_path, key_beside(anchor, wanted));
+    if (file) {
+        file->uses++;
         return file;
+    }
+    if (anchor->window) {
+        ztfs_error_set(error, ENOENT, "%s is missing from the archive, or compressed", wanted);
+        return NULL;
+    }
     if (file_open(&file, wanted, error)) {
         if (error->code == ENOENT)
             ztfs_error_set(error, ENOENT, "%s is missing", wanted);
         return NULL;
     }
+    file->uses++;
     return model_add_file(model, file, error) ? NULL : file;
 }
 

@@ -38,6 +38,13 @@ const char *model_text(ztfs_model *model, ztfs_bytes text);
 /* Takes the file over, also on failure. */
 int model_add_file(ztfs_model *model, struct file *file, ztfs_error *error);
 
+/* A range of a file as a file of its own, which lives as long as the model. */
+struct file *model_window(ztfs_model *model, struct file *outer, uint64_t offset, uint64_t size,
+                          ztfs_error *error);
+
+/* Lets model_open_sibling() find a window by its path, from any other window. */
+int model_know_file(ztfs_model *model, struct file *file, ztfs_error *error);
+
 /* Lists the path of a file that another model owns, which must outlive this one. */
 int model_add_path(ztfs_model *model, const char *path, ztfs_error *error);
 

@@ -22,7 +22,8 @@ static const char *const training_state[] = {
 
 /* A rank is a sum of these faults, the gravest first. The lowest rank wins. */
 enum {
-    NOT_A_MODEL = 1 << 8,
+    NOT_A_MODEL = 1 << 9,
+    LESSER = 1 << 8,             /* by its extension, as .keras beside the .h5 that it came from */
     UNUSUAL = 1 << 7,            /* neither an index nor a standard name */
     NOT_WEIGHTS_FORMAT = 1 << 6, /* neither safetensors nor .bin */
     OTHER_VARIANT = 1 << 5,
@@ -79,7 +80,7 @@ static int rank_name(const char *name)
     if (is_index_name(name))
         return rank_index(name);
     if (last_dot && !format_by_extension(name))
-        return NOT_A_MODEL;
+        return format_by_any_extension(name) ? LESSER : NOT_A_MODEL;
     if (!last_dot || !has_standard_stem(name) || strcasestr(name, "-of-"))
         return UNUSUAL;
     bool bin = name_ends_with(name, ".bin");
@@ -135,7 +136,8 @@ static bool holds_model(const char *path)
     ztfs_error ignored;
     if (file_open(&file, path, &ignored) < 0)
         return false;
-    bool holds = format_by_content(file) ||
+    const struct format *format = format_by_content(file);
+    bool holds = (format && format->matches != is_archive) ||
                  (named && (is_lfs_pointer(file) || may_be_pickle(file))) ||
                  file_check(file, &ignored) < 0; /* then opening it says why */
     file_close(file);
@@ -187,6 +189,23 @@ static bool may_be_model(const char *name)
     return rank_name(name) != NOT_A_MODEL;
 }
 
+/* Trainers put small pickles beside a distributed checkpoint. One that has edits stays the model.
+ */
+static void prefer_distributed(struct choices *choices, const char *folder)
+{
+    AUTO_FREE char *path = path_join(folder, ".metadata");
+    struct file *file;
+    ztfs_error ignored;
+    if (!path || file_open(&file, path, &ignored) < 0)
+        return;
+    if (is_distributed_checkpoint(file) &&
+        !(choices->count == 1 && has_own_overlay(choices->paths[0]))) {
+        choices_free(choices);
+        choices_add(choices, &path);
+    }
+    file_close(file);
+}
+
 /* Finds the files of the best rank that has any. */
 static int find_models(struct choices *choices, const char *folder, ztfs_error *error)
 {
@@ -197,7 +216,7 @@ static int find_models(struct choices *choices, const char *folder, ztfs_error *
     for (size_t i = 0; i < listing.count; i++)
         any_safetensors |= name_ends_with(listing.names[i], ".safetensors");
 
-    int best = UNUSUAL;
+    int best = LESSER;
     for (size_t i = 0; i < listing.count; i++) {
         int rank = rank_name(listing.names[i]);
         if (rank > best || (rank == UNUSUAL && !stands_alone(&listing, i, any_safetensors)))
@@ -212,6 +231,8 @@ static int find_models(struct choices *choices, const char *folder, ztfs_error *
         best = rank;
         choices_add(choices, &path);
     }
+    if (best >= UNUSUAL)
+        prefer_distributed(choices, folder);
     return 0;
 }
 

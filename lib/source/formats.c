@@ -50,10 +50,21 @@ static const struct format formats[] = {
         .name = "pytorch",
         .aliases = "pt:pth:torch",
         .extensions = "pt:pth:bin:pkl:ckpt",
+        .lesser_extensions = "pdparams",
         .matches = is_pytorch,
         .indexed = true,
 #ifdef ZTFS_WITH_PYTORCH
         .parse = pytorch_parse,
+#endif
+    },
+    {
+        .name = "archive", /* after the formats that are archives, and before a user block */
+        .aliases = "zip:tar",
+        .extensions = "",
+        .lesser_extensions = "keras:nemo:pt2",
+        .matches = is_archive,
+#ifdef ZTFS_WITH_ARCHIVE
+        .parse = archive_parse,
 #endif
     },
     {
@@ -110,6 +121,16 @@ const struct format *format_by_extension(const char *path)
     return NULL;
 }
 
+const struct format *format_by_any_extension(const char *path)
+{
+    const char *dot = strrchr(path_name(path), '.');
+    for (size_t i = 0; dot && i < COUNT_OF(formats); i++)
+        if (formats[i].lesser_extensions &&
+            list_has(formats[i].lesser_extensions, bytes_of(dot + 1)))
+            return &formats[i];
+    return format_by_extension(path);
+}
+
 const struct format *format_by_view(ztfs_view view)
 {
     for (size_t i = 0; view != ZTFS_VIEW_TENSORS && i < COUNT_OF(formats); i++)
@@ -154,9 +175,22 @@ static bool is_allowed(const struct format *format, const char *allowed)
     return false;
 }
 
-static int detect(const struct format **out, const struct file *file, ztfs_error *error)
+/* An .npz may call its members anything. Release 0.1.0 took some archives for a user block. */
+static const struct format *archive_or_other(const struct format *archive, const ztfs_model *model,
+                                             const struct file *file)
+{
+    const struct format *named = format_by_extension(file->path);
+    if (model->as_first_release && is_hdf5(file))
+        return format_by_name(bytes_of("hdf5"));
+    return named && named->matches == is_numpy && file_starts_with(file, "PK") ? named : archive;
+}
+
+static int detect(const struct format **out, const ztfs_model *model, const struct file *file,
+                  ztfs_error *error)
 {
     *out = format_by_content(file);
+    if (*out && (*out)->matches == is_archive)
+        *out = archive_or_other(*out, model, file);
     if (*out)
         return 0;
     if (is_index(file))
@@ -168,9 +202,6 @@ static int detect(const struct format **out, const struct file *file, ztfs_error
         *out = format_by_name(bytes_of("pytorch"));
     if (*out)
         return 0;
-    if (file_starts_with(file, "PK\3\4"))
-        return fail(error, EINVAL,
-                    "a zip archive that is neither NumPy's nor PyTorch's; unpack it first");
     return fail_listing_formats(error, "not a model file of a known format", bytes_of(""));
 }
 
@@ -191,7 +222,8 @@ static int permit(const struct format *format, const char *allowed, ztfs_error *
 const struct format *format_of(const ztfs_model *model, const struct file *file, ztfs_error *error)
 {
     const struct format *format;
-    if (detect(&format, file, error) == 0 && permit(format, model->options.formats, error) == 0)
+    if (detect(&format, model, file, error) == 0 &&
+        permit(format, model->options.formats, error) == 0)
         return format;
     ztfs_error_prefix(error, "%s", file->path);
     return NULL;

@@ -161,7 +161,7 @@ static int add_holdings(struct holdings *held, const char *shard, ztfs_error *er
 /* One file may be named in several ways, and must count once. */
 static bool came_earlier(const ztfs_model *model, const struct file *file)
 {
-    for (size_t i = 0; model->files[i].file != file; i++)
+    for (size_t i = 0; i < model->file_count && model->files[i].file != file; i++)
         if (file_same(model->files[i].file, file))
             return true;
     return false;

@@ -1,10 +1,13 @@
 /* Telling formats apart by their content. None of this needs a format's parser or library. */
 #include "cursor.h"
 #include "encoding/scanner.h"
+#include "io/names.h"
 #include "source.h"
 
 /* A zip's directory is at its end. This much of it is sure to name a telling member. */
 #define ZIP_TAIL MIB
+
+#define TAR_MAGIC_AT 257
 
 /* An ONNX model's graph follows a handful of short fields. */
 #define ONNX_FIELDS_BEFORE_GRAPH 64
@@ -52,9 +55,31 @@ static enum zip_kind judge_member(const struct file *zip, uint64_t at, size_t le
     ztfs_bytes name = cursor_take(&cursor, length);
     if (ends_with(name, ".npy"))
         return ZIP_NUMPY;
-    if (bytes_are(name, "data.pkl") || ends_with(name, "/data.pkl") || ends_with(name, "/data/0"))
+    const uint8_t *slash = memchr(name.data, '/', name.size);
+    if (slash)
+        name = (ztfs_bytes){slash + 1, name.data + name.size - slash - 1};
+    if (bytes_are(name, "data.pkl") ||
+        (slash && (bytes_are(name, "data/0") || bytes_are(name, "tensors/0"))))
         return ZIP_PYTORCH;
     return ZIP_OTHER;
+}
+
+/* Where the directory starts in the tail. Archives within members have theirs before that. */
+static size_t find_directory(ztfs_bytes tail)
+{
+    enum { END_SIZE = 22, LOCATOR_SIZE = 20, END64_SIZE = 56 };
+    for (size_t back = END_SIZE; back <= tail.size; back++) {
+        size_t end = tail.size - back;
+        if (memcmp(tail.data + end, "PK\5\6", 4) != 0)
+            continue;
+        struct cursor record = cursor_over(tail);
+        cursor_seek(&record, end + 12);
+        uint64_t size = cursor_u32(&record);
+        if (end >= LOCATOR_SIZE && memcmp(tail.data + end - LOCATOR_SIZE, "PK\6\7", 4) == 0)
+            size += LOCATOR_SIZE + END64_SIZE;
+        return end - min_u64(end, size);
+    }
+    return 0;
 }
 
 /* The first member nearly always tells, and does so in a truncated file too. */
@@ -68,7 +93,7 @@ static enum zip_kind judge_zip(const struct file *zip)
     if (kind != ZIP_OTHER)
         return kind;
     ztfs_bytes tail = file_peek(zip, zip->size - min_u64(zip->size, ZIP_TAIL), ZIP_TAIL);
-    const uint8_t *header = tail.data, *end = tail.data + tail.size;
+    const uint8_t *header = tail.data + find_directory(tail), *end = tail.data + tail.size;
     for (; (header = memmem(header, end - header, "PK\1\2", 4)); header += 4) {
         enum zip_kind member = judge_member(zip, zip->size - (end - header), 28, 46);
         if (member > kind) /* a checkpoint may carry a .npy, but no .npz carries a data.pkl */
@@ -108,18 +133,39 @@ static bool is_legacy_pytorch(const struct file *file)
 /* The first versions wrote a tar archive that starts with the member sys_info. */
 static bool is_tar_pytorch(const struct file *file)
 {
-    enum { TAR_BLOCK = 512, MAGIC_AT = 257, AFTER_PAX_HEADER = 2 * TAR_BLOCK };
+    enum { TAR_BLOCK = 512, AFTER_PAX_HEADER = 2 * TAR_BLOCK };
     static const char name[] = "sys_info";
     ztfs_bytes content = file_peek(file, 0, AFTER_PAX_HEADER + TAR_BLOCK);
     return content.size == AFTER_PAX_HEADER + TAR_BLOCK &&
-           memcmp(content.data + MAGIC_AT, "ustar", 5) == 0 &&
+           memcmp(content.data + TAR_MAGIC_AT, "ustar", 5) == 0 &&
            (memcmp(content.data, name, sizeof name) == 0 ||
             memcmp(content.data + AFTER_PAX_HEADER, name, sizeof name) == 0);
 }
 
+bool is_exported_list(const struct file *file)
+{
+    return (name_ends_with(file->path, "_weights_config.json") ||
+            name_ends_with(file->path, "_constants_config.json")) &&
+           file_starts_with(file, EXPORTED_LIST_START);
+}
+
+/* Its pickle starts by naming a class of this module. */
+bool is_distributed_checkpoint(const struct file *file)
+{
+    static const char module[] = "torch.distributed.checkpoint.metadata";
+    ztfs_bytes start = file_peek(file, 0, 64);
+    return may_be_pickle(file) && memmem(start.data, start.size, module, strlen(module));
+}
+
 bool is_pytorch(const struct file *file)
 {
-    return is_legacy_pytorch(file) || is_tar_pytorch(file) || judge_zip(file) == ZIP_PYTORCH;
+    return is_legacy_pytorch(file) || is_tar_pytorch(file) || judge_zip(file) == ZIP_PYTORCH ||
+           is_exported_list(file);
+}
+
+bool is_archive(const struct file *file)
+{
+    return file_starts_with(file, "PK\3\4") || bytes_are(file_peek(file, TAR_MAGIC_AT, 5), "ustar");
 }
 
 /* The signature is at 0, or after a user block of 512 bytes or any greater power of two. */

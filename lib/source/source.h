@@ -25,8 +25,9 @@ ztfs_bytes source_overlay_record(const ztfs_model *overlay, const char *key);
 
 struct format {
     const char *name;
-    const char *aliases;    /* other names that `-o formats=` takes, between colons */
-    const char *extensions; /* between colons */
+    const char *aliases;           /* other names that `-o formats=` takes, between colons */
+    const char *extensions;        /* between colons */
+    const char *lesser_extensions; /* never imported by staging, and last in a folder; or NULL */
     bool (*matches)(const struct file *file);
     bool indexed;         /* its files may be the shards of a JSON index */
     format_parser *parse; /* NULL if this build leaves the format out */
@@ -40,6 +41,7 @@ struct format {
 /* Each is NULL if there is none. */
 const struct format *format_by_content(const struct file *file);
 const struct format *format_by_extension(const char *path);
+const struct format *format_by_any_extension(const char *path); /* lesser ones too */
 const struct format *format_by_name(ztfs_bytes name);
 const struct format *format_by_view(ztfs_view view);
 
@@ -62,10 +64,19 @@ bool is_numpy(const struct file *file);
 bool is_pytorch(const struct file *file);
 bool is_hdf5(const struct file *file);
 bool is_onnx(const struct file *file);
+bool is_archive(const struct file *file);
 bool is_index(const struct file *file);
+
+/* The PyTorch files that list what others hold. */
+bool is_exported_list(const struct file *file);
+bool is_distributed_checkpoint(const struct file *file);
 
 /* Two bytes say so, which is too few to overrule a name. */
 bool may_be_pickle(const struct file *file);
+
+/* ---- archive.c ----------------------------------------------------------------------------- */
+
+format_parser archive_parse;
 
 /* ---- index.c ------------------------------------------------------------------------------- */
 

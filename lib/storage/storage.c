@@ -82,6 +82,8 @@ ztfs_storage *storage_raw(ztfs_model *model, struct file *file, uint64_t offset,
         (void)fail_truncated(error, end, file->size);
         return NULL;
     }
+    if (file->window)
+        return storage_slice(model, file->window, offset, length, error);
     ztfs_storage *storage = storage_new(model, sizeof *storage, &raw_ops, NULL, length, error);
     if (storage) {
         storage->file = file;

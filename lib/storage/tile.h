@@ -1,12 +1,12 @@
 /* A box of a row-major tensor that is stored by itself, also row-major. */
 #pragma once
 
-#include "util.h"
+#include "storage.h"
 
 /* It lies within the whole, whose size in bytes does not overflow, and no side is 0. */
 struct tile {
     size_t width; /* of an element */
-    size_t rank;  /* at least 1 */
+    size_t rank;
     const uint64_t *whole, *origin, *shape;
 };
 
@@ -18,3 +18,15 @@ typedef int tile_reader(void *context, void *out, uint64_t offset, size_t length
  */
 int tile_fill(const struct tile *tile, tile_reader *read, void *context, void *out, uint64_t offset,
               size_t length, ztfs_error *error);
+
+/* ---- Tiles of one whole (tiled.c) ---------------------------------------------------------- */
+
+/* Whether each of its elements is in exactly one of them. */
+bool tiles_cover(const struct tile *tiles, size_t count);
+
+/* Whether any is cut along another axis than the first, so that its bytes need reordering. */
+bool tiles_split_rows(const struct tile *tiles, size_t count);
+
+/* The whole, from tiles that cover it and their bytes. Without any it is empty. */
+ztfs_storage *storage_tiled(ztfs_model *model, const struct tile *tiles,
+                            ztfs_storage *const *storages, size_t count, ztfs_error *error);

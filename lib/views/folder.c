@@ -17,9 +17,11 @@
 
 /* These hold weights whatever their stem is. */
 static const char *const weight_patterns[] = {
-    "*.safetensors", "*.gguf",          "*.zt",           "*.h5",     "*.hdf5",    "*.keras",
-    "*.onnx",        "*.onnx[._]data*", "*.ckpt",         "*.ckpt.*", "*.msgpack", "*.ot",
-    "*.tflite",      "*.index.json",    "*.index.*.json", NULL,
+    "*.safetensors", "*.gguf",       "*.zt",           "*.h5",
+    "*.hdf5",        "*.keras",      "*.onnx",         "*.onnx[._]data*",
+    "*.ckpt",        "*.ckpt.*",     "*.msgpack",      "*.ot",
+    "*.tflite",      "*.nemo",       "*.pt2",          "*.distcp",
+    "*.pdparams",    "*.index.json", "*.index.*.json", NULL,
 };
 
 /* These also hold tokenizers, voices and training arguments, so the stem must speak of weights. */

@@ -40,6 +40,7 @@ struct axis {
 
 struct chunks {
     ztfs_storage base; /* `inner` spans the stored chunks */
+    struct file *file; /* in which their offsets count */
     const struct axis *axes;
     size_t rank;
     struct pipeline pipeline;
@@ -126,7 +127,7 @@ static int open_window(struct gather *gather, const struct chunk *chunk)
         gather->window = (struct window){.large = chunks->large[chunk - chunks->table]};
         return 0;
     }
-    ztfs_bytes stored = {file_range(chunks->base.file, chunk->offset, chunk->size, gather->error),
+    ztfs_bytes stored = {file_range(chunks->file, chunk->offset, chunk->size, gather->error),
                          chunk->size};
     if (!stored.data)
         return -1;
@@ -317,8 +318,7 @@ static int stack_large_chunks(struct chunks *chunks, ztfs_error *error)
         return fail_memory(error);
     for (size_t i = 0; i < chunks->count; i++) {
         const struct chunk *chunk = &chunks->table[i];
-        ztfs_storage *raw =
-            storage_raw(model, chunks->base.file, chunk->offset, chunk->size, error);
+        ztfs_storage *raw = storage_raw(model, chunks->file, chunk->offset, chunk->size, error);
         chunks->large[i] =
             raw ? storage_large_chunk(raw, &chunks->pipeline, chunk->filter_mask, error) : NULL;
         if (!chunks->large[i])
@@ -420,6 +420,7 @@ ztfs_storage *storage_chunks(ztfs_model *model, struct file *file,
         return NULL;
     chunks->pipeline = (struct pipeline){dataset->filters, dataset->filter_count, chunk_size,
                                          .verify = model->options.verify != ZTFS_VERIFY_OFF};
+    chunks->file = file;
     chunks->table = dataset->chunks;
     chunks->count = dataset->chunk_count;
     chunks->fill_size = dataset->fill.size;

@@ -18,15 +18,16 @@ struct encoder {
     const struct file *file;
     struct buffer out;
     struct buffer key;
-    uint64_t end;   /* the size of `out` at which the present attribute is too large */
-    bool too_large; /* as opposed to not plain */
+    uint64_t end;     /* the size of `out` at which the present attribute is too large */
+    uint64_t dropped; /* from it again, which counts as well */
+    bool too_large;   /* as opposed to not plain */
 };
 
 static bool put_value(struct encoder *encoder, const struct py *value, unsigned depth);
 
 static bool has_room(struct encoder *encoder, uint64_t size)
 {
-    encoder->too_large |= encoder->out.size + size > encoder->end;
+    encoder->too_large |= encoder->out.size + encoder->dropped + size > encoder->end;
     return !encoder->too_large && !encoder->out.failed;
 }
 
@@ -52,12 +53,27 @@ static bool put_array(struct encoder *encoder, struct py_list items, unsigned de
     return true;
 }
 
-static bool put_map(struct encoder *encoder, struct py_list entries, unsigned depth)
+/* Those of argparse.Namespace and its like; otherwise NULL. */
+static const struct py *settings_of(const struct py *value)
+{
+    bool holds_settings = py_is_call_of(value, "argparse", "Namespace") ||
+                          py_is_call_of(value, "types", "SimpleNamespace");
+    return holds_settings && py_is(value->object->state, PY_DICT) ? value->object->state : NULL;
+}
+
+/* Settings often hold a dtype or a device among the plain values, and are kept without those. */
+static bool put_map(struct encoder *encoder, struct py_list entries, unsigned depth, bool settings)
 {
     size_t start = encoder->out.size;
-    for (size_t i = 0; i < entries.count; i += 2)
-        if (!put_key(encoder, entries.at[i]) || !put_value(encoder, entries.at[i + 1], depth + 1))
+    for (size_t i = 0; i < entries.count; i += 2) {
+        size_t before = encoder->out.size;
+        if (put_key(encoder, entries.at[i]) && put_value(encoder, entries.at[i + 1], depth + 1))
+            continue;
+        encoder->dropped += 1 + encoder->out.size - before + encoder->key.size;
+        encoder->out.size = before;
+        if (!settings || !has_room(encoder, 0))
             return false;
+    }
     return cbor_end_map(&encoder->out, start) == 0;
 }
 
@@ -91,26 +107,26 @@ static bool put_value(struct encoder *encoder, const struct py *value, unsigned 
     case PY_LIST:
         return put_array(encoder, value->list, depth);
     case PY_DICT:
-        return put_map(encoder, value->list, depth);
+        return put_map(encoder, value->list, depth, false);
     default:
-        return false;
+        return settings_of(value) && put_map(encoder, settings_of(value)->list, depth, true);
     }
 }
 
 /* Returns how many were left out for their size. */
-static size_t put_attributes(struct encoder *encoder, struct py_list entries)
+static size_t put_attributes(struct encoder *encoder, struct py_list entries, uint64_t spent)
 {
-    uint64_t spent = 0;
     size_t left_out = 0;
     for (size_t i = 0; i < entries.count; i += 2) {
-        if (py_is(entries.at[i + 1], PY_OBJECT))
+        if (py_is(entries.at[i + 1], PY_OBJECT) && !settings_of(entries.at[i + 1]))
             continue;
         size_t start = encoder->out.size;
         encoder->end = start + (spent < MAX_ENCODED_BYTES ? MAX_ATTRIBUTE_BYTES : 0);
         encoder->too_large = false;
+        encoder->dropped = 0;
         bool whole = has_room(encoder, 1) && put_key(encoder, entries.at[i]) &&
                      put_value(encoder, entries.at[i + 1], 1);
-        spent += encoder->out.size - start + encoder->key.size;
+        spent += encoder->out.size - start + encoder->dropped + encoder->key.size;
         left_out += encoder->too_large;
         if (!whole)
             encoder->out.size = start;
@@ -123,10 +139,12 @@ int add_attributes(struct checkpoint *checkpoint, const struct py *root)
 {
     ztfs_model *model = checkpoint->model;
     struct encoder encoder = {.file = checkpoint->file};
-    size_t left_out = put_attributes(&encoder, py_entries(root));
+    size_t left_out =
+        put_attributes(&encoder, py_entries(settings_of(root) ?: root), checkpoint->encoded);
     int result = encoder.out.failed || encoder.key.failed
                      ? fail_memory(checkpoint->error)
                      : model_merge_attributes(model, buffer_bytes(&encoder.out), checkpoint->error);
+    checkpoint->encoded += encoder.out.size;
     buffer_free(&encoder.out);
     buffer_free(&encoder.key);
     if (result == 0 && left_out > 0)

@@ -27,7 +27,7 @@ static bool put_scalar(struct buffer *out, const struct py *key, const char *quo
     switch (key->kind) {
     case PY_TEXT:
         buffer_put(out, quote, strlen(quote));
-        buffer_put(out, key->text.data, min_u64(key->text.size, MAX_NAME_BYTES + 1));
+        buffer_put(out, key->text.data, min_u64(key->text.size, MAX_PATH_BYTES + 1));
         buffer_put(out, quote, strlen(quote));
         return true;
     case PY_INT:

@@ -21,6 +21,7 @@ struct use {
 
 struct legacy {
     struct checkpoint *checkpoint;
+    ztfs_storage *embedded;
     struct use *uses; /* from malloc */
     size_t count;
     size_t capacity;
@@ -72,7 +73,7 @@ static int read_storage(struct legacy *legacy, const struct py *key, struct curs
     if (!first || first->storage->bytes)
         return fail(checkpoint->error, EINVAL, "the list of storages does not match the pickle");
     struct torch_storage stored = *first->storage;
-    if (storage_take(checkpoint, &stored, in) < 0)
+    if (storage_take(checkpoint, &stored, in, legacy->embedded) < 0)
         return -1;
     const struct use *end = legacy->uses + legacy->count;
     for (const struct use *use = first; use < end && compare_uses(use, first) == 0; use++) {
@@ -117,11 +118,11 @@ static int skip_preamble(struct checkpoint *checkpoint, struct cursor *in)
     return pickle_load(&checkpoint->heap, in, NULL, NULL) ? 0 : -1;
 }
 
-struct py *legacy_load(struct checkpoint *checkpoint, struct cursor *in)
+struct py *legacy_load(struct checkpoint *checkpoint, struct cursor *in, ztfs_storage *embedded)
 {
     if (skip_preamble(checkpoint, in) < 0)
         return NULL;
-    struct legacy legacy = {.checkpoint = checkpoint};
+    struct legacy legacy = {.checkpoint = checkpoint, .embedded = embedded};
     struct py *root = pickle_load(&checkpoint->heap, in, resolve_id, &legacy);
     if (root && read_storages(&legacy, in) < 0)
         root = NULL;

@@ -8,12 +8,8 @@
  *                 bytes, and in 64 bits each the shape, the strides and the offset
  *     pickle      the object. A persistent id is a key as text, or (class, file, source).
  */
+#include "formats/tar/tar.h"
 #include "checkpoint.h"
-
-#define TAR_BLOCK 512
-#define TAR_SIZE_FIELD 124
-#define TAR_SIZE_DIGITS 11
-#define TAR_MAGIC_FIELD 257
 
 struct entry {
     int64_t key;
@@ -28,11 +24,6 @@ struct tar {
     size_t capacity;
 };
 
-bool tar_recognize(ztfs_bytes bytes)
-{
-    return bytes.size >= TAR_BLOCK && memcmp(bytes.data + TAR_MAGIC_FIELD, "ustar", 5) == 0;
-}
-
 static int malformed(const struct tar *tar, const char *what)
 {
     return fail(tar->checkpoint->error, EINVAL, "malformed %s in the tar archive", what);
@@ -41,26 +32,33 @@ static int malformed(const struct tar *tar, const char *what)
 /* Gives a cursor over the file that starts and ends with the member. */
 static int find_member(const struct tar *tar, const char *name, struct cursor *out)
 {
-    struct cursor in = file_cursor(tar->checkpoint->file);
-    for (;;) {
-        ztfs_bytes header = cursor_take(&in, TAR_BLOCK);
-        if (cursor_check(&in, tar->checkpoint->error) < 0)
-            return -1;
-        if (!tar_recognize(header))
-            return fail(tar->checkpoint->error, EINVAL,
-                        "a tar archive without the member '%s' that torch.save wrote", name);
-        char digits[TAR_SIZE_DIGITS + 1] = "";
-        memcpy(digits, header.data + TAR_SIZE_FIELD, TAR_SIZE_DIGITS);
-        uint64_t size = strtoull(digits, NULL, 8);
-        if (!cursor_need(&in, size))
-            return cursor_check(&in, tar->checkpoint->error);
-        if (memcmp(header.data, name, strlen(name) + 1) == 0) {
-            *out = in;
-            out->size = in.position + size;
+    const struct file *file = tar->checkpoint->file;
+    struct tar_reader reader = {.file = file};
+    struct tar_member member;
+    int result;
+    while ((result = tar_next(&reader, &member, tar->checkpoint->error)) > 0) {
+        if (bytes_are(member.name, name)) {
+            *out = file_cursor(file);
+            out->position = member.offset;
+            out->size = member.offset + member.size;
             return 0;
         }
-        cursor_skip(&in, divide_up(size, TAR_BLOCK) * TAR_BLOCK);
     }
+    return result < 0 ? -1
+                      : fail(tar->checkpoint->error, EINVAL,
+                             "a tar archive without the member '%s' that torch.save wrote", name);
+}
+
+/* An archive that is cut short after the members that matter has no end. */
+static uint64_t find_end(const struct file *file)
+{
+    struct tar_reader reader = {.file = file};
+    ztfs_error ignored;
+    int result;
+    do
+        result = tar_next(&reader, &(struct tar_member){0}, &ignored);
+    while (result > 0);
+    return result == 0 ? reader.position : file->size;
 }
 
 static int compare_entries(const void *left, const void *right)
@@ -124,7 +122,7 @@ static int read_items(struct tar *tar, struct cursor *in, item_reader *read_item
 static int read_storage(struct tar *tar, const struct py *head, struct cursor *in)
 {
     struct torch_storage storage = {.dtype = torch_dtype_of_storage(py_item(head, 2))};
-    if (storage_take(tar->checkpoint, &storage, in) < 0)
+    if (storage_take(tar->checkpoint, &storage, in, NULL) < 0)
         return -1;
     return define(tar, py_item(head, 0), storage_value(tar->checkpoint, storage));
 }
@@ -215,7 +213,8 @@ int tar_parse(struct checkpoint *checkpoint)
     struct tar tar = {.checkpoint = checkpoint};
     struct py *root = load(&tar);
     free(tar.entries);
-    if (!root || walk_tensors(checkpoint, root, NULL) < 0)
+    if (!root || checkpoint_add(checkpoint, root) < 0)
         return -1;
-    return add_attributes(checkpoint, root);
+    return model_skip_rest(checkpoint->model, checkpoint->file, find_end(checkpoint->file),
+                           "the first archive", checkpoint->error);
 }

@@ -9,19 +9,27 @@
  */
 #include "checkpoint.h"
 
-/* A Parameter of a subclass takes two. Wrappers can form a cycle. */
-#define MAX_WRAPPERS 8
-
 /* The flags that are known are two; devices outside PyTorch's own tree add a few of their own. */
 #define MAX_FLAGS 64
+
+/* The pickles that precede an embedded storage's elements take some 300 bytes. */
+#define EMBEDDED_HEAD KIB
 
 enum form {
     GEOMETRY,       /* in the arguments */
     TYPED_GEOMETRY, /* the same, with a dtype */
     STATE_GEOMETRY, /* in the state */
-    WRAPPED_TENSOR, /* (tensor, ...) */
+    WRAPPED_TENSOR, /* (tensor, requires_grad, hooks, [state]) */
     WRAPPED_CALL,   /* (function, class, arguments, state) */
     NOT_SHOWN,
+
+    /* Release 0.1.0 skipped these, so a fault in one is no reason to refuse the file. */
+    CLASS_GEOMETRY, /* (class, storage, offset, ...) */
+    WRAPPED_ARRAY,  /* (function, arguments, state, ...) */
+    ARRAY_STATE,
+    ARRAY_BUFFER,
+    QUANTIZED,
+    SPARSE,
 };
 
 /* The first row that matches counts. A "*" at either end of a name matches anything. */
@@ -43,8 +51,9 @@ static const struct maker {
     {"torch.tensor", "_rebuild_from_type*", WRAPPED_CALL, NULL},
     {"torch", "*Tensor", STATE_GEOMETRY, NULL},
     {"torch.cuda", "*Tensor", STATE_GEOMETRY, NULL},
-    {"torch._utils", "_rebuild_sparse*", NOT_SHOWN, "a sparse tensor"},
-    {"torch._utils", "_rebuild_qtensor", NOT_SHOWN, "a quantized tensor"},
+    {"torch._utils", "_rebuild_sparse_tensor", SPARSE, NULL},
+    {"torch._utils", "_rebuild_sparse_csr_tensor", SPARSE, NULL},
+    {"torch._utils", "_rebuild_qtensor", QUANTIZED, NULL},
     {"torch._utils", "_rebuild_meta*", NOT_SHOWN, "a meta tensor, which has no data"},
     {"torch._utils", "_rebuild_nested_tensor", NOT_SHOWN, "a nested tensor"},
     {"torch._utils", "_rebuild_wrapper_subclass", NOT_SHOWN,
@@ -52,22 +61,12 @@ static const struct maker {
     {"torch.*", "_rebuild_*", NOT_SHOWN, "an unknown kind of tensor"},
     {"torch.nn.parameter", "Uninitialized*", NOT_SHOWN, "an uninitialized tensor"},
     {"torch.storage", "_load_from_bytes", NOT_SHOWN, "a storage without a shape"},
-    {"numpy*", "*reconstruct", NOT_SHOWN, "a NumPy array"},
-    {"numpy*", "_frombuffer", NOT_SHOWN, "a NumPy array"},
+    {"numpy*", "*reconstruct", ARRAY_STATE, NULL},
+    {"numpy*", "_frombuffer", ARRAY_BUFFER, NULL},
+    {"jax.*", "_reconstruct_array", WRAPPED_ARRAY, NULL},
 };
 
-/* A tensor on its way into the model. */
-struct view {
-    const char *obstacle; /* why it cannot be shown; then the rest is unset */
-    const struct torch_storage *storage;
-    const struct torch_dtype *dtype;
-    uint64_t offset;
-    uint64_t shape[ZTFS_MAX_RANK];
-    uint64_t strides[ZTFS_MAX_RANK];
-    size_t rank;
-    bool conjugated;
-    bool negated;
-};
+/* ---- Recognizing --------------------------------------------------------------------------- */
 
 static bool matches(ztfs_bytes text, const char *pattern)
 {
@@ -79,7 +78,7 @@ static bool matches(ztfs_bytes text, const char *pattern)
     return memcmp(text.data + (any_start ? text.size - fixed : 0), pattern + any_start, fixed) == 0;
 }
 
-static const struct maker *find_maker(const struct py *callable)
+static const struct maker *maker_named(const struct py *callable)
 {
     for (size_t i = 0; py_is(callable, PY_GLOBAL) && i < COUNT_OF(makers); i++)
         if (matches(callable->global->module, makers[i].module) &&
@@ -88,70 +87,152 @@ static const struct maker *find_maker(const struct py *callable)
     return NULL;
 }
 
-bool tensor_recognize(const struct py *value)
+static bool has_geometry_at(const struct py *arguments, size_t first)
+{
+    const struct py *storage = py_item(arguments, first);
+    return (py_is(storage, PY_FOREIGN) ||
+            py_is_call_of(storage, "torch.storage", "_load_from_bytes")) &&
+           py_is(py_item(arguments, first + 1), PY_INT) &&
+           py_is(py_item(arguments, first + 2), PY_TUPLE) &&
+           py_is(py_item(arguments, first + 3), PY_TUPLE);
+}
+
+/* A subclass may have a function of its own, which is known by taking what PyTorch's would. */
+static const struct maker *find_maker(const struct checkpoint *checkpoint,
+                                      const struct py_object *call)
+{
+    static const struct maker wrapper = {.form = WRAPPED_CALL}, builder = {.form = CLASS_GEOMETRY};
+    const struct maker *maker = maker_named(call->callable);
+    if (maker || checkpoint->model->as_first_release)
+        return maker;
+    const struct py *arguments = call->arguments;
+    if (py_is(py_item(arguments, 1), PY_GLOBAL) && py_is(py_item(arguments, 2), PY_TUPLE) &&
+        maker_named(py_item(arguments, 0)))
+        return &wrapper;
+    return py_is(py_item(arguments, 0), PY_GLOBAL) && has_geometry_at(arguments, 1) ? &builder
+                                                                                    : NULL;
+}
+
+bool tensor_recognize(const struct checkpoint *checkpoint, const struct py *value)
 {
     return py_is(value, PY_FOREIGN) ||
-           (py_is(value, PY_OBJECT) && find_maker(value->object->callable));
+           (py_is(value, PY_OBJECT) && find_maker(checkpoint, value->object));
 }
 
-/* The functions that read a view return 0, -1 after filling the error, or this. */
-#define SKIPPED 1
+/* ---- Unwrapping ---------------------------------------------------------------------------- */
 
-static int cannot_show(struct view *view, const char *reason)
+/* The innermost call. */
+struct core {
+    enum form form;
+    const char *reason; /* if it is NOT_SHOWN */
+    struct py_object call;
+    struct attached attached;
+};
+
+static void attach(struct attached *attached, struct py *state)
 {
-    view->obstacle = reason;
-    return SKIPPED;
+    if (py_is(state, PY_OBJECT) || py_entries(state).count > 0 || py_length(state) > 0)
+        attached->states[attached->count++] = state;
 }
+
+/* Before PyTorch 0.4, a Variable's tensor could be the first of five values of its state. */
+static const struct py *wrapped_tensor(const struct py_object *call)
+{
+    return py_item(py_length(call->state) == 5 ? call->state : call->arguments, 0);
+}
+
+/* In Python, setting items or a geometry afterwards would change the values. */
+static bool is_altered(const struct py_object *call, enum form form)
+{
+    return call->entries.count > 0 ||
+           (form != STATE_GEOMETRY && form != ARRAY_STATE && py_length(call->state) == 4);
+}
+
+static void unwrap(const struct checkpoint *checkpoint, struct core *core, const struct py *value)
+{
+    *core = (struct core){.form = NOT_SHOWN, .reason = "a storage without a shape"};
+    if (!py_is(value, PY_OBJECT))
+        return;
+    core->reason = "an unknown kind of tensor";
+    struct py_object call = *value->object;
+    for (int wrappers = 0; wrappers <= MAX_WRAPPERS; wrappers++) {
+        const struct maker *maker = find_maker(checkpoint, &call);
+        if (!maker || (maker->form != NOT_SHOWN && is_altered(&call, maker->form)))
+            return;
+        const struct py *arguments = call.arguments;
+        if (py_is(call.state, PY_DICT))
+            attach(&core->attached, call.state);
+        if (maker->form == WRAPPED_CALL || maker->form == WRAPPED_TENSOR)
+            attach(&core->attached, py_item(arguments, 3));
+        if (maker->form == WRAPPED_CALL) {
+            call = (struct py_object){.callable = py_item(arguments, 0),
+                                      .arguments = py_item(arguments, 2)};
+        } else if (maker->form == WRAPPED_ARRAY) {
+            call = (struct py_object){.callable = py_item(arguments, 0),
+                                      .arguments = py_item(arguments, 1),
+                                      .state = py_item(arguments, 2)};
+        } else if (maker->form != WRAPPED_TENSOR) {
+            *core = (struct core){maker->form, maker->reason, call, core->attached};
+            return;
+        } else if (py_is(wrapped_tensor(&call), PY_OBJECT)) {
+            call = *wrapped_tensor(&call)->object;
+        } else {
+            return;
+        }
+    }
+}
+
+/* ---- Reading ------------------------------------------------------------------------------- */
 
 /* pickle.dump embeds each storage as a legacy file, which is loaded once and kept as the state. */
-static struct py *load_embedded(struct checkpoint *checkpoint, struct py_object *call,
-                                ztfs_bytes embedded)
+static struct py *load_embedded(struct checkpoint *checkpoint, struct py_object *call)
 {
     if (call->state)
         return call->state;
-    struct cursor in = file_cursor(checkpoint->file);
-    in.position = file_offset_of(checkpoint->file, embedded);
-    in.size = in.position + embedded.size;
+    ztfs_storage *bytes = payload_bytes(checkpoint, py_item(call->arguments, 0));
+    size_t size = bytes ? min_u64(bytes->size, EMBEDDED_HEAD) : 0;
+    uint8_t *head = bytes ? py_alloc(&checkpoint->heap, size) : NULL;
+    if (!head || storage_read(bytes, head, 0, size, checkpoint->error) < 0)
+        return NULL;
+    struct cursor in = cursor_over((ztfs_bytes){head, size});
     struct py *first = pickle_load(&checkpoint->heap, &in, NULL, NULL);
-    call->state = legacy_is_magic(first) ? legacy_load(checkpoint, &in) : first;
+    call->state = legacy_is_magic(first) ? legacy_load(checkpoint, &in, bytes) : first;
     return call->state;
 }
 
-static int read_storage(struct checkpoint *checkpoint, struct view *view, struct py *value)
+/* Release 0.1.0 read an embedded storage only from plain bytes of a file that is one pickle. */
+static bool is_new_embedding(const struct checkpoint *checkpoint, const struct py *call)
 {
+    return !py_is(py_item(call->object->arguments, 0), PY_BYTES) || checkpoint->zipped;
+}
+
+static int read_storage(struct checkpoint *checkpoint, struct view *view,
+                        struct torch_storage **out, struct py *value)
+{
+    view->big_endian = checkpoint->big_endian;
     if (py_is_call_of(value, "torch.storage", "_load_from_bytes")) {
-        const struct py *embedded = py_item(value->object->arguments, 0);
-        if (!py_is(embedded, PY_BYTES) || !file_holds(checkpoint->file, embedded->text))
-            return cannot_show(view, "its bytes are encoded within the pickle; use torch.save");
-        value = load_embedded(checkpoint, value->object, embedded->text);
-        if (!value)
+        if (checkpoint->model->as_first_release && is_new_embedding(checkpoint, value))
+            return cannot_show(view, "its bytes are encoded within the pickle");
+        if (!(value = load_embedded(checkpoint, value->object)))
             return -1;
+        view->big_endian = false;
     }
     if (!py_is(value, PY_FOREIGN))
         return cannot_show(view, "a tensor without a storage");
-    view->storage = value->foreign;
+    *out = value->foreign;
+    (*out)->claimed = true;
+    view->bytes = (*out)->bytes;
     return 0;
 }
 
-/* Python 2 pickled a torch.Size as a call. */
-static const struct py *as_tuple(const struct py *value)
+static int read_geometry(struct view *view, struct py *const geometry[4], ztfs_error *error)
 {
-    return py_is_call_of(value, "torch", "Size") ? py_item(value->object->arguments, 0) : value;
-}
-
-static int read_geometry(struct view *view, const struct py *geometry, ztfs_error *error)
-{
-    const struct py *shape = as_tuple(py_item(geometry, 2));
-    const struct py *strides = as_tuple(py_item(geometry, 3));
-    view->rank = py_length(shape);
+    size_t stride_count;
+    bool valid = read_sizes(view->shape, &view->rank, geometry[2]);
     if (view->rank > ZTFS_MAX_RANK)
         return fail(error, EINVAL, "rank %zu is past the limit of %d", view->rank, ZTFS_MAX_RANK);
-    bool valid = (py_is(shape, PY_TUPLE) || py_is(shape, PY_LIST)) &&
-                 py_length(strides) == view->rank && py_size(py_item(geometry, 1), &view->offset);
-    for (size_t i = 0; valid && i < view->rank; i++)
-        valid = py_size(py_item(shape, i), &view->shape[i]) &&
-                py_size(py_item(strides, i), &view->strides[i]);
-    if (!valid)
+    if (!valid || !read_sizes(view->strides, &stride_count, geometry[3]) ||
+        stride_count != view->rank || !py_size(geometry[1], &view->offset))
         return fail(error, EINVAL, "its offset, shape or strides are negative or malformed");
     return 0;
 }
@@ -173,112 +254,76 @@ static int read_flags(struct view *view, const struct py *flags)
     return 0;
 }
 
-static int read_plain(struct checkpoint *checkpoint, struct view *view, const struct py *arguments,
-                      bool typed)
+static int read_plain(struct checkpoint *checkpoint, struct view *view, const struct core *core)
 {
-    int result = read_storage(checkpoint, view, py_item(arguments, 0));
+    enum form form = core->form;
+    const struct py *values = form == STATE_GEOMETRY ? core->call.state : core->call.arguments;
+    struct py *at[8];
+    for (size_t i = 0; i < COUNT_OF(at); i++)
+        at[i] = py_item(values, i + (form == CLASS_GEOMETRY));
+    struct torch_storage *storage;
+    int result = read_storage(checkpoint, view, &storage, at[0]);
     if (result != 0)
         return result;
-    view->dtype = typed ? torch_dtype_named(py_item(arguments, 6)) : view->storage->dtype;
-    if (!view->dtype || !view->dtype->shown)
+    view->dtype = form == TYPED_GEOMETRY ? torch_dtype_named(at[6]) : storage->dtype;
+    if (!view->dtype || view->dtype->use != (form == QUANTIZED ? DTYPE_QUANTIZED : DTYPE_PLAIN) ||
+        (form == CLASS_GEOMETRY && strstr(view->dtype->storage_class, "Untyped")))
         return cannot_show(view, "a tensor of a type that has no counterpart");
-    if (read_geometry(view, arguments, checkpoint->error) < 0)
+    if (read_geometry(view, at, checkpoint->error) < 0)
         return -1;
     /* Before PyTorch 0.4 there were no scalars, and no dimensions meant no elements. */
-    if (view->rank == 0 && py_length(arguments) == 4 && view->storage->size == 0)
+    if (view->rank == 0 && py_length(values) == 4 && storage->size == 0)
         view->rank = 1;
-    return read_flags(view, py_item(arguments, typed ? 7 : 6));
+    return form == QUANTIZED ? 0 : read_flags(view, at[form == TYPED_GEOMETRY ? 7 : 6]);
 }
 
-/* Before PyTorch 0.4, a Variable's tensor could be the first of five values of its state. */
-static const struct py *wrapped_tensor(const struct py_object *call)
+static int read_core(struct checkpoint *checkpoint, struct view *view, const struct core *core)
 {
-    return py_item(py_length(call->state) == 5 ? call->state : call->arguments, 0);
+    if (core->form == NOT_SHOWN)
+        return cannot_show(view, core->reason);
+    int result = core->form == ARRAY_STATE ? ndarray_from_state(checkpoint, view, core->call.state)
+                 : core->form == ARRAY_BUFFER
+                     ? ndarray_from_buffer(checkpoint, view, core->call.arguments)
+                     : read_plain(checkpoint, view, core);
+    return result == 0 ? torch_view_gather(checkpoint, view) : result;
 }
 
-static int read_view(struct checkpoint *checkpoint, struct view *view, const struct py *value)
+int tensor_read(struct checkpoint *checkpoint, struct view *view, const struct py *value)
 {
-    if (!py_is(value, PY_OBJECT))
-        return cannot_show(view, "a storage without a shape");
-    struct py_object call = *value->object;
-    for (int wrappers = 0; wrappers <= MAX_WRAPPERS; wrappers++) {
-        const struct maker *maker = find_maker(call.callable);
-        if (!maker)
-            break;
-        if (maker->form == NOT_SHOWN)
-            return cannot_show(view, maker->reason);
-        /* In Python, setting items or a geometry afterwards would change the values. */
-        if (call.entries.count > 0 || (maker->form != STATE_GEOMETRY && py_length(call.state) == 4))
-            break;
-        if (maker->form == WRAPPED_CALL)
-            call = (struct py_object){.callable = py_item(call.arguments, 0),
-                                      .arguments = py_item(call.arguments, 2)};
-        else if (maker->form == STATE_GEOMETRY)
-            return read_plain(checkpoint, view, call.state, false);
-        else if (maker->form != WRAPPED_TENSOR)
-            return read_plain(checkpoint, view, call.arguments, maker->form == TYPED_GEOMETRY);
-        else if (py_is(wrapped_tensor(&call), PY_OBJECT))
-            call = *wrapped_tensor(&call)->object;
-        else
-            break;
-    }
-    return cannot_show(view, "an unknown kind of tensor");
+    struct core core;
+    unwrap(checkpoint, &core, value);
+    if (core.form == SPARSE || core.form == QUANTIZED)
+        return cannot_show(view, "a sparse or quantized tensor");
+    return read_core(checkpoint, view, &core);
 }
 
-static ztfs_storage *gather(struct checkpoint *checkpoint, const struct view *view)
+static int add_core(struct checkpoint *checkpoint, ztfs_bytes name, const struct core *core)
 {
-    ztfs_model *model = checkpoint->model;
-    ztfs_error *error = checkpoint->error;
-    size_t width = ztfs_dtype_width(view->dtype->dtype);
-    bool reordered = false;
-    ztfs_storage *bytes =
-        storage_strided(model, view->storage->bytes, view->dtype->size, view->offset, view->shape,
-                        view->strides, view->rank, &reordered, error);
-    if (!bytes || bytes->size == 0)
-        return bytes;
-    if (reordered && model_reinterpret(model, "non-contiguous strides", error) < 0)
-        return NULL;
-    if (checkpoint->big_endian && width > 1) {
-        if (model_reinterpret(model, "big-endian data", error) < 0)
-            return NULL;
-        bytes = storage_byteswap(model, bytes, width, error);
-    }
-    if (bytes && (view->conjugated || view->negated)) {
-        if (model_reinterpret(model, "a conjugated or negated view", error) < 0)
-            return NULL;
-        bytes = storage_negate(model, bytes, width, view->negated,
-                               view->negated != view->conjugated, error);
-    }
-    return bytes;
-}
-
-static int add_view(struct checkpoint *checkpoint, ztfs_bytes name, struct view *view)
-{
-    ztfs_storage *bytes = gather(checkpoint, view);
-    if (!bytes)
-        return fail_within(checkpoint->error, "tensor '%.*s'", BYTES_ARG(name));
-    /* PyTorch counts pairs of 4-bit floats along the last dimension. */
-    if (same_text(view->dtype->type, "f4_e2m1")) {
-        if (view->rank == 0)
-            view->shape[view->rank++] = 1;
-        view->shape[view->rank - 1] *= 2;
-    }
-    struct tensor tensor = {.name = name,
-                            .shape = view->shape,
-                            .rank = view->rank,
-                            .dtype = view->dtype->dtype,
-                            .type = view->dtype->type,
-                            .storage = bytes};
-    return model_add_tensor(checkpoint->model, &tensor, checkpoint->error);
-}
-
-int tensor_add(struct checkpoint *checkpoint, ztfs_bytes name, const struct py *value)
-{
+    if (core->form == SPARSE)
+        return sparse_add(checkpoint, name, core->call.arguments);
     struct view view = {0};
-    int result = read_view(checkpoint, &view, value);
-    if (result < 0)
-        return fail_within(checkpoint->error, "tensor '%.*s'", BYTES_ARG(name));
+    int result = read_core(checkpoint, &view, core);
     if (result == SKIPPED)
         return model_skip(checkpoint->model, name, checkpoint->error, "%s", view.obstacle);
-    return add_view(checkpoint, name, &view);
+    if (result < 0)
+        return -1;
+    if (core->form == QUANTIZED)
+        return quantized_add(checkpoint, name, &view, py_item(core->call.arguments, 4));
+    return torch_view_add(checkpoint, name, &view);
+}
+
+int tensor_add(struct checkpoint *checkpoint, ztfs_bytes name, const struct py *value, bool lenient,
+               struct attached *attached)
+{
+    struct core core;
+    unwrap(checkpoint, &core, value);
+    *attached = core.attached;
+    if (core.form > NOT_SHOWN && checkpoint->model->as_first_release)
+        core = (struct core){.form = NOT_SHOWN, .reason = "a kind that was not yet known"};
+    if (add_core(checkpoint, name, &core) == 0)
+        return 0;
+    const ztfs_error cause = *checkpoint->error;
+    if ((lenient || core.form > NOT_SHOWN) && cause.code == EINVAL)
+        return model_skip(checkpoint->model, name, checkpoint->error, "%s", cause.message);
+    return fail_within(checkpoint->error, "tensor '%.*s'", BYTES_ARG(name));
 }

@@ -8,6 +8,9 @@
 #define HEAP_PER_FILE_BYTE 64
 #define HEAP_MAX ZTFS_MAX_HEADER
 
+/* Many objects could share one vast state. */
+#define MAX_FIELDS UINT64_C(32)
+
 #define CHUNK_BYTES (256 * KIB)
 
 struct py_chunk {
@@ -135,6 +138,15 @@ size_t py_length(const struct py *sequence)
 struct py *py_item(const struct py *sequence, size_t index)
 {
     return index < py_length(sequence) ? sequence->list.at[index] : NULL;
+}
+
+const struct py *py_field(const struct py *object, const char *name)
+{
+    struct py_list fields = py_entries(py_is(object, PY_OBJECT) ? object->object->state : NULL);
+    for (size_t i = 0; i < min_u64(fields.count, 2 * MAX_FIELDS); i += 2)
+        if (py_is_text(fields.at[i], name))
+            return fields.at[i + 1];
+    return NULL;
 }
 
 struct py_list py_entries(const struct py *value)

@@ -105,5 +105,8 @@ bool py_size(const struct py *value, uint64_t *out);
 size_t py_length(const struct py *sequence);
 struct py *py_item(const struct py *sequence, size_t index);
 
+/* An attribute from among the first few in an object's state, as a dataclass has; or NULL. */
+const struct py *py_field(const struct py *object, const char *name);
+
 /* The keys and values of a dict, or of an object that was filled like one; otherwise empty. */
 struct py_list py_entries(const struct py *value);

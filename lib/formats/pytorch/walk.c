@@ -4,6 +4,9 @@
  *
  * The values form a graph. What is referenced twice is walked twice, so the work is bounded by an
  * allowance; what turned out to hold no tensor is not walked again; a cycle is cut where it closes.
+ *
+ * Attributes that were set on tensors come last, so that theirs get the suffix where names collide.
+ * They often lead back to a module or an optimizer, so there nothing is walked a second time.
  */
 #include "checkpoint.h"
 
@@ -24,7 +27,7 @@
 /* More values than the largest heap can hold unless lists and dicts repeat each other. */
 #define MAX_PLAIN_VALUES 100000000
 
-enum mark { UNSEEN, ENTERED, BARREN };
+enum mark { UNSEEN, ENTERED, BARREN, FRUITFUL };
 
 /* The last step of the path to a value. */
 struct step {
@@ -40,17 +43,18 @@ struct walk {
     uint64_t allowance;
     uint64_t found;
     unsigned depth;
-    bool left_out; /* a buffer that is not persistent */
+    struct py_list attached; /* the names of tensors and their states, alternating */
+    bool in_attached;
 };
 
 static int visit(struct walk *walk, struct step *path, struct py *value);
 
 static int spend(struct walk *walk, uint64_t cost)
 {
-    if (cost > walk->allowance)
+    if (!range_within(walk->checkpoint->spent, cost, walk->allowance))
         return fail(walk->checkpoint->error, EINVAL,
                     "the pickle expands past the limit: it refers to the same values too often");
-    walk->allowance -= cost;
+    walk->checkpoint->spent += cost;
     return 0;
 }
 
@@ -64,28 +68,63 @@ static size_t spell(struct buffer *name, struct step *path)
     size_t spelled = spell(name, path->before);
     if (path->before)
         buffer_put(name, ".", 1);
-    if (name->size <= MAX_NAME_BYTES && (!path->key || !key_format(name, path->key)))
+    if (name->size <= MAX_PATH_BYTES && (!path->key || !key_format(name, path->key)))
         buffer_printf(name, "%zu", path->index);
     path->end = name->size;
     return spelled + 1;
 }
 
-static int add_tensor(struct walk *walk, struct step *path, const struct py *value)
+/* Leaves the name in the walk. */
+static int name_entry(struct walk *walk, struct step *path)
 {
     ztfs_error *error = walk->checkpoint->error;
-    walk->found++;
     size_t steps = spell(&walk->name, path);
     if (walk->name.size == 0)
         buffer_printf(&walk->name, "data");
     if (walk->name.failed)
         return fail_memory(error);
     ztfs_bytes name = buffer_bytes(&walk->name);
-    if (name.size > MAX_NAME_BYTES)
+    if (name.size > MAX_PATH_BYTES)
         return fail(error, EINVAL, "the name '%.*s...' is past the limit of %d bytes",
-                    BYTES_ARG(name), MAX_NAME_BYTES);
-    if (spend(walk, COST_OF_NAME + COST_OF_STEP * steps + name.size) < 0)
+                    BYTES_ARG(name), MAX_PATH_BYTES);
+    return spend(walk, COST_OF_NAME + COST_OF_STEP * steps + name.size);
+}
+
+static int defer_state(struct walk *walk, struct py *state)
+{
+    struct py_heap *heap = &walk->checkpoint->heap;
+    struct py *name = py_new(heap, PY_TEXT);
+    uint8_t *text = name ? py_alloc(heap, walk->name.size) : NULL;
+    if (!text)
         return -1;
-    return tensor_add(walk->checkpoint, name, value);
+    name->text = (ztfs_bytes){memcpy(text, walk->name.data, walk->name.size), walk->name.size};
+    return py_append(heap, &walk->attached, (struct py *[]){name, state}, 2);
+}
+
+static int add_tensor(struct walk *walk, struct step *path, struct py *value)
+{
+    struct attached attached;
+    walk->found++;
+    if (name_entry(walk, path) < 0 || tensor_add(walk->checkpoint, buffer_bytes(&walk->name), value,
+                                                 walk->in_attached, &attached) < 0)
+        return -1;
+    if (walk->checkpoint->model->as_first_release || (walk->in_attached && value->mark == FRUITFUL))
+        return 0;
+    value->mark = FRUITFUL;
+    for (size_t i = 0; i < attached.count; i++)
+        if (defer_state(walk, attached.states[i]) < 0)
+            return -1;
+    return 0;
+}
+
+static int skip_buffer(struct walk *walk, struct step *path, const struct py *value)
+{
+    if (!tensor_recognize(walk->checkpoint, value))
+        return 0;
+    if (name_entry(walk, path) < 0)
+        return -1;
+    return model_skip(walk->checkpoint->model, buffer_bytes(&walk->name), walk->checkpoint->error,
+                      "a buffer that is not persistent; -o constants shows it");
 }
 
 static int visit_items(struct walk *walk, struct step *path, struct py_list items)
@@ -165,7 +204,7 @@ static bool is_module_level(const struct py *key)
 static bool repeats_entry(struct py *const *attribute, struct py_list entries, size_t *next)
 {
     ztfs_bytes name = text_of(attribute[0]);
-    if (*next == entries.count || name.size > MAX_NAME_BYTES ||
+    if (*next == entries.count || name.size > MAX_PATH_BYTES ||
         !bytes_equal(name, text_of(entries.at[*next])))
         return false;
     *next += 2;
@@ -203,9 +242,10 @@ static int visit_persistent(struct walk *walk, struct step *path, struct py_list
         struct py *key = buffers.at[i];
         if (spend(walk, COST_OF_VISIT + text_of(key).size) < 0)
             return -1;
-        if (bsearch(&key, others.at, others.count, sizeof(struct py *), compare_texts))
-            walk->left_out |= tensor_recognize(buffers.at[i + 1]);
-        else if (visit(walk, &(struct step){path, key, i / 2, 0}, buffers.at[i + 1]) < 0)
+        struct step step = {path, key, i / 2, 0};
+        if (bsearch(&key, others.at, others.count, sizeof(struct py *), compare_texts)
+                ? skip_buffer(walk, &step, buffers.at[i + 1]) < 0
+                : visit(walk, &step, buffers.at[i + 1]) < 0)
             return -1;
     }
     return 0;
@@ -287,10 +327,12 @@ static int visit(struct walk *walk, struct step *path, struct py *value)
 {
     if (spend(walk, COST_OF_VISIT) < 0)
         return -1;
-    if (!value || value->mark != UNSEEN)
+    if (!value || value->mark == ENTERED || value->mark == BARREN)
         return 0;
-    if (tensor_recognize(value))
+    if (tensor_recognize(walk->checkpoint, value))
         return add_tensor(walk, path, value);
+    if (walk->in_attached && value->mark == FRUITFUL)
+        return 0;
     if (value->kind != PY_OBJECT && value->kind != PY_DICT && py_length(value) == 0)
         return 0;
     if (walk->depth == MAX_DEPTH)
@@ -302,7 +344,7 @@ static int visit(struct walk *walk, struct step *path, struct py *value)
     walk->depth++;
     int result = visit_contents(walk, path, value);
     walk->depth--;
-    value->mark = walk->found == found_before ? BARREN : UNSEEN;
+    value->mark = walk->found == found_before ? BARREN : FRUITFUL;
     return result;
 }
 
@@ -314,9 +356,10 @@ int walk_tensors(struct checkpoint *checkpoint, struct py *root, const char *pre
         .allowance = min_u64(ALLOWANCE_BASE + ALLOWANCE_PER_OPCODE * opcodes, ALLOWANCE_MAX)};
     struct py key = {.kind = PY_TEXT, .text = bytes_of(prefix ? prefix : "")};
     int result = visit(&walk, prefix ? &(struct step){.key = &key} : NULL, root);
+    walk.in_attached = true;
+    for (size_t i = 0; result == 0 && i < walk.attached.count; i += 2)
+        result = visit_state(&walk, &(struct step){.key = walk.attached.at[i]},
+                             &(struct py_object){.state = walk.attached.at[i + 1]});
     buffer_free(&walk.name);
-    if (result == 0 && walk.left_out)
-        return model_note(checkpoint->model, checkpoint->error,
-                          "its modules have non-persistent buffers; -o constants shows them");
     return result;
 }

@@ -17,6 +17,12 @@ const char *zip_obstacle(const struct zip_member *member)
     return NULL;
 }
 
+bool zip_is_stored(const struct zip_member *member)
+{
+    return member->method == METHOD_STORED && !member->encrypted &&
+           member->size == member->stored_size;
+}
+
 static int check_member(const struct zip_member *member, ztfs_error *error)
 {
     if (zip_obstacle(member))

@@ -33,6 +33,9 @@ void zip_close(struct zip *zip);
 /* Why the member cannot be decoded, as in "encrypted", or NULL if it can. */
 const char *zip_obstacle(const struct zip_member *member);
 
+/* Whether its bytes lie in the file as they are. */
+bool zip_is_stored(const struct zip_member *member);
+
 /* Decodes the member's first `length` bytes, at most its size, with no cache and no checksum. */
 int zip_read_start(const struct zip *zip, const struct zip_member *member, void *out, size_t length,
                    ztfs_error *error);

@@ -10,9 +10,13 @@
  */
 #include "checkpoint.h"
 #include "formats/zip/zip.h"
+#include "io/names.h"
 
 #include <libdeflate.h>
 #include <stdio.h>
+
+/* A larger pickle may hold arrays, and is used where it lies. A fault there reads megabytes. */
+#define MAX_COPIED (256 * KIB)
 
 /* A member of the folder. */
 struct record {
@@ -85,8 +89,16 @@ static int read_whole(struct archive *archive, const struct record *record, ztfs
 {
     struct checkpoint *checkpoint = archive->checkpoint;
     const struct zip_member *member = record->member;
-    uint8_t *bytes = py_alloc(&checkpoint->heap, member->size);
-    if (!bytes || zip_read_start(archive->zip, member, bytes, member->size, checkpoint->error) < 0)
+    const uint8_t *bytes;
+    if (zip_is_stored(member) && member->size > MAX_COPIED) {
+        bytes = file_range(checkpoint->file, member->offset, member->size, checkpoint->error);
+    } else {
+        uint8_t *copy = py_alloc(&checkpoint->heap, member->size);
+        bool done = copy && zip_read_start(archive->zip, member, copy, member->size,
+                                           checkpoint->error) == 0;
+        bytes = done ? copy : NULL;
+    }
+    if (!bytes)
         return -1;
     if (member->crc != 0 && checkpoint->model->options.verify != ZTFS_VERIFY_OFF &&
         libdeflate_crc32(0, bytes, member->size) != member->crc)
@@ -161,23 +173,39 @@ static int add_constants(struct archive *archive)
     if (!record || !find_record(archive, bytes_of("constants/0")))
         return 0;
     if (!checkpoint->model->options.constants)
-        return model_note(checkpoint->model, checkpoint->error,
-                          "the TorchScript code holds constant tensors; -o constants shows them");
+        return model_skip(checkpoint->model, bytes_of("constants"), checkpoint->error,
+                          "the tensors in the TorchScript code; -o constants shows them");
     struct py *root = load_record(archive, record, "constants");
     return root ? walk_tensors(checkpoint, root, "constants") : -1;
 }
 
-int archive_parse(struct checkpoint *checkpoint)
+static struct py *load(struct archive *archive, struct zip *zip)
+{
+    struct checkpoint *checkpoint = archive->checkpoint;
+    checkpoint->zipped = true;
+    archive->zip = zip;
+    if (zip_open(zip, checkpoint->file, checkpoint->error) < 0 || list_records(archive) < 0 ||
+        read_byte_order(archive) < 0)
+        return NULL;
+    return load_record(archive, find_record(archive, bytes_of("data.pkl")), "data");
+}
+
+struct py *zipped_load(struct checkpoint *checkpoint)
 {
     AUTO_ZIP struct zip zip = {0};
-    struct archive archive = {.checkpoint = checkpoint, .zip = &zip};
-    if (zip_open(&zip, checkpoint->file, checkpoint->error) < 0 || list_records(&archive) < 0 ||
-        read_byte_order(&archive) < 0)
+    return load(&(struct archive){.checkpoint = checkpoint}, &zip);
+}
+
+int zipped_parse(struct checkpoint *checkpoint)
+{
+    AUTO_ZIP struct zip zip = {0};
+    struct archive archive = {.checkpoint = checkpoint};
+    struct py *root = load(&archive, &zip);
+    if (!root || checkpoint_add(checkpoint, root) < 0 || add_constants(&archive) < 0)
         return -1;
-    struct py *root = load_record(&archive, find_record(&archive, bytes_of("data.pkl")), "data");
-    if (!root || walk_tensors(checkpoint, root, NULL) < 0 || add_attributes(checkpoint, root) < 0)
-        return -1;
-    if (add_constants(&archive) < 0)
+    if (name_ends_with(zip.file->path, ".distcp") &&
+        model_note(checkpoint->model, checkpoint->error,
+                   "this is one file of a distributed checkpoint; its folder opens all of it") < 0)
         return -1;
     return model_skip_rest(checkpoint->model, zip.file, zip.end, "the first archive",
                            checkpoint->error);
