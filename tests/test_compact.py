@@ -3,13 +3,14 @@
 import os
 import re
 import struct
+import subprocess
 from pathlib import Path
 
 import pytest
 
 from fixtures import safetensors, written, zt
 from fixtures.written import cat, commit, failure, noise, u8
-from support import mounted, run, sh, status
+from support import ZTFS, eventually, is_mounted, mount_point, mounted, run, sh, status
 
 MIB = 1 << 20
 SOURCE = "m.safetensors"
@@ -152,6 +153,24 @@ def test_a_loop_of_commits_stays_within_twice_the_compacted_size(overlaid):
     assert (cat(model, "t148"), cat(model, "t149")) == (noise(1000, 148), None)
 
 
+def test_the_log_mentions_hold_once_and_says_why_it_cannot_compact():
+    commit(source(), {"w": b"new"})
+    OVERLAY.rename("elsewhere")
+    OVERLAY.symlink_to("elsewhere")
+    with mount_point() as root, open("log", "w") as log, \
+            subprocess.Popen([ZTFS, "-f", SOURCE, root], stderr=log) as daemon:
+        try:
+            eventually(lambda: is_mounted(root))
+            for turn in range(22):
+                (root / "staging/big").write_bytes(noise(MIB, turn))
+        finally:
+            daemon.terminate()
+    said = Path("log").read_text()
+    assert said.count(".hold") == 1 and said.count("is a symbolic link") == 2
+    assert OVERLAY.is_symlink() and cat(SOURCE, "big") == noise(MIB, 21)
+    assert "symbolic link" in failure("compact", SOURCE)
+
+
 def test_replacing_large_tensors_by_small_ones_compacts_too():
     with mounted("m.zt", "create") as root:
         for size in 4 * MIB, 1:
@@ -201,15 +220,6 @@ def test_an_overlay_takes_the_acl_of_its_source():
     os.setxattr(source(), ACL, acl_for_user(1234))
     commit(SOURCE, {"w": b"new"})
     assert access(OVERLAY) == access(SOURCE)
-
-
-def test_an_overlay_behind_a_symbolic_link_keeps_growing():
-    commit(source(), {"w": b"new"})
-    OVERLAY.rename("elsewhere")
-    OVERLAY.symlink_to("elsewhere")
-    rewrite(SOURCE, 16)
-    assert "symbolic link" in failure("compact", SOURCE)
-    assert OVERLAY.is_symlink() and cat(SOURCE, "big") == noise(MIB, 15)
 
 
 # ---- Hard links and second writers
