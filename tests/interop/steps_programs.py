@@ -1,0 +1,136 @@
+"""What check_steps.py and the benchmark ask of peft, diffusers and mergekit: FUNCTION WORD..."""
+
+import copy
+import importlib
+import shutil
+import sys
+import timeit
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import peft
+import torch
+from huggingface_hub import snapshot_download
+from safetensors.torch import load_file, save_file
+from transformers import AutoModelForCausalLM
+
+TOKENS = torch.arange(100, 2500, 100)[None]
+MODELS = {"smol": "HuggingFaceTB/SmolLM2-135M-Instruct", "gpt2": "distilbert/distilgpt2"}
+ADAPTERS = {
+    "smol-plain": {"r": 16, "lora_alpha": 32, "target_modules": "all-linear"},
+    "smol-dora": {"r": 4, "use_dora": True, "use_rslora": True, "modules_to_save": ["norm"],
+                  "target_modules": ["k_proj", "o_proj"], "rank_pattern": {r"1\d\..*k_proj": 6},
+                  "alpha_pattern": {"o_proj": 3}},
+    "smol-tied": {"r": 4, "target_modules": ["embed_tokens", "v_proj"]},
+    "gpt2-dora": {"r": 4, "use_dora": True, "target_modules": ["c_attn", "c_proj"]},
+    "gpt2-tied": {"r": 4, "target_modules": ["c_fc", "c_proj", "lm_head"]},
+}
+
+
+def adapt(model: torch.nn.Module, folder: str, **settings: Any) -> peft.PeftModel:
+    """Saves an adapter in which everything that can be trained has moved."""
+    adapted = peft.get_peft_model(copy.deepcopy(model), peft.LoraConfig(**settings)).eval()
+    for parameter in adapted.parameters():
+        if parameter.requires_grad:
+            parameter += 0.02 * torch.randn_like(parameter)
+    adapted.save_pretrained(folder)
+    return adapted
+
+
+def merge_adapter(base: str, adapter: str, out: str) -> None:
+    model = AutoModelForCausalLM.from_pretrained(base, dtype=torch.bfloat16)
+    peft.PeftModel.from_pretrained(model, adapter).merge_and_unload().save_pretrained(out)
+
+
+def language_models() -> None:
+    """PEFT's merge of a tied weight changes both of its uses, so there the adapter itself runs."""
+    for name, repository in MODELS.items():
+        Path(name).symlink_to(snapshot_download(
+            repository, allow_patterns=["*.json", "*.txt", "model.safetensors"]))
+        model = AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)
+        np.save(f"{name}.npy", model(TOKENS).logits)
+        for folder in (folder for folder in ADAPTERS if folder.startswith(name)):
+            adapted = adapt(model, folder, task_type="CAUSAL_LM", **ADAPTERS[folder])
+            reference = adapted if folder.endswith("tied") else adapted.merge_and_unload()
+            np.save(f"{folder}.npy", reference(TOKENS).logits)
+    merge_adapter("smol", "smol-plain", "merged")
+
+
+def other_layers() -> None:
+    layers = torch.nn.ModuleDict({"conv": torch.nn.Conv2d(3, 5, 3), "fc": torch.nn.Linear(6, 4),
+                                  "table": torch.nn.Embedding(9, 7)})
+    save_file(layers.state_dict(), "layers.safetensors")
+    for folder, settings in [
+            ("layers-dora", {"use_dora": True, "target_modules": ["conv", "fc", "table"]}),
+            ("layers-bias", {"lora_bias": True, "target_modules": ["conv", "fc"]})]:
+        merged = adapt(layers, folder, r=2, **settings).merge_and_unload()
+        save_file(merged.state_dict(), f"{folder}.safetensors")
+
+
+def kohya() -> None:
+    from diffusers import StableDiffusionPipeline, UNet2DConditionModel
+    unet = UNet2DConditionModel(
+        block_out_channels=(32, 64), layers_per_block=1, cross_attention_dim=24,
+        down_block_types=("DownBlock2D", "CrossAttnDownBlock2D"),
+        up_block_types=("CrossAttnUpBlock2D", "UpBlock2D"))
+    unet.save_pretrained("unet")
+    adapter = {}
+    for name, layer in unet.named_modules():
+        if name.endswith(("to_k", "to_out.0", "proj_in", "net.0.proj", "conv1")):
+            stem, shape = "lora_unet_" + name.replace(".", "_"), layer.weight.shape
+            adapter[f"{stem}.lora_down.weight"] = torch.randn(4, *shape[1:]) / 10
+            adapter[f"{stem}.lora_up.weight"] = torch.randn(shape[0], 4, *[1] * len(shape[2:]))
+            adapter[f"{stem}.alpha"] = torch.tensor(3.0)
+    save_file(adapter, "kohya.safetensors")
+    state, alphas = StableDiffusionPipeline.lora_state_dict(adapter)[:2]
+    unet.load_lora_adapter(state, prefix="unet", network_alphas=alphas)
+    unet.fuse_lora(lora_scale=0.7)
+    unet.unload_lora()
+    save_file(unet.state_dict(), "fused.safetensors")
+
+
+def mergekit(method: str, weights: dict[str, float], out: str, **recipe: str) -> None:
+    from mergekit.config import MergeConfiguration
+    from mergekit.merge import MergeOptions, run_merge
+    models = [{"model": path, "parameters": {"weight": weight}} for path, weight in weights.items()]
+    run_merge(MergeConfiguration(merge_method=method, models=models, **recipe), out,
+              MergeOptions(copy_tokenizer=False, write_model_card=False, quiet=True))
+
+
+def mixes() -> None:
+    for folder in "a", "b":
+        Path(folder).mkdir()
+        shutil.copy("smol/config.json", folder)
+        save_file({name: weight + 0.01 * torch.randn_like(weight)
+                   for name, weight in load_file("smol/model.safetensors").items()},
+                  f"{folder}/model.safetensors", {"format": "pt"})
+    mergekit("linear", {"./smol": 1, "./a": 1, "./b": 1}, "linear", dtype="float32")
+    mergekit("task_arithmetic", {"./a": 0.7, "./b": -0.25}, "task_arithmetic", dtype="float32",
+             base_model="./smol")
+
+
+def prepare() -> None:
+    torch.manual_seed(1)
+    for write in language_models, other_layers, kohya, mixes:
+        write()
+
+
+def logits(*pairs: str) -> None:
+    for folder, output in zip(pairs[::2], pairs[1::2]):
+        np.save(output, AutoModelForCausalLM.from_pretrained(folder)(TOKENS).logits)
+
+
+def time_peft(base: str, adapter: str, out: str) -> None:
+    importlib.import_module("transformers.models.llama.modeling_llama")
+    print(timeit.timeit(lambda: merge_adapter(base, adapter, out), number=1))
+
+
+def time_mergekit(base: str, other: str, out: str) -> None:
+    importlib.import_module("mergekit.merge")
+    print(timeit.timeit(lambda: mergekit("linear", {base: 1, other: 1}, out), number=1))
+
+
+if __name__ == "__main__":
+    with torch.no_grad():
+        globals()[sys.argv[1]](*sys.argv[2:])
