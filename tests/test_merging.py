@@ -111,6 +111,7 @@ def test_no_arithmetic_on_packed_weights(rng, packed):
     for source, options in [("packed", "mix=dense"), ("dense", "mix=packed"),
                             ("packed", "lora=adapter")]:
         assert "is still quantized" in refused(source, options)
+    assert "is still quantized" in refused("packed", f"drop={list(packed)[1]},mix=dense")
 
 
 # ---- PEFT --------------------------------------------------------------------------------------
@@ -334,6 +335,15 @@ def test_mounting_computes_nothing_and_reading_stays_within_the_cache(rng):
         expected = (down[0] + down[1]) * np.float32(1.5)
         assert last[-2 * columns:] == quants.to_bf16(expected).tobytes()
         assert SANITIZED or server_memory(root, "RssAnon") < 32 << 20
+
+
+def test_one_pass_over_many_tensors_leaves_the_cache_nearly_empty():
+    write_model("m", {f"w{i}": Tensor("BF16", (1 << 21,), Sparse(4 << 20, {})) for i in range(16)})
+    with mounted("m", "mix=m,view=source,direct_io") as root:
+        with open(root / "model.safetensors", "rb", buffering=0) as file:
+            while file.read(1 << 20):
+                continue
+        assert status(root)["counters"]["cache_bytes"] <= 12 << 20
 
 
 def test_a_damaged_input_is_noticed(rng):

@@ -35,8 +35,6 @@ const struct codec *codec_of_blocks(const ztfs_object *object);
 /* NULL unless the part holds floats narrower than f32. */
 const struct codec *codec_of_floats(const ztfs_part *part);
 
-void widen_bf16(float *out, const uint8_t *bytes, size_t count);
-
 /* The arithmetic, in as many versions as there are instruction sets. All give the same bits. */
 struct kernels {
     void (*expand)(float *out, const struct tile *tile, size_t groups);
@@ -47,6 +45,7 @@ struct kernels {
 
     /* Of any `count`. A signalling NaN may come out quiet. */
     void (*from_f16)(float *out, const uint8_t *bytes, size_t count);
+    void (*from_bf16)(float *out, const uint8_t *bytes, size_t count);
 
     /* Whether every magnitude is below the limit, which no NaN is. */
     bool (*all_below)(const float values[TILE_ELEMENTS], float limit);

@@ -121,7 +121,7 @@ static bool is_unchanged(const struct codec *codec, const uint8_t *block, const 
     if (same_values(rounded, values, count))
         return true;
     kernels->to_bf16(narrow, exact, count);
-    widen_bf16(rounded, (const uint8_t *)narrow, count);
+    kernels->from_bf16(rounded, (const uint8_t *)narrow, count);
     return same_values(rounded, values, count);
 }
 
@@ -191,6 +191,7 @@ static bool same_codec(const ztfs_storage *a, const ztfs_storage *b)
 
 static const struct storage_ops encoded_ops = {
     .encoding = "computed",
+    .read_once = true,
     .read = storage_read_blocks,
     .decode = encode_piece,
     .same = same_codec,

@@ -77,21 +77,9 @@ static void widen_f16(float *out, const uint8_t *bytes, size_t count)
     best_kernels()->from_f16(out, bytes, count);
 }
 
-/* A bf16 is the upper half of an f32. */
-void widen_bf16(float *out, const uint8_t *bytes, size_t count)
+static void widen_bf16(float *out, const uint8_t *bytes, size_t count)
 {
-    typedef uint16_t narrow_lanes __attribute__((vector_size(16)));
-    typedef uint32_t wide_lanes __attribute__((vector_size(32)));
-    size_t i = 0;
-    for (narrow_lanes narrow; i + 8 <= count; i += 8) {
-        memcpy(&narrow, bytes + 2 * i, sizeof narrow);
-        wide_lanes wide = __builtin_convertvector(narrow, wide_lanes) << 16;
-        memcpy(out + i, &wide, sizeof wide);
-    }
-    for (; i < count; i++) {
-        uint32_t bits = (uint32_t)(bytes[2 * i] | bytes[2 * i + 1] << 8) << 16;
-        memcpy(out + i, &bits, sizeof bits);
-    }
+    best_kernels()->from_bf16(out, bytes, count);
 }
 
 static void widen_f32(float *out, const uint8_t *bytes, size_t count)

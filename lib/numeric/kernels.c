@@ -34,6 +34,23 @@ static void scalar_to_bf16(uint16_t *out, const float *values, size_t count)
     }
 }
 
+/* A bf16 is the upper half of an f32. */
+static void scalar_from_bf16(float *out, const uint8_t *bytes, size_t count)
+{
+    typedef uint16_t narrow_lanes __attribute__((vector_size(16)));
+    typedef uint32_t wide_lanes __attribute__((vector_size(32)));
+    size_t i = 0;
+    for (narrow_lanes narrow; i + 8 <= count; i += 8) {
+        memcpy(&narrow, bytes + 2 * i, sizeof narrow);
+        wide_lanes wide = __builtin_convertvector(narrow, wide_lanes) << 16;
+        memcpy(out + i, &wide, sizeof wide);
+    }
+    for (; i < count; i++) {
+        uint32_t bits = (uint32_t)(bytes[2 * i] | bytes[2 * i + 1] << 8) << 16;
+        memcpy(out + i, &bits, sizeof bits);
+    }
+}
+
 static void scalar_from_f16(float *out, const uint8_t *bytes, size_t count)
 {
     for (size_t i = 0; i < count; i++)
@@ -49,7 +66,8 @@ static bool scalar_all_below(const float values[TILE_ELEMENTS], float limit)
 }
 
 const struct kernels scalar_kernels = {scalar_expand,   scalar_to_f16,    scalar_to_bf16,
-                                       scalar_from_f16, scalar_all_below, portable_fitters};
+                                       scalar_from_f16, scalar_from_bf16, scalar_all_below,
+                                       portable_fitters};
 
 #ifdef __x86_64__
 
@@ -105,6 +123,17 @@ AVX2 static void avx2_from_f16(float *out, const uint8_t *bytes, size_t count)
     scalar_from_f16(out + i, bytes + 2 * i, count - i);
 }
 
+AVX2 static void avx2_from_bf16(float *out, const uint8_t *bytes, size_t count)
+{
+    size_t i = 0;
+#pragma GCC unroll 4
+    for (; i + 8 <= count; i += 8) {
+        __m256i wide = _mm256_cvtepu16_epi32(_mm_loadu_si128((const void *)(bytes + 2 * i)));
+        _mm256_storeu_ps(out + i, (__m256)_mm256_slli_epi32(wide, 16));
+    }
+    scalar_from_bf16(out + i, bytes + 2 * i, count - i);
+}
+
 /* Magnitudes are ordered as their bits are, with the NaNs last. */
 AVX2 static bool avx2_all_below(const float values[TILE_ELEMENTS], float limit)
 {
@@ -116,7 +145,8 @@ AVX2 static bool avx2_all_below(const float values[TILE_ELEMENTS], float limit)
 }
 
 static const struct kernels avx2_kernels = {avx2_expand,   avx2_to_f16,    avx2_to_bf16,
-                                            avx2_from_f16, avx2_all_below, avx2_fitters};
+                                            avx2_from_f16, avx2_from_bf16, avx2_all_below,
+                                            avx2_fitters};
 static const struct kernels *chosen = &scalar_kernels;
 
 /* Not every compiler's __builtin_cpu_supports() knows F16C. */

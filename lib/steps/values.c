@@ -26,9 +26,22 @@ ztfs_storage *step_unrounded(const ztfs_object *object)
                : NULL;
 }
 
+/* A step such as only= may have left out the scales of a tensor that is still narrow. */
+static const ztfs_object *earlier_packing_of(const ztfs_model *owner, const char *name)
+{
+    const ztfs_object *object = ztfs_find(owner, name), *proof = NULL;
+    if (!object || (codec_of(object) && !object->parts->type))
+        return NULL;
+    while (!proof && (owner = owner->parent) && ztfs_find(owner, name) == object)
+        proof = packing_of(owner, name);
+    return proof;
+}
+
 int step_refuse_packed(const ztfs_model *owner, const char *name, ztfs_error *error)
 {
     const ztfs_object *proof = packing_of(owner, name);
+    if (!proof)
+        proof = earlier_packing_of(owner, name);
     if (proof)
         return fail(error, EINVAL,
                     "'%.200s' is still quantized, as '%.200s' shows; it needs dequant= first", name,

@@ -30,6 +30,8 @@ static void recycle_behind(ztfs_storage *storage, uint64_t offset, size_t length
         return;
     uint64_t trail = divide_up(STREAM_TRAIL, storage->block_size) + 1;
     uint64_t end = (offset + length) / storage->block_size;
+    if (storage->ops->read_once && offset + length == storage->size)
+        end += trail + 1;
     for (uint64_t i = max_u64(offset / storage->block_size, trail); i < end; i++)
         block_mark_spent(storage, i - trail);
 }
