@@ -84,8 +84,8 @@ def test_a_file_that_was_open_at_a_crash_is_interrupted():
         assert mount.get("w") == b"half" + DATA[4:]
 
 
-def test_after_a_power_cut_only_synced_files_are_trusted():
-    count = 3
+@pytest.mark.parametrize("count", [2, 100], ids=["synced one by one", "synced at once"])
+def test_after_a_power_cut_only_synced_files_are_trusted(count):
     with writable() as mount:
         for number in range(count):
             mount.put(f".{number}", b"synced")

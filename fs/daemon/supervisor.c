@@ -106,8 +106,9 @@ static void answer_inspect(const struct watch *watch, const struct message *requ
                            struct message *reply)
 {
     int opener = request->fd_count > 0 ? request->fds[0] : -1;
-    reply->state = watch->can_inspect ? writers_inspect(&request->query, watch->device, &opener)
-                                      : WRITER_UNKNOWN;
+    reply->state = watch->can_inspect
+                       ? writers_inspect(&request->query, watch->device, watch->server, &opener)
+                       : WRITER_UNKNOWN;
     if (request->fd_count == 0 && opener >= 0)
         reply->fds[reply->fd_count++] = opener;
 }

@@ -32,6 +32,7 @@ struct sought {
     dev_t device;
     uint64_t inode;
     bool mappable;
+    pid_t server; /* which is no heir, and has a descriptor for every open file */
 };
 
 enum phase { GONE, RUNNING, IN_EXEC, EXITING };
@@ -321,15 +322,18 @@ static struct id_range ids_since_open(const struct writer_query *query)
         return (struct id_range){0};
 
     struct id_range range = {query->opener, (pid_t)newest};
-    for (size_t age = 1; age <= count && age <= HISTORY_LENGTH; age++) {
-        const struct sample *sample = &history[(count - age) % HISTORY_LENGTH];
+    for (size_t age = 1; age <= count; age++) {
+        const struct sample *sample = &history[count - age];
         if (sample->time < query->opened_at) {
             if (in_range(range, sample->newest))
                 range.after = sample->newest;
             break;
         }
     }
-    history[count++ % HISTORY_LENGTH] = (struct sample){writers_clock(), range.last};
+    if (count == HISTORY_LENGTH) /* a file may stay open for long, so old ones are only thinned */
+        for (count = 0; count < HISTORY_LENGTH / 2; count++)
+            history[count] = history[2 * count];
+    history[count++] = (struct sample){writers_clock(), range.last};
     return range;
 }
 
@@ -343,7 +347,7 @@ static bool an_heir_holds(const struct writer_query *query, const struct sought 
     bool found = false;
     for (const struct dirent *entry; !found && (entry = readdir(processes));) {
         long pid = strtol(entry->d_name, NULL, 10);
-        if (pid > 0 && pid != query->caller && in_range(range, pid))
+        if (pid > 0 && pid != query->caller && pid != file->server && in_range(range, pid))
             found = find_in_other((pid_t)pid, file) == PRESENT;
     }
     closedir(processes);
@@ -372,11 +376,12 @@ static enum writer_state judge_close(const struct writer_query *query, const str
                                                                     : WRITER_FINISHED;
 }
 
-enum writer_state writers_inspect(const struct writer_query *query, dev_t device, int *opener)
+enum writer_state writers_inspect(const struct writer_query *query, dev_t device, pid_t server,
+                                  int *opener)
 {
     if (query->caller <= 0 || query->opener <= 0 || device == 0)
         return WRITER_UNKNOWN;
-    const struct sought file = {device, query->inode, query->mappable != 0};
+    const struct sought file = {device, query->inode, query->mappable != 0, server};
     note_close(query);
     enum phase phase = phase_of(query->caller);
     enum writer_state verdict = judge_close(query, &file, phase);

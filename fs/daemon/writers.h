@@ -8,4 +8,5 @@
  * can block on a process that enters exec at that very moment, which may in turn be waiting for the
  * server, so whoever asks must give up after a while.
  */
-enum writer_state writers_inspect(const struct writer_query *query, dev_t device, int *opener);
+enum writer_state writers_inspect(const struct writer_query *query, dev_t device, pid_t server,
+                                  int *opener);

@@ -4,6 +4,9 @@
 #include "batch.h"
 #include "closing.h"
 
+/* Up to this many pending files are synced one by one; more, by syncing their filesystem. */
+enum { MAX_SINGLE_SYNCS = 64 };
+
 void commit_lock(struct staging *staging)
 {
     unlock(staging);
@@ -150,35 +153,49 @@ int commit_held(struct staging *staging, struct item *hold, ztfs_error *error)
 
 /* ---- What stays pending -------------------------------------------------------------------- */
 
-static int sync_member(struct staging *staging, struct item *file, ztfs_error *error)
+/* Runs outside the lock. */
+static int sync_copies(struct spool *spool, const struct item *file, size_t count,
+                       ztfs_error *error)
 {
-    unlock(staging);
-    AUTO_CLOSE int fd = spool_open(staging->spool, file->file, error);
-    int result = fd < 0 ? -1 : spool_sync_file(staging->spool, fd, error);
-    lock(staging);
-    file->synced = result == 0;
-    if (file->synced && state_record(staging, file, error) != 0)
-        file->synced = false;
-    return file->synced ? 0 : -1;
+    if (count > MAX_SINGLE_SYNCS)
+        return spool_sync_every_file(spool, error);
+    for (; file; file = file->next_member) {
+        if (file->synced)
+            continue;
+        AUTO_CLOSE int fd = spool_open(spool, file->file, error);
+        if (fd < 0 || spool_sync_file(spool, fd, error) != 0)
+            return -1;
+    }
+    return 0;
 }
 
 int commit_sync_pending(struct staging *staging, ztfs_error *error)
 {
     struct batch batch = {.staging = staging};
     struct item *root = staging->items.root;
-    for (struct item *item = root; item; item = item_next(root, item))
-        if (item_is_finished(item))
+    size_t count = 0;
+    for (struct item *item = root; item; item = item_next(root, item)) {
+        if (item_is_finished(item)) {
             batch_join(&batch, item);
+            count += !item->synced;
+        }
+    }
     if (!batch.members)
         return 0;
 
     bool had_failed = spool_has_failed(staging->spool);
-    int result = 0;
+    unlock(staging);
+    int result = sync_copies(staging->spool, batch.members, count, error);
+    lock(staging);
+    bool may_be_lost = result != 0 && !had_failed && spool_has_failed(staging->spool);
     for (struct item *file = batch.members; file; file = file->next_member) {
-        if (!file->synced && result == 0)
-            result = sync_member(staging, file, error);
-        if (!file->synced && !had_failed && spool_has_failed(staging->spool))
-            state_note(staging, file, EVENT_FAIL, error); /* its bytes may be lost */
+        if (!file->synced && may_be_lost) {
+            state_note(staging, file, EVENT_FAIL, error);
+        } else if (!file->synced && result == 0) {
+            file->synced = true;
+            result = state_record(staging, file, error);
+            file->synced = result == 0;
+        }
     }
     unlock(staging);
     if (result == 0)

@@ -370,6 +370,11 @@ int spool_sync_file(struct spool *spool, int fd, ztfs_error *error)
     return sync_once(spool, fdatasync, fd, error);
 }
 
+int spool_sync_every_file(struct spool *spool, ztfs_error *error)
+{
+    return sync_once(spool, syncfs, spool->directory, error);
+}
+
 int spool_sync_journal(struct spool *spool, ztfs_error *error)
 {
     /* A copy, since the journal may be compacted meanwhile, which syncs the same records. */

@@ -47,9 +47,10 @@ int spool_unshare(struct spool *spool, uint64_t file, int fd, ztfs_error *error)
 int spool_record(struct spool *spool, const struct buffer *lines, ztfs_error *error);
 
 /*
- * These make durable: one file's bytes, and the records and names. Once a sync has failed, the
- * kernel may have dropped what it could not write, so all later ones fail.
+ * These make durable: one file's bytes, those of every file, and the records and names. Once a
+ * sync has failed, the kernel may have dropped what it could not write, so all later ones fail.
  */
 bool spool_has_failed(const struct spool *spool);
 int spool_sync_file(struct spool *spool, int fd, ztfs_error *error);
+int spool_sync_every_file(struct spool *spool, ztfs_error *error);
 int spool_sync_journal(struct spool *spool, ztfs_error *error);
