@@ -1,5 +1,6 @@
 /* ztfs cat: one part's bytes on stdout. */
 #include "inspect.h"
+#include "options.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -97,6 +98,9 @@ static int run(struct fs_options *options, char **operands, int count)
         return cli_usage("--npy takes a whole tensor, with no PART and no -o view");
     if (as_npy)
         options->model.view = ZTFS_VIEW_NPY;
+    /* A strict view would be refused over the other tensors. */
+    if (as_npy && options->model.strict && options_add_step(options, "only", operands[1]))
+        return EXIT_USAGE;
 
     /* Not cli_open(): what else was skipped is of no concern to a reader of one tensor. */
     ztfs_model *model = NULL;

@@ -125,6 +125,7 @@ def test_strict_refuses_a_view_that_would_skip_a_tensor(view):
     Path("m/dangling").symlink_to("nothing")
     assert "'z' would be lost" in refusal("m", f"view={view},strict")
     run("ls", "-o", f"view={view},strict,dequant=f32", "m")
+    assert run("cat", "--npy", "-o", "strict", "m", "a").stdout.endswith(TENSORS["a"].data)
 
 
 def test_a_tensor_of_an_unknown_type_is_named_once_the_file_is_laid_out_anew():
