@@ -61,6 +61,14 @@ def test_other_bytes_after_an_archive():
     assert list(listed("m.npz")[1]) == [REST]
 
 
+def test_members_of_a_checkpoint_that_nothing_leads_to():
+    records = pytorch.records(pytorch.tensor(np.ones(2))) | {"data/9": b"stray", "extra/a": b"a"}
+    members = {f"{folder}/{name}": data for folder in "ab" for name, data in records.items()}
+    Path("m.pt").write_bytes(pytorch.archive({**members, "__MACOSX/a": b"-"}, folder=""))
+    names, skipped = listed("m.pt")
+    assert names == ["data"] and set(skipped) == {"a/data/9", *(f"b/{name}" for name in records)}
+
+
 def test_onnx_constants_that_may_be_weights():
     def constant(name, size, payload=None):
         payload = payload or wire.string(wire.RAW_DATA, bytes(size))

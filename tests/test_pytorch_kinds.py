@@ -70,9 +70,10 @@ def test_arrays_of_other_writers():
     value = {"bf16": reconstructed((12,), BYTES, Global("ml_dtypes", "bfloat16")),
              "jax": call("jax._src.array._reconstruct_array",
                          Global("numpy._core.multiarray", "_reconstruct"), (), state, {}),
+             "paddle": call("builtins.tuple", ("linear_0.w_0", ARRAY)),
              "axes": call("numpy._core.numeric._frombuffer", BYTES, dtype(), (2, 3), "K", (1, 0))}
     assert contents(write(pytorch.dumps(value, 4)[0])) == {
-        "bf16": BYTES, "jax": BYTES, "axes": ARRAY.T.tobytes()}
+        "bf16": BYTES, "jax": BYTES, "paddle": BYTES, "axes": ARRAY.T.tobytes()}
     python_2 = pytorch.dumps(reconstructed((2, 3), BYTES), 3)[0].replace(b"C\x18", b"U\x18")
     assert cat(write(python_2), "data") == BYTES
 
@@ -158,8 +159,10 @@ def with_state(data, state):
 def test_subclasses_with_a_rebuild_function_of_their_own():
     kind = Global("m", "Sub")
     value = {"a": call("m._rebuild_from_type", W.function, kind, W.arguments, {"size": W}),
-             "b": call("m._rebuild", kind, *W.arguments)}
-    assert contents(saved(value)) == dict.fromkeys(["a", "a.size", "b"], BYTES)
+             "b": call("m._rebuild", kind, *W.arguments, {"size": W}),
+             "c": call("m._rebuild", *W.arguments)}
+    assert contents(saved(value)) == dict.fromkeys(["a", "a.3.size", "b", "b.7.size", "c"], BYTES)
+    assert not listed("m.pt")[1]
 
 
 def test_tensors_that_are_attached_to_tensors():

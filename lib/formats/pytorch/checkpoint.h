@@ -128,6 +128,9 @@ int torch_view_add(struct checkpoint *checkpoint, ztfs_bytes name, struct view *
 /* Whether the value is a tensor or an array of any sort, be it one that cannot be shown. */
 bool tensor_recognize(const struct checkpoint *checkpoint, const struct py *value);
 
+/* Whether it is a bare storage that some tensor has been read from. */
+bool is_claimed_storage(const struct py *value);
+
 /* Gives a dense tensor, gathered. */
 int tensor_read(struct checkpoint *checkpoint, struct view *view, const struct py *value);
 

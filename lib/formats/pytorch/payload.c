@@ -113,7 +113,7 @@ static ztfs_storage *locate(struct checkpoint *checkpoint, ztfs_bytes text, bool
 
 static bool is_builtin_call(const struct py *value, const char *name)
 {
-    return py_is_call_of(value, "builtins", name) || py_is_call_of(value, "__builtin__", name);
+    return py_is(value, PY_OBJECT) && py_is_builtin(value->object->callable, name);
 }
 
 /* Many calls can refer to one long text, which is looked at only once. */

@@ -24,8 +24,9 @@ enum form {
     NOT_SHOWN,
 
     /* Release 0.1.0 skipped these, so a fault in one is no reason to refuse the file. */
-    CLASS_GEOMETRY, /* (class, storage, offset, ...) */
-    WRAPPED_ARRAY,  /* (function, arguments, state, ...) */
+    OWN_GEOMETRY,  /* ([class], storage, offset, ...) */
+    NAMED_ARRAY,   /* ((name, array),), as PaddlePaddle writes its tensors */
+    WRAPPED_ARRAY, /* (function, arguments, state, ...) */
     ARRAY_STATE,
     ARRAY_BUFFER,
     QUANTIZED,
@@ -97,11 +98,21 @@ static bool has_geometry_at(const struct py *arguments, size_t first)
            py_is(py_item(arguments, first + 3), PY_TUPLE);
 }
 
+static const struct py *named_array(const struct py_object *call)
+{
+    const struct py *pair = py_item(call->arguments, 0), *array = py_item(pair, 1);
+    bool is_pair = py_is_builtin(call->callable, "tuple") && py_length(pair) == 2 &&
+                   py_is(py_item(pair, 0), PY_TEXT) && py_is(array, PY_OBJECT);
+    const struct maker *maker = is_pair ? maker_named(array->object->callable) : NULL;
+    return maker && maker->form == ARRAY_STATE ? array : NULL;
+}
+
 /* A subclass may have a function of its own, which is known by taking what PyTorch's would. */
 static const struct maker *find_maker(const struct checkpoint *checkpoint,
                                       const struct py_object *call)
 {
-    static const struct maker wrapper = {.form = WRAPPED_CALL}, builder = {.form = CLASS_GEOMETRY};
+    static const struct maker wrapper = {.form = WRAPPED_CALL}, own = {.form = OWN_GEOMETRY},
+                              pair = {.form = NAMED_ARRAY};
     const struct maker *maker = maker_named(call->callable);
     if (maker || checkpoint->model->as_first_release)
         return maker;
@@ -109,14 +120,22 @@ static const struct maker *find_maker(const struct checkpoint *checkpoint,
     if (py_is(py_item(arguments, 1), PY_GLOBAL) && py_is(py_item(arguments, 2), PY_TUPLE) &&
         maker_named(py_item(arguments, 0)))
         return &wrapper;
-    return py_is(py_item(arguments, 0), PY_GLOBAL) && has_geometry_at(arguments, 1) ? &builder
-                                                                                    : NULL;
+    if (has_geometry_at(arguments, py_is(py_item(arguments, 0), PY_GLOBAL)))
+        return &own;
+    return named_array(call) ? &pair : NULL;
 }
 
 bool tensor_recognize(const struct checkpoint *checkpoint, const struct py *value)
 {
     return py_is(value, PY_FOREIGN) ||
            (py_is(value, PY_OBJECT) && find_maker(checkpoint, value->object));
+}
+
+bool is_claimed_storage(const struct py *value)
+{
+    if (py_is_call_of(value, "torch.storage", "_load_from_bytes"))
+        value = value->object->state;
+    return py_is(value, PY_FOREIGN) && ((const struct torch_storage *)value->foreign)->claimed;
 }
 
 /* ---- Unwrapping ---------------------------------------------------------------------------- */
@@ -162,9 +181,14 @@ static void unwrap(const struct checkpoint *checkpoint, struct core *core, const
         const struct py *arguments = call.arguments;
         if (py_is(call.state, PY_DICT))
             attach(&core->attached, call.state);
-        if (maker->form == WRAPPED_CALL || maker->form == WRAPPED_TENSOR)
+        /* What else a function of its own takes is named by position, as in any unknown call. */
+        if (!maker->module && maker->form != NAMED_ARRAY)
+            attach(&core->attached, call.arguments);
+        else if (maker->form == WRAPPED_CALL || maker->form == WRAPPED_TENSOR)
             attach(&core->attached, py_item(arguments, 3));
-        if (maker->form == WRAPPED_CALL) {
+        if (maker->form == NAMED_ARRAY) {
+            call = *named_array(&call)->object;
+        } else if (maker->form == WRAPPED_CALL) {
             call = (struct py_object){.callable = py_item(arguments, 0),
                                       .arguments = py_item(arguments, 2)};
         } else if (maker->form == WRAPPED_ARRAY) {
@@ -260,14 +284,14 @@ static int read_plain(struct checkpoint *checkpoint, struct view *view, const st
     const struct py *values = form == STATE_GEOMETRY ? core->call.state : core->call.arguments;
     struct py *at[8];
     for (size_t i = 0; i < COUNT_OF(at); i++)
-        at[i] = py_item(values, i + (form == CLASS_GEOMETRY));
+        at[i] = py_item(values, i + (form == OWN_GEOMETRY && !has_geometry_at(values, 0)));
     struct torch_storage *storage;
     int result = read_storage(checkpoint, view, &storage, at[0]);
     if (result != 0)
         return result;
     view->dtype = form == TYPED_GEOMETRY ? torch_dtype_named(at[6]) : storage->dtype;
     if (!view->dtype || view->dtype->use != (form == QUANTIZED ? DTYPE_QUANTIZED : DTYPE_PLAIN) ||
-        (form == CLASS_GEOMETRY && strstr(view->dtype->storage_class, "Untyped")))
+        (form == OWN_GEOMETRY && strstr(view->dtype->storage_class, "Untyped")))
         return cannot_show(view, "a tensor of a type that has no counterpart");
     if (read_geometry(view, at, checkpoint->error) < 0)
         return -1;

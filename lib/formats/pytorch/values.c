@@ -117,6 +117,11 @@ bool py_is_global(const struct py *value, const char *module, const char *name)
            bytes_are(value->global->module, module);
 }
 
+bool py_is_builtin(const struct py *value, const char *name)
+{
+    return py_is_global(value, "builtins", name) || py_is_global(value, "__builtin__", name);
+}
+
 bool py_is_call_of(const struct py *value, const char *module, const char *name)
 {
     return py_is(value, PY_OBJECT) && py_is_global(value->object->callable, module, name);

@@ -96,6 +96,7 @@ static inline bool py_is_text(const struct py *value, const char *text)
 }
 
 bool py_is_global(const struct py *value, const char *module, const char *name);
+bool py_is_builtin(const struct py *value, const char *name); /* of Python 2 or 3 */
 bool py_is_call_of(const struct py *value, const char *module, const char *name);
 
 /* False unless it is an integer that is not negative. */

@@ -327,7 +327,8 @@ static int visit(struct walk *walk, struct step *path, struct py *value)
 {
     if (spend(walk, COST_OF_VISIT) < 0)
         return -1;
-    if (!value || value->mark == ENTERED || value->mark == BARREN)
+    if (!value || value->mark == ENTERED || value->mark == BARREN ||
+        (walk->in_attached && is_claimed_storage(value)))
         return 0;
     if (tensor_recognize(walk->checkpoint, value))
         return add_tensor(walk, path, value);

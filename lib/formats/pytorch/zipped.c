@@ -30,6 +30,7 @@ struct archive {
     const struct zip *zip;
     struct record *records; /* in order of name */
     size_t count;
+    ztfs_bytes folder;
     const char *storage_folder;
 };
 
@@ -57,6 +58,11 @@ static bool find_folder(ztfs_bytes *out, const struct zip *zip, const char *name
     return false;
 }
 
+static bool is_within(ztfs_bytes path, ztfs_bytes folder)
+{
+    return path.size > folder.size && memcmp(path.data, folder.data, folder.size) == 0;
+}
+
 static int list_records(struct archive *archive)
 {
     const struct zip *zip = archive->zip;
@@ -68,12 +74,13 @@ static int list_records(struct archive *archive)
     if (!find_folder(&folder, zip, "data.pkl"))
         return fail(error, EINVAL, "a zip archive without the data.pkl that torch.save writes");
 
+    archive->folder = folder;
     archive->records = py_alloc(&archive->checkpoint->heap, zip->count * sizeof(struct record));
     if (!archive->records)
         return -1;
     for (size_t i = 0; i < zip->count; i++) {
         ztfs_bytes path = zip->members[i].name;
-        if (path.size > folder.size && memcmp(path.data, folder.data, folder.size) == 0)
+        if (is_within(path, folder))
             archive->records[archive->count++] = (struct record){
                 {path.data + folder.size, path.size - folder.size}, &zip->members[i], NULL};
     }
@@ -179,6 +186,27 @@ static int add_constants(struct archive *archive)
     return root ? walk_tensors(checkpoint, root, "constants") : -1;
 }
 
+/* Another checkpoint may lie in another folder. macOS adds one with no contents of its own. */
+static int skip_strays(const struct archive *archive)
+{
+    const struct checkpoint *checkpoint = archive->checkpoint;
+    const struct zip *zip = archive->zip;
+    for (const struct zip_member *member = zip->members; member < zip->members + zip->count;
+         member++)
+        if (member->size > 0 && !is_within(member->name, archive->folder) &&
+            !bytes_start_with(member->name, "__MACOSX/") &&
+            model_skip(checkpoint->model, member->name, checkpoint->error,
+                       "a member outside the checkpoint's folder") < 0)
+            return -1;
+    for (const struct record *record = archive->records; record < archive->records + archive->count;
+         record++)
+        if (!record->bytes && record->member->size > 0 && bytes_start_with(record->name, "data/") &&
+            model_skip(checkpoint->model, record->member->name, checkpoint->error,
+                       "a storage that the pickle does not mention") < 0)
+            return -1;
+    return 0;
+}
+
 static struct py *load(struct archive *archive, struct zip *zip)
 {
     struct checkpoint *checkpoint = archive->checkpoint;
@@ -201,7 +229,8 @@ int zipped_parse(struct checkpoint *checkpoint)
     AUTO_ZIP struct zip zip = {0};
     struct archive archive = {.checkpoint = checkpoint};
     struct py *root = load(&archive, &zip);
-    if (!root || checkpoint_add(checkpoint, root) < 0 || add_constants(&archive) < 0)
+    if (!root || checkpoint_add(checkpoint, root) < 0 || add_constants(&archive) < 0 ||
+        skip_strays(&archive) < 0)
         return -1;
     if (name_ends_with(zip.file->path, ".distcp") &&
         model_note(checkpoint->model, checkpoint->error,
