@@ -3,12 +3,13 @@
 import argparse
 import os
 
-from bench import commits, decoding, exports, inputs, quantizing, reads, report, scaling, writes
+from bench import (commits, containers, decoding, exports, inputs, quantizing, reads, report,
+                   scaling, writes)
 from bench.measure import chill
 from support import ROOT
 
 GROUPS = {group.__name__: group
-          for module in (reads, decoding, quantizing, scaling, writes, exports, commits)
+          for module in (reads, decoding, containers, quantizing, scaling, writes, exports, commits)
           for group in module.GROUPS}
 
 
