@@ -10,6 +10,8 @@
 
 #define WAY_OUT "; `ztfs convert` or -o view=safetensors keeps the change"
 
+#define FOOTER_MAX 256 /* bytes; see add_end() */
+
 /* The bytes of a file that one part of the source reads. */
 struct extent {
     const char *name;
@@ -190,6 +192,21 @@ static size_t first_extent(const struct extents *extents, const struct file *fil
     return low;
 }
 
+/* The footer of a file that takes appends may be cut off unnoticed, so the view keeps a copy. */
+static int add_end(ztfs_storage **pieces, size_t *count, ztfs_model *view, struct file *file,
+                   uint64_t start, ztfs_error *error)
+{
+    uint8_t footer[FOOTER_MAX];
+    size_t kept = model_base(view)->appendable ? min_u64(file->size - start, sizeof footer) : 0;
+    if (!(pieces[(*count)++] = storage_raw(view, file, start, file->size - start - kept, error)))
+        return -1;
+    if (kept == 0)
+        return 0;
+    if (file_read(file, footer, file->size - kept, kept, error))
+        return -1;
+    return (pieces[(*count)++] = storage_memory(view, (ztfs_bytes){footer, kept}, error)) ? 0 : -1;
+}
+
 /* Bytes under a checksum are read through their own storage, so that it is verified. */
 static int add_spliced(ztfs_model *view, const char *path, struct file *file,
                        const struct extents *extents, ztfs_storage **pieces, ztfs_error *error)
@@ -208,8 +225,7 @@ static int add_spliced(ztfs_model *view, const char *path, struct file *file,
         pieces[count++] = extent->patch ? extent->patch->storage : extent->stored;
         done = end_of(extent);
     }
-    pieces[count] = storage_raw(view, file, done, file->size - done, error);
-    if (!pieces[count++])
+    if (add_end(pieces, &count, view, file, done, error))
         return -1;
     return view_add_file(view, path, pieces, count, error);
 }
@@ -217,7 +233,7 @@ static int add_spliced(ztfs_model *view, const char *path, struct file *file,
 static int add_files(ztfs_model *view, const ztfs_model *base, const struct extents *extents,
                      ztfs_error *error)
 {
-    AUTO_FREE ztfs_storage **pieces = calloc(2 * extents->count + 1, sizeof(ztfs_storage *));
+    AUTO_FREE ztfs_storage **pieces = calloc(2 * extents->count + 2, sizeof(ztfs_storage *));
     if (!pieces)
         return fail_memory(error);
     for (size_t i = 0; i < base->file_count; i++) {

@@ -39,9 +39,22 @@ START_TEST(a_view_is_exported_as_that_view_unless_it_is_cancelled)
 START_TEST(a_source_that_is_cut_short_is_not_exported)
 {
     ztfs_export *plan = plan_to("out/", ZTFS_VIEW_TENSORS);
-    ck_assert_int_eq(truncate("m.zt", status_of("m.zt").st_size - 1), 0);
+    ck_assert_int_eq(truncate("m.zt", 100), 0);
     assert_fails(ztfs_export_commit(plan, NULL, &error), "cut short");
     ck_assert_uint_eq(count_files(), 1);
+    ztfs_export_free(plan);
+}
+
+START_TEST(a_zt_whose_footer_is_cut_off_meanwhile_comes_out_as_it_was)
+{
+    ztfs_export *plan = plan_to("out/", ZTFS_VIEW_TENSORS);
+    ztfs_buffer before = read_whole_file("m.zt");
+    ck_assert_int_eq(truncate("m.zt", before.size - 8), 0);
+    assert_ok(ztfs_export_commit(plan, NULL, &error));
+    ztfs_buffer after = read_whole_file("out/m.zt");
+    ck_assert(after.size == before.size && memcmp(after.data, before.data, after.size) == 0);
+    free(before.data);
+    free(after.data);
     ztfs_export_free(plan);
 }
 
@@ -49,4 +62,5 @@ void add_tests(TCase *tests)
 {
     tcase_add_test(tests, a_view_is_exported_as_that_view_unless_it_is_cancelled);
     tcase_add_test(tests, a_source_that_is_cut_short_is_not_exported);
+    tcase_add_test(tests, a_zt_whose_footer_is_cut_off_meanwhile_comes_out_as_it_was);
 }
