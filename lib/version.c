@@ -14,6 +14,9 @@
 #include <libdeflate.h>
 #include <zlib.h>
 #endif
+#ifdef ZTFS_HDF5_VERSION
+#include <lz4.h>
+#endif
 #ifdef ZTFS_WITH_ONNX
 #include <protobuf-c/protobuf-c.h>
 #endif
@@ -38,6 +41,7 @@ void ztfs_library_versions(char *out, size_t size)
 #endif
 #ifdef ZTFS_HDF5_VERSION
         {"hdf5", ZTFS_HDF5_VERSION},
+        {"lz4", LZ4_versionString()},
 #endif
 #ifdef ZTFS_WITH_ONNX
         {"protobuf-c", protobuf_c_version()},

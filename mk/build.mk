@@ -19,7 +19,8 @@ FS_OBJECTS := $(call objects,$(FS_SOURCES))
 CLI_OBJECTS := $(call objects,$(CLI_SOURCES))
 
 LIB_PACKAGES := libzstd libxxhash nettle jansson libutf8proc libpcre2-8 \
-	$(if $(filter zip,$(COMPONENTS)),zlib libdeflate) $(if $(call with,onnx),libprotobuf-c)
+	$(if $(filter zip,$(COMPONENTS)),zlib libdeflate) $(if $(call with,onnx),libprotobuf-c) \
+	$(if $(call with,hdf5),liblz4 liblzf)
 FS_PACKAGES := $(if $(FS_SOURCES),fuse3 libseccomp)
 
 # Asked when first used, so that `make deps all` works before the packages are there.

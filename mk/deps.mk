@@ -2,7 +2,7 @@
 
 BUILD_DEPS := build-essential pkg-config fuse3 libfuse3-dev libseccomp-dev libzstd-dev \
 	libxxhash-dev nettle-dev libjansson-dev libutf8proc-dev zlib1g-dev libdeflate-dev \
-	libhdf5-dev libprotobuf-c-dev protobuf-c-compiler
+	libpcre2-dev libhdf5-dev liblz4-dev liblzf-dev libprotobuf-c-dev protobuf-c-compiler
 TEST_DEPS := check python3-pytest python3-pytest-timeout python3-pytest-xdist python3-numpy \
 	python3-h5py python3-onnx python3-cbor2 python3-xxhash python3-zstandard attr rsync man-db zsh vim
 CI_DEPS := git clang clang-format clang-tidy libclang-rt-dev llvm flake8 shellcheck gcovr \

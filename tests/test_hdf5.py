@@ -5,11 +5,13 @@ import errno
 import json
 import os
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
+import zstandard
 
 import support
 from fixtures import hdf5
@@ -301,13 +303,68 @@ def test_chunks_too_large_to_decode_whole(rng, filters, shape):
     assert "checksum" in run("cat", "m.h5", "w", status=1).stderr
 
 
-def test_lzf_chunks_have_a_limit():
+def compress_lz4(content, block=1000):
+    """Every other block is stored as it is."""
+    pieces = [content[at:at + block] for at in range(0, len(content), block)]
+    return hdf5.lz4_chunk(len(content), block, *(
+        piece if i % 2 else hdf5.lz4_literals(piece) for i, piece in enumerate(pieces)))
+
+
+COMPRESSORS = {"zstd": zstandard.compress, "lz4": compress_lz4}
+
+
+@pytest.mark.parametrize("plugin", COMPRESSORS)
+def test_chunks_of_a_plugin(rng, plugin):
+    array = random_array(rng, (90, 70), "<u4")
+    with h5py.File("m.h5", "w") as file:
+        dataset = hdf5.create(file, "w", h5py.h5t.STD_U32LE, array.shape,
+                              hdf5.creation([30, 70], ["shuffle", plugin]))
+        for row in 0, 30, 60:
+            shuffled = array[row:row + 30].view("u1").reshape(-1, 4).T.tobytes()
+            dataset.id.write_direct_chunk((row, 0), COMPRESSORS[plugin](shuffled))
+    with mounted("m.h5", "direct_io,strict") as root:
+        check_ranges(rng, root / "w", array.tobytes())
+
+
+@pytest.mark.parametrize("filter", ["lzf", *COMPRESSORS])
+def test_chunks_that_are_decoded_whole_have_a_limit(filter):
     with h5py.File("m.h5", "w") as file:
         for name, size in {"most": 16 * MIB, "more": 16 * MIB + 1}.items():
-            file.create_dataset(name, data=np.ones(size, "u1"), chunks=(size,), compression="lzf")
+            dataset = hdf5.create(file, name, h5py.h5t.STD_U8LE, [size],
+                                  hdf5.creation([size], [filter]))
+            if filter == "lzf":
+                dataset[...] = np.ones(size, "u1")
+            else:
+                dataset.id.write_direct_chunk((0,), COMPRESSORS[filter](b"\1" * size))
     with mounted("m.h5") as root:
         assert (root / "most").read_bytes() == b"\1" * 16 * MIB
         assert "16 MiB" in skipped(root)["more"]
+
+
+def test_opaque_bytes_are_bfloat16_where_keras_says_so(rng):
+    array = random_array(rng, (5, 6), "<u2").view("V2")
+    with h5py.File("m.h5", "w") as file:
+        file.update(plain=array, unmarked=array, other=array, wide=array.view("V4"))
+        file.create_dataset("chunked", data=array, chunks=(2, 4), compression="gzip")
+        for name in "plain", "chunked", "wide":
+            file[name].attrs["dtype"] = "bfloat16"
+        file["other"].attrs["dtype"] = "float16"
+    with mounted("m.h5", "strict") as root:
+        assert set(skipped(root)) == {"unmarked", "other", "wide"}
+        for path in root / "plain", root / "chunked":
+            assert (sidecar(path)["dtype"], sidecar(path)["shape"]) == ("bf16", [5, 6])
+            assert path.read_bytes() == array.tobytes()
+
+
+def test_threads_keep_no_memory_for_the_chunks_that_they_decoded():
+    with h5py.File("m.h5", "w") as file:
+        file.create_dataset("w", data=np.ones((16, 4 * MIB), "u1"), chunks=(16, MIB // 4),
+                            compression=1)
+    with mounted("m.h5", "direct_io,cache=1M") as root, open(root / "w", "rb") as file:
+        with ThreadPoolExecutor(16) as pool:
+            read = pool.map(lambda i: os.pread(file.fileno(), 1, i * MIB + 1), range(48))
+            assert set(read) == {b"\1"}
+        assert support.SANITIZED or support.server_memory(root, "RssAnon") < 16 * MIB
 
 
 @pytest.mark.parametrize("chunks", [(64, 1024), (1280, 512), (1280, 16384)],

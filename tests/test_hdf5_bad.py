@@ -12,11 +12,12 @@ import cbor2
 import h5py
 import numpy as np
 import pytest
+import zstandard
 
 import support
 from fixtures import hdf5
-from fixtures.hdf5 import (DEFLATE, END, FLETCHER32, LZF, SHUFFLE, chunked, compact, contiguous,
-                           dataset, name, words)
+from fixtures.hdf5 import (DEFLATE, END, FLETCHER32, LZ4, LZF, SHUFFLE, ZSTD, chunked, compact,
+                           contiguous, dataset, name, words)
 from support import mounted, refusal, run, skipped, tensors
 
 LISTER = support.BUILD / "ztfs-hdf5"
@@ -266,7 +267,13 @@ def test_a_lying_lister_is_refused(stand_in, record, says):
     (DEFLATE, zlib.compress(bytes(1 << 20)), "deflate"), (DEFLATE, zlib.compress(b"a"), "instead"),
     (LZF, b"\0a\x20\5", "lzf"), (LZF, b"\5ab", "lzf"), (LZF, b"\0a" + b"\xe0\xff\0" * 9, "lzf"),
     (LZF, (b"\x1f" + bytes(32)) * 40, "lzf"), (FLETCHER32, b"abc", "too short"),
-    (SHUFFLE, bytes(2000), "larger")], ids=range(8))
+    (SHUFFLE, bytes(2000), "larger"), (LZF, b"", "lzf"), (ZSTD, b"", "instead"),
+    (ZSTD, zstandard.compress(bytes(1 << 20)), "zstd"), (ZSTD, zstandard.compress(b"a"), "instead"),
+    (ZSTD, zstandard.compress(b"abcd")[:-1], "zstd"), (LZ4, b"", "lz4"),
+    (LZ4, hdf5.lz4_chunk(4096, 4096, bytes(4096)), "lz4"), (LZ4, hdf5.lz4_chunk(4, 0, b""), "lz4"),
+    (LZ4, hdf5.lz4_chunk(4, 2, b"ab"), "lz4"), (LZ4, hdf5.lz4_chunk(4, 4, b"\x20ab"), "lz4"),
+    (LZ4, hdf5.lz4_chunk(4, 4, b"\x50abcde"), "lz4"), (LZ4, hdf5.lz4_chunk(1, 4, b"a"), "instead"),
+], ids=range(20))
 def test_a_chunk_of_the_wrong_size_gives_no_bytes(stand_in, filter, stored, says):
     claim(stand_in, dataset([4], chunked([4], [(0, 8, len(stored), 0)], [(filter, 2)]))
           + name("w") + END, stored)

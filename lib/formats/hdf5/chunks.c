@@ -301,8 +301,7 @@ const char *chunks_too_costly(const struct chunked_dataset *dataset)
 {
     size_t compressions = 0;
     for (size_t i = 0; i < dataset->filter_count; i++)
-        compressions +=
-            dataset->filters[i].kind == FILTER_DEFLATE || dataset->filters[i].kind == FILTER_LZF;
+        compressions += filter_compresses(dataset->filters[i].kind);
     if (compressions > 1)
         return "its chunks are compressed more than once";
     if (has_large_chunks(dataset) && !can_decode_ranges(dataset->filters, dataset->filter_count))

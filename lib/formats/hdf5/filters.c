@@ -2,7 +2,13 @@
 
 #include "cursor.h"
 
-#include <libdeflate.h>
+#include <sys/mman.h>
+
+/*
+ * malloc keeps what a thread frees for that thread, so every thread that has ever decoded a chunk
+ * would hold its size for good. From here up that is too much, and the memory is mapped instead.
+ */
+#define MAPPED_SCRATCH MIB
 
 /* ---- Shuffle: all first bytes of the elements, then all second bytes, and so on ------------ */
 
@@ -104,37 +110,6 @@ static int strip_checksum(ztfs_bytes *bytes, bool verify, ztfs_error *error)
     return 0;
 }
 
-/* ---- LZF ----------------------------------------------------------------------------------- */
-
-/*
- * A byte 000nnnnn is followed by n + 1 literal bytes. Any other, lllddddd, starts a copy of l + 2
- * earlier bytes: if l is 7 the next byte adds to it, and then one completes the distance d + 1.
- */
-static bool expand_lzf(uint8_t *out, size_t capacity, ztfs_bytes in, size_t *size)
-{
-    struct cursor cursor = cursor_over(in);
-    size_t at = 0;
-    while (cursor_left(&cursor) > 0) {
-        size_t control = cursor_u8(&cursor), length = control >> 5;
-        if (length == 0) {
-            ztfs_bytes literal = cursor_take(&cursor, control + 1);
-            if (literal.size > capacity - at)
-                return false;
-            memcpy(out + at, literal.data, literal.size);
-            at += literal.size;
-            continue;
-        }
-        length += 2 + (length == 7 ? cursor_u8(&cursor) : 0);
-        size_t distance = ((control & 31) << 8 | cursor_u8(&cursor)) + 1;
-        if (distance > at || length > capacity - at)
-            return false;
-        for (size_t end = at + length; at < end; at++)
-            out[at] = out[at - distance];
-    }
-    *size = at;
-    return !cursor.failed;
-}
-
 /* ---- The pipeline -------------------------------------------------------------------------- */
 
 /* Between two filters a chunk may carry checksums, or have been compressed to no avail. */
@@ -143,17 +118,21 @@ static size_t scratch_size(const struct pipeline *pipeline)
     return pipeline->chunk_size + pipeline->chunk_size / 16 + KIB;
 }
 
-static int inflate_chunk(struct decoder *decoder, uint8_t *out, size_t capacity, ztfs_bytes in,
-                         size_t *size, ztfs_error *error)
+static uint8_t *allocate_scratch(size_t size)
 {
-    if (!decoder->inflater)
-        decoder->inflater = libdeflate_alloc_decompressor();
-    if (!decoder->inflater)
-        return fail_memory(error);
-    if (libdeflate_zlib_decompress(decoder->inflater, in.data, in.size, out, capacity, size) !=
-        LIBDEFLATE_SUCCESS)
-        return fail(error, EIO, "its deflate stream is damaged");
-    return 0;
+    if (size < MAPPED_SCRATCH)
+        return malloc(size);
+    void *bytes =
+        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+    return bytes == MAP_FAILED ? NULL : bytes;
+}
+
+static void free_scratch(uint8_t *bytes, size_t size)
+{
+    if (size < MAPPED_SCRATCH)
+        free(bytes);
+    else if (bytes)
+        munmap(bytes, size);
 }
 
 static int undo_filter(struct decoder *decoder, const struct pipeline *pipeline,
@@ -164,20 +143,18 @@ static int undo_filter(struct decoder *decoder, const struct pipeline *pipeline,
     if (filter->kind == FILTER_SHUFFLE && filter->parameter == 1)
         return 0;
 
-    size_t capacity = scratch_size(pipeline);
+    size_t capacity = decoder->scratch_size = scratch_size(pipeline);
     uint8_t **out = &decoder->scratch[bytes->data == decoder->scratch[0]];
     if (!*out)
-        *out = malloc(capacity);
+        *out = allocate_scratch(capacity);
     if (!*out)
         return fail_memory(error);
     ztfs_bytes in = *bytes;
     bytes->data = *out;
-    if (filter->kind == FILTER_DEFLATE)
-        return inflate_chunk(decoder, *out, capacity, in, &bytes->size, error);
-    if (filter->kind == FILTER_LZF)
-        return expand_lzf(*out, capacity, in, &bytes->size)
-                   ? 0
-                   : fail(error, EIO, "its lzf stream is damaged");
+    if (filter_compresses(filter->kind)) {
+        bytes->size = capacity;
+        return expand_chunk(&decoder->expander, filter->kind, *out, &bytes->size, in, error);
+    }
     if (in.size > capacity)
         return fail(error, EIO, "it is larger than its shape");
     unshuffle(*out, in, filter->parameter);
@@ -201,7 +178,7 @@ const uint8_t *decode_chunk(struct decoder *decoder, const struct pipeline *pipe
 
 void decoder_free(struct decoder *decoder)
 {
-    libdeflate_free_decompressor(decoder->inflater);
-    free(decoder->scratch[0]);
-    free(decoder->scratch[1]);
+    expander_free(&decoder->expander);
+    free_scratch(decoder->scratch[0], decoder->scratch_size);
+    free_scratch(decoder->scratch[1], decoder->scratch_size);
 }

@@ -1,7 +1,7 @@
 /* Undoing the filters that a chunk went through when it was written. */
 #pragma once
 
-#include "listing.h"
+#include "compression.h"
 
 #define CHECKSUM_SIZE 4
 
@@ -19,8 +19,9 @@ struct pipeline {
 
 /* Working memory for the chunks of one pipeline, on one thread. Start from zero. */
 struct decoder {
-    struct libdeflate_decompressor *inflater;
+    struct expander expander;
     uint8_t *scratch[2];
+    size_t scratch_size;
 };
 
 /*

@@ -23,6 +23,7 @@ struct entry {
     ztfs_bytes shape, attributes;
     ztfs_dtype dtype;
     const char *type;
+    bool opaque;
 };
 
 struct parser {
@@ -70,12 +71,15 @@ static int take_attributes(struct parser *parser, ztfs_bytes *map)
 
 static bool take_type(struct cursor *cursor, struct entry *entry)
 {
-    static const char *const byte_types[] = {
-        [ELEMENT_BOOL] = "bool", [ELEMENT_E4M3] = "f8_e4m3fn", [ELEMENT_E5M2] = "f8_e5m2"};
+    static const char *const byte_types[] = {[ELEMENT_BOOL] = "bool",
+                                             [ELEMENT_E4M3] = "f8_e4m3fn",
+                                             [ELEMENT_E5M2] = "f8_e5m2",
+                                             [ELEMENT_OPAQUE] = NULL};
     uint8_t dtype = cursor_u8(cursor), kind = cursor_u8(cursor);
     if (dtype > ZTFS_F64 || kind >= COUNT_OF(byte_types))
         return false;
     entry->dtype = dtype;
+    entry->opaque = kind == ELEMENT_OPAQUE;
     if (kind == ELEMENT_COMPLEX)
         entry->type = dtype == ZTFS_F32 ? "complex64" : "complex128";
     else
@@ -94,7 +98,7 @@ static int take_filters(struct parser *parser, struct chunked_dataset *dataset)
     for (size_t i = 0; i < count; i++) {
         filters[i].kind = cursor_u8(&parser->listing);
         filters[i].parameter = cursor_u32(&parser->listing);
-        if (filters[i].kind > FILTER_LZF)
+        if (filters[i].kind >= FILTER_KINDS)
             return fail_listing(parser);
         if (filters[i].kind == FILTER_SHUFFLE && filters[i].parameter == 0)
             return fail(parser->error, EINVAL, "its shuffle filter has no element size");
@@ -124,6 +128,14 @@ static int take_chunks(struct parser *parser, struct chunked_dataset *dataset)
     return 0;
 }
 
+static bool first_release_decoded(const struct chunked_dataset *dataset)
+{
+    for (size_t i = 0; i < dataset->filter_count; i++)
+        if (dataset->filters[i].kind > FILTER_LZF)
+            return false;
+    return true;
+}
+
 /* Storage that was never allocated is one absent chunk. */
 static int take_chunked(struct parser *parser, struct entry *entry, struct chunked_dataset dataset,
                         bool allocated)
@@ -140,6 +152,8 @@ static int take_chunked(struct parser *parser, struct entry *entry, struct chunk
         (shape_elements(&elements, dataset.chunk_shape, dataset.rank) && elements == 0))
         return fail_listing(parser);
     const char *reason = chunks_too_costly(&dataset);
+    if (parser->model->as_first_release && !first_release_decoded(&dataset))
+        reason = "stored with an unsupported filter";
     if (reason) {
         entry->reason = bytes_of(reason);
         return 0;
@@ -176,6 +190,13 @@ static int take_storage(struct parser *parser, struct entry *entry)
     return entry->storage->size == nbytes ? 0 : fail_listing(parser);
 }
 
+/* h5py stores bfloat16 as two opaque bytes, and Keras 3 says in an attribute what they are. */
+static bool is_marked_bfloat16(const struct parser *parser, const struct entry *entry)
+{
+    return !parser->model->as_first_release && entry->dtype == ZTFS_BF16 &&
+           cbor_is_text(cbor_get(entry->attributes, "dtype"), "bfloat16");
+}
+
 static int take_dataset(struct parser *parser, struct entry *entry)
 {
     struct cursor *cursor = &parser->listing;
@@ -187,6 +208,9 @@ static int take_dataset(struct parser *parser, struct entry *entry)
     entry->shape = cursor_take(cursor, 8 * rank);
     if (take_attributes(parser, &entry->attributes) != 0 || take_storage(parser, entry) != 0)
         return -1;
+    if (entry->opaque && !is_marked_bfloat16(parser, entry))
+        *entry = (struct entry){
+            .reason = bytes_of("a dataset of opaque values, with no attribute dtype=bfloat16")};
 
     size_t width = ztfs_dtype_width(entry->dtype);
     if (!big_endian || width == 1 || !entry->storage)

@@ -32,8 +32,10 @@ struct shuffled {
 
 bool can_decode_ranges(const struct filter *filters, size_t count)
 {
-    bool seen[FILTER_LZF + 1] = {[FILTER_LZF] = true};
+    bool seen[FILTER_KINDS] = {false};
     for (const struct filter *filter = filters; filter < filters + count; filter++) {
+        if (filter_compresses(filter->kind) && filter->kind != FILTER_DEFLATE)
+            return false;
         if (seen[filter->kind] || (filter->kind == FILTER_SHUFFLE &&
                                    (seen[FILTER_DEFLATE] || filter->parameter > HDF5_MAX_ELEMENT)))
             return false;

@@ -45,9 +45,26 @@ enum record_kind {
     RECORD_END = 'E',
 };
 
-enum element_kind { ELEMENT_PLAIN, ELEMENT_BOOL, ELEMENT_COMPLEX, ELEMENT_E4M3, ELEMENT_E5M2 };
+enum element_kind {
+    ELEMENT_PLAIN,
+    ELEMENT_BOOL,
+    ELEMENT_COMPLEX,
+    ELEMENT_E4M3,
+    ELEMENT_E5M2,
+    ELEMENT_OPAQUE, /* bytes of no stated meaning; the dtype is what they may be */
+};
+
 enum placement { PLACED_CONTIGUOUS, PLACED_COMPACT, PLACED_UNALLOCATED, PLACED_CHUNKED };
-enum filter_kind { FILTER_DEFLATE, FILTER_SHUFFLE, FILTER_FLETCHER32, FILTER_LZF };
+
+enum filter_kind {
+    FILTER_DEFLATE,
+    FILTER_SHUFFLE,
+    FILTER_FLETCHER32,
+    FILTER_LZF,
+    FILTER_ZSTD,
+    FILTER_LZ4,
+    FILTER_KINDS,
+};
 
 /*
  * The most bytes that a file's listing may have. The densest honest files, of one-byte chunks with

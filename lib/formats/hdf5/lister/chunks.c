@@ -9,7 +9,15 @@
 
 #include <stdio.h>
 
-#define LZF_FILTER_ID 32000
+/* Plugins go by the numbers that the HDF Group has registered for them. */
+static const H5Z_filter_t filter_ids[FILTER_KINDS] = {
+    [FILTER_DEFLATE] = H5Z_FILTER_DEFLATE,
+    [FILTER_SHUFFLE] = H5Z_FILTER_SHUFFLE,
+    [FILTER_FLETCHER32] = H5Z_FILTER_FLETCHER32,
+    [FILTER_LZF] = 32000,
+    [FILTER_ZSTD] = 32015,
+    [FILTER_LZ4] = 32004,
+};
 
 /* Trying this many cells for each chunk is as quick as scanning the index. */
 #define DENSE_CELLS_PER_CHUNK 4
@@ -49,16 +57,12 @@ static const char *put_filters(struct buffer *record, hid_t creation)
         char name[64] = "";
         H5Z_filter_t id =
             H5Pget_filter2(creation, i, NULL, &(size_t){1}, &parameter, sizeof name, name, NULL);
-        if (id == H5Z_FILTER_DEFLATE)
-            buffer_put_le(record, FILTER_DEFLATE, 1);
-        else if (id == H5Z_FILTER_SHUFFLE)
-            buffer_put_le(record, FILTER_SHUFFLE, 1);
-        else if (id == H5Z_FILTER_FLETCHER32)
-            buffer_put_le(record, FILTER_FLETCHER32, 1);
-        else if (id == LZF_FILTER_ID)
-            buffer_put_le(record, FILTER_LZF, 1);
-        else
+        size_t kind = 0;
+        while (kind < FILTER_KINDS && filter_ids[kind] != id)
+            kind++;
+        if (kind == FILTER_KINDS)
             return unsupported_filter(id, name);
+        buffer_put_le(record, kind, 1);
         buffer_put_le(record, parameter, 4);
     }
     return NULL;

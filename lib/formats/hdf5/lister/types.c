@@ -5,6 +5,7 @@
 #include "lister.h"
 
 static const char odd_number[] = "a number of a precision that has no counterpart";
+static const char opaque_values[] = "a dataset of opaque values";
 
 static const struct float_format {
     size_t size, exponent_bits, bias;
@@ -96,6 +97,12 @@ static const char *classify_compound(struct element *element, hid_t type)
     return classify_complex(element, type, first);
 }
 
+static const char *classify_opaque(struct element *element, hid_t type)
+{
+    *element = (struct element){.dtype = ZTFS_BF16, .kind = ELEMENT_OPAQUE, .size = 2};
+    return H5Tget_size(type) == element->size ? NULL : opaque_values;
+}
+
 const char *classify_type(struct element *element, hid_t type)
 {
     switch (H5Tget_class(type)) {
@@ -123,7 +130,9 @@ const char *classify_type(struct element *element, hid_t type)
         return "a dataset whose elements are arrays";
     case H5T_REFERENCE:
         return "a dataset of references";
+    case H5T_OPAQUE:
+        return classify_opaque(element, type);
     default:
-        return "a dataset of opaque values";
+        return opaque_values;
     }
 }
