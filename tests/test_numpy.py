@@ -91,9 +91,23 @@ def test_names_lose_one_extension_and_keep_their_folders():
         assert not skipped(root)
 
 
+@pytest.mark.parametrize("descr", ["<V2", "|V2"])
+def test_two_bytes_of_void_are_bfloat16_with_a_note(descr):
+    content = npz.described((2, 3), bytes(range(12)), descr)
+    Path("m.npy").write_bytes(content)
+    Path("m.npz").write_bytes(npz.archive([
+        npz.member("plain.npy", npz.npy(MATRIX)), npz.member("data.npy", content),
+        npz.member("deflated.npy", content, deflate=True)]))
+    for source, names in ("m.npy", "'data'\n"), ("m.npz", "'data' and 1 more\n"):
+        assert f"shown as bf16: {names}" in run("ls", source).stderr
+        with mounted(source, "ro") as root:
+            assert (root / "data").read_bytes() == bytes(range(12)) and not skipped(root)
+            assert [sidecar(root / "data")[key] for key in ("dtype", "shape")] == ["bf16", [2, 3]]
+
+
 def test_what_is_not_numbers_is_skipped_and_named():
     others = {"strings": np.array(["a"]), "dates": np.zeros(1, "M8[s]"), "objects": np.array([{}]),
-              "opaque": np.zeros(1, "V2"), "records": np.zeros(1, "i4,f8")}
+              "opaque": np.zeros(1, "V4"), "records": np.zeros(1, "i4,f8")}
     members = [npz.member(f"{name}.npy", npz.npy(array)) for name, array in others.items()]
     members += [npz.member("no counterpart.npy", npz.described((1,), bytes(16), "<f16")),
                 npz.member("not an array", b"{}"),

@@ -10,5 +10,6 @@ def seeds() -> dict[str, bytes]:
         "scalar": npz.npy(np.array(True), (3, 0)),
         "records": npz.npy(np.zeros(2, "i4,f8")),
         "strings": npz.npy(np.array(["a"])),
+        "bfloat16": npz.described((3,), bytes(6), "<V2"),
         "python2": npz.described("(2L, 3L)", bytes(24)),
     }

@@ -34,6 +34,7 @@ static const struct element_type {
     {"c8", "complex64", ZTFS_F32, 8},
     {"?", "bool", ZTFS_U8, 1},
     {"c16", "complex128", ZTFS_F64, 16},
+    {"V2", NULL, ZTFS_BF16, 2}, /* NumPy saves a type that it does not know as void */
 };
 
 bool npy_recognize(ztfs_bytes start)
@@ -124,6 +125,7 @@ static bool read_descr(struct npy_header *header, struct cursor *in)
             header->dtype = element_types[i].dtype;
             header->type = element_types[i].type;
             header->element_size = element_types[i].size;
+            header->guessed = code.data[0] == 'V';
             return true;
         }
     }

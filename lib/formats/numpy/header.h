@@ -16,6 +16,7 @@ struct npy_header {
     ztfs_dtype dtype;
     const char *type;
     size_t element_size;
+    bool guessed; /* the file gives the elements' size, but not their type */
     bool big_endian;
     bool fortran_order;
     uint64_t shape[ZTFS_MAX_RANK];

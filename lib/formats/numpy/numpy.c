@@ -2,6 +2,7 @@
 #include "formats/format.h"
 #include "formats/zip/zip.h"
 #include "header.h"
+#include "model/tally.h"
 #include "model/types.h"
 
 /* Enough for the header of most arrays, so that little is inflated at mount. */
@@ -58,6 +59,19 @@ static int add_array(ztfs_model *model, ztfs_bytes name, const struct npy_header
     return model_add_tensor(model, &tensor, error);
 }
 
+/* What the elements are, if the array is to be skipped. */
+static const char *unsupported_elements(const ztfs_model *model, const struct npy_header *header)
+{
+    return header->guessed && model->as_first_release ? "opaque bytes" : header->unsupported;
+}
+
+static int note_guesses(ztfs_model *model, const struct tally *guesses, ztfs_error *error)
+{
+    return tally_note(
+        guesses, model, error,
+        "the file gives no type for elements of two bytes, so they are shown as bf16");
+}
+
 static int parse_npy(ztfs_model *model, struct file *file, ztfs_error *error)
 {
     ztfs_bytes name = bytes_of("data");
@@ -65,11 +79,13 @@ static int parse_npy(ztfs_model *model, struct file *file, ztfs_error *error)
     ztfs_bytes start = file_peek(file, 0, NPY_MAX_PREAMBLE + NPY_MAX_DICTIONARY);
     if (npy_read_header(&header, start, file->size, error) < 0)
         return -1;
-    if (header.unsupported)
-        return model_skip(model, name, error, "an array of %s", header.unsupported);
+    const char *unsupported = unsupported_elements(model, &header);
+    if (unsupported)
+        return model_skip(model, name, error, "an array of %s", unsupported);
     uint64_t excess;
     ztfs_storage *whole = storage_raw(model, file, 0, file->size, error);
-    if (!whole || add_array(model, name, &header, whole, &excess, error) < 0)
+    if (!whole || add_array(model, name, &header, whole, &excess, error) < 0 ||
+        note_guesses(model, &(struct tally){"data", header.guessed}, error) < 0)
         return -1;
     return model_skip_rest(model, file, file->size - excess, "the first array", error);
 }
@@ -83,7 +99,7 @@ static ztfs_bytes array_name(ztfs_bytes member_name)
 }
 
 static int parse_member(ztfs_model *model, const struct zip *zip, const struct zip_member *member,
-                        ztfs_error *error)
+                        struct tally *guesses, ztfs_error *error)
 {
     ztfs_bytes name = array_name(member->name);
     if (zip_obstacle(member))
@@ -105,8 +121,11 @@ static int parse_member(ztfs_model *model, const struct zip *zip, const struct z
     struct npy_header header;
     if (npy_read_header(&header, start, member->size, error) < 0)
         return -1;
-    if (header.unsupported)
-        return model_skip(model, name, error, "an array of %s", header.unsupported);
+    const char *unsupported = unsupported_elements(model, &header);
+    if (unsupported)
+        return model_skip(model, name, error, "an array of %s", unsupported);
+    if (header.guessed)
+        tally_add_bytes(guesses, model, name);
     uint64_t excess;
     ztfs_storage *whole = zip_storage(model, zip, member, true, error);
     if (!whole || add_array(model, name, &header, whole, &excess, error) < 0)
@@ -128,11 +147,14 @@ static int parse_npz(ztfs_model *model, struct file *file, ztfs_error *error)
     AUTO_ZIP struct zip zip = {0};
     if (zip_open(&zip, file, error) < 0)
         return -1;
+    struct tally guesses = {0};
     for (size_t i = 0; i < zip.count; i++) {
         const struct zip_member *member = &zip.members[i];
-        if (!is_folder(member) && parse_member(model, &zip, member, error) < 0)
+        if (!is_folder(member) && parse_member(model, &zip, member, &guesses, error) < 0)
             return fail_within(error, "member '%.*s'", BYTES_ARG(member->name));
     }
+    if (note_guesses(model, &guesses, error) < 0)
+        return -1;
     return model_skip_rest(model, file, zip.end, "the first archive", error);
 }
 
