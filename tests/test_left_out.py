@@ -82,7 +82,7 @@ def test_onnx_constants_that_may_be_weights():
     Path("with.onnx").write_bytes(wire.model(nodes + wire.branch(weight)))
     Path("without.onnx").write_bytes(wire.model(nodes))
     assert list(listed("with.onnx")[1]) == ["large", "far"]
-    assert list(listed("without.onnx")[1]) == ["small", "large", "far"]
+    assert listed("without.onnx") == (["far", "large", "small"], {})
     assert "-o constants" in run("convert", "with.onnx", "out.zt", status=1).stderr
     assert listed("with.onnx", "constants") == (["far", "large", "small", "w"], {})
 

@@ -110,14 +110,32 @@ def test_small_floats_and_loose_booleans():
                 assert path.read_bytes() == b"\xf1\x81\2\3"
 
 
+@pytest.mark.parametrize("code, layout", [(21, "onnx.uint4/1"), (22, "onnx.int4/1")])
+def test_integers_of_four_bits_stay_packed(code, layout):
+    content = b"\xf1\x82\x73\x04\x05"
+    Path("data").write_bytes(b"?" + content + b"?")
+    payloads = {"raw": string(RAW_DATA, content), "typed": packed(INT32_DATA, content),
+                "far": wire.external(location="data", offset=1)}
+    save(initializers(*(tensor(name, code, [3, 3], payloads[name]) for name in payloads)))
+    run("convert", "m.onnx", "m.zt")
+    for source in "m.onnx", "m.zt":
+        with mounted(source) as root:
+            assert contents(root) == dict.fromkeys(payloads, content)
+            for name in payloads:
+                described = sidecar(root / name)
+                assert (described["layout"], described["shape"]) == (layout, [3, 3])
+    save(initializers(tensor("w", code, [5], payloads["raw"])))
+    assert "tensor 'w': its shape needs 3 bytes, but it has 5" in refusal("m.onnx")
+
+
 def test_what_has_no_counterpart_is_skipped_and_named():
     graph = initializers(
         byte_tensor("w", b"ab"), tensor("text", 8, [1], string(6, "a")),
-        tensor("int4", 22, [2], string(RAW_DATA, b"\1")), tensor("future", 99, []),
+        tensor("int2", 26, [2], string(RAW_DATA, b"\1")), tensor("future", 99, []),
         tensor("negative", -1, []), tensor("stripped", FLOAT, [3]),
         byte_tensor("piece", b"a") + string(3, number(1, 0)))
     graph += string(15, string(1, tensor("sparse", FLOAT, [0])))
-    says = {"text": "strings", "int4": "4-bit", "future": "type 99", "negative": "type -1",
+    says = {"text": "strings", "int2": "2-bit", "future": "type 99", "negative": "type -1",
             "stripped": "not its values", "piece": "segment", "sparse": "sparse"}
     with mounted(save(graph)) as root:
         assert contents(root) == {"w": b"ab"}
@@ -141,7 +159,8 @@ def test_subgraphs_functions_and_training_graphs():
                                   "merged": b"m", "in_function": b"f", "start": b"s", "rate": b"r"}
 
 
-def test_constants():
+@pytest.mark.parametrize("options", ["ro", "constants"])
+def test_constants_of_a_model_without_initializers(options):
     values = {"tensor": {"value": numpy_helper.from_array(np.array([[1, 2]], "u1"), "ignored")},
               "float": {"value_float": 0.5}, "floats": {"value_floats": [1.0, 2.0]},
               "int": {"value_int": -2}, "ints": {"value_ints": [1, 300]},
@@ -151,10 +170,7 @@ def test_constants():
               helper.make_node("Constant", [], ["custom"], domain="other", **values["tensor"])]
     save(helper.make_graph(nodes, "g", [], []).SerializeToString()
          + wire.constant("zero", "value_int", b""))
-    assert "-o constants" in run("ls", "m.onnx").stderr
-    with mounted("m.onnx") as root:
-        assert contents(root) == {} and set(skipped(root)) == {*values, "zero"}
-    with mounted("m.onnx", "constants") as root:
+    with mounted("m.onnx", options) as root:
         assert contents(root) == {
             "tensor": b"\1\2", "float": struct.pack("<f", 0.5), "floats": struct.pack("<2f", 1, 2),
             "int": struct.pack("<q", -2), "ints": struct.pack("<2q", 1, 300), "zero": bytes(8)}

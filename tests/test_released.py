@@ -55,6 +55,15 @@ def test_an_overlay_is_refused_on_other_weights(case):
     assert "different model" in failure("ls", source)
 
 
+@pytest.mark.parametrize("case, names", [
+    ("hdf5", ["bf16", "lz4", "zstd"]), ("npz", ["bf16"]), ("onnx", ["int4", "uint4"]),
+    ("onnx-external", ["int4", "uint4"]), ("onnx-constants", ["constant"])])
+def test_an_overlay_applies_beside_tensors_that_the_release_left_out(case, names):
+    source, tensors = thaw(case)
+    assert not tensors.keys() & names and all(cat(source, name) for name in names)
+    assert {name: cat(source, name) for name in edits(tensors)} == edits(tensors)
+
+
 def test_an_overlay_of_a_lone_shard_can_be_named_once_its_index_is_known():
     source, _ = thaw("index-old-variant")
     os.rename(f"{source}.overlay.zt", "edits.zt")

@@ -13,6 +13,8 @@ def seeds() -> dict[str, bytes]:
             tensor("b", wire.FLOAT, [2], string(4, bytes(4)) + wire.fixed(4, bytes(4))),
             tensor("c", wire.DOUBLE, [1], string(wire.DOUBLE_DATA, bytes(8))),
             tensor("d", wire.BOOL, [2], packed(wire.INT32_DATA, [0, 1])))),
+        "int4": model(initializers(tensor("a", 22, [3], string(wire.RAW_DATA, b"ab")),
+                                   tensor("b", 21, [2, 2], packed(wire.INT32_DATA, [1, 255])))),
         "restarts": model(initializers(
             tensor("w", wire.INT8, [4200], packed(wire.INT32_DATA, [1] * 4199 + [-1])))),
         "external": model(initializers(

@@ -37,7 +37,7 @@ struct parser {
     size_t initializers; /* each graph's are counted before they take any memory */
     bool has_graph;
     bool has_constants;
-    bool naming_constants; /* in a second pass, when it is known if there are initializers */
+    bool second_pass; /* for constants, which are the weights if there were no initializers */
     ztfs_error *error;
 };
 
@@ -93,10 +93,11 @@ static int visit_node(struct parser *parser, ztfs_bytes node)
     ztfs_bytes name = first_text(parser->file, node, NODE_OUTPUT);
     if (parser->model->options.constants)
         return onnx_add_constant(parser->model, parser->file, attribute, name, parser->error);
-    if (!parser->naming_constants)
+    if (!parser->second_pass)
         return 0;
-    return onnx_skip_constant(parser->model, parser->file, attribute, name,
-                              parser->initializers == 0, parser->error);
+    if (parser->initializers == 0 && !parser->model->as_first_release)
+        return onnx_add_constant(parser->model, parser->file, attribute, name, parser->error);
+    return onnx_skip_constant(parser->model, parser->file, attribute, name, parser->error);
 }
 
 static int visit_initializer(struct parser *parser, ztfs_bytes tensor)
@@ -133,7 +134,7 @@ static int visit_graph(struct parser *parser, ztfs_bytes graph)
                     MAX_GRAPH_DEPTH);
     parser->has_graph = true;
     parser->depth++;
-    if ((!parser->naming_constants && visit_initializers(parser, graph) != 0) ||
+    if ((!parser->second_pass && visit_initializers(parser, graph) != 0) ||
         visit_each(parser, graph, "a graph", GRAPH_NODE, visit_node) != 0)
         return -1;
     parser->depth--;
@@ -249,8 +250,8 @@ int onnx_parse(ztfs_model *model, struct file *file, ztfs_error *error)
     ztfs_bytes message = cursor_skip(&all, file->size);
     if (check_whole(file, error) != 0 || visit_model(&parser, message) != 0)
         return -1;
-    parser.naming_constants = parser.has_constants && !model->options.constants;
-    if (parser.naming_constants && visit_model(&parser, message) != 0)
+    parser.second_pass = parser.has_constants && !model->options.constants;
+    if (parser.second_pass && visit_model(&parser, message) != 0)
         return -1;
     return add_attributes(model, file, message, error);
 }

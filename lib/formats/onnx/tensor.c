@@ -2,6 +2,7 @@
  * A TensorProto keeps its values in one of three ways: as little-endian bytes in `raw_data`, as the
  * same bytes in a file that `external_data` names, or as numbers in the repeated field for its
  * type. There, every type narrower than 32 bits is widened into `int32_data`, floats as their bits.
+ * Types of 4 bits are packed in all three, two to a byte, with the first in the low bits.
  */
 #include "tensor.h"
 
@@ -22,6 +23,7 @@ static const struct data_type {
     uint32_t field;
     ztfs_dtype dtype;
     const char *type;
+    const char *layout; /* of 4-bit integers, for which .zt has no type */
     const char *unsupported;
 } data_types[] = {
     [1] = {FLOAT_DATA, .dtype = ZTFS_F32},
@@ -44,9 +46,9 @@ static const struct data_type {
     [18] = {INT32_DATA, ZTFS_U8, .type = "f8_e4m3fnuz"},
     [19] = {INT32_DATA, ZTFS_U8, .type = "f8_e5m2"},
     [20] = {INT32_DATA, ZTFS_U8, .type = "f8_e5m2fnuz"},
-    [21] = {.unsupported = "4-bit integers"},
-    [22] = {.unsupported = "4-bit integers"},
-    [23] = {INT32_DATA, ZTFS_U8, .type = "f4_e2m1"}, /* two to a byte in either field */
+    [21] = {INT32_DATA, ZTFS_U8, .layout = "onnx.uint4/1"},
+    [22] = {INT32_DATA, ZTFS_U8, .layout = "onnx.int4/1"},
+    [23] = {INT32_DATA, ZTFS_U8, .type = "f4_e2m1"},
     [24] = {INT32_DATA, ZTFS_U8, .type = "f8_e8m0"},
     [25] = {.unsupported = "2-bit integers"},
     [26] = {.unsupported = "2-bit integers"},
@@ -129,6 +131,8 @@ static int read_shape(uint64_t *shape, uint64_t *nbytes, const struct data_type 
     if (!shape_elements(&elements, shape, description->n_dims) ||
         !elements_size(nbytes, type->dtype, type->type, elements))
         return fail(error, EINVAL, "its shape overflows");
+    if (type->layout)
+        *nbytes = divide_up(elements, 2);
     return 0;
 }
 
@@ -150,6 +154,8 @@ static int add_described(ztfs_model *model, struct file *file, ztfs_bytes messag
 {
     uint32_t code = description->data_type;
     const struct data_type *type = &data_types[code < COUNT_OF(data_types) ? code : 0];
+    if (type->layout && model->as_first_release)
+        return model_skip(model, name, error, "a tensor of 4-bit integers");
     if (type->field == 0 || description->has_segment)
         open_skipped_data(model, file, description);
     if (type->unsupported)
@@ -160,7 +166,8 @@ static int add_described(ztfs_model *model, struct file *file, ztfs_bytes messag
         return model_skip(model, name, error, "only a segment of a tensor");
 
     uint64_t shape[ZTFS_MAX_RANK], nbytes;
-    struct tensor tensor = {name, shape, description->n_dims, type->dtype, .type = type->type};
+    struct tensor tensor = {
+        name, shape, description->n_dims, type->dtype, .type = type->type, .layout = type->layout};
     if (read_shape(shape, &nbytes, type, description, error) != 0 ||
         (description->data_location == LOCATION_EXTERNAL
              ? locate_external(&tensor, model, file, description, nbytes, error)
@@ -168,6 +175,10 @@ static int add_described(ztfs_model *model, struct file *file, ztfs_bytes messag
         return fail_within(error, "tensor '%.*s'", BYTES_ARG(name));
     if (tensor.storage->size == 0 && nbytes > 0)
         return model_skip(model, name, error, "the file has its shape but not its values");
+    if (tensor.storage->size != nbytes)
+        return fail(error, EINVAL,
+                    "tensor '%.*s': its shape needs %" PRIu64 " bytes, but it has %" PRIu64,
+                    BYTES_ARG(name), nbytes, tensor.storage->size);
     return model_add_tensor(model, &tensor, error);
 }
 
@@ -199,7 +210,7 @@ int onnx_skip_sparse(ztfs_model *model, const struct file *file, ztfs_bytes mess
 }
 
 int onnx_skip_constant(ztfs_model *model, const struct file *file, ztfs_bytes attribute,
-                       ztfs_bytes name, bool no_others, ztfs_error *error)
+                       ztfs_bytes name, ztfs_error *error)
 {
     struct cursor fields = file_cursor_over(file, attribute);
     ztfs_bytes value = bytes_of("");
@@ -209,7 +220,7 @@ int onnx_skip_constant(ztfs_model *model, const struct file *file, ztfs_bytes at
         decode_description(&ztfs_onnx__tensor__descriptor, file, value, "a constant", &ignored);
     if (description && description->data_location == LOCATION_EXTERNAL)
         open_skipped_data(model, file, description);
-    else if (!no_others && attribute.size < SMALL_CONSTANT)
+    else if (attribute.size < SMALL_CONSTANT)
         return 0;
     return model_skip(model, name, error, "a Constant node; -o constants shows it");
 }

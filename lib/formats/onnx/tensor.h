@@ -12,11 +12,11 @@ int onnx_skip_sparse(ztfs_model *model, const struct file *file, ztfs_bytes mess
                      ztfs_error *error);
 
 /*
- * Skips a Constant that is not to be shown, if it may be a weight: if it is large, if its values
- * lie in another file, or in any case if the model has no others.
+ * Skips a Constant that is not to be shown, if it may be a weight: if it is large, or if its
+ * values lie in another file.
  */
 int onnx_skip_constant(ztfs_model *model, const struct file *file, ztfs_bytes attribute,
-                       ztfs_bytes name, bool no_others, ztfs_error *error);
+                       ztfs_bytes name, ztfs_error *error);
 
 /* Adds or skips what an AttributeProto of a Constant node holds. */
 int onnx_add_constant(ztfs_model *model, struct file *file, ztfs_bytes attribute, ztfs_bytes name,
