@@ -166,8 +166,17 @@ def test_the_index_decides_which_of_two_tensors_keeps_the_name():
         assert len(support.tensors(root)) == 6
 
 
+def test_a_tied_weight_that_no_shard_holds_is_noted():
+    st.write("a.safetensors", MODEL)
+    index = st.write_index("i.json", dict.fromkeys(["head", *MODEL, "tail"], "a.safetensors"))
+    assert_holds(index, MODEL)
+    assert "tied weights: 'head' and 1 more" in support.run("ls", index).stderr
+    strict = support.run("ls", "-o", "strict", index, status=1)
+    assert "'head' in a.safetensors, but no shard" in strict.stderr
+
+
 @pytest.mark.parametrize("weight_map, says", [
-    ({"t0": "a.safetensors", "ghost": "a.safetensors"}, "'ghost' in a.safetensors, but no shard"),
+    ({"ghost": "a.safetensors"}, "no shard holds any tensor that the index names, such as 'ghost'"),
     ({"t0": "../a.safetensors"}, "../a.safetensors"),
     ({"t0": "/a.safetensors"}, "absolute"),
     ({"t0": ""}, "not a file name"),

@@ -5,10 +5,12 @@
  *      "weight_map": {"embed.weight": "model-00001-of-00002.safetensors", ...}}
  *
  * The model is all that those files hold. The map is read twice, to find the shards and then to
- * check it against them, and is never kept.
+ * check it against them, and is never kept. It may name a tensor that is in no shard: some savers
+ * list both of two tied weights, and then write only one.
  */
 #include "encoding/scanner.h"
 #include "io/names.h"
+#include "model/tally.h"
 #include "source.h"
 
 #include <limits.h>
@@ -142,6 +144,8 @@ struct holdings {
     struct holding *list;
     size_t count, capacity;
     size_t objects, skipped; /* how many of the model's are in the list */
+    struct tally absent;     /* what the index names, and no shard holds */
+    bool any_found;
 };
 
 static int add_holdings(struct holdings *held, const char *shard, ztfs_error *error)
@@ -231,9 +235,16 @@ static int check_held(void *context, ztfs_bytes tensor, ztfs_bytes shard, ztfs_e
         name = bytes_of(text);
     }
     size_t at = find_place(held->list, held->count, sizeof *held->list, name);
-    if (at == held->count || !bytes_are(name, held->list[at].name))
-        return fail(error, EINVAL, "the index puts '%.*s' in %.*s, but no shard holds it",
-                    BYTES_ARG(tensor), BYTES_ARG(shard));
+    if (at == held->count || !bytes_are(name, held->list[at].name)) {
+        if (held->model->options.strict)
+            return fail(
+                error, EINVAL,
+                "the index puts '%.*s' in %.*s, but no shard holds it, which -o strict refuses",
+                BYTES_ARG(tensor), BYTES_ARG(shard));
+        tally_add_bytes(&held->absent, held->model, tensor);
+        return 0;
+    }
+    held->any_found = true;
     if (!held->list[at].settled)
         settle(held, &held->list[at], shard);
     return 0;
@@ -243,7 +254,15 @@ static int check_entries(struct holdings *held, const struct file *index, ztfs_e
 {
     if (held->count)
         qsort(held->list, held->count, sizeof *held->list, compare_holdings);
-    return visit_entries(index, check_held, held, error);
+    if (visit_entries(index, check_held, held, error) < 0)
+        return -1;
+    if (!held->any_found)
+        return fail(error, EINVAL,
+                    "no shard holds any tensor that the index names, such as '%.200s'",
+                    held->absent.first);
+    return tally_note(&held->absent, held->model, error,
+                      "%s names tensors that no shard holds, as may happen with tied weights",
+                      path_name(index->path));
 }
 
 int index_parse(ztfs_model *model, struct file *index, ztfs_error *error)
