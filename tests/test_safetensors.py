@@ -99,7 +99,7 @@ def test_a_name_given_twice_keeps_both_tensors():
     ({"a": entry(), "b": entry()}, "overlap"),
     ({"a": entry(0, 1), "b": entry(3, 4)}, "2 bytes at byte"),
     ({"a": entry(1, 4)}, "belong to no tensor"),
-    ({"a": entry(0, 3)}, "belong to no tensor"),
+    ({"a": entry(0, 1)}, "3 trailing bytes belong to no tensor"),
     ({"a": entry(), "b": entry(5, 5)}, "truncated"),
     ({"a": entry(shape=[5])}, "needs 5 bytes"),
     ({"a": entry(shape=[2**32, 2**32])}, "overflows"),

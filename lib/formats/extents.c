@@ -59,6 +59,12 @@ int extents_check_tiling(struct extents *extents, uint64_t start, uint64_t file_
     while (i < extents->count && extents->list[i].start == start)
         start = extents->list[i++].end;
     uint64_t next = i < extents->count ? extents->list[i].start : file_size;
+    if (next != start && i == extents->count)
+        return fail(error, EINVAL,
+                    "%" PRIu64
+                    " trailing bytes belong to no tensor; the file should end after %" PRIu64
+                    " bytes",
+                    next - start, start);
     if (next != start)
         return fail(error, EINVAL, "%" PRIu64 " bytes at byte %" PRIu64 " belong to no tensor",
                     next - start, start);
