@@ -25,12 +25,16 @@ static void recycle_behind(ztfs_storage *storage, uint64_t offset, size_t length
 {
     for (; !storage->ops->encoding; storage = storage->inner)
         offset += storage->offset;
-    if (!storage->ops->decode || storage->block_size == 0 ||
-        !continues_stream(&storage->streamed, offset, length))
+    if (!storage->ops->decode || storage->block_size == 0)
+        return;
+    bool once = storage->ops->read_once;
+    uint64_t end = (offset + length) / storage->block_size;
+    for (uint64_t i = divide_up(offset, storage->block_size); once && i < end; i++)
+        block_mark_spent(storage, i);
+    if (!continues_stream(&storage->streamed, offset, length))
         return;
     uint64_t trail = divide_up(STREAM_TRAIL, storage->block_size) + 1;
-    uint64_t end = (offset + length) / storage->block_size;
-    if (storage->ops->read_once && offset + length == storage->size)
+    if (once && offset + length == storage->size)
         end += trail + 1;
     for (uint64_t i = max_u64(offset / storage->block_size, trail); i < end; i++)
         block_mark_spent(storage, i - trail);

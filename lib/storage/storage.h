@@ -20,7 +20,7 @@ struct storage_ops {
 
     bool checks_itself;   /* reading it finds damage, with no `checksum` */
     bool verifies_inputs; /* it reads them with storage_read_verified(), each on its own */
-    bool read_once;       /* a stream that ends gives up its last blocks too, not only its first */
+    bool read_once;       /* a block that was read whole is spent, as are a stream's last ones */
     bool scattered;       /* other storages' bytes may lie between its own in `inner` */
     bool copies_empty;    /* its own members start as zero, so ztfs_excerpt() can make it anew */
 
