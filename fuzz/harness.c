@@ -45,6 +45,30 @@ const char *fuzz_write(const char *name, const void *data, size_t size)
     return path;
 }
 
+const char *fuzz_write_llama(void)
+{
+    static const struct {
+        const char *name, *shape;
+        size_t count;
+    } tensors[] = {{"model.embed_tokens.weight", "5,64", 320},
+                   {"model.layers.0.self_attn.q_proj.weight", "8,64", 512},
+                   {"model.layers.0.self_attn.q_proj.bias", "8", 8},
+                   {"conv.weight", "2,2,3,3", 36}};
+    AUTO_BUFFER struct buffer header = {0};
+    AUTO_BUFFER struct buffer file = {0};
+    size_t end = 0;
+    for (size_t i = 0; i < COUNT_OF(tensors); end += 2 * tensors[i++].count)
+        buffer_printf(
+            &header, "%c\"%s\":{\"dtype\":\"BF16\",\"shape\":[%s],\"data_offsets\":[%zu,%zu]}",
+            i ? ',' : '{', tensors[i].name, tensors[i].shape, end, end + 2 * tensors[i].count);
+    buffer_printf(&header, "}");
+    buffer_put_le(&file, header.size, sizeof(uint64_t));
+    buffer_put(&file, header.data, header.size);
+    for (size_t i = 0; i < end / 2; i++)
+        buffer_put_le(&file, 0x3c00 + i, 2);
+    return fuzz_write("llama.safetensors", file.data, file.size);
+}
+
 static void check_error(const ztfs_error *error)
 {
     fuzz_require(error->code > 0 && *error->message);

@@ -12,6 +12,9 @@ _Noreturn void fuzz_fail(const char *what);
 /* Writes a file in the run's own directory, and returns its path, which lasts until the next. */
 const char *fuzz_write(const char *name, const void *data, size_t size);
 
+/* Writes a small model for steps to work on, as fuzz_write() does. */
+const char *fuzz_write_llama(void);
+
 /* Opens a source, reads every part and checks what the library promises. Returns 0. */
 int fuzz_open(const char *path, const ztfs_options *options);
 

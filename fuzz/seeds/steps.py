@@ -1,0 +1,13 @@
+import json
+
+
+def seeds() -> dict[str, bytes]:
+    config = json.dumps({"model_type": "llama", "num_attention_heads": 2, "head_dim": 4,
+                         "num_key_value_heads": 1, "hidden_size": 8})
+    pipelines = {
+        "choose": ["only=model.*", "only=*[!x]", "drop=*bias", "prefix=model.", "add=m"],
+        "rename": [r"rename=^(model|lm)\.([a-z_]{2,9})+(\d*)=\2-\1"],
+        "slice": ["mix=m", "slice=*embed*[1:-1:2,...,32:]", "slice=*bias[-1]"],
+        "blocks": ["cast=q8_0:*embed*", "slice=*embed*[::3,32:]", "mix=m", "dequant=f16"],
+        "names": ["drop=conv*", "cast=q4_0", "names=gguf", "names=hf", "mix=m", "mix=m"]}
+    return {name: ("\n".join(lines) + "\0" + config).encode() for name, lines in pipelines.items()}
