@@ -67,9 +67,19 @@ def test_an_overlay_applies_beside_tensors_that_the_release_left_out(case, names
 def test_an_overlay_of_a_lone_shard_can_be_named_once_its_index_is_known():
     source, _ = thaw("index-old-variant")
     os.rename(f"{source}.overlay.zt", "edits.zt")
-    os.rename("model.safetensors.fp16.index.json", "model.safetensors.index.json")
     assert cat(source, "other", "overlay=edits.zt")
     assert cat(source, "replaced", "overlay=edits.zt") == b"NEW!"
+
+
+def test_a_lone_shard_keeps_its_pending_files():
+    source, _ = thaw("index-old-variant")
+    os.unlink(f"{source}.overlay.zt")
+    shutil.copytree(FROZEN / "spool/m.zt.spool", f"{source}.overlay.zt.spool")
+    os.chmod(f"{source}.overlay.zt.spool", 0o700)
+    with mounted(source) as root:
+        assert {"added", "replaced"} <= {file["path"] for file in status(root)["pending"]}
+        (root / "staging/.hold").unlink()
+    assert cat(source, "added") == b"added"
 
 
 def test_pending_files_are_recovered_and_committed():

@@ -166,6 +166,15 @@ def test_the_index_decides_which_of_two_tensors_keeps_the_name():
         assert len(support.tensors(root)) == 6
 
 
+def test_an_index_with_its_variant_where_diffusers_once_put_it():
+    shards = {name: f"model-0000{i + 1}-of-00006.fp16.safetensors" for i, name in enumerate(MODEL)}
+    for name, shard in shards.items():
+        st.write(Path("m", shard), {name: MODEL[name]})
+    index = st.write_index("m/model.safetensors.fp16.index.json", shards)
+    for source in "m", index, Path("m", shards["t3"]):
+        assert_holds(source, MODEL)
+
+
 def test_a_tied_weight_that_no_shard_holds_is_noted():
     st.write("a.safetensors", MODEL)
     index = st.write_index("i.json", dict.fromkeys(["head", *MODEL, "tail"], "a.safetensors"))
@@ -247,6 +256,10 @@ def fill(folder, names):
     ("a.GGUF", "a.GGUF.overlay.zt.spool/w.npy sub.gguf/x.gguf b.gguf.part"),
     ("a.safetensors", "a.bin a.fp16.safetensors"),
     ("a.zt", "a-00001.zt a-00002.zt"),
+    ("model.safetensors.fp16.index.json", "model.bin.fp16.index.json a.gguf b.gguf"),
+    ("model.safetensors.fp16.index.json", "model.safetensors.ema.index.json a.gguf b.gguf"),
+    ("model.fp16.safetensors", "model.safetensors.fp16.index.json"),
+    ("a.safetensors", "model.bin.fp16.index.json"),
     ("sha256-0123", ""),
     ("sql-optimizer-7b.gguf", "optimizer.safetensors rank_0_optim_states.pt"),
 ])

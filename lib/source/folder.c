@@ -22,7 +22,8 @@ static const char *const training_state[] = {
 
 /* A rank is a sum of these faults, the gravest first. The lowest rank wins. */
 enum {
-    NOT_A_MODEL = 1 << 9,
+    NOT_A_MODEL = 1 << 10,
+    OLDER_INDEX = 1 << 9,        /* its variant comes before ".index", as diffusers once named it */
     LESSER = 1 << 8,             /* by its extension, as .keras beside the .h5 that it came from */
     UNUSUAL = 1 << 7,            /* neither an index nor a standard name */
     NOT_WEIGHTS_FORMAT = 1 << 6, /* neither safetensors nor .bin */
@@ -33,10 +34,24 @@ enum {
     OTHER_STEM = 1 << 1,
 };
 
+/* The dot before the variant in STEM.EXTENSION.VARIANT.index.json, or NULL for another name. */
+static const char *older_index_variant(const char *name)
+{
+    if (!name_ends_with(name, ".index.json"))
+        return NULL;
+    const char *dot = memrchr(name, '.', strlen(name) - strlen(".index.json"));
+    const char *extension = dot ? memrchr(name, '.', (size_t)(dot - name)) : NULL;
+    bool known =
+        extension && (strncasecmp(extension, ".safetensors.", strlen(".safetensors.")) == 0 ||
+                      strncasecmp(extension, ".bin.", strlen(".bin.")) == 0);
+    return known ? dot : NULL;
+}
+
 static bool is_index_name(const char *name)
 {
     return name_ends_with(name, ".json") &&
-           (strcasestr(name, ".safetensors.index.") || strcasestr(name, ".bin.index."));
+           (strcasestr(name, ".safetensors.index.") || strcasestr(name, ".bin.index.") ||
+            older_index_variant(name));
 }
 
 static bool has_standard_stem(const char *name)
@@ -50,12 +65,14 @@ static int rank_variant(const char *before, const char *after)
     return before == after ? 0 : strncasecmp(before, ".fp16.", 6) ? OTHER_VARIANT : FP16_VARIANT;
 }
 
-/* STEM.EXTENSION.index[.VARIANT].json */
+/* STEM.EXTENSION.index[.VARIANT].json, or the older name */
 static int rank_index(const char *name)
 {
-    const char *after_index = strcasestr(name, ".index.") + strlen(".index");
-    return rank_variant(after_index, strrchr(name, '.')) +
-           (strcasestr(name, ".bin.index.") ? BIN : 0) + (has_standard_stem(name) ? 0 : OTHER_STEM);
+    const char *index = strcasestr(name, ".index."), *older = older_index_variant(name);
+    int variant = older ? OLDER_INDEX + rank_variant(older, index)
+                        : rank_variant(index + strlen(".index"), strrchr(name, '.'));
+    return variant + (strcasestr(name, older ? ".bin." : ".bin.index.") ? BIN : 0) +
+           (has_standard_stem(name) ? 0 : OTHER_STEM);
 }
 
 static bool is_no_model(const char *name)
@@ -206,6 +223,26 @@ static void prefer_distributed(struct choices *choices, const char *folder)
     file_close(file);
 }
 
+/* This settles only what is otherwise open, so that no folder loses its model, and its overlay. */
+static int prefer_older_index(struct choices *choices, const struct listing *listing,
+                              const char *folder, ztfs_error *error)
+{
+    int best = NOT_A_MODEL;
+    for (size_t i = 0; i < listing->count; i++) {
+        const char *name = listing->names[i];
+        if (!older_index_variant(name) || rank_index(name) > best)
+            continue;
+        AUTO_FREE char *path = path_join(folder, name);
+        if (!path)
+            return fail_memory(error);
+        if (rank_index(name) < best)
+            choices_free(choices);
+        best = rank_index(name);
+        choices_add(choices, &path);
+    }
+    return 0;
+}
+
 /* Finds the files of the best rank that has any. */
 static int find_models(struct choices *choices, const char *folder, ztfs_error *error)
 {
@@ -231,9 +268,10 @@ static int find_models(struct choices *choices, const char *folder, ztfs_error *
         best = rank;
         choices_add(choices, &path);
     }
-    if (best >= UNUSUAL)
-        prefer_distributed(choices, folder);
-    return 0;
+    if (best < UNUSUAL)
+        return 0;
+    prefer_distributed(choices, folder);
+    return choices->count == 1 ? 0 : prefer_older_index(choices, &listing, folder, error);
 }
 
 /* For a suggestion only, so what cannot be listed is passed over. */

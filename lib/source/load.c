@@ -27,12 +27,23 @@ int source_load_entry(ztfs_model *model, const char *path, ztfs_error *error)
     return file_open(&file, path, error) < 0 ? -1 : parse_entry(model, file, error);
 }
 
+static bool has_beside(const char *path, const char *suffix)
+{
+    char other[PATH_MAX + NAME_MAX];
+    struct stat status;
+    snprintf(other, sizeof other, "%s%s", path, suffix);
+    return lstat(other, &status) == 0;
+}
+
 bool has_own_overlay(const char *path)
 {
-    char overlay[PATH_MAX + sizeof OVERLAY_SUFFIX];
-    struct stat status;
-    snprintf(overlay, sizeof overlay, "%s" OVERLAY_SUFFIX, path);
-    return lstat(overlay, &status) == 0;
+    return has_beside(path, OVERLAY_SUFFIX);
+}
+
+/* Those that are still to be committed count too. */
+static bool has_own_edits(const char *path)
+{
+    return has_own_overlay(path) || has_beside(path, OVERLAY_SUFFIX ".spool");
 }
 
 /* One shard of an unfinished download can still be looked at, and keeps the edits made to it. */
@@ -40,7 +51,7 @@ static int find_index(char **entry, ztfs_model *model, const struct file *shard,
 {
     bool complete;
     char *index = folder_find_index(shard->path, &complete);
-    if (!index || (complete && !has_own_overlay(shard->path))) {
+    if (!index || (complete && !has_own_edits(shard->path))) {
         *entry = index;
         return 0;
     }
