@@ -8,7 +8,7 @@
 
 #include "encoding/cbor.h"
 
-#define WAY_OUT "; `ztfs convert` or -o view=safetensors keeps the change"
+#define WAY_OUT "; -o view=safetensors keeps the change, as does `ztfs convert` to .zt"
 
 #define FOOTER_MAX 256 /* bytes; see add_end() */
 
