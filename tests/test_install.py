@@ -34,7 +34,8 @@ def test_the_examples_run_with_the_static_library(root):
 @pytest.mark.parametrize("listing", ["-D $(find root -name libztfs.so)",
                                      "$(find root -name libztfs.a)"])
 def test_exactly_the_public_functions_are_exported(root, listing):
-    declared = set(re.findall(r"^ZTFS_API [^(]*?(\w+)\(", (ROOT / "include/ztfs.h").read_text(), re.M))
+    header = (ROOT / "include/ztfs.h").read_text()
+    declared = set(re.findall(r"^ZTFS_API [^(]*?(\w+)\(", header, re.M))
     symbols = sh(f"nm --extern-only --defined-only {listing}").stdout
     assert set(re.findall(r" [B-Z] ([^_]\w+)", symbols)) == declared
 
@@ -48,9 +49,9 @@ def test_uninstall_leaves_no_file(root):
 def words_of_help():
     """Every command, flag and option that the program mentions."""
     general = run("--help").stdout.decode()
-    commands = re.findall(r"^  (?:ztfs )?([a-z]+) ", general.split("Options of")[0], re.M)
+    commands = re.findall(r"^  (?:ztfs )?([a-z]+) ", general.split("Steps of -o")[0], re.M)
     pages = general + "".join(run(command, "--help").stdout.decode() for command in commands)
-    options = re.findall(r"^  ([a-z_]+)", general.split("Options of -o")[1], re.M)
+    options = re.findall(r"^  ([a-z_]+)", general.split("Steps of -o")[1], re.M)
     assert {"mount", "repair"} <= set(commands) and "evict" in options
     return {*commands, *options, *re.findall(r"--[a-z][a-z-]+", pages)}
 
