@@ -265,6 +265,59 @@ typedef struct ztfs_cache_stats {
 
 ZTFS_API ztfs_cache_stats ztfs_model_cache_stats(const ztfs_model *model);
 
+/* ---- Folders of many models ---------------------------------------------------------------- */
+
+/* Whether ztfs_open() refuses the folder only for holding several models, or for their depth. */
+ZTFS_API bool ztfs_holds_many(const char *folder);
+
+/* Shows folders with one set of options and one cache. Any number of threads may use it at once. */
+typedef struct ztfs_catalog ztfs_catalog;
+
+ZTFS_API int ztfs_catalog_new(ztfs_catalog **out, const ztfs_options *options, ztfs_error *error);
+ZTFS_API void ztfs_catalog_free(ztfs_catalog *catalog);
+ZTFS_API ztfs_cache_stats ztfs_catalog_cache_stats(const ztfs_catalog *catalog);
+
+typedef enum ztfs_entry_kind {
+    ZTFS_ENTRY_FOLDER,
+    ZTFS_ENTRY_FILE,      /* no model: it passes through */
+    ZTFS_ENTRY_MODEL,     /* a directory of the model's objects */
+    ZTFS_ENTRY_VIEW_FILE, /* one file of a model's view */
+    ZTFS_ENTRY_LEFT_OUT,  /* `detail` says why */
+} ztfs_entry_kind;
+
+/* A copy serves as well as the original. For the top folder, set only `path`. */
+typedef struct ztfs_entry {
+    const char *name;
+    ztfs_entry_kind kind;
+    unsigned traits;    /* its bits are private */
+    const char *path;   /* the folder, the file or the model's entry */
+    const char *detail; /* which part of that it shows, or NULL */
+} ztfs_entry;
+
+/* Later versions may add fields at the end. */
+typedef struct ztfs_listing {
+    const ztfs_entry *entries; /* in bytewise order of name */
+    size_t count;
+    const char *folder; /* whose times change when an entry comes or goes; NULL if none does */
+} ztfs_listing;
+
+/* Lists a folder as the options' view shows it, without parsing any model. */
+ZTFS_API int ztfs_catalog_list(ztfs_listing **out, const ztfs_catalog *catalog,
+                               const ztfs_entry *folder, ztfs_error *error);
+ZTFS_API const ztfs_entry *ztfs_listing_find(const ztfs_listing *listing, const char *name);
+ZTFS_API void ztfs_listing_free(ztfs_listing *listing);
+
+/* Opens a file or a model, to be read. Entries with the same path and traits share one model. */
+ZTFS_API int ztfs_catalog_open(ztfs_model **out, const ztfs_catalog *catalog,
+                               const ztfs_entry *entry, ztfs_error *error);
+
+/* The object of that model which is the content of a file. NULL if the view has lost the file. */
+ZTFS_API const ztfs_object *ztfs_entry_content(const ztfs_entry *entry, const ztfs_model *model);
+
+/* What fstat() said of one of `ztfs_info.files` when the model opened it. */
+struct stat;
+ZTFS_API void ztfs_file_status(struct stat *out, const ztfs_model *model, size_t index);
+
 /* ---- Reading ------------------------------------------------------------------------------- */
 
 /*

@@ -21,3 +21,7 @@ int steps_settle(ztfs_model *model, ztfs_error *error);
 /* ztfs_open(), sharing `cache` unless that is NULL. */
 int open_with_cache(ztfs_model **out, const char *path, const ztfs_options *options,
                     struct cache *cache, ztfs_error *error);
+
+/* The same for a file that is to be the entry, whether or not an index names it. */
+int open_entry(ztfs_model **out, const char *path, const ztfs_options *options, struct cache *cache,
+               ztfs_error *error);

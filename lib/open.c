@@ -44,6 +44,16 @@ int open_with_cache(ztfs_model **out, const char *path, const ztfs_options *opti
                         error);
 }
 
+int open_entry(ztfs_model **out, const char *path, const ztfs_options *options, struct cache *cache,
+               ztfs_error *error)
+{
+    ztfs_model *model = model_new(options, cache, error);
+    if (!model)
+        return -1;
+    return finish_parse(out, model,
+                        steps_settle(model, error) || source_load_entry(model, path, error), error);
+}
+
 int ztfs_open(ztfs_model **out, const char *path, const ztfs_options *options, ztfs_error *error)
 {
     return open_with_cache(out, path, options, NULL, error);

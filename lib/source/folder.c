@@ -14,9 +14,10 @@ static const char *const training_state[] = {
     "optimizer", "optim_states", "scheduler", "training_args", "rng_state", "random_states",
 };
 
-#define SUBFOLDER_DEPTH 2 /* how far down to look for models to suggest */
-#define MAX_SUGGESTED 12  /* so many commands fit in an error */
-#define MAX_REVISION 128  /* a commit's hash has 40 or 64 digits */
+#define SUBFOLDER_DEPTH 2   /* how far down to look for models to suggest */
+#define MAX_SUGGESTED 12    /* so many commands fit in an error */
+#define MAX_SEARCHED 100000 /* entries in which to look for a sign of many models */
+#define MAX_REVISION 128    /* a commit's hash has 40 or 64 digits */
 
 /* ---- Ranking names ------------------------------------------------------------------------- */
 
@@ -47,7 +48,7 @@ static const char *older_index_variant(const char *name)
     return known ? dot : NULL;
 }
 
-static bool is_index_name(const char *name)
+bool is_index_name(const char *name)
 {
     return name_ends_with(name, ".json") &&
            (strcasestr(name, ".safetensors.index.") || strcasestr(name, ".bin.index.") ||
@@ -106,6 +107,11 @@ static int rank_name(const char *name)
     return first_dot == last_dot ? NOT_WEIGHTS_FORMAT : UNUSUAL;
 }
 
+int name_preference(const char *a, const char *b)
+{
+    return rank_name(b) - rank_name(a);
+}
+
 /* ---- Files with unusual names -------------------------------------------------------------- */
 
 /* Whether the listing has `name` without the bytes from `start` to `end`. */
@@ -161,6 +167,26 @@ static bool holds_model(const char *path)
     return holds;
 }
 
+static bool lists_distributed(const char *path)
+{
+    struct file *file;
+    ztfs_error ignored;
+    if (file_open(&file, path, &ignored) < 0)
+        return false;
+    bool lists = is_distributed_checkpoint(file);
+    file_close(file);
+    return lists;
+}
+
+bool is_model_file(const char *path)
+{
+    const char *name = path_name(path);
+    if (*name == '.')
+        return strcmp(name, DISTRIBUTED_ENTRY) == 0 && lists_distributed(path);
+    int rank = rank_name(name);
+    return rank == UNUSUAL ? holds_model(path) : rank != NOT_A_MODEL;
+}
+
 static bool stands_alone(const struct listing *listing, size_t at, bool any_safetensors)
 {
     const char *name = listing->names[at];
@@ -174,6 +200,7 @@ static bool stands_alone(const struct listing *listing, size_t at, bool any_safe
 struct choices {
     char *paths[MAX_SUGGESTED];
     size_t count;
+    size_t enough; /* unless 0, finding more of one rank than this is not worth the time */
 };
 
 static void choices_free(struct choices *choices)
@@ -195,7 +222,7 @@ static void choices_add(struct choices *choices, char **path)
     choices->count++;
 }
 
-static bool is_folder(const char *path)
+bool is_folder(const char *path)
 {
     struct stat status;
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
@@ -210,17 +237,12 @@ static bool may_be_model(const char *name)
  */
 static void prefer_distributed(struct choices *choices, const char *folder)
 {
-    AUTO_FREE char *path = path_join(folder, ".metadata");
-    struct file *file;
-    ztfs_error ignored;
-    if (!path || file_open(&file, path, &ignored) < 0)
-        return;
-    if (is_distributed_checkpoint(file) &&
+    AUTO_FREE char *path = path_join(folder, DISTRIBUTED_ENTRY);
+    if (path && lists_distributed(path) &&
         !(choices->count == 1 && has_own_overlay(choices->paths[0]))) {
         choices_free(choices);
         choices_add(choices, &path);
     }
-    file_close(file);
 }
 
 /* This settles only what is otherwise open, so that no folder loses its model, and its overlay. */
@@ -256,6 +278,8 @@ static int find_models(struct choices *choices, const char *folder, ztfs_error *
     int best = LESSER;
     for (size_t i = 0; i < listing.count; i++) {
         int rank = rank_name(listing.names[i]);
+        if (rank == best && choices->enough && choices->count >= choices->enough)
+            continue;
         if (rank > best || (rank == UNUSUAL && !stands_alone(&listing, i, any_safetensors)))
             continue;
         AUTO_FREE char *path = path_join(folder, listing.names[i]);
@@ -282,15 +306,48 @@ static void find_subfolders(struct choices *choices, const char *folder, unsigne
         return;
     for (size_t i = 0; i < listing.count; i++) {
         AUTO_FREE char *path = path_join(folder, listing.names[i]);
-        AUTO_CHOICES struct choices inside = {0};
+        AUTO_CHOICES struct choices inside = {.enough = 1};
         ztfs_error ignored;
-        if (!path || find_models(&inside, path, &ignored) < 0)
+        AUTO_FREE char *home = NULL;
+        if (!path || strcmp(listing.names[i], "blobs") == 0 ||
+            folder_home(&home, path, &ignored) < 0 || find_models(&inside, home, &ignored) < 0)
             continue;
         if (inside.count)
             choices_add(choices, &path);
         else
             find_subfolders(choices, path, depth - 1);
     }
+}
+
+static size_t count_models(const char *folder, size_t enough)
+{
+    AUTO_CHOICES struct choices choices = {.enough = enough};
+    ztfs_error ignored;
+    return find_models(&choices, folder, &ignored) < 0 ? 0 : choices.count;
+}
+
+/* Looks in the nearest folders first, and stops at the first model. */
+static bool has_models_beneath(const char *top)
+{
+    AUTO_LISTING struct listing queue = {0};
+    size_t capacity = 0, searched = 0;
+    for (size_t next = 0; next <= queue.count && searched < MAX_SEARCHED; next++) {
+        const char *folder = next == 0 ? top : queue.names[next - 1];
+        AUTO_LISTING struct listing listing = {0};
+        listing_read(&listing, folder, NULL);
+        for (size_t i = 0; i < listing.count && searched++ < MAX_SEARCHED; i++) {
+            AUTO_FREE char *path = path_join(folder, listing.names[i]);
+            if (!path || !is_folder(path))
+                continue;
+            if (count_models(path, 1) > 0)
+                return true;
+            if (!array_grow(&queue.names, &capacity, queue.count, sizeof(char *)))
+                return false;
+            queue.names[queue.count++] = path;
+            path = NULL;
+        }
+    }
+    return false;
 }
 
 static void put_shell_word(struct buffer *out, const char *word)
@@ -318,7 +375,8 @@ static int fail_suggesting(ztfs_error *error, const char *cause, const struct ch
         buffer_printf(&list, ", and %zu more", choices->count - shown);
     if (list.failed)
         return fail_memory(error);
-    return fail(error, EINVAL, "%s; choose one: %s", cause, (const char *)list.data);
+    return fail(error, EINVAL, "%s; mount it to see them all, or choose one: %s", cause,
+                (const char *)list.data);
 }
 
 static int choose_in(char **entry, const char *folder, ztfs_error *error)
@@ -335,6 +393,8 @@ static int choose_in(char **entry, const char *folder, ztfs_error *error)
     find_subfolders(&choices, folder, SUBFOLDER_DEPTH);
     if (choices.count)
         return fail_suggesting(error, "has models only in its subfolders", &choices);
+    if (has_models_beneath(folder))
+        return fail(error, EINVAL, "has models only in its subfolders; mount it to see them all");
     return fail(error, ENOENT, "the folder holds no model file");
 }
 
@@ -359,7 +419,7 @@ static int read_revision(char revision[MAX_REVISION + 1], const char *path, ztfs
 }
 
 /* The snapshot that refs/main names, or failing that the only one, or else the folder itself. */
-static int find_home(char **home, const char *folder, ztfs_error *error)
+int folder_home(char **home, const char *folder, ztfs_error *error)
 {
     AUTO_FREE char *snapshots = path_join(folder, "snapshots");
     AUTO_FREE char *ref = path_join(folder, "refs/main");
@@ -382,9 +442,19 @@ static int find_home(char **home, const char *folder, ztfs_error *error)
 
 int folder_choose(char **entry, char **home, const char *folder, ztfs_error *error)
 {
-    if (find_home(home, folder, error) < 0 || choose_in(entry, *home, error) < 0)
+    if (folder_home(home, folder, error) < 0 || choose_in(entry, *home, error) < 0)
         return fail_within(error, "%s", folder);
     return 0;
+}
+
+bool ztfs_holds_many(const char *folder)
+{
+    AUTO_FREE char *home = NULL;
+    ztfs_error ignored;
+    if (!is_folder(folder) || folder_home(&home, folder, &ignored) < 0)
+        return false;
+    size_t count = count_models(home, 2);
+    return count > 1 || (count == 0 && has_models_beneath(home));
 }
 
 char *folder_find_index(const char *shard, bool *complete)

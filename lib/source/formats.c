@@ -139,6 +139,12 @@ const struct format *format_by_view(ztfs_view view)
     return NULL;
 }
 
+const char *extension_of_view(ztfs_view view)
+{
+    const struct format *format = format_by_view(view);
+    return format && format->layout ? format->layout->extension : NULL;
+}
+
 const struct format *format_by_name(ztfs_bytes name)
 {
     for (size_t i = 0; i < COUNT_OF(formats); i++)

@@ -101,6 +101,16 @@ static int list_shards(struct listing *out, const struct file *index, ztfs_error
     return result;
 }
 
+void index_shards(struct listing *out, const char *path)
+{
+    struct file *index;
+    ztfs_error ignored;
+    if (file_open(&index, path, &ignored) < 0)
+        return;
+    list_shards(out, index, &ignored);
+    file_close(index);
+}
+
 static enum index_verdict judge(ztfs_model *scratch, const struct file *index, const char *shard)
 {
     AUTO_LISTING struct listing shards = {0};

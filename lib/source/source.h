@@ -2,6 +2,9 @@
 #pragma once
 
 #include "formats/format.h"
+#include "io/names.h"
+
+#include <limits.h>
 
 /* Finds what `path` stands for and parses it. Sets `info.entry`, `info.format` and `folder`. */
 int source_load(ztfs_model *model, const char *path, ztfs_error *error);
@@ -9,6 +12,7 @@ int source_load(ztfs_model *model, const char *path, ztfs_error *error);
 /* The same for a file that is to be the entry, whether or not an index names it. */
 int source_load_entry(ztfs_model *model, const char *path, ztfs_error *error);
 
+#define DISTRIBUTED_ENTRY ".metadata" /* of a folder that torch.distributed.checkpoint wrote */
 #define OVERLAY_SUFFIX ".overlay.zt"
 
 /* Whether there is a file called PATH.overlay.zt. */
@@ -44,6 +48,7 @@ const struct format *format_by_extension(const char *path);
 const struct format *format_by_any_extension(const char *path); /* lesser ones too */
 const struct format *format_by_name(ztfs_bytes name);
 const struct format *format_by_view(ztfs_view view);
+const char *extension_of_view(ztfs_view view); /* of its one file, with the dot */
 
 /* Fails if the `formats` option holds a name that is no format's. */
 int formats_check(const char *allowed, ztfs_error *error);
@@ -83,6 +88,9 @@ format_parser archive_parse;
 /* Opens and parses the shards that an index names. Errors name the index. */
 int index_parse(ztfs_model *model, struct file *index, ztfs_error *error);
 
+/* The shards that the index at `path` names, as far as it can be read. */
+void index_shards(struct listing *out, const char *path);
+
 enum index_verdict { INDEX_UNRELATED, INDEX_COMPLETE, INDEX_INCOMPLETE };
 
 /* Whether the index at `path` names `shard`, and if so, whether all its shards are there. */
@@ -97,5 +105,25 @@ enum index_verdict index_judge(const char *path, const char *shard);
  */
 int folder_choose(char **entry, char **home, const char *folder, ztfs_error *error);
 
+/* The first half of that: finds `*home`. */
+int folder_home(char **home, const char *folder, ztfs_error *error);
+
+bool is_folder(const char *path);
+bool is_index_name(const char *name);
+
+/* Whether the file counts as a model or a part of one: by its name or, in doubt, its content. */
+bool is_model_file(const char *path);
+
+/* Positive if a loader would take the file called `a` rather than `b`, and 0 if it has no rule. */
+int name_preference(const char *a, const char *b);
+
 /* The path, from malloc, of the index beside `shard` that names it, or NULL. */
 char *folder_find_index(const char *shard, bool *complete);
+
+/* ---- members.c ----------------------------------------------------------------------------- */
+
+/* Whether the name is that of a later split, a shard or external data, and of which entry. */
+bool name_of_entry(char entry[NAME_MAX + 1], const char *name);
+
+/* An entry's name without its extension, and without what makes it an index or a split. */
+void name_stem(char stem[NAME_MAX + 1], const char *name);

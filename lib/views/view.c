@@ -107,6 +107,16 @@ static int add_weights(ztfs_model *view, const struct view_request *request, ztf
     return refused ? view_lay_out(view, format->layout, request, error) : result;
 }
 
+static int add_config(ztfs_model *view, ztfs_error *error)
+{
+    struct file *file =
+        model_open_sibling(view, model_base(view)->files[0].file, bytes_of(CONFIG_NAME), error);
+    ztfs_storage *content = file ? storage_raw(view, file, 0, file->size, error) : NULL;
+    if (!content || view_revise_config(&content, view, error))
+        return -1;
+    return view_add_file(view, CONFIG_NAME, &content, 1, error);
+}
+
 static int fill(ztfs_model *view, const struct view_request *request, ztfs_error *error)
 {
     if (add_weights(view, request, error))
@@ -115,6 +125,8 @@ static int fill(ztfs_model *view, const struct view_request *request, ztfs_error
     if (view->info.skipped_count > 0 && (request->if_lost || view->options.strict))
         return fail(error, EINVAL, LOST, skipped->name, skipped->reason,
                     view->options.strict ? "-o strict refuses that" : request->if_lost);
+    if (request->with_config && add_config(view, error))
+        return -1;
     if (!request->alone && request->view != ZTFS_VIEW_NPY && view_add_folder(view, request, error))
         return -1;
     return model_finish(view, error);

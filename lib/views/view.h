@@ -13,6 +13,7 @@ struct view_request {
     uint64_t shard_size; /* spread the tensors over files of at most this size, unless 0 */
     const char *if_lost; /* if set, skipping a tensor is an error, which ends with this */
     bool alone;          /* without the other files of the model's folder */
+    bool with_config;    /* but with its config.json */
     bool to_share;       /* without those of them that may be private */
 };
 

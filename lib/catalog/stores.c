@@ -1,0 +1,141 @@
+/*
+ * Stores keep models under names of their own making. These are the names that their users know.
+ *
+ *   Hugging Face   models--ORG--NAME/snapshots/REVISION/      ORG/NAME/
+ *   ollama         manifests/HOST/USER/NAME/TAG, and blobs/   NAME/TAG.gguf
+ */
+#include "catalog.h"
+
+#include <jansson.h>
+#include <stdio.h>
+
+#define MANIFEST_DEPTH 4
+#define MANIFEST_MAX MIB /* they are a kilobyte or two */
+#define DIGEST_PREFIX "sha256:"
+#define DIGEST_DIGITS 64
+
+/* ---- Hugging Face -------------------------------------------------------------------------- */
+
+/* False if the name spells no path. */
+static bool repository_id(char id[NAME_MAX + 1], const char *name)
+{
+    if (!bytes_start_with(bytes_of(name), REPOSITORY_PREFIX))
+        return false;
+    const char *first = name + strlen(REPOSITORY_PREFIX), *dashes = strstr(first, "--");
+    const char *last = dashes ? dashes + 2 : first;
+    snprintf(id, NAME_MAX + 1, "%.*s%s%s", dashes ? (int)(dashes - first) : 0, first,
+             dashes ? "/" : "", last);
+    return dashes != first && *first != '.' && *last != '.' && *last;
+}
+
+bool is_repository(const struct draft *draft, const char *name)
+{
+    char id[NAME_MAX + 1], snapshots[PATH_MAX + NAME_MAX];
+    if (!repository_id(id, name))
+        return false;
+    snprintf(snapshots, sizeof snapshots, "%s/%s/snapshots", draft->folder, name);
+    return is_folder(snapshots);
+}
+
+void offer_repository(struct draft *draft, const char *name)
+{
+    char id[NAME_MAX + 1];
+    if (repository_id(id, name) && bytes_start_with(bytes_of(id), draft->within) &&
+        is_repository(draft, name))
+        draft_offer(draft, id, ZTFS_ENTRY_FOLDER, draft_text(draft, "%s/%s", draft->folder, name));
+}
+
+/* ---- ollama -------------------------------------------------------------------------------- */
+
+/* The layers that are GGUF files, and what follows the tag in their names. */
+static const struct {
+    const char *media_type, *ending;
+} layer_kinds[] = {
+    {"application/vnd.ollama.image.model", ".gguf"},
+    {"application/vnd.ollama.image.projector", ".mmproj.gguf"},
+    {"application/vnd.ollama.image.adapter", ".adapter.gguf"},
+};
+
+static json_t *read_manifest(const char *path)
+{
+    struct file *file;
+    ztfs_error ignored;
+    if (file_open(&file, path, &ignored))
+        return NULL;
+    ztfs_bytes text = file_peek(file, 0, MANIFEST_MAX);
+    json_t *manifest = json_loadb((const char *)text.data, text.size, 0, NULL);
+    file_close(file);
+    return manifest;
+}
+
+static bool offer_layer(struct draft *draft, const char *shown, const json_t *layer)
+{
+    const char *type = json_string_value(json_object_get(layer, "mediaType"));
+    const char *digest = json_string_value(json_object_get(layer, "digest"));
+    if (!digest || !bytes_start_with(bytes_of(digest), DIGEST_PREFIX))
+        return false;
+    digest += strlen(DIGEST_PREFIX);
+    if (strspn(digest, "0123456789abcdefABCDEF") != DIGEST_DIGITS || digest[DIGEST_DIGITS])
+        return false;
+    for (size_t i = 0; i < COUNT_OF(layer_kinds); i++) {
+        if (!same_text(type, layer_kinds[i].media_type))
+            continue;
+        draft_offer(draft, draft_text(draft, "%s%s", shown, layer_kinds[i].ending),
+                    ZTFS_ENTRY_MODEL,
+                    draft_text(draft, "%s/blobs/sha256-%s", draft->folder, digest));
+        return true;
+    }
+    return false;
+}
+
+static const char *without(const char *text, const char *prefix)
+{
+    return bytes_start_with(bytes_of(text), prefix) ? text + strlen(prefix) : text;
+}
+
+/* A manifest that names no GGUF file, such as that of a model in the cloud, is shown itself. */
+static void offer_manifest(struct draft *draft, const char *path, const char *name)
+{
+    const char *shown = without(name, "registry.ollama.ai/");
+    if (shown != name)
+        shown = without(shown, "library/");
+    bool is_here = same_text(path_name(shown), without(shown, draft->within));
+    json_t *manifest = is_here ? read_manifest(path) : NULL;
+    const json_t *layers = json_object_get(manifest, "layers");
+    bool any = false;
+    for (size_t i = 0; i < json_array_size(layers); i++)
+        any |= offer_layer(draft, shown, json_array_get(layers, i));
+    json_decref(manifest);
+    if (!any)
+        draft_offer(draft, shown, ZTFS_ENTRY_FILE, path);
+}
+
+/* `top` is the length of the path of manifests/, with its slash. Returns how many there are. */
+static size_t offer_manifests(struct draft *draft, const char *folder, size_t top, unsigned depth)
+{
+    AUTO_LISTING struct listing listing = {0};
+    size_t count = 0;
+    if (listing_read(&listing, folder, NULL))
+        return 0;
+    for (size_t i = 0; i < listing.count; i++) {
+        AUTO_FREE char *path = path_join(folder, listing.names[i]);
+        if (!path) {
+            draft->failed = true;
+        } else if (depth > 1) {
+            count += offer_manifests(draft, path, top, depth - 1);
+        } else if (!is_folder(path)) {
+            offer_manifest(draft, path, path + top);
+            count++;
+        }
+    }
+    return count;
+}
+
+bool offer_ollama(struct draft *draft)
+{
+    const char *manifests = draft_text(draft, "%s/manifests/", draft->folder);
+    if (!is_folder(manifests) || !is_folder(draft_text(draft, "%s/blobs", draft->folder)))
+        return false;
+    draft->unwatched = true;
+    return offer_manifests(draft, manifests, strlen(manifests), MANIFEST_DEPTH) > 0;
+}
