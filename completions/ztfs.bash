@@ -26,9 +26,9 @@ _ztfs_offer() {
 
 _ztfs_option() {
     local earlier=${1%"${1##*,}"}
-    local options=(ro edit create direct_io strict constants nooverlay allow_other auto_unmount
+    local options=(ro edit all create direct_io strict constants nooverlay allow_other auto_unmount
         'only=' 'drop=' 'rename=' 'add=' 'slice=' 'names='{hf,gguf} 'lora=' 'mix='
-        'prefix=' 'cache=' 'overlay=' 'formats=' 'prefetch=' 'uid=' 'gid=' 'umask='
+        'prefix=' 'cache=' 'overlay=' 'formats=' 'prefetch=' 'idle=' 'uid=' 'gid=' 'umask='
         'view='{source,safetensors,gguf,npy} 'dequant='{f32,f16,bf16} 'verify='{read,open,off}
         'cast='{f32,f16,bf16,q8_0,q4_0,q4_1,q5_0,q5_1,q4_k,q5_k,q6_k} 'evict='{map,all,none})
     _ztfs_offer "$1" "${options[@]/#/$earlier}"

@@ -8,6 +8,7 @@
 enum evict_mode { EVICT_MAP, EVICT_ALL, EVICT_NONE };
 
 #define FS_DEFAULT_PREFETCH (UINT64_C(2) << 20)
+#define FS_DEFAULT_IDLE 60
 
 struct fs_options {
     const char *source;
@@ -17,9 +18,11 @@ struct fs_options {
     ztfs_step steps[ZTFS_MAX_STEPS];
     enum evict_mode evict;
     uint64_t prefetch; /* bytes read ahead at open; 0 for none */
+    unsigned idle;     /* seconds after which an unused one of many models is closed */
     bool foreground;
     bool read_only;
     bool edit; /* a view has a staging/ too, and what the source could not hold is refused */
+    bool all;  /* the source is a folder of many models; it is also found out without this */
     bool create;
     bool direct_io;
     bool allow_other;

@@ -20,6 +20,8 @@ static const char help[] =
     "  constants             also show ONNX Constant nodes and TorchScript constants\n"
     "and for mounts:\n"
     "  ro                    refuse writes to staging/ too\n"
+    "  all                   show every model in a folder, even if one is its main model\n"
+    "  idle=SECONDS          when an unused one of many models is closed (60)\n"
     "  edit                  give a view a staging/, whose commits it shows at once\n"
     "  create                start an empty .zt if SOURCE does not exist\n"
     "  direct_io             bypass the kernel's page cache\n"
@@ -92,6 +94,8 @@ static const struct rule {
     {"noexec", SET, FIELD(no_exec), NULL},
     {"exec", CLEAR, FIELD(no_exec), NULL},
     {"edit", SET, FIELD(edit), NULL},
+    {"all", SET, FIELD(all), NULL},
+    {"idle", ID, FIELD(idle), NULL},
     {"create", SET, FIELD(create), NULL},
     {"direct_io", SET, FIELD(direct_io), NULL},
     {"allow_other", SET, FIELD(allow_other), NULL},
@@ -129,7 +133,8 @@ void options_print_help(void)
 
 struct fs_options options_default(void)
 {
-    return (struct fs_options){.prefetch = FS_DEFAULT_PREFETCH, .uid = -1, .gid = -1};
+    return (struct fs_options){
+        .prefetch = FS_DEFAULT_PREFETCH, .idle = FS_DEFAULT_IDLE, .uid = -1, .gid = -1};
 }
 
 static int take_choice(unsigned *field, const struct rule *rule, const char *value)
@@ -270,6 +275,7 @@ int options_parse(struct fs_options *options, char *list, bool sloppy)
 void options_finish(struct fs_options *options)
 {
     const ztfs_options *model = &options->model;
-    if (ztfs_first_step(model) || (model->view != ZTFS_VIEW_TENSORS && !options->edit))
+    if (options->all || ztfs_first_step(model) ||
+        (model->view != ZTFS_VIEW_TENSORS && !options->edit))
         options->read_only = true;
 }

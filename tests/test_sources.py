@@ -288,7 +288,7 @@ def test_a_folder_of_several_models_lists_a_command_for_each(names, suggested):
 
 def test_a_long_list_of_models_is_cut_short():
     fill("many", " ".join(f"{i}.gguf" for i in range(30)))
-    assert refusal("many").endswith("and 18 more")
+    assert support.run("ls", "many", status=1).stderr.endswith("and 18 more\n")
 
 
 def test_a_folder_without_a_model_is_refused():
@@ -314,7 +314,7 @@ def test_a_cache_is_followed_to_its_main_snapshot():
     make_cache("aaa")
     assert_holds(cache, {"aaa": MODEL["t1"], **MODEL})
     index = make_cache("bbb")
-    assert "snapshots/bbb MOUNTPOINT" in refusal(cache)
+    assert "snapshots/bbb MOUNTPOINT" in support.run("ls", cache, status=1).stderr
     put(cache / "refs/main", b"bbb\n")
     assert_holds(cache, {"bbb": MODEL["t1"], **MODEL})
     with mounted(cache) as root:

@@ -46,7 +46,7 @@ int receive_with_fds(int socket, void *out, size_t size, int fds[MESSAGE_FDS], i
 
 bool channel_receive(int channel, struct message *message)
 {
-    int fds[MESSAGE_FDS] = {-1, -1};
+    int fds[MESSAGE_FDS] = {-1, -1, -1};
     int fd_count;
     int received = receive_with_fds(channel, message, sizeof *message, fds, &fd_count);
     message->fd_count = fd_count;

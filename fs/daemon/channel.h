@@ -7,13 +7,14 @@
 enum message_kind {
     MESSAGE_ATTACH,  /* answered with the FUSE descriptor, and that of fusermount3 if it waits */
     MESSAGE_INSPECT, /* carries `query`, and is answered with `state`; each may have a pidfd */
-    MESSAGE_LIST,    /* carries the two descriptors of ztfs_run_lister() */
+    MESSAGE_LIST,    /* carries the descriptors of lister.c; not answered here */
     MESSAGE_ACCESS,  /* carries `replaces` and the two descriptors of ztfs_copy_access() */
+    MESSAGE_MANY,    /* asks to be started again, read-only and with `all`; not answered */
     MESSAGE_READY,   /* the kernel's INIT has arrived; not answered */
     MESSAGE_FAILED,  /* carries `error`; not answered, and itself the answer of what failed */
 };
 
-enum { MESSAGE_FDS = 2 };
+enum { MESSAGE_FDS = 3 };
 
 struct message {
     enum message_kind kind;

@@ -14,6 +14,8 @@ int filesystem_open(struct filesystem *fs, ztfs_model *model, ztfs_error *error)
     struct inspector inspector = {supervisor_inspect, fs->supervisor};
     clock_gettime(CLOCK_REALTIME, &fs->mount.mounted_at);
     fs->mount.render_status = status_render;
+    if (!model)
+        return mirror_open(&fs->mount, error);
     if (volume_open(&fs->volume, &fs->mount, model, has_staging, error) ||
         (has_staging && staging_open(&fs->staging, fs->volume, inspector, error))) {
         filesystem_close(fs);
@@ -31,6 +33,8 @@ int filesystem_start(struct filesystem *fs, struct fuse_session *session, ztfs_e
 
 void filesystem_quiesce(struct filesystem *fs)
 {
+    if (fs->mount.mirror)
+        mirror_quiesce(fs->mount.mirror);
     fs->mount.quiesced = true;
     notifier_stop(fs->mount.notifier);
 }
@@ -41,6 +45,9 @@ void filesystem_close(struct filesystem *fs)
         staging_close(fs->staging);
     notifier_free(fs->mount.notifier);
     volume_close(fs->volume);
+    if (fs->mount.mirror)
+        mirror_close(fs->mount.mirror);
+    fs->mount.mirror = NULL;
     fs->staging = NULL;
     fs->mount.notifier = NULL;
     fs->volume = NULL;

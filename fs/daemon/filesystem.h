@@ -1,6 +1,7 @@
-/* One mount, as the server process holds it: its volume, its staging, and what they share. */
+/* One mount, as the server process holds it: a volume with its staging, or else a mirror. */
 #pragma once
 
+#include "../mirror/mirror.h"
 #include "../staging/staging.h"
 
 struct filesystem {
@@ -11,7 +12,7 @@ struct filesystem {
     const char *confinement; /* for the status, as in "no_new_privs seccomp landlock" */
 
     /* Constant after filesystem_open(). */
-    struct volume *volume;
+    struct volume *volume;   /* NULL with `mount.mirror` */
     struct staging *staging; /* NULL in a view, which has no staging/ */
 };
 
@@ -22,7 +23,10 @@ static inline struct filesystem *filesystem_of(struct mount *mount)
 
 extern const struct fuse_lowlevel_ops filesystem_ops;
 
-/* Builds the tree of `model`, which it retains, and recovers pending files. Starts no thread. */
+/*
+ * Builds the tree of `model`, which it retains, and recovers pending files. Without a model, it
+ * mirrors the source. Starts no thread.
+ */
 int filesystem_open(struct filesystem *fs, ztfs_model *model, ztfs_error *error);
 
 /* Starts the threads that need the session. Call it before serving. */

@@ -107,14 +107,14 @@ static int make_plan(struct plan *plan, const struct fs_options *options, ztfs_e
     return mountpoint_check(plan, error);
 }
 
-static _Noreturn void become_daemon(const struct plan *plan, int caller)
+static _Noreturn void become_daemon(struct plan *plan, int caller)
 {
     close_all_but((int[]){caller, plan->fuse_fd, plan->source_fd}, 3);
     ztfs_error error;
     exit(supervise(plan, caller, &error) < 0 ? EXIT_FAILURE : EXIT_SUCCESS);
 }
 
-static int mount_in_background(const struct plan *plan, ztfs_error *error)
+static int mount_in_background(struct plan *plan, ztfs_error *error)
 {
     int pair[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)

@@ -49,12 +49,6 @@ int supervisor_attach(struct supervisor *supervisor, ztfs_error *error)
                                 : fail(error, EMFILE, "no descriptor left for /dev/fuse");
 }
 
-int supervisor_run_lister(void *supervisor, int source, int listing, ztfs_error *error)
-{
-    struct message message = {.kind = MESSAGE_LIST, .fd_count = 2, .fds = {source, listing}};
-    return ask(supervisor, &message, error);
-}
-
 enum writer_state supervisor_inspect(void *supervisor, const struct writer_query *query,
                                      int *opener)
 {

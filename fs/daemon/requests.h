@@ -14,10 +14,7 @@ struct supervisor {
 /* Has the mount made, and returns the FUSE descriptor. */
 int supervisor_attach(struct supervisor *supervisor, ztfs_error *error);
 
-/* Fits ztfs_options.run_lister, with the supervisor as its context. */
-int supervisor_run_lister(void *supervisor, int source, int listing, ztfs_error *error);
-
-/* Fits struct inspector, likewise. */
+/* Fits struct inspector, with the supervisor as its context. */
 enum writer_state supervisor_inspect(void *supervisor, const struct writer_query *query,
                                      int *opener);
 

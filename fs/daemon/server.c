@@ -1,6 +1,7 @@
 /* The server's process: it confines itself, opens the model, has it mounted and serves it. */
 #include "confine.h"
 #include "filesystem.h"
+#include "lister.h"
 #include "requests.h"
 
 #include <poll.h>
@@ -19,6 +20,8 @@ enum { THREADS_MAX = 4096, IDLE_THREADS_MAX = 64 };
 
 /* Interrupts the wait in libfuse's loop. It is sent again in case it came just before that. */
 enum { WAKE_SIGNAL = SIGUSR1, WAKE_INTERVAL_MS = 10 };
+
+enum { TIDY_SECONDS_MAX = 15 };
 
 struct server {
     struct fs_options options;
@@ -52,7 +55,8 @@ static void do_nothing(int signal_number)
     (void)signal_number;
 }
 
-/* A thread that ends the loop on a signal, or when the supervisor has gone. */
+/* A thread that ends the loop on a signal, or when the supervisor has gone. Until then it tidies.
+ */
 static void *await_stop(void *context)
 {
     struct server *server = context;
@@ -61,8 +65,11 @@ static void *await_stop(void *context)
         {.fd = server->signals, .events = POLLIN},
         {.fd = server->supervisor.channel, .events = POLLRDHUP},
     };
-    while (poll(causes, 3, -1) <= 0)
-        continue;
+    struct mirror *mirror = server->fs.mount.mirror;
+    int tidy_ms = 1000 * (int)min_u64(server->options.idle / 4 + 1, TIDY_SECONDS_MAX);
+    while (poll(causes, 3, mirror ? tidy_ms : -1) <= 0)
+        if (mirror)
+            mirror_tidy(mirror);
     if (causes[0].revents)
         return NULL;
     filesystem_quiesce(&server->fs);
@@ -120,8 +127,9 @@ static int start_session(struct server *server, ztfs_error *error)
 {
     char program[] = "ztfs";
     struct fuse_args arguments = FUSE_ARGS_INIT(1, ((char *[]){program, NULL}));
-    server->session =
-        fuse_session_new(&arguments, &filesystem_ops, sizeof filesystem_ops, &server->fs.mount);
+    struct fuse_lowlevel_ops ops = server->options.all ? mirror_ops : filesystem_ops;
+    ops.init = filesystem_ops.init;
+    server->session = fuse_session_new(&arguments, &ops, sizeof ops, &server->fs.mount);
     fuse_opt_free_args(&arguments);
     if (!server->session)
         return fail(error, ENOMEM, "%s: cannot start a FUSE session", server->options.source);
@@ -156,7 +164,7 @@ static int serve(struct server *server, ztfs_model *model, ztfs_error *error)
         return -1;
     }
     int result = start_session(server, error);
-    if (result == 0 && server->options.announce)
+    if (result == 0 && model && server->options.announce)
         server->options.announce(model);
     ztfs_close(model);
     if (result == 0) {
@@ -173,13 +181,19 @@ static int open_and_serve(struct server *server, const struct plan *plan, ztfs_e
 {
     /* The caller's umask says who else may read a new model. It decides nothing else. */
     umask(umask(0) & 077);
-    if (plan->options.create && create_source(plan->source, error) < 0)
+    if (plan->options.create && !plan->options.all && create_source(plan->source, error) < 0)
         return -1;
     umask(022);
 
     staging_prepare();
     if (confine(server->confinement, plan, error) < 0)
         return -1;
+    if (server->options.all)
+        return serve(server, NULL, error);
+    if (ztfs_holds_many(plan->source)) {
+        channel_send(server->supervisor.channel, &(struct message){.kind = MESSAGE_MANY});
+        return 0;
+    }
     ztfs_model *model;
     if (ztfs_open(&model, plan->source, &server->options.model, error) < 0) {
         confine_explain(error);
@@ -207,7 +221,7 @@ void server_main(const struct plan *plan, int channel, int log)
         .null = open("/dev/null", O_RDWR | O_CLOEXEC),
         .log = log,
     };
-    server.options.model.run_lister = supervisor_run_lister;
+    server.options.model.run_lister = lister_request;
     server.options.model.copy_access = supervisor_copy_access;
     server.options.model.lister_context = &server.supervisor;
 

@@ -64,34 +64,52 @@ static json_t *counters(struct counters *counted, ztfs_cache_stats cache)
     return object;
 }
 
-static json_t *status_of(struct filesystem *fs, ztfs_model *model)
+static json_t *status_of_volume(struct filesystem *fs)
 {
+    ztfs_model *model = tree_model(fs->volume->tree);
     const ztfs_info *info = ztfs_model_info(model);
     const char *target = ztfs_model_info(ztfs_tensors(model))->target;
     /* clang-format off */
-    return json_pack("{s:s, s:i, s:o, s:s, s:o, s:o, s:I, s:I, s:s, s:o, s:o, s:o, s:[]}",
-                     "version", ZTFS_VERSION,
-                     "pid", (int)getpid(),
-                     "source", json_path(info->entry),
-                     "format", info->format,
-                     "overlay", json_path(info->overlay),
-                     "target", json_path(fs->mount.options->read_only ? NULL : target),
-                     "generation", (json_int_t)fs->volume->generation,
-                     "tensors", (json_int_t)info->object_count,
-                     "confinement", fs->confinement ? fs->confinement : "",
-                     "notes", notes(info),
-                     "skipped", skipped_entries(info),
-                     "counters", counters(&fs->mount.counters, ztfs_model_cache_stats(model)),
-                     "pending");
+    json_t *status = json_pack("{s:s, s:i, s:o, s:s, s:o, s:o, s:I, s:I, s:s, s:o, s:o, s:o, s:[]}",
+        "version", ZTFS_VERSION,
+        "pid", (int)getpid(),
+        "source", json_path(info->entry),
+        "format", info->format,
+        "overlay", json_path(info->overlay),
+        "target", json_path(fs->mount.options->read_only ? NULL : target),
+        "generation", (json_int_t)fs->volume->generation,
+        "tensors", (json_int_t)info->object_count,
+        "confinement", fs->confinement ? fs->confinement : "",
+        "notes", notes(info),
+        "skipped", skipped_entries(info),
+        "counters", counters(&fs->mount.counters, ztfs_model_cache_stats(model)),
+        "pending");
     /* clang-format on */
+    ztfs_close(model);
+    return status;
+}
+
+static json_t *status_of_mirror(struct filesystem *fs)
+{
+    struct mirror *mirror = fs->mount.mirror;
+    /* clang-format off */
+    json_t *status = json_pack("{s:s, s:i, s:o, s:s, s:o}",
+        "version", ZTFS_VERSION,
+        "pid", (int)getpid(),
+        "source", json_path(fs->mount.options->source),
+        "confinement", fs->confinement ? fs->confinement : "",
+        "counters", counters(&fs->mount.counters, mirror_cache_stats(mirror)));
+    /* clang-format on */
+    if (status && mirror_report(mirror, status) == 0)
+        return status;
+    json_decref(status);
+    return NULL;
 }
 
 bool status_render(ztfs_buffer *out, struct mount *mount)
 {
     struct filesystem *fs = filesystem_of(mount);
-    ztfs_model *model = tree_model(fs->volume->tree);
-    json_t *status = status_of(fs, model);
-    ztfs_close(model);
+    json_t *status = mount->mirror ? status_of_mirror(fs) : status_of_volume(fs);
     char *text = NULL;
     /* In ASCII, no name can act on the terminal of whoever cats the status. */
     if (status && (!fs->staging || staging_report(fs->staging, status) == 0))

@@ -1,6 +1,7 @@
 /* The supervisor's process: it starts the server, answers its requests and cleans up after it. */
 #include "attach.h"
 #include "channel.h"
+#include "lister.h"
 #include "mountpoint.h"
 #include "writers.h"
 
@@ -15,6 +16,8 @@
 /* The descriptors that it waits on. Each is -1 once closed, or if there is no such thing. */
 enum { CHANNEL, SERVER_LOG, CALLER, SIGNALS, WATCHED };
 
+enum { LISTERS_MAX = 32 }; /* at once; further ones wait for each other */
+
 struct watch {
     const struct plan *plan;
     struct pollfd fds[WATCHED];
@@ -22,8 +25,9 @@ struct watch {
     int server_status;
     int null;    /* /dev/null */
     int created; /* directories made for the mount point */
+    int listers; /* children that run one */
     dev_t device;
-    bool asked_to_attach, attached, can_inspect, ready, stopping, failed;
+    bool asked_to_attach, attached, can_inspect, ready, stopping, failed, holds_many;
     ztfs_error *error; /* set if `failed` */
 };
 
@@ -113,17 +117,6 @@ static void answer_inspect(const struct watch *watch, const struct message *requ
         reply->fds[reply->fd_count++] = opener;
 }
 
-static int answer_list(const struct message *request, ztfs_error *error)
-{
-    if (request->fd_count != 2)
-        return fail(error, EMFILE, "no descriptors left for the HDF5 lister");
-#ifdef ZTFS_WITH_HDF5
-    return ztfs_run_lister(request->fds[0], request->fds[1], error);
-#else
-    return fail(error, ENOTSUP, "hdf5 was left out of this build");
-#endif
-}
-
 /* The server may change no file's mode, except through this that of an empty one that it writes. */
 static int answer_access(const struct message *request, ztfs_error *error)
 {
@@ -149,8 +142,11 @@ static void answer(struct watch *watch, const struct message *request)
         answer_inspect(watch, request, &reply);
         break;
     case MESSAGE_LIST:
-        result = answer_list(request, &reply.error);
-        break;
+        watch->listers += lister_serve(request, watch->listers < LISTERS_MAX);
+        return;
+    case MESSAGE_MANY:
+        watch->holds_many = true;
+        return;
     case MESSAGE_ACCESS:
         result = answer_access(request, &reply.error);
         break;
@@ -205,6 +201,8 @@ static void take_signal(struct watch *watch)
         if (child == watch->server) {
             watch->server = 0;
             watch->server_status = status;
+        } else if (watch->listers > 0) {
+            watch->listers--;
         }
     }
 }
@@ -232,7 +230,7 @@ static void watch_server(struct watch *watch)
 }
 
 /* Leaves errno set. What it opened goes with the process. */
-static bool start_server(struct watch *watch)
+static bool prepare(struct watch *watch)
 {
     sigset_t handled = stop_signals();
     sigaddset(&handled, SIGCHLD);
@@ -240,10 +238,15 @@ static bool start_server(struct watch *watch)
     signal(SIGCHLD, SIG_DFL);
     signal(SIGPIPE, SIG_IGN);
 
+    return chdir("/") == 0 && (watch->null = open("/dev/null", O_RDWR | O_CLOEXEC)) >= 0 &&
+           (watch->fds[SIGNALS].fd = signalfd(-1, &handled, SFD_CLOEXEC)) >= 0;
+}
+
+/* Likewise. Returns once the server has ended. */
+static bool run_server(struct watch *watch)
+{
     int channel[2], log[2] = {-1, -1};
-    if (chdir("/") < 0 || (watch->null = open("/dev/null", O_RDWR | O_CLOEXEC)) < 0 ||
-        (watch->fds[SIGNALS].fd = signalfd(-1, &handled, SFD_CLOEXEC)) < 0 ||
-        socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, channel) < 0)
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, channel) < 0)
         return false;
     if (!watch->plan->options.foreground &&
         socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, log) < 0)
@@ -260,6 +263,9 @@ static bool start_server(struct watch *watch)
         close(log[1]);
     watch->fds[CHANNEL].fd = channel[0];
     watch->fds[SERVER_LOG].fd = log[0];
+    watch_server(watch);
+    stop_watching(watch, CHANNEL);
+    stop_watching(watch, SERVER_LOG);
     return true;
 }
 
@@ -291,15 +297,20 @@ static int outcome(const struct watch *watch, ztfs_error *error)
     return 0;
 }
 
-int supervise(const struct plan *plan, int caller, ztfs_error *error)
+int supervise(struct plan *plan, int caller, ztfs_error *error)
 {
     struct watch watch = {.plan = plan, .error = error};
     for (int i = 0; i < WATCHED; i++)
         watch.fds[i] = (struct pollfd){.fd = i == CALLER ? caller : -1, .events = POLLIN};
 
     int result;
-    if (start_server(&watch)) {
-        watch_server(&watch);
+    bool ran = prepare(&watch) && run_server(&watch);
+    /* Only a confined process may look into the files, and it cannot confine itself further. */
+    if (ran && watch.holds_many && !watch.asked_to_attach && !watch.stopping) {
+        plan->options.all = plan->options.read_only = true;
+        ran = run_server(&watch);
+    }
+    if (ran) {
         clean_up(&watch);
         result = outcome(&watch, error);
     } else {

@@ -1,13 +1,11 @@
 /* Names, attributes and listings of the tree. */
+#include "dirents.h"
 #include "requests.h"
 #include "tree.h"
 #include "util.h"
 
 /* Commits tell the kernel what to forget, so it may keep the rest for good. Misses are not kept. */
 #define FOREVER 1e9
-
-/* A listing's offsets: these two, then DOT_DOT plus the serial of each child. */
-enum { DOT = 1, DOT_DOT };
 
 static struct stat stat_of(const struct volume *volume, const struct node *node)
 {
@@ -66,56 +64,25 @@ void browse_getattr(fuse_req_t request, struct volume *volume, fuse_ino_t id)
     fuse_reply_attr(request, &status, FOREVER);
 }
 
-struct listing {
-    fuse_req_t request;
-    bool plus;
-    char *bytes;
-    size_t size, used;
-};
-
-static bool list_entry(struct listing *listing, const char *name,
-                       const struct fuse_entry_param *entry, uint64_t next)
-{
-    char *place = listing->bytes + listing->used;
-    size_t room = listing->size - listing->used;
-    size_t needed =
-        listing->plus ? fuse_add_direntry_plus(listing->request, place, room, name, entry, next)
-                      : fuse_add_direntry(listing->request, place, room, name, &entry->attr, next);
-    if (needed <= room)
-        listing->used += needed;
-    return needed <= room;
-}
-
-static bool list_dots(struct listing *listing, const struct node *directory, uint64_t offset)
-{
-    struct fuse_entry_param dot = {.attr = {.st_ino = directory->serial, .st_mode = S_IFDIR}};
-    if (offset < DOT && !list_entry(listing, ".", &dot, DOT))
-        return false;
-    if (directory->parent)
-        dot.attr.st_ino = directory->parent->serial;
-    return offset >= DOT_DOT || list_entry(listing, "..", &dot, DOT_DOT);
-}
-
 void browse_readdir(fuse_req_t request, struct volume *volume, fuse_ino_t id, size_t size,
                     off_t offset, bool plus)
 {
-    struct listing listing = {request, plus, malloc(size), size, 0};
-    if (!listing.bytes) {
-        fuse_reply_err(request, ENOMEM);
+    struct dirents dirents;
+    if (!dirents_start(&dirents, request, size, plus))
         return;
-    }
     const struct node *directory = tree_lock(volume->tree, id);
-    if (list_dots(&listing, directory, (uint64_t)offset)) {
+    const struct node *above = directory->parent ? directory->parent : directory;
+    if (dirents_add_dots(&dirents, directory->serial, above->serial, (uint64_t)offset)) {
+        /* After the dots, an offset is DOT_DOT plus the serial of a child. */
         size_t first = node_child_after(directory, offset > DOT_DOT ? offset - DOT_DOT : 0);
         for (size_t i = first; i < directory->child_count; i++) {
             struct node *child = directory->children[i];
             struct fuse_entry_param entry = entry_of(volume, child);
-            if (!list_entry(&listing, child->name, &entry, DOT_DOT + child->serial))
+            if (!dirents_add(&dirents, child->name, &entry, DOT_DOT + child->serial))
                 break;
             child->lookups += plus;
         }
     }
     tree_unlock(volume->tree);
-    fuse_reply_buf(request, listing.bytes, listing.used);
-    free(listing.bytes);
+    dirents_reply(&dirents);
 }

@@ -26,6 +26,8 @@ struct mount {
     struct stat (*stat_staging)(void *staging);
     void *staging; /* NULL if there is no staging/ */
 
+    struct mirror *mirror; /* NULL unless the mount shows many models */
+
     atomic_bool quiesced; /* the kernel is told of no more changes */
     struct counters counters;
 };

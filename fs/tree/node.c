@@ -12,7 +12,7 @@ static struct node *node_new(struct node_table *table, const char *name, enum no
     }
     node->kind = kind;
     node->id = table->root_id + table->first_free;
-    node->serial = table->root_id + table->made++;
+    node->serial = table->next_serial++;
     node->modified = table->now;
     memcpy(node->name, name, strlen(name) + 1);
     table->slot_count += table->first_free == table->slot_count;
@@ -27,9 +27,10 @@ static void node_free(struct node *node)
     free(node);
 }
 
-struct node *node_table_init(struct node_table *table, fuse_ino_t root_id, struct timespec now)
+struct node *node_table_init(struct node_table *table, fuse_ino_t root_id, uint64_t root_serial,
+                             struct timespec now)
 {
-    *table = (struct node_table){.root_id = root_id, .now = now};
+    *table = (struct node_table){.root_id = root_id, .next_serial = root_serial, .now = now};
     return node_new(table, "", NODE_DIRECTORY);
 }
 

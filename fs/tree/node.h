@@ -50,12 +50,13 @@ struct node_table {
     struct node **slots; /* all nodes, by their id less `root_id`; NULL where an id is free */
     size_t slot_count, slot_capacity, first_free;
     fuse_ino_t root_id;
-    uint64_t made;
+    uint64_t next_serial;
     struct timespec now; /* the time that new nodes get */
 };
 
 /* Returns the root, or NULL without memory. */
-struct node *node_table_init(struct node_table *table, fuse_ino_t root_id, struct timespec now);
+struct node *node_table_init(struct node_table *table, fuse_ino_t root_id, uint64_t root_serial,
+                             struct timespec now);
 void node_table_destroy(struct node_table *table);
 
 struct node *node_find(const struct node_table *table, const struct node *directory,

@@ -8,6 +8,7 @@
 #define SIDECAR_SUFFIX ".meta"
 #define STAGING_NAME "staging"
 #define CONTROL_NAME ".ztfs"
+#define STATUS_NAME "status"
 #define PATH_COMPONENT_MAX (NAME_MAX - (sizeof SIDECAR_SUFFIX - 1))
 
 /* Whether the name can be its own path, unless another tensor is in the way. */

@@ -19,6 +19,7 @@ struct reader {
     LIST_ENTRY(reader) link; /* guarded by the tree's lock */
     struct volume *volume;
     struct node *node;
+    fuse_ino_t known_as; /* to the kernel */
     ztfs_buffer content; /* all of the file, unless the node is a part */
 
     pthread_mutex_t lock; /* guards `held`, so that reads need not wait for the tree's lock */
@@ -70,7 +71,7 @@ static int report_failure(struct volume *volume, const struct reader *reader,
     tree_unlock(volume->tree);
     if (first)
         log_line("reading '%s': %s", node->name, error->message);
-    notifier_forget_content(volume->mount->notifier, node->id);
+    notifier_forget_content(volume->mount->notifier, reader->known_as);
     return EIO;
 }
 
@@ -84,7 +85,7 @@ static void evict(struct volume *volume, struct reader *reader)
                 mode == EVICT_ALL ? ZTFS_EVICT_ALL : ZTFS_EVICT_MAP);
     ztfs_close(held.model);
     if (mode == EVICT_ALL)
-        notifier_forget_content(volume->mount->notifier, reader->node->id);
+        notifier_forget_content(volume->mount->notifier, reader->known_as);
     count(&volume->mount->counters.evictions, 1);
 }
 
@@ -93,6 +94,7 @@ static void free_reader(struct reader *reader)
     ztfs_close(reader->held.model);
     pthread_mutex_destroy(&reader->lock);
     free(reader->content.data);
+    volume_release(reader->volume);
     free(reader);
 }
 
@@ -153,6 +155,12 @@ static int open_content(struct reader *reader, const ztfs_model *model, const zt
 void read_open(fuse_req_t request, struct volume *volume, fuse_ino_t id,
                struct fuse_file_info *info)
 {
+    read_open_as(request, volume, id, id, info);
+}
+
+void read_open_as(fuse_req_t request, struct volume *volume, fuse_ino_t id, fuse_ino_t known_as,
+                  struct fuse_file_info *info)
+{
     bool writes = (info->flags & O_ACCMODE) != O_RDONLY || (info->flags & O_TRUNC);
     struct reader *reader = writes ? NULL : calloc(1, sizeof *reader);
     if (!reader) {
@@ -163,7 +171,8 @@ void read_open(fuse_req_t request, struct volume *volume, fuse_ino_t id,
     const ztfs_object *object = node->object;
     const ztfs_part *part = node->part;
     ztfs_model *model = ztfs_retain(tree_model_of(volume->tree, node));
-    reader->volume = volume;
+    reader->volume = volume_retain(volume);
+    reader->known_as = known_as;
     reader->users = 1;
     pthread_mutex_init(&reader->lock, NULL);
     follow_node(reader);

@@ -199,13 +199,15 @@ static struct node **new_bodies(const ztfs_model *model)
 
 static bool attach_fixed_nodes(struct tree *tree)
 {
+    if (!tree->style.lists_status)
+        return true;
     struct node *control = node_attach(&tree->nodes, tree->root, CONTROL_NAME, NODE_DIRECTORY);
-    return control && node_attach(&tree->nodes, control, "status", NODE_STATUS) &&
+    return control && node_attach(&tree->nodes, control, STATUS_NAME, NODE_STATUS) &&
            (!tree->style.lists_staging ||
             node_attach(&tree->nodes, tree->root, STAGING_NAME, NODE_STAGING));
 }
 
-struct tree *tree_new(ztfs_model *model, struct tree_style style, struct timespec modified)
+struct tree *tree_new(ztfs_model *model, struct tree_style style)
 {
     struct tree *tree = calloc(1, sizeof *tree);
     if (!tree)
@@ -213,7 +215,7 @@ struct tree *tree_new(ztfs_model *model, struct tree_style style, struct timespe
     pthread_mutex_init(&tree->lock, NULL);
     tree->model = ztfs_retain(model);
     tree->style = style;
-    tree->root = node_table_init(&tree->nodes, FUSE_ROOT_ID, modified);
+    tree->root = node_table_init(&tree->nodes, style.root_id, style.root_serial, style.modified);
     tree->bodies = new_bodies(model);
     if (tree->root && tree->bodies && attach_fixed_nodes(tree) && attach_missing(tree, NULL))
         return tree;
@@ -361,6 +363,17 @@ struct node *tree_lock(struct tree *tree, fuse_ino_t id)
 void tree_unlock(struct tree *tree)
 {
     pthread_mutex_unlock(&tree->lock);
+}
+
+fuse_ino_t tree_id_of(struct tree *tree, const ztfs_object *object)
+{
+    tree_lock(tree, tree->nodes.root_id);
+    size_t index = 0;
+    while (ztfs_model_info(tree->model)->objects[index] != object)
+        index++;
+    fuse_ino_t id = tree->bodies[index]->id;
+    tree_unlock(tree);
+    return id;
 }
 
 ztfs_model *tree_model(struct tree *tree)

@@ -13,7 +13,10 @@ struct notifier;
 
 struct tree_style {
     bool is_view; /* its objects are plain files, without sidecars */
-    bool lists_staging;
+    bool lists_status, lists_staging;
+    fuse_ino_t root_id;
+    uint64_t root_serial;
+    struct timespec modified; /* the time of its first nodes */
 };
 
 struct tree {
@@ -27,7 +30,7 @@ struct tree {
 };
 
 /* Retains the model. NULL without memory. */
-struct tree *tree_new(ztfs_model *model, struct tree_style style, struct timespec modified);
+struct tree *tree_new(ztfs_model *model, struct tree_style style);
 void tree_free(struct tree *tree);
 
 /*
@@ -51,6 +54,9 @@ static inline ztfs_model *tree_model_of(const struct tree *tree, const struct no
 {
     return node->old_model ? node->old_model : tree->model;
 }
+
+/* The id of the file or directory that shows an object of the newest generation. */
+fuse_ino_t tree_id_of(struct tree *tree, const ztfs_object *object);
 
 /* The newest generation, which the caller must ztfs_close(). */
 ztfs_model *tree_model(struct tree *tree);

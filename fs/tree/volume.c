@@ -13,11 +13,35 @@ static struct timespec latest_change(const ztfs_info *info)
     struct timespec latest = {0};
     struct stat file;
     for (size_t i = 0; i < info->file_count; i++)
-        if (stat(info->files[i], &file) == 0 &&
-            (file.st_mtim.tv_sec > latest.tv_sec ||
-             (file.st_mtim.tv_sec == latest.tv_sec && file.st_mtim.tv_nsec > latest.tv_nsec)))
-            latest = file.st_mtim;
+        if (stat(info->files[i], &file) == 0)
+            latest = later_of(latest, file.st_mtim);
     return latest;
+}
+
+struct volume *volume_new(struct mount *mount, ztfs_model *model, struct tree_style style,
+                          struct access access)
+{
+    struct tree *tree = tree_new(model, style);
+    struct volume *volume = tree ? malloc(sizeof *volume) : NULL;
+    if (volume)
+        *volume = (struct volume){.mount = mount, .access = access, .tree = tree, .users = 1};
+    else
+        tree_free(tree);
+    return volume;
+}
+
+struct volume *volume_retain(struct volume *volume)
+{
+    volume->users++;
+    return volume;
+}
+
+void volume_release(struct volume *volume)
+{
+    if (!volume || --volume->users > 0)
+        return;
+    tree_free(volume->tree);
+    free(volume);
 }
 
 int volume_open(struct volume **out, struct mount *mount, ztfs_model *model, bool lists_staging,
@@ -25,19 +49,16 @@ int volume_open(struct volume **out, struct mount *mount, ztfs_model *model, boo
 {
     const ztfs_info *info = ztfs_model_info(model);
     struct access access;
-    if (access_survey(&access, info, mount->options, error))
+    if (access_survey(&access, model, mount->options, error))
         return -1;
     struct tree_style style = {.is_view = mount->options->model.view != ZTFS_VIEW_TENSORS,
-                               .lists_staging = lists_staging};
-    struct tree *tree = tree_new(model, style, latest_change(info));
-    struct volume *volume = tree ? malloc(sizeof *volume) : NULL;
-    if (!volume) {
-        tree_free(tree);
-        return fail(error, ENOMEM, "%s: out of memory", info->entry);
-    }
-    *volume = (struct volume){.mount = mount, .access = access, .tree = tree};
-    *out = volume;
-    return 0;
+                               .lists_status = true,
+                               .lists_staging = lists_staging,
+                               .root_id = FUSE_ROOT_ID,
+                               .root_serial = FUSE_ROOT_ID,
+                               .modified = latest_change(info)};
+    *out = volume_new(mount, model, style, access);
+    return *out ? 0 : fail(error, ENOMEM, "%s: out of memory", info->entry);
 }
 
 void volume_close(struct volume *volume)
@@ -45,8 +66,7 @@ void volume_close(struct volume *volume)
     if (!volume)
         return;
     read_abandon_all(volume);
-    tree_free(volume->tree);
-    free(volume);
+    volume_release(volume);
 }
 
 int volume_publish(struct volume *volume, ztfs_error *error)

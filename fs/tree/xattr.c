@@ -48,9 +48,12 @@ static void gather_part(struct facts *facts, const ztfs_part *part)
 }
 
 /* The facts point into the model that is returned, which the caller closes. */
-static ztfs_model *gather(struct facts *facts, struct tree *tree, fuse_ino_t id)
+static ztfs_model *gather(struct facts *facts, struct volume *volume, fuse_ino_t id)
 {
     *facts = (struct facts){0};
+    if (!volume)
+        return NULL;
+    struct tree *tree = volume->tree;
     const struct node *node = tree_lock(tree, id);
     ztfs_model *model = ztfs_retain(tree_model_of(tree, node));
     if (!tree->style.is_view && node->object && node->kind != NODE_SIDECAR) {
@@ -81,7 +84,7 @@ void xattr_get(fuse_req_t request, struct volume *volume, fuse_ino_t id, const c
         return;
     }
     struct facts facts;
-    ztfs_model *model = gather(&facts, volume->tree, id);
+    ztfs_model *model = gather(&facts, volume, id);
     const char *value = NULL;
     for (enum key key = 0; key < KEY_COUNT; key++)
         if (strcmp(name, keys[key]) == 0)
@@ -97,7 +100,7 @@ void xattr_list(fuse_req_t request, struct volume *volume, fuse_ino_t id, size_t
 {
     struct facts facts;
     char list[KEY_COUNT * sizeof PREFIX "encoding"] = "", *end = list;
-    ztfs_close(gather(&facts, volume->tree, id));
+    ztfs_close(gather(&facts, volume, id));
     for (enum key key = 0; key < KEY_COUNT; key++)
         if (facts.values[key])
             end = mempcpy(end, keys[key], strlen(keys[key]) + 1);

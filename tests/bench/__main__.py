@@ -3,13 +3,14 @@
 import argparse
 import os
 
-from bench import (commits, containers, decoding, exports, inputs, quantizing, reads, report,
+from bench import (commits, containers, decoding, exports, inputs, many, quantizing, reads, report,
                    scaling, writes)
 from bench.measure import chill
 from support import ROOT
 
 GROUPS = {group.__name__: group
-          for module in (reads, decoding, containers, quantizing, scaling, writes, exports, commits)
+          for module in (reads, decoding, containers, quantizing, scaling, writes, exports, commits,
+                         many)
           for group in module.GROUPS}
 
 
