@@ -269,7 +269,8 @@ def test_a_model_is_imported_once_it_has_its_name(mount):
         mount.rename(".tmpAbc", "y.safetensors")
         assert mount.names() == ["q", "w"]
     assert (mount.names(), mount.generation()) == (["a", "b", "q", "w"], 3)
-    assert (mount.listed(), mount.pending()) == (["x.gguf", "y.safetensors"], {})
+    mount.rename("x.gguf", "z.gguf")
+    assert (mount.listed(), mount.pending()) == (["y.safetensors", "z.gguf"], {})
 
 
 @pytest.mark.parametrize("copy", [shutil.copy, shutil.copy2, shutil.move, "cp", "cp -b", "mv",
@@ -293,7 +294,8 @@ def test_an_import_stays_visible_without_its_bytes(mount):
     with open(staged, "r+b", 0) as file:
         assert errno_of(file.read) == errno_of(os.pwrite, file.fileno(), b"x", 200) == ENODATA
     assert errno_of(staged.read_bytes) == errno_of(os.truncate, staged, 200) == ENODATA
-    assert errno_of(mount.rename, "n.npy", "other.npy") == ENODATA
+    assert {errno_of(mount.rename, "n.npy", name) for name in ("other.npy", "w")} == {ENODATA}
+    mount.sh("fallocate -l 100 $S/n.npy", ok=False)
     mount.sync()
     staged.unlink()
     assert (mount.listed(), mount.names(), mount.generation()) == ([], ["n", "w"], 1)

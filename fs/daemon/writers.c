@@ -396,6 +396,7 @@ enum writer_state writers_inspect(const struct writer_query *query, dev_t device
     if (verdict == WRITER_STILL_OPEN && *opener < 0 && (*opener = open_process(query->opener)) < 0)
         *opener = open_process(query->caller);
     int status = status_of_opener(query->opener, *opener);
-    bool failed_with_mapping = phase == GONE && verdict != WRITER_STILL_OPEN;
-    return status > 0 && (WIFSIGNALED(status) || failed_with_mapping) ? WRITER_DIED : verdict;
+    /* A RELEASE may be judged after the process that kept only a mapping has been reaped. */
+    bool was_last = verdict == WRITER_UNKNOWN && (phase == GONE || phase == EXITING);
+    return status > 0 && (WIFSIGNALED(status) || was_last) ? WRITER_DIED : verdict;
 }

@@ -72,7 +72,7 @@ static struct name *new_name(struct arena **arena, struct table *table, const ch
     size_t size = sizeof(struct name) + strlen(text) + 1;
     struct name *name = arena ? arena_alloc(arena, size) : calloc(1, size);
     if (name)
-        memcpy(name->text, text, strlen(text));
+        memcpy(name->text, text, strlen(text) + 1);
     if (name && table)
         table_add(table, &name->link, key_of_text(name->text), name);
     return name;

@@ -272,7 +272,8 @@ int content_change(struct staging *staging, struct item *file, struct change cha
         return 0;
     bool resizes = change.kind == CHANGE_RESIZE;
     /* `rsync --inplace` writes over an import from its start, without truncating it. */
-    bool restarts = file->state == STATE_IMPORTED && !resizes && change.offset == 0;
+    bool restarts =
+        file->state == STATE_IMPORTED && change.kind == CHANGE_WRITE && change.offset == 0;
     uint64_t end = change.offset + change.length;
     if (begin_change(staging, file, resizes ? end : restarts ? 0 : UINT64_MAX, error) != 0)
         return -1;

@@ -169,9 +169,10 @@ static void read_directory(fuse_req_t request, struct handle *handle, size_t siz
 {
     struct staging *staging = staging_of(request);
     struct buffer *listing = &handle->listing;
+    lock(
+        staging); /* until the reply is out, since the RELEASE that it leads to frees the listing */
     if (offset == 0 || listing->size == 0) {
         buffer_free(listing);
-        lock(staging);
         struct item *directory = handle->item, *child;
         list(request, listing, plus, ".", directory);
         list(request, listing, plus, "..", directory->parent);
@@ -182,7 +183,6 @@ static void read_directory(fuse_req_t request, struct handle *handle, size_t siz
                 list(request, listing, plus, child->name, child);
         if (hold)
             list(request, listing, plus, hold->name, hold);
-        unlock(staging);
     }
     offset = min_u64(offset, listing->size);
     if (listing->failed)
@@ -190,6 +190,7 @@ static void read_directory(fuse_req_t request, struct handle *handle, size_t siz
     else
         fuse_reply_buf(request, (char *)listing->data + offset,
                        min_u64(size, listing->size - offset));
+    unlock(staging);
 }
 
 void directory_on_read(fuse_req_t request, fuse_ino_t ino, size_t size, off_t offset,

@@ -25,6 +25,15 @@ static bool moves_bytes(const struct move *move, const struct item *item)
            (item == move->top || item_is_listed(item) || !TAILQ_EMPTY(&item->handles));
 }
 
+/* An import cannot be made again, so it may only become a backup, or a model that gives the same.
+ */
+static bool means_the_same(const char *import, const char *name)
+{
+    const char *extension = strrchr(import, '.');
+    return bytes_start_with(bytes_of(name), import) ||
+           (extension && array_stem_length(import) == 0 && text_ends_with(name, extension));
+}
+
 static int check_move(const struct move *move, ztfs_error *error)
 {
     const struct item *top = move->top;
@@ -33,7 +42,7 @@ static int check_move(const struct move *move, ztfs_error *error)
         return fail(error, EINVAL, HOLD_NAME " is a file, and is removed rather than renamed");
     if (S_ISDIR(top->mode) && top->state == STATE_IMPLIED)
         return fail(error, EPERM, "only what has been staged can be renamed");
-    if (top->state == STATE_IMPORTED && array_stem_length(move->new_name) > 0)
+    if (top->state == STATE_IMPORTED && !means_the_same(top->name, move->new_name))
         return fail(error, ENODATA, "%s has been imported; rename its tensor instead", top->name);
     if (move->victim && !directory_is_empty(move->staging, move->victim))
         return fail(error, ENOTEMPTY, "the directory is not empty");

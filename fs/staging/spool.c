@@ -96,19 +96,20 @@ static int check_and_lock(int directory, ztfs_error *error)
 /* Fails with ENOENT if there is none. */
 static int open_directory(struct spool *spool, const char *name, ztfs_error *error)
 {
-    AUTO_CLOSE int fd =
-        openat(spool->parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    int fd = openat(spool->parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     if (fd < 0 && (errno == ENOTDIR || errno == ELOOP))
         return fail(error, EPERM, "it is a link or a file, not a directory; move it away");
     if (fd < 0)
         return fail_errno(error, "cannot open it");
-    if (check_and_lock(fd, error) != 0)
-        return -1;
-    if (name != spool->name && renameat(spool->parent, name, spool->parent, spool->name) != 0)
-        return fail_errno(error, "cannot rename it");
-    spool->directory = fd;
-    fd = -1;
-    return 0;
+    int result = check_and_lock(fd, error);
+    if (result == 0 && name != spool->name &&
+        renameat(spool->parent, name, spool->parent, spool->name) != 0)
+        result = fail_errno(error, "cannot rename it");
+    if (result == 0)
+        spool->directory = fd;
+    else
+        close(fd);
+    return result;
 }
 
 /* A hard link to a .zt sends its commits to an overlay, and the pending files must follow. */

@@ -29,8 +29,8 @@ int staging_open(struct staging **out, struct volume *volume, struct inspector i
                  ztfs_error *error);
 void staging_close(struct staging *staging);
 
-/* The attributes of the directory itself. Never waits for a commit. */
-struct stat staging_root_stat(void *staging);
+/* The attributes of the directory itself, given the staging. Never waits for a commit. */
+struct stat staging_root_stat(void *context);
 
 /* Adds "pending" and the other keys of staging to the status. Never waits for a commit. */
 int staging_report(struct staging *staging, json_t *status);

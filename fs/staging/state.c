@@ -17,9 +17,10 @@ struct record state_record_of(const struct item *file)
 int state_record(struct staging *staging, const struct item *file, ztfs_error *error)
 {
     struct record record = state_record_of(file);
-    AUTO_FREE char *path = NULL;
-    if (record.state != RECORD_SPARE && !(record.path = path = item_path(file)))
+    AUTO_FREE char *path = record.state == RECORD_SPARE ? NULL : item_path(file);
+    if (!path && record.state != RECORD_SPARE)
         return fail_memory(error);
+    record.path = path;
     AUTO_BUFFER struct buffer line = {0};
     record_put(&line, &record);
     return spool_record(staging->spool, &line, error);
