@@ -123,7 +123,8 @@ static inline int cannot_show(struct view *view, const char *reason)
 bool read_sizes(uint64_t out[ZTFS_MAX_RANK], size_t *count, const struct py *sizes);
 
 int torch_view_gather(struct checkpoint *checkpoint, struct view *view);
-int torch_view_add(struct checkpoint *checkpoint, ztfs_bytes name, struct view *gathered);
+int torch_view_add(struct checkpoint *checkpoint, ztfs_bytes name,
+                   struct view *view); /* gathered */
 
 /* Whether the value is a tensor or an array of any sort, be it one that cannot be shown. */
 bool tensor_recognize(const struct checkpoint *checkpoint, const struct py *value);

@@ -129,7 +129,7 @@ ztfs_storage *payload_bytes(struct checkpoint *checkpoint, const struct py *valu
         value = py_length(value->object->arguments) <= 1
                     ? py_item(value->object->arguments, 0) ?: &empty
                     : NULL;
-    bool encoded = py_is_call_of(value, "_codecs", "encode") &&
+    bool encoded = value && py_is_call_of(value, "_codecs", "encode") &&
                    py_is_text(py_item(value->object->arguments, 1), "latin1");
     if (encoded)
         value = py_item(value->object->arguments, 0);
