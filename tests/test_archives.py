@@ -252,3 +252,11 @@ def test_an_archive_that_cannot_be_read_is_refused(cause):
 def test_the_limit_on_members():
     many = npz.archive([npz.member(str(number), b"") for number in range(250_001)])
     assert "limit of 250000" in refusal(write(many))
+
+
+@pytest.mark.parametrize("names", [[f"{number}.pkl" for number in range(99)], ["a", "n" * 60_000]])
+def test_small_members_cannot_add_up_to_a_vast_model(names):
+    value = [ARRAY]
+    for _ in range(16):
+        value = [value, value]
+    assert "memory limit" in refusal(write(zipped(dict.fromkeys(names, pickle.dumps(value)))))

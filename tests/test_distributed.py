@@ -66,6 +66,13 @@ def test_a_compressed_item_is_skipped():
     assert "compressed" in listed(write_folder("step1", checkpoint.files()))[1]["w"]
 
 
+def test_an_item_with_a_deflated_pickle_is_refused():
+    checkpoint = Distributed()
+    checkpoint.add_tensor("w", ARRAY, [])
+    checkpoint.store("w", pytorch.archive(pytorch.records(pytorch.tensor(ARRAY)), deflate=True))
+    assert "compressed" in refusal(write_folder("step1", checkpoint.files()))
+
+
 def test_strict_takes_only_chunks_of_whole_rows():
     assert cat(saved(grid(ARRAY, [1, 3], [])), "w", "strict") == ARRAY.tobytes()
     assert "split rows" in refusal(saved(), "strict")

@@ -12,6 +12,7 @@
 struct arena {
     struct arena *older;
     size_t used, capacity;
+    size_t total; /* of all chunks; kept in the newest */
     _Alignas(max_align_t) uint8_t bytes[];
 };
 
@@ -38,7 +39,13 @@ void *arena_alloc(struct arena **arena, size_t size)
     chunk->used = size;
     chunk->capacity = capacity;
     *place = chunk;
+    (*arena)->total = arena_size(newest) + capacity;
     return chunk->bytes;
+}
+
+size_t arena_size(const struct arena *arena)
+{
+    return arena ? arena->total : 0;
 }
 
 void arena_free(struct arena *arena)

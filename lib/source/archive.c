@@ -8,6 +8,7 @@
 
 #ifdef ZTFS_WITH_ARCHIVE
 
+#include "arena.h"
 #include "encoding/cbor.h"
 #include "formats/archive/members.h"
 #include "io/names.h"
@@ -18,6 +19,10 @@
 
 /* No vocabulary or graph is larger, so a member past this may be weights of some unknown kind. */
 #define MAX_CLUTTER (64 * MIB)
+
+/* Each parser lets even a tiny file take some memory, which must not add up over the members. */
+#define MEMORY_BASE (256 * MIB)
+#define MEMORY_PER_BYTE 64
 
 enum role {
     ORDINARY,
@@ -72,6 +77,7 @@ struct archive {
     struct members members;
     struct finding *findings;
     size_t count, capacity;
+    uint64_t memory_limit, attribute_bytes;
     ztfs_error *error;
 };
 
@@ -91,6 +97,18 @@ static enum role role_of(const struct member *member)
         if (is_named(member, known_members[i].pattern))
             return known_members[i].role;
     return ORDINARY;
+}
+
+static int check_memory(const struct archive *archive)
+{
+    const ztfs_model *model = archive->model;
+    if (arena_size(model->pool.arena) + archive->attribute_bytes +
+            model->builder->attribute_entries.size <=
+        archive->memory_limit)
+        return 0;
+    return fail(archive->error, EINVAL,
+                "its members expand past the memory limit of %" PRIu64 " MiB",
+                archive->memory_limit / MIB);
 }
 
 /* ---- Parsing the members ------------------------------------------------------------------- */
@@ -126,6 +144,7 @@ static int parse_member(struct archive *archive, const struct member *member, fo
     exchange(archive->model, &finding);
     int result = parse(archive->model, member->file, archive->error);
     exchange(archive->model, &finding);
+    archive->attribute_bytes += finding.attributes.size;
     if (result == 0)
         archive->findings[archive->count++] = finding;
     else
@@ -177,7 +196,7 @@ static int parse_members(struct archive *archive, bool lists)
             result = parse_member(archive, member, source_parse_file);
         else if (!lists && may_be_pickle(file))
             result = parse_pickle(archive, member);
-        if (result < 0)
+        if (result < 0 || check_memory(archive) < 0)
             return -1;
     }
     return 0;
@@ -261,6 +280,8 @@ static int add_objects(struct archive *archive, const struct finding *finding, z
                       entry.name);
         if (name.failed)
             return fail_memory(archive->error);
+        if (check_memory(archive) < 0)
+            return -1;
         if (!object || (finding->role == CONSTANTS && !model->options.constants)) {
             if (model_skip(model, buffer_bytes(&name), archive->error, "%s", entry.reason) < 0)
                 return -1;
@@ -293,6 +314,8 @@ static int add_attributes(struct archive *archive, struct finding *finding, ztfs
             continue;
         cbor_put_text(out, buffer_bytes(&name));
         buffer_put(out, value.data, value.size);
+        if (check_memory(archive) < 0)
+            return -1;
     }
     return name.failed || out->failed ? fail_memory(archive->error) : 0;
 }
@@ -348,7 +371,8 @@ static int read_archive(struct archive *archive, struct file *file)
 
 int archive_parse(ztfs_model *model, struct file *file, ztfs_error *error)
 {
-    struct archive archive = {.model = model, .error = error};
+    struct archive archive = {
+        .model = model, .memory_limit = MEMORY_BASE + MEMORY_PER_BYTE * file->size, .error = error};
     int result = read_archive(&archive, file);
     for (size_t i = 0; i < archive.count; i++)
         finding_free(&archive.findings[i]);

@@ -14,6 +14,7 @@ struct checkpoint {
     ztfs_error *error;
     struct py_heap heap;
     bool zipped, big_endian;
+    bool is_item; /* one of many, each of which could expand to the limit if it were compressed */
     struct py_list storages; /* one for each persistent id */
     struct table payloads;
 

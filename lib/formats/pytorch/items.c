@@ -16,6 +16,7 @@ static int load(struct checkpoint *item, struct py **root, struct checkpoint *ch
                 struct file *file)
 {
     *item = checkpoint_start(checkpoint->model, file, checkpoint->error);
+    item->is_item = true;
     if (file->size > checkpoint->unread)
         return fail(checkpoint->error, EINVAL, "its items overlap in %s", file->path);
     checkpoint->unread -= file->size;

@@ -96,6 +96,8 @@ static int read_whole(struct archive *archive, const struct record *record, ztfs
 {
     struct checkpoint *checkpoint = archive->checkpoint;
     const struct zip_member *member = record->member;
+    if (checkpoint->is_item && !zip_is_stored(member))
+        return fail(checkpoint->error, EINVAL, "it is compressed, which torch.save never does");
     const uint8_t *bytes;
     if (zip_is_stored(member) && member->size > MAX_COPIED) {
         bytes = file_range(checkpoint->file, member->offset, member->size, checkpoint->error);
