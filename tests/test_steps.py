@@ -135,6 +135,23 @@ def test_a_tensor_that_no_step_changes_is_served_from_its_file(model):
     assert encodings.pop("head.weight") == b"computed" and set(encodings.values()) == {b"raw"}
 
 
+def test_every_command_takes_steps(model):
+    write_model("other", {"head.weight": np.full(3, 4, "f4")})
+    write_model("wanted", {"w": np.full(3, 2, "f4")})
+    steps = "-o", "only=head.*,mix=other,rename=.*=w"
+    assert run("id", *steps, model).stdout == run("id", "wanted").stdout
+    assert run("meta", *steps, model, "w").stdout == run("meta", "wanted", "w").stdout
+    run("verify", "--deep", *steps, model)
+    run("diff", "-a", steps[1], model, "wanted")
+    for output in "out.zt", "out.safetensors", "out.gguf", "out/":
+        run("convert", *steps, model, output)
+        assert run("cat", output, "w").stdout == np.full(3, 2, "f4").tobytes()
+    with mounted(model, f"{steps[1]},view=npy") as root:
+        assert np.load(root / "w.npy").tolist() == [2] * 3
+    assert run("set", *steps, model, "key", "value", status=None).returncode != 0
+    assert not list(model.glob("*.zt"))
+
+
 def test_every_step_is_in_the_manual_and_the_completions():
     text = run("--help").stdout.decode().split("Steps of -o")[1].split("Other options")[0]
     steps = re.findall(r"^  (\w+)=", text, re.M)

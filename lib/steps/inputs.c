@@ -70,7 +70,7 @@ int step_read_config(json_t **out, ztfs_model *model, const ztfs_model *owner, c
                      ztfs_error *error)
 {
     *out = NULL;
-    if (owner->lone)
+    if (model_base(owner)->lone)
         return 0;
     struct file *file =
         model_open_sibling(model, model_base(owner)->files[0].file, bytes_of(name), error);

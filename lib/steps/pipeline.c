@@ -141,6 +141,7 @@ static ztfs_model *apply(ztfs_model *parent, const ztfs_step *given, size_t coun
     ztfs_model *model = model_derive(parent, error);
     if (!model)
         return NULL;
+    model->lone = false; /* even if the source has no siblings, the step's inputs do */
     if (step_named(given->name)->apply(model, given, count, error) == 0 &&
         model_finish(model, error) == 0)
         return model;

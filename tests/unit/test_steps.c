@@ -1,8 +1,10 @@
 /* Steps through the library, and the kernels of merging. test_merging.py has the formulas. */
 #include "unit.h"
 
+#include "buffer.h"
 #include "numeric/merge_kernels.h"
 
+#include <fcntl.h>
 #include <math.h>
 #include <stdio.h>
 
@@ -111,6 +113,25 @@ START_TEST(a_model_keeps_its_steps_and_what_their_paths_meant)
 }
 END_TEST
 
+#define ONE_BYTE "{\"dtype\":\"U8\",\"shape\":[1,1],\"data_offsets\":"
+
+START_TEST(an_adapter_has_its_configuration_even_if_the_source_is_a_descriptor)
+{
+    write_scalar("m.safetensors", "w", 1);
+    const char header[] =
+        "{\"l.lora_A.weight\":" ONE_BYTE "[0,1]},\"l.lora_B.weight\":" ONE_BYTE "[1,2]}}";
+    AUTO_BUFFER struct buffer adapter = {0};
+    buffer_put_le(&adapter, strlen(header), sizeof(uint64_t));
+    buffer_printf(&adapter, "%sab", header);
+    write_file("a.safetensors", adapter.data, adapter.size);
+    write_file("adapter_config.json", "[]", 2);
+    AUTO_CLOSE int fd = open("m.safetensors", O_RDONLY);
+    ztfs_model *model;
+    ztfs_options options = {.steps = &(ztfs_step){"lora", "a.safetensors"}, .step_count = 1};
+    assert_fails(ztfs_open_fd(&model, fd, "m", &options, &error), "must hold a JSON object");
+}
+END_TEST
+
 START_TEST(a_bad_list_is_refused)
 {
     static const struct {
@@ -136,5 +157,6 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, every_width_multiplies_as_plain_loops_do, 1, KERNEL_ROWS + 1);
     tcase_add_loop_test(tests, every_width_mixes_and_measures_as_plain_loops_do, 0, 4);
     tcase_add_test(tests, a_model_keeps_its_steps_and_what_their_paths_meant);
+    tcase_add_test(tests, an_adapter_has_its_configuration_even_if_the_source_is_a_descriptor);
     tcase_add_loop_test(tests, a_bad_list_is_refused, 0, 4);
 }
