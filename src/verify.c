@@ -1,10 +1,12 @@
 /* ztfs verify: check a model, and say how much of it could be checked. */
 #include "cli.h"
+#include "options.h"
 #include "progress.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { ORDINARY, MANIFEST = 256, DEEP, CANONICAL };
 
@@ -37,10 +39,21 @@ static void print_report(const ztfs_verify_report *report, const ztfs_info *info
     putchar('\n');
 }
 
+/* Whether no later step could need what dequant= gives. */
+static bool ends_by_dequantizing(const ztfs_options *model)
+{
+    size_t count = model->step_count;
+    while (count > 0 && strcmp(model->steps[count - 1].name, "prefix") == 0)
+        count--;
+    return count > 0 && strcmp(model->steps[count - 1].name, "dequant") == 0;
+}
+
 static int verify_model(const char *path, struct fs_options *options)
 {
     /* The digests belong to the tensors as they are stored. */
     options->model.view = ZTFS_VIEW_TENSORS;
+    if (ends_by_dequantizing(&options->model) && options_add_step(options, "dequant", "none"))
+        return EXIT_USAGE;
     ztfs_model *model = cli_open(path, options);
     if (!model)
         return EXIT_FAILURE;

@@ -119,6 +119,11 @@ def test_the_last_prefix_and_dequant_win():
         assert os.access(root / "staging", os.W_OK)
 
 
+def test_verify_checks_blocks_as_they_are_stored():
+    run("convert", gguf.write("m.gguf", {"a.w": gguf.q8_0(np.ones((1, 32)))}), "m.zt")
+    assert b"read 34 B" in run("verify", "-o", "dequant=f32,prefix=a.", "m.zt").stdout
+
+
 def test_add_takes_another_model_with_its_overlay(model):
     gguf.write("other/o.gguf", {"head.weight": np.ones((2, 2), "f2"), "new": np.zeros(1, "f4")})
     stage("other/o.gguf", {"new": np.float32(7).tobytes()})

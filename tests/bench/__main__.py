@@ -3,14 +3,14 @@
 import argparse
 import os
 
-from bench import (commits, containers, decoding, exports, inputs, many, quantizing, reads, report,
-                   scaling, writes)
+from bench import (commits, containers, decoding, exports, inputs, many, merging, quantizing, reads,
+                   report, scaling, writes)
 from bench.measure import chill
 from support import ROOT
 
 GROUPS = {group.__name__: group
-          for module in (reads, decoding, containers, quantizing, scaling, writes, exports, commits,
-                         many)
+          for module in (reads, decoding, containers, quantizing, merging, scaling, writes, exports,
+                         commits, many)
           for group in module.GROUPS}
 
 
@@ -29,7 +29,10 @@ def main() -> None:
     parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"of: {', '.join(GROUPS)}")
     parser.add_argument("--publish", action="store_true",
                         help="write the table and the chart into docs/")
+    parser.add_argument("--layers", type=int, default=merging.LAYERS,
+                        help="of the llama that is merged; the default makes a billion parameters")
     arguments = parser.parse_args()
+    merging.LAYERS = arguments.layers
     if set(arguments.groups) - set(GROUPS) or (arguments.publish and arguments.groups):
         parser.error("name groups from --help, or publish them all")
 

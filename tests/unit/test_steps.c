@@ -20,7 +20,7 @@ static void random_floats(float *out, size_t count)
 
 static void assert_same_bits(const void *a, const void *b, size_t size)
 {
-    ck_assert_mem_eq(a, b, size);
+    ck_assert(memcmp(a, b, size) == 0);
 }
 
 /* The last kernels are the portable ones, so every processor tests those. */
