@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 /* The descriptors that it waits on. Each is -1 once closed, or if there is no such thing. */
-enum { CHANNEL, SERVER_LOG, CALLER, SIGNALS, WATCHED };
+enum { SIGNALS, CHANNEL, SERVER_LOG, CALLER, WATCHED };
 
 enum { LISTERS_MAX = 32 }; /* at once; further ones wait for each other */
 
