@@ -69,7 +69,7 @@ $(BUILD)/tests/load: tests/load.c | $(BUILD)/settings
 	$(call say,CC) mkdir -p $(@D) && $(CC) -D_GNU_SOURCE -O2 -pthread $(WARNINGS) -o $@ $<
 
 # A copy of the program whose allocations and system calls the tests of staging/ can make fail.
-FAULTY_CALLS := malloc calloc realloc reallocarray strdup strndup tsearch \
+FAULTY_CALLS := malloc calloc realloc reallocarray strdup strndup \
 	pwrite64 ftruncate64 fallocate64 fdatasync fsync syncfs openat64 mkdirat
 
 test-tools: $(BUILD)/ztfs-faulty

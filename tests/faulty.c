@@ -57,8 +57,6 @@ static bool fails(enum kind kind)
     }
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-typedef int comparison(const void *, const void *);
-
 WRAP(ALLOCATION, void *, NULL, malloc, (size_t size), (size))
 WRAP(ALLOCATION, void *, NULL, calloc, (size_t count, size_t size), (count, size))
 WRAP(ALLOCATION, void *, NULL, realloc, (void *old, size_t size), (old, size))
@@ -66,8 +64,6 @@ WRAP(ALLOCATION, void *, NULL, reallocarray, (void *old, size_t count, size_t si
      (old, count, size))
 WRAP(ALLOCATION, char *, NULL, strdup, (const char *text), (text))
 WRAP(ALLOCATION, char *, NULL, strndup, (const char *text, size_t size), (text, size))
-WRAP(ALLOCATION, void *, NULL, tsearch, (const void *key, void **root, comparison compare),
-     (key, root, compare))
 WRAP(WRITE, ssize_t, -1, pwrite64, (int fd, const void *bytes, size_t size, off_t at),
      (fd, bytes, size, at))
 WRAP(WRITE, int, -1, ftruncate64, (int fd, off_t size), (fd, size))

@@ -3,14 +3,14 @@
 import argparse
 import os
 
-from bench import (commits, containers, decoding, exports, inputs, many, merging, quantizing, reads,
-                   report, scaling, writes)
+from bench import (closing, commits, containers, decoding, exports, inputs, many, merging,
+                   quantizing, reads, report, scaling, writes)
 from bench.measure import chill
 from support import ROOT
 
 GROUPS = {group.__name__: group
-          for module in (reads, decoding, containers, quantizing, merging, scaling, writes, exports,
-                         commits, many)
+          for module in (reads, decoding, containers, quantizing, merging, scaling, writes, closing,
+                         exports, commits, many)
           for group in module.GROUPS}
 
 
