@@ -19,4 +19,6 @@ $(INTEROP_ENV)/ready: mk/interop.mk $(wildcard tests/interop/requirements*.txt)
 	$(MICROMAMBA) create --quiet --yes --prefix $(@D) --override-channels --channel conda-forge \
 		$(CONDA_PACKAGES)
 	$(@D)/bin/pip install --quiet --root-user-action=ignore -r tests/interop/requirements.txt
+	$(@D)/bin/pip install --quiet --root-user-action=ignore --no-deps --no-build-isolation \
+		--upgrade --target $(@D)/packers -r tests/interop/requirements-packers.txt
 	touch $@

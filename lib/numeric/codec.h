@@ -3,6 +3,7 @@
 
 #include "fit.h"
 #include "floats.h"
+#include "scaled.h"
 
 struct kernels;
 
@@ -35,6 +36,15 @@ const struct codec *codec_of_blocks(const ztfs_object *object);
 /* NULL unless the part holds floats narrower than f32. */
 const struct codec *codec_of_floats(const ztfs_part *part);
 
+/* Each operand serves `length` values that follow each other, but the first only `first_length`. */
+struct runs {
+    const float *operands;
+    uint64_t first_length, length;
+};
+
+/* The portable from_e4m3. */
+void look_up_e4m3(float *out, const uint8_t *bytes, size_t count);
+
 /* The arithmetic, in as many versions as there are instruction sets. All give the same bits. */
 struct kernels {
     void (*expand)(float *out, const struct tile *tile, size_t groups);
@@ -46,6 +56,10 @@ struct kernels {
     /* Of any `count`. A signalling NaN may come out quiet. */
     void (*from_f16)(float *out, const uint8_t *bytes, size_t count);
     void (*from_bf16)(float *out, const uint8_t *bytes, size_t count);
+    void (*from_e4m3)(float *out, const uint8_t *bytes, size_t count);
+
+    /* Applies the operands to the values, in place. */
+    void (*combine)(float *values, size_t count, enum operation operation, struct runs runs);
 
     /* Whether every magnitude is below the limit, which no NaN is. */
     bool (*all_below)(const float values[TILE_ELEMENTS], float limit);

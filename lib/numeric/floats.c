@@ -58,7 +58,6 @@ static const float *table_of(enum small_float type)
     }
 
 DEFINE_WIDEN(widen_e5m2, E5M2)
-DEFINE_WIDEN(widen_e4m3fn, E4M3FN)
 DEFINE_WIDEN(widen_e5m2fnuz, E5M2FNUZ)
 DEFINE_WIDEN(widen_e4m3fnuz, E4M3FNUZ)
 DEFINE_WIDEN(widen_e8m0, E8M0)
@@ -70,6 +69,18 @@ static void widen_e2m1(float *out, const uint8_t *bytes, size_t count)
         out[2 * i] = table[bytes[i] & 15];
         out[2 * i + 1] = table[bytes[i] >> 4];
     }
+}
+
+void look_up_e4m3(float *out, const uint8_t *bytes, size_t count)
+{
+    const float *table = table_of(E4M3FN);
+    for (size_t i = 0; i < count; i++)
+        out[i] = table[bytes[i]];
+}
+
+static void widen_e4m3fn(float *out, const uint8_t *bytes, size_t count)
+{
+    best_kernels()->from_e4m3(out, bytes, count);
 }
 
 static void widen_f16(float *out, const uint8_t *bytes, size_t count)

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "model/builder.h"
+#include "packed.h"
 
 /* One way to store floats: a float type, or a type of ggml's blocks. Compare them by address. */
 struct codec;
@@ -18,12 +19,6 @@ const char *codec_name(const struct codec *codec);
 
 /* Whether the object can be stored so: the codec has an encoder, and rows are whole blocks. */
 bool codec_can_encode(const struct codec *codec, const ztfs_object *object);
-
-/*
- * If `name`, which need not exist, is a weight of `owner` that is quantized over several tensors,
- * or one of its scales: the tensor that shows so. Otherwise NULL.
- */
-const ztfs_object *packing_of(const ztfs_model *owner, const char *name);
 
 /* The object's elements as f32. It computes on the reader's thread, and keeps nothing. */
 ztfs_storage *storage_values(ztfs_model *model, const ztfs_object *object, ztfs_error *error);

@@ -65,9 +65,54 @@ static bool scalar_all_below(const float values[TILE_ELEMENTS], float limit)
     return below == TILE_ELEMENTS;
 }
 
+#define INLINE __attribute__((always_inline)) static inline
+#define OPERATE(operation, a, b)                                                                   \
+    ((operation) == SUBTRACT   ? (a) - (b)                                                         \
+     : (operation) == MULTIPLY ? (a) * (b)                                                         \
+     : (operation) == DIVIDE   ? (a) / (b)                                                         \
+                               : (a) + (b))
+
+/* The compiler makes these vectors of whatever the function that it is inlined in may use. */
+INLINE void combine_as(float *values, size_t count, const enum operation operation,
+                       struct runs runs)
+{
+    typedef float lanes __attribute__((vector_size(32), aligned(4), may_alias));
+    const float *operand = runs.operands;
+    size_t i = 0;
+    for (; runs.length == 1 && i + 8 <= count; i += 8, operand += 8)
+        *(lanes *)(values + i) =
+            OPERATE(operation, *(lanes *)(values + i), *(const lanes *)operand);
+    for (uint64_t length = runs.first_length; i < count; length = runs.length) {
+        size_t end = i + min_u64(length, count - i);
+        float number = *operand++;
+        for (; i + 8 <= end; i += 8)
+            *(lanes *)(values + i) = OPERATE(operation, *(lanes *)(values + i), number);
+        for (; i < end; i++)
+            values[i] = OPERATE(operation, values[i], number);
+    }
+}
+
+/* Each operation gets loops of its own. */
+INLINE void combine_any(float *values, size_t count, enum operation operation, struct runs runs)
+{
+    if (operation == SUBTRACT)
+        combine_as(values, count, SUBTRACT, runs);
+    else if (operation == MULTIPLY)
+        combine_as(values, count, MULTIPLY, runs);
+    else if (operation == DIVIDE)
+        combine_as(values, count, DIVIDE, runs);
+    else
+        combine_as(values, count, ADD, runs);
+}
+
+static void scalar_combine(float *values, size_t count, enum operation operation, struct runs runs)
+{
+    combine_any(values, count, operation, runs);
+}
+
 const struct kernels scalar_kernels = {scalar_expand,   scalar_to_f16,    scalar_to_bf16,
-                                       scalar_from_f16, scalar_from_bf16, scalar_all_below,
-                                       portable_fitters};
+                                       scalar_from_f16, scalar_from_bf16, look_up_e4m3,
+                                       scalar_combine,  scalar_all_below, portable_fitters};
 
 #ifdef __x86_64__
 
@@ -134,6 +179,29 @@ AVX2 static void avx2_from_bf16(float *out, const uint8_t *bytes, size_t count)
     scalar_from_bf16(out + i, bytes + 2 * i, count - i);
 }
 
+/* With its exponent moved down one bit, an f8_e4m3fn is the f16 of 1/256 of its value. */
+AVX2 static void avx2_from_e4m3(float *out, const uint8_t *bytes, size_t count)
+{
+    typedef int16_t halves __attribute__((vector_size(32)));
+    size_t i = 0;
+    for (; i + 16 <= count; i += 16) {
+        __m256i codes = _mm256_cvtepi8_epi16(_mm_loadu_si128((const void *)(bytes + i)));
+        halves moved = (halves)_mm256_slli_epi16(codes, 7) & ~0x4000;
+        halves is_nan = (moved & 0x7fff) == 0x3f80;
+        __m256i half = (__m256i)((is_nan & 0x7e00) | (~is_nan & moved));
+        _mm256_storeu_ps(out + i, _mm256_cvtph_ps(_mm256_castsi256_si128(half)) * 256);
+        _mm256_storeu_ps(out + i + 8, _mm256_cvtph_ps(_mm256_extracti128_si256(half, 1)) * 256);
+    }
+    if (i < count)
+        look_up_e4m3(out + i, bytes + i, count - i);
+}
+
+AVX2 static void avx2_combine(float *values, size_t count, enum operation operation,
+                              struct runs runs)
+{
+    combine_any(values, count, operation, runs);
+}
+
 /* Magnitudes are ordered as their bits are, with the NaNs last. */
 AVX2 static bool avx2_all_below(const float values[TILE_ELEMENTS], float limit)
 {
@@ -145,8 +213,8 @@ AVX2 static bool avx2_all_below(const float values[TILE_ELEMENTS], float limit)
 }
 
 static const struct kernels avx2_kernels = {avx2_expand,   avx2_to_f16,    avx2_to_bf16,
-                                            avx2_from_f16, avx2_from_bf16, avx2_all_below,
-                                            avx2_fitters};
+                                            avx2_from_f16, avx2_from_bf16, avx2_from_e4m3,
+                                            avx2_combine,  avx2_all_below, avx2_fitters};
 static const struct kernels *chosen = &scalar_kernels;
 
 /* Not every compiler's __builtin_cpu_supports() knows F16C. */

@@ -66,6 +66,8 @@ static int apply(ztfs_model *model, const ztfs_step *given, size_t count, ztfs_e
         const ztfs_object *object = source->objects[i];
         struct tally *fate = NULL;
         if (is_chosen(model, &cast, object)) {
+            if (step_refuse_packed(model->parent, object->name, error))
+                return -1;
             tally_add(&matched, object->name);
             bool fits =
                 codec_can_encode(cast.codec, object) && (object->rank > 1 || !cast.to_blocks);

@@ -47,6 +47,24 @@ const ztfs_model *step_open_input(ztfs_model *model, const ztfs_step *given, ztf
     return input;
 }
 
+/*
+ * Python writes these numbers, which JSON lacks, into the configurations of state-space models.
+ * Each becomes an empty list, which is an error only to a step that wants a number there.
+ */
+static void blank_non_finite(char *text)
+{
+    static const char *const words[] = {"-Infinity", "Infinity", "NaN"};
+    for (bool quoted = false; *text; text++) {
+        if (quoted && text[0] == '\\' && text[1])
+            text++;
+        else
+            quoted ^= *text == '"';
+        for (size_t i = 0; !quoted && i < COUNT_OF(words); i++)
+            if (strncmp(text, words[i], strlen(words[i])) == 0)
+                memcpy(memset(text, ' ', strlen(words[i])), (char[]){'[', ']'}, 2);
+    }
+}
+
 static int parse_config(json_t **out, ztfs_model *model, struct file *file, ztfs_error *error)
 {
     ztfs_storage *content = storage_raw(model, file, 0, file->status.st_size, error);
@@ -56,8 +74,11 @@ static int parse_config(json_t **out, ztfs_model *model, struct file *file, ztfs
     AUTO_FREE uint8_t *text = malloc(size + 1);
     if (!text)
         return fail_memory(error);
-    if (storage_read_verified(content, text, 0, size, error) ||
-        json_parse(out, (ztfs_bytes){text, size}, error))
+    if (storage_read_verified(content, text, 0, size, error))
+        return -1;
+    text[size] = '\0';
+    blank_non_finite((char *)text);
+    if (json_parse(out, (ztfs_bytes){text, size}, error))
         return -1;
     if (json_is_object(*out))
         return 0;

@@ -160,7 +160,8 @@ ztfs_model *steps_layer(ztfs_model *source, ztfs_error *error)
         ztfs_close(model);
         model = above;
     }
-    if (model && model != source && step_note_roundings(model, error)) {
+    if (model && model != source &&
+        (step_note_roundings(model, error) || step_note_parted(model, error))) {
         ztfs_close(model);
         return NULL;
     }

@@ -78,6 +78,17 @@ bool step_matches(const char *glob, const char *name);
 /* Fails with "`what` matches no name", and gives an example of the parent's names. */
 int step_fail_unmatched(const ztfs_model *model, ztfs_bytes what, ztfs_error *error);
 
+/* ---- Packed weights (parted.c) ------------------------------------------------------------- */
+
+/* The place of one of the parent's objects in its list. */
+size_t step_index_of(const ztfs_model *model, const ztfs_object *object);
+
+/* Records what is parted if the parent's objects get these names. NULL leaves one out. */
+int step_part_renamed(ztfs_model *model, const char *const *names, ztfs_error *error);
+
+/* After the last step: tells the user of what any step has parted. */
+int step_note_parted(ztfs_model *model, ztfs_error *error);
+
 /* ---- Values (values.c) --------------------------------------------------------------------- */
 
 /*

@@ -26,22 +26,9 @@ ztfs_storage *step_unrounded(const ztfs_object *object)
                : NULL;
 }
 
-/* A step such as only= may have left out the scales of a tensor that is still narrow. */
-static const ztfs_object *earlier_packing_of(const ztfs_model *owner, const char *name)
-{
-    const ztfs_object *object = ztfs_find(owner, name), *proof = NULL;
-    if (!object || (codec_of(object) && !object->parts->type))
-        return NULL;
-    while (!proof && (owner = owner->parent) && ztfs_find(owner, name) == object)
-        proof = packing_of(owner, name);
-    return proof;
-}
-
 int step_refuse_packed(const ztfs_model *owner, const char *name, ztfs_error *error)
 {
     const ztfs_object *proof = packing_of(owner, name);
-    if (!proof)
-        proof = earlier_packing_of(owner, name);
     if (proof)
         return fail(error, EINVAL,
                     "'%.200s' is still quantized, as '%.200s' shows; it needs dequant= first", name,
@@ -114,6 +101,9 @@ int step_add_rearranged(ztfs_model *model, const ztfs_object *like, rearranger *
         const struct codec *codec = blocks ? codec_named(blocks->name) : codec_of(like);
         return step_add_values_as(model, like, storage, codec, NULL, error);
     }
+    const ztfs_object *partner = packing_of(model->parent, like->name);
+    if (partner && packed_part(model, storage, partner, error))
+        return -1;
     struct tensor tensor = {
         .name = bytes_of(like->name),
         .shape = like->shape,

@@ -1,0 +1,125 @@
+/*
+ * GPTQ and AWQ. Both store a weight of [outputs, inputs] transposed, with p codes to a word:
+ *
+ *            qweight                 qzeros                  scales
+ *   GPTQ     [inputs / p, outputs]   [groups, outputs / p]   [groups, outputs]
+ *   AWQ      [inputs, outputs / p]   the same                the same
+ *
+ *   weight = (code - zero point) * scale
+ */
+#include "reading.h"
+
+#include "numeric/floats.h"
+
+struct parts {
+    const ztfs_object *codes, *zeros, *scales;
+    const ztfs_object *groups; /* or NULL */
+};
+
+static int take_parts(struct parts *out, struct reading *reading)
+{
+    const ztfs_object *codes = out->codes = reading->packed->codes;
+    enum method method = reading->quantization->method;
+    if (method != METHOD_GPTQ && method != METHOD_AWQ)
+        return fail(reading->error, ENOTSUP,
+                    "'qweight' without a config.json whose quant_method is gptq or awq");
+    if (take_needed(&out->scales, reading, ".scales") ||
+        take_needed(&out->zeros, reading, ".qzeros") ||
+        take_optional(&out->groups, reading, ".g_idx"))
+        return -1;
+    if (!out->groups && reading->quantization->reordered)
+        return take_needed(&out->groups, reading, ".g_idx");
+    if (codec_of(codes) || codes->parts->type)
+        return fail_type(reading, codes, "integers");
+    if (!has_type(out->zeros, element_type(codes->parts)))
+        return fail_type(reading, out->zeros, element_type(codes->parts));
+    if (!codec_of(out->scales) || out->scales->parts->type)
+        return fail_type(reading, out->scales, "f16, bf16 or f32");
+    if (codes->rank != 2 || out->scales->rank != 2)
+        return fail_shape(reading, codes->rank != 2 ? codes : out->scales);
+    if (out->zeros->rank != 2 || out->zeros->shape[0] != out->scales->shape[0])
+        return fail_shape(reading, out->zeros);
+    return 0;
+}
+
+/* `zeros` comes with its shape and the size of a word. */
+static int plan_gptq(struct packing *codes, struct packing *zeros, struct reading *reading,
+                     const struct parts *parts)
+{
+    const struct quantization *quantization = reading->quantization;
+    if (parts->codes->shape[1] != zeros->rows)
+        return fail_shape(reading, parts->scales);
+    if (parts->groups
+            ? choose_bits(&zeros->bits, reading, elements_of(parts->groups), parts->codes, 0)
+            : choose_bits(&zeros->bits, reading, zeros->rows, parts->zeros, 1))
+        return -1;
+    unsigned bits = zeros->bits;
+    if ((bits > 4 && bits < 8) || (bits == 3 && quantization->in_planes))
+        zeros->order = CODES_IN_PLANES;
+    *codes = *zeros;
+    codes->down = false;
+    codes->columns = parts->groups ? elements_of(parts->groups)
+                                   : parts->codes->shape[0] * 8 * codes->word_bytes / bits;
+
+    /*
+     * The first format stores zero points less one. GPTQModel subtracts from whole words where it
+     * can, so a zero point of 0 has borrowed from the next, and the addition must carry.
+     */
+    if (!quantization->true_zeros && 8 % bits == 0)
+        zeros->byte_addend = 255 / ((1u << bits) - 1);
+    else if (!quantization->true_zeros)
+        zeros->shift = 1;
+    return 0;
+}
+
+static int plan_awq(struct packing *codes, struct packing *zeros, struct reading *reading,
+                    const struct parts *parts)
+{
+    if (!has_type(parts->codes, "i32"))
+        return fail_type(reading, parts->codes, "i32");
+    if (choose_bits(&zeros->bits, reading, zeros->rows, parts->codes, 1))
+        return -1;
+    if (zeros->bits != 4)
+        return fail(reading->error, ENOTSUP, "AWQ of %u bits", zeros->bits);
+    zeros->order = CODES_EVEN_FIRST;
+    *codes = *zeros;
+    codes->columns = parts->codes->shape[0];
+    return 0;
+}
+
+static ztfs_storage *turn(struct reading *reading, const ztfs_object *matrix)
+{
+    return transposed(reading, matrix->parts->storage, ztfs_dtype_width(matrix->parts->dtype),
+                      matrix->shape[0], matrix->shape[1]);
+}
+
+ztfs_storage *read_qweight(struct reading *reading)
+{
+    struct parts parts;
+    if (take_parts(&parts, reading))
+        return NULL;
+    uint64_t groups = parts.scales->shape[0], outputs = parts.scales->shape[1];
+    struct packing codes, zeros = {.matrices = 1,
+                                   .rows = outputs,
+                                   .columns = groups,
+                                   .down = true,
+                                   .word_bytes = ztfs_dtype_width(parts.codes->parts->dtype)};
+    bool is_awq = reading->quantization->method == METHOD_AWQ;
+    if ((is_awq ? plan_awq : plan_gptq)(&codes, &zeros, reading, &parts))
+        return NULL;
+    struct grouping grouping = {
+        .rows = outputs, .columns = codes.columns, .group_rows = 1, .group_columns = 1};
+    if (parts.groups ? assign_groups(&grouping, reading, parts.groups, groups)
+                     : choose_groups(&grouping, reading, outputs, groups, parts.scales))
+        return NULL;
+    reading->weight->rank = 2;
+    reading->weight->shape[0] = outputs;
+    reading->weight->shape[1] = codes.columns;
+
+    ztfs_storage *centred = combine(
+        reading, unpack(reading, parts.codes, turn(reading, parts.codes), NULL, codes), SUBTRACT,
+        unpack(reading, parts.zeros, turn(reading, parts.zeros), NULL, zeros), &grouping);
+    ztfs_storage *scales = numbers_as(reading, turn(reading, parts.scales),
+                                      element_type(parts.scales->parts), groups * outputs);
+    return combine(reading, centred, MULTIPLY, scales, &grouping);
+}

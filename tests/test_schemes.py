@@ -1,0 +1,254 @@
+"""dequant= on weights that are quantized over several tensors."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from fixtures import packed, safetensors
+from fixtures.computed import (as_bf16, assert_close, computed, factors, normal, notes, refused,
+                               write_model, write_peft)
+from fixtures.ranges import check_ranges
+from fixtures.readers import read_safetensors
+from fixtures.safetensors import Tensor
+from support import mounted, run
+
+SCHEMES = list(packed.expected())
+FP8 = {"quant_method": "fp8", "weight_block_size": [128, 128]}
+CODES = np.arange(256)
+E4M3 = (np.where(CODES & 0x78, (8 + CODES % 8) * 2.0 ** ((CODES >> 3 & 15) - 10), CODES % 8 / 512)
+        * np.where(CODES & 0x80, -1, 1)).astype("f4")
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+def edited(scheme, tensors=(), **config):
+    """A copy of a library's model. None removes a tensor."""
+    folder = packed.FOLDER / scheme
+    stored = {**read_safetensors(folder / "model.safetensors")[1], **dict(tensors)}
+    before = json.loads((folder / "config.json").read_text())["quantization_config"]
+    return write_model("m", {name: value for name, value in stored.items() if value is not None},
+                       quantization_config={**before, **config})
+
+
+def fp8_blocks(rng, rows, columns):
+    codes = rng.choice(CODES[CODES % 128 != 127], (rows, columns)).astype("u1")
+    scales = rng.uniform(1e-4, 1e-3, (-(-rows // 128), -(-columns // 128))).astype("f4")
+    values = E4M3[codes] * scales.repeat(128, 0).repeat(128, 1)[:rows, :columns]
+    return {"l.weight": Tensor("F8_E4M3", codes.shape, codes.tobytes()),
+            "l.weight_scale_inv": scales}, values
+
+
+@pytest.mark.parametrize("scheme", SCHEMES)
+def test_values_are_those_of_the_library(scheme):
+    packed.check_against_its_library(packed.FOLDER, scheme)
+
+
+@pytest.mark.parametrize("scheme", SCHEMES)
+def test_a_slice_has_the_values_of_the_whole(scheme):
+    whole = computed(packed.FOLDER / scheme, "dequant=f32")
+    assert_close(computed(packed.FOLDER / scheme, r"dequant=f32,slice=*[1:\,3:]"),
+                 {name: values[1:, 3:] for name, values in whole.items()}, 0)
+
+
+@pytest.mark.parametrize("scheme", SCHEMES)
+def test_ls_and_diff_see_real_values(scheme):
+    source = packed.FOLDER / scheme
+    real = computed(source, "dequant=f32")
+    stored = read_safetensors(source / "model.safetensors")[1]
+    lines = run("ls", "--stats", source).stdout.decode().splitlines()
+    rows = {line.split()[0]: line.split() for line in lines}
+    for name, values in real.items():
+        assert float(rows[name][-6]) == pytest.approx(values.max(), 1e-2)
+        assert (rows[name][1] == "packed") == (name not in stored)
+    write_model("near", {name: values * 1.001 for name, values in real.items()})
+    assert f"{len(real)} within tolerance, 0 changed, 0 only in A" in run(
+        "diff", "--rtol", "0.002", source, "near").stdout.decode()
+    run("diff", "--rtol", "0.0005", source, "near", status=1)
+
+
+@pytest.mark.parametrize("scheme", SCHEMES)
+def test_no_arithmetic_before_dequant(scheme):
+    source = packed.FOLDER / scheme
+    write_model("dense", computed(source, "dequant=f32"))
+    for model, options in [(source, "cast=f16"), (source, "cast=f32"), (source, "mix=dense"),
+                           ("dense", f"mix={source}")]:
+        assert "needs dequant= first" in refused(model, options)
+
+
+@pytest.mark.parametrize("rows, columns", [(1, 1), (129, 257), (70, 9000)])
+def test_any_range_of_partial_blocks(rng, rows, columns):
+    tensors, values = fp8_blocks(rng, rows, columns)
+    with mounted(write_model("m", tensors, quantization_config=FP8), "dequant=f32") as root:
+        check_ranges(rng, root / "l.weight", values.tobytes())
+
+
+def test_values_stay_f32_for_later_steps(rng):
+    tensors, values = fp8_blocks(rng, 130, 140)
+    write_model("m", tensors, quantization_config=FP8)
+    write_model("other", {"l.weight": -0.99 * values})
+    assert_close(computed("m", "dequant=bf16"), {"l.weight": as_bf16(values)}, 0)
+    assert_close(computed("m", "dequant=bf16,mix=other,cast=f32"), {"l.weight": values / 200}, 1e-4)
+    adapter, product = factors(rng, "l", 130, 140)
+    write_peft("adapter", adapter)
+    assert_close(computed("m", "dequant=f32,lora=adapter"), {"l.weight": values + 1.5 * product})
+
+
+@pytest.mark.parametrize("ending", ["qscale_weight", "scale_weight", "weight_scale", "scale"])
+def test_fp8_needs_no_configuration(rng, ending):
+    tensors, values = fp8_blocks(rng, 201, 256)
+    write_model("m",
+                {"l.weight": tensors["l.weight"], f"l.{ending}": tensors["l.weight_scale_inv"]})
+    assert_close(computed("m", "dequant=f32"), {"l.weight": values}, 0)
+
+
+def test_an_ambiguous_block_is_not_guessed(rng):
+    write_model("m", fp8_blocks(rng, 192, 128)[0])
+    assert "leaves the size of a group open" in refused("m", "dequant=f32")
+
+
+def test_the_view_is_a_plain_model(rng):
+    tensors, _ = fp8_blocks(rng, 8, 8)
+    one = np.ones(1, "f4")
+    write_model("m",
+                {**tensors, "l.input_scale": one, "attn.k_scale": one, "l.bias": normal(rng, 8)},
+                limit=[0, float("inf")], name='a\\"NaN', text_config={"quantization_config": FP8})
+    Path("m/hf_quant_config.json").write_text("{}")
+    with mounted("m", "dequant=bf16,view=source") as root:
+        assert json.loads((root / "config.json").read_text()) == {
+            "limit": [0, float("inf")], "name": 'a\\"NaN', "text_config": {}}
+        assert not (root / "hf_quant_config.json").exists()
+        assert sorted(read_safetensors(root / "model.safetensors")[1]) == ["l.bias", "l.weight"]
+
+
+@pytest.mark.parametrize("scheme, file, config", [
+    ("gptq", "quantize_config.json",
+     {"bits": 2, "dynamic": {str(n): {"bits": n} for n in range(9)[1:]}}),
+    ("awq", "quant_config.json", {"w_bit": 4, "q_group_size": 32.0, "version": "GEMM"}),
+    ("modelopt", "hf_quant_config.json", {"quantization": {"quant_algo": "NVFP4"}})])
+def test_older_quantizers_have_a_file_of_their_own(scheme, file, config):
+    shutil.copytree(packed.FOLDER / scheme, "m", ignore=shutil.ignore_patterns("config.json"))
+    assert "without a config.json" in notes("m", "dequant=f32")
+    Path("m", file).write_text(json.dumps(config))
+    assert_close(computed("m", "dequant=f32"), computed(packed.FOLDER / scheme, "dequant=f32"), 0)
+
+
+def test_compressed_tensors_may_reorder_its_groups(rng):
+    codes, groups = rng.integers(0, 256, (3, 8), "u1"), rng.permutation(8).astype("i4") // 4
+    scales = normal(rng, 3, 2)
+    for stored, used in (groups, groups), (np.full(8, -1, "i4"), np.arange(8) // 4):
+        write_model("m", {"l.weight_packed": codes.view("i4"), "l.weight_scale": scales,
+                          "l.weight_shape": np.array([3, 8]), "l.weight_g_idx": stored},
+                    quantization_config={"quant_method": "compressed-tensors", "config_groups": {
+                        "g": {"weights": {"num_bits": 8, "group_size": 4}}}})
+        assert_close(computed("m", "dequant=f32"), {"l.weight": (codes - 128.0) * scales[:, used]})
+
+
+ONE = np.ones(1, "f4")
+
+
+@pytest.mark.parametrize("scheme, tensors, config, words", [
+    ("gptq", {}, {"quant_method": "hqq"}, "quant_method 'hqq'"),
+    ("gptq", {}, {"checkpoint_format": "marlin"}, "checkpoint_format 'marlin'"),
+    ("awq", {}, {"version": "gemv"}, "version 'gemv'"),
+    ("awq", {"up.qweight": None}, {"quant_method": "aqlm"}, "quant_method 'aqlm'"),
+    ("compressed-packed", {}, {"format": "marlin-24"}, "format 'marlin-24'"),
+    ("compressed-packed", {}, {"transform_config": {"config_groups": {"r": {}}}},
+     "transform_config"),
+    ("modelopt", {"up.pre_quant_scale": ONE}, {}, "'pre_quant_scale'; left as stored: 'up.weight'"),
+    ("awq", {"x.weight": np.ones((1, 1), "u4"), "x.scales": ONE}, {}, "MLX"),
+    ("fp8-blocks", {"up.weight_scale_inv": None}, {}, "no scales"),
+    ("mxfp4", {"experts.down_proj_scales": None}, {}, "no scales"),
+])
+def test_what_is_not_known_is_named_and_keeps_its_configuration(scheme, tensors, config, words):
+    assert words in notes(edited(scheme, tensors, **config), "dequant=f32")
+    shown = run("cat", "-o", "dequant=f32,view=source", "m", "config.json").stdout
+    assert b"quantization_config" in shown
+
+
+def state(**changes):
+    text = json.dumps({"blocksize": 64, "shape": [7, 33], **changes})
+    return {"nf4.weight.quant_state.bitsandbytes__nf4": np.frombuffer(text.encode(), "u1")}
+
+
+@pytest.mark.parametrize("scheme, tensors, config, words", [
+    ("fp8-blocks", {}, {"weight_block_size": [0, 16]},
+     "config.json: quantization_config: weight_b"),
+    ("fp8-blocks", {}, {"weight_block_size": [2, 16]}, "fits no configured group size"),
+    ("fp8-blocks", {}, {"quant_method": 8}, "quant_method must be text"),
+    ("fp8-blocks", {"up.weight_scale_inv": np.ones(3, "f4")}, {},
+     "does not fit 'up.weight_scale_inv'"),
+    ("fp8-blocks", {"up.weight_scale_inv": np.ones((2, 4), "i4")}, {},
+     "holds i32 instead of floats"),
+    ("fp8-blocks", {"up.weight_scale_inv": np.ones((0, 4), "f4")}, {}, "is empty"),
+    ("mxfp4", {"experts.down_proj_scales": np.ones((2, 2, 6), "u1")}, {}, "does not fit"),
+    ("modelopt", {"up.weight_scale_2": None}, {}, "'up.weight_scale_2' is missing"),
+    ("modelopt", {"up.weight_scale_2": np.ones(2, "f4")}, {}, "does not fit"),
+    ("gptq", {"l4.qzeros": None}, {}, "'l4.qzeros' is missing"),
+    ("gptq", {"l4.g_idx": None}, {}, "'l4.g_idx' is missing"),
+    ("gptq", {"l4.qzeros": np.ones((2, 3), "i4")}, {}, "'l4.qzeros': 24 bytes do not hold"),
+    ("gptq", {"l4.weight": ONE}, {}, "'l4.weight' exists too"),
+    ("gptq", {}, {"dynamic": None}, "no number of bits that is configured"),
+    ("gptq", {}, {"bits": "4"}, "bits must be a whole number"),
+    ("gptq", {}, {"dynamic": {str(n): {"group_size": n} for n in range(1, 99)}}, "limit of 64"),
+    ("awq", {}, {"group_size": 0}, "group_size must be"),
+    ("awq", {}, {"group_size": 16}, "fits no configured group size"),
+    ("compressed-packed", {"l0.weight_shape": np.array([11, 2 ** 62])}, {},
+     "'l0.weight_shape' gives"),
+    ("bitsandbytes", state(shape=[2 ** 40, 2 ** 40]), {}, "shape must be"),
+    ("bitsandbytes", state(shape=[8, 33]), {}, "116 bytes do not hold 264 codes"),
+    ("bitsandbytes", state(blocksize=0), {}, "blocksize must be"),
+    ("bitsandbytes", state(blocksize=32), {}, "8 groups, but scales for 4"),
+    ("bitsandbytes", {"nf4.weight.quant_map": ONE}, {}, "1 values instead of 16"),
+    ("bitsandbytes", {"nf4.weight.absmax": None}, {}, "'nf4.weight.absmax' is missing"),
+    ("bitsandbytes", {"nested.weight.nested_absmax": None}, {}, "is missing"),
+])
+def test_a_malformed_scheme_is_refused(scheme, tensors, config, words):
+    assert words in refused(edited(scheme, tensors, **config), "dequant=f32")
+
+
+@pytest.mark.parametrize("group", [-1, 2])
+def test_a_group_that_does_not_exist_fails_the_read(group):
+    edited("gptq", {"l4.g_idx": np.array([0] * 63 + [group], "i4")})
+    assert f"element 63 of 'l4.g_idx' is {group}, but there are 2 groups" in run(
+        "cat", "-o", "dequant=f32", "m", "l4.weight", status=1).stderr
+
+
+def test_a_broken_configuration_matters_only_to_packed_weights(rng):
+    write_model("plain", {"w": ONE})
+    write_model("m", fp8_blocks(rng, 2, 2)[0])
+    for folder in "plain", "m":
+        Path(folder, "config.json").write_text("{")
+    assert "config.json" not in notes("plain", "dequant=f32")
+    assert "config.json: malformed JSON" in refused("m", "dequant=f32")
+    assert "reading the stored numbers instead" in run("ls", "--stats", "m").stderr
+
+
+@pytest.mark.parametrize("scheme, step", [
+    ("fp8-blocks", "only=*.weight"), ("fp8-blocks", "rename=_scale_inv=_s"),
+    ("fp8-blocks", "slice=up.weight[1:]"), ("gptq_v2", "drop=*.g_idx"),
+    ("compressed-packed", "drop=*zero_point"), ("mxfp4", "only=*blocks"),
+    ("bitsandbytes", "only=*.weight")])
+def test_parting_a_weight_from_its_scales_is_not_silent(scheme, step):
+    source = packed.FOLDER / scheme
+    assert "are parted from" in notes(source, step)
+    assert "put dequant= before it" in refused(source, f"{step},rename=^=x.,dequant=f32")
+    assert "needs dequant= first" in refused(source, f"{step},rename=^=x.,cast=bf16")
+
+
+def test_whole_modules_can_be_chosen_and_renamed_first():
+    source, steps = packed.FOLDER / "gptq", "only=l4.*,rename=^l4=mlp.up"
+    assert "parted" not in notes(source, steps)
+    assert_close(computed(source, f"{steps},dequant=f32"), computed(source, f"dequant=f32,{steps}"),
+                 0)
+
+
+def test_scales_may_lie_in_another_shard(rng):
+    tensors, values = fp8_blocks(rng, 256, 256)
+    safetensors.write_sharded("m", tensors)
+    assert_close(computed("m", "dequant=f32"), {"l.weight": values}, 0)
