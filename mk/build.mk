@@ -65,9 +65,9 @@ $(BUILD)/%.o: %.c $(BUILD)/settings
 
 # Rewritten only when a setting changes, which then rebuilds everything.
 SETTINGS = $(CC) $(DEFINES) $(CPPFLAGS) $(ALL_CFLAGS) $(ALL_LDFLAGS)
-$(BUILD)/settings: FORCE | $(filter deps deps-build,$(MAKECMDGOALS))
+$(BUILD)/settings: FORCE
 	@$(PKG_CONFIG) --print-errors --exists $(LIB_PACKAGES) $(FS_PACKAGES) || \
-		{ echo 'A library is missing; `make deps` installs them all.' >&2; exit 1; }
+		{ echo 'A library is missing; `make deps-build` installs them all.' >&2; exit 1; }
 	@mkdir -p $(@D) && echo '$(SETTINGS)' | cmp -s - $@ || echo '$(SETTINGS)' > $@
 
 .SECONDEXPANSION:

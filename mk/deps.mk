@@ -5,8 +5,9 @@ BUILD_DEPS := build-essential pkg-config fuse3 libfuse3-dev libseccomp-dev libzs
 	libpcre2-dev libhdf5-dev liblz4-dev liblzf-dev libprotobuf-c-dev protobuf-c-compiler
 TEST_DEPS := check python3-pytest python3-pytest-timeout python3-pytest-xdist python3-numpy \
 	python3-h5py python3-onnx python3-cbor2 python3-xxhash python3-zstandard attr rsync man-db zsh vim
-CI_DEPS := git clang clang-format clang-tidy libclang-rt-dev llvm flake8 shellcheck gcovr \
-	debhelper lintian podman runc systemd procps
+DEB_DEPS := git debhelper
+CI_DEPS := clang clang-format clang-tidy libclang-rt-dev llvm flake8 shellcheck gcovr \
+	lintian podman runc systemd procps
 BENCH_DEPS := squashfuse squashfs-tools fuse-zip zstd xxhash unzip time
 
 APT = $(if $(filter 0,$(shell id -u)),,sudo) env DEBIAN_FRONTEND=noninteractive apt-get
@@ -16,12 +17,21 @@ install_missing = missing=; for package in $(1); do \
 	done; \
 	[ -z "$$missing" ] || { $(APT) update && $(APT) install -y --no-install-recommends $$missing; }
 
-.PHONY: deps deps-build
+.PHONY: deps deps-build deps-test deps-deb
 deps: ## install the packages for building, testing and measuring
-	@$(call install_missing,$(BUILD_DEPS) $(TEST_DEPS) $(CI_DEPS) $(BENCH_DEPS))
+	@$(call install_missing,$(BUILD_DEPS) $(TEST_DEPS) $(DEB_DEPS) $(CI_DEPS) $(BENCH_DEPS))
 
 deps-build: ## install only the packages for building
 	@$(call install_missing,$(BUILD_DEPS))
+
+deps-test: ## install only the packages for `make test`
+	@$(call install_missing,$(BUILD_DEPS) $(TEST_DEPS))
+
+deps-deb: ## install only the packages for `make deb`
+	@$(call install_missing,$(BUILD_DEPS) $(DEB_DEPS))
+
+# So that `make -j deps-build demo` installs before it builds.
+$(BUILD)/settings dist: | $(filter deps deps-%,$(MAKECMDGOALS))
 
 .PHONY: deps-systemd
 deps-systemd: ## install what test-systemd needs besides those

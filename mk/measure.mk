@@ -3,7 +3,6 @@
 .PHONY: demo bench coverage
 demo: all ## make a small model, mount it, show the tree and read a tensor
 	@rm -rf $(BUILD)/demo && mkdir $(BUILD)/demo
-	@PYTHONPATH=tests $(PYTHON) -B -m fixtures.samples $(BUILD)/demo
 	@cd $(BUILD)/demo && PATH=$(abspath $(BUILD)):$$PATH timeout 60 $(CURDIR)/examples/demo.sh
 
 bench: all ## measure ztfs beside its peers; BENCH_FLAGS=--help tells more

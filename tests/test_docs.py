@@ -66,7 +66,6 @@ def test_links_lead_somewhere():
 
 
 def test_demonstration(own_directory):
-    samples.write(own_directory)
     printed = sh("$DEMO", DEMO=ROOT / "examples/demo.sh").stdout
-    assert "blk.0.attn_q.weight.meta" in printed and "0.25 0.5 0.75 1" in " ".join(printed.split())
+    assert "embed.weight.meta" in printed and "0.25 0.5 0.75 1" in " ".join(printed.split())
     assert not (own_directory / "mnt").exists()
