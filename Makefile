@@ -3,6 +3,7 @@
 ALL_FORMATS := safetensors gguf numpy pytorch archive hdf5 onnx
 FORMATS ?= $(ALL_FORMATS)
 FUSE ?= 1
+REMOTE ?= 1
 BUILD ?= build
 PREFIX ?= /usr/local
 LIBEXECDIR ?= $(PREFIX)/libexec

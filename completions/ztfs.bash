@@ -9,6 +9,7 @@ _ztfs_flags() {
     cat) echo --npy ;;
     verify) echo --manifest --deep --canonical ;;
     convert | remove) echo --zstd --digest --align --shard-size --skip-unsupported ;;
+    cache) echo --clear ;;
     id) echo --stated ;;
     diff) echo --json --atol --rtol --prefix-a --prefix-b ;;
     *) echo --version ;;
@@ -29,6 +30,7 @@ _ztfs_option() {
     local options=(ro edit all create direct_io strict constants nooverlay allow_other auto_unmount
         'only=' 'drop=' 'rename=' 'add=' 'slice=' 'names='{hf,gguf} 'lora=' 'mix='
         'prefix=' 'cache=' 'overlay=' 'formats=' 'prefetch=' 'idle=' 'uid=' 'gid=' 'umask='
+        'cachedir=' 'cachesize=' 'timeout='
         'view='{source,safetensors,gguf,npy} 'dequant='{f32,f16,bf16} 'verify='{read,open,off}
         'cast='{f32,f16,bf16,q8_0,q4_0,q4_1,q5_0,q5_1,q4_k,q5_k,q6_k} 'evict='{map,all,none})
     _ztfs_offer "$1" "${options[@]/#/$earlier}"
@@ -61,7 +63,7 @@ _ztfs() {
         mapfile -t COMPREPLY < <(compgen -f -- "$current")
         compopt -o filenames 2>/dev/null
         ((${#words[@]} > 2)) || _ztfs_offer "$current" \
-            mount umount ls meta cat verify convert remove set diff id undo compact repair
+            mount umount ls meta cat verify convert remove set diff id undo compact repair cache
     fi
 }
 

@@ -16,6 +16,8 @@ struct fs_options {
     ztfs_options model;
     /* Room for `model.steps`. A copy of the struct uses the original's, until it adds a step. */
     ztfs_step steps[ZTFS_MAX_STEPS];
+    ztfs_remote_options remote;
+    char **arguments; /* the program's, or NULL; a mount wipes the secrets of URLs from them */
     enum evict_mode evict;
     uint64_t prefetch; /* bytes read ahead at open; 0 for none */
     unsigned idle;     /* seconds after which an unused one of many models is closed */

@@ -231,6 +231,64 @@ ZTFS_API const char *ztfs_recognize(int fd, const char *name);
 ZTFS_API const char *const *ztfs_formats(void);
 ZTFS_API void ztfs_library_versions(char *out, size_t size);
 
+/* ---- Remote sources ------------------------------------------------------------------------ */
+
+/*
+ * Whether it starts with https://, http://, s3:// or hf://. Such a URL serves wherever the path of
+ * a source does. The program ztfs-fetch fetches for it, and reads credentials from the environment.
+ */
+ZTFS_API bool ztfs_is_remote(const char *source);
+
+typedef struct ztfs_remote_options {
+    const char *cache_folder; /* $XDG_CACHE_HOME/ztfs by default */
+    uint64_t cache_size;      /* bytes that stay once no model uses them; 64 GiB by default */
+    unsigned timeout;         /* seconds for which a request may stall; 15 by default */
+    uint64_t reserved[4];
+} ztfs_remote_options;
+
+/* Holds for the whole process, for sources that are opened from now on. */
+ZTFS_API void ztfs_remote_configure(const ztfs_remote_options *options);
+
+/*
+ * Starts the fetcher for a URL and pins its version, as ztfs_open() does by itself. The name has no
+ * user and no query, and opens that version without starting anything, also after fork() if the
+ * descriptor stays open and only one of the processes goes on to use it.
+ */
+typedef struct ztfs_remote ztfs_remote;
+ZTFS_API int ztfs_remote_open(ztfs_remote **out, const char *url, ztfs_error *error);
+ZTFS_API const char *ztfs_remote_name(const ztfs_remote *remote);
+ZTFS_API int ztfs_remote_descriptor(const ztfs_remote *remote);
+ZTFS_API void ztfs_remote_close(ztfs_remote *remote);
+
+/*
+ * From now on, tells `progress` of the bytes fetched, ten times a second or more, whenever this
+ * thread waits for some. If it cancels, the read fails and can be tried again. NULL ends that.
+ */
+ZTFS_API void ztfs_remote_on_wait(const ztfs_progress *progress);
+
+typedef struct ztfs_remote_stats {
+    uint64_t bytes_fetched, requests, retries;
+    uint64_t cache_used, cache_capacity;
+    uint64_t pid; /* of the first fetcher */
+    uint64_t reserved[4];
+} ztfs_remote_stats;
+
+/* The sums over the open remote sources of this process. False if there is none. */
+ZTFS_API bool ztfs_remote_statistics(ztfs_remote_stats *out);
+
+/* A file in the cache. Later versions may add fields at the end. */
+typedef struct ztfs_cached {
+    const char *name;
+    uint64_t size, bytes_present;
+    int64_t last_used; /* in seconds since 1970 */
+} ztfs_cached;
+
+typedef void ztfs_cached_visitor(void *context, const ztfs_cached *file);
+
+/* Visits, oldest first, the files whose names start so. `folder` and `prefix` may be NULL. */
+ZTFS_API int ztfs_cache_visit(const char *folder, const char *prefix, bool remove,
+                              ztfs_cached_visitor *visit, void *context, ztfs_error *error);
+
 /* ---- What a model holds -------------------------------------------------------------------- */
 
 typedef struct ztfs_skipped {

@@ -1,5 +1,6 @@
 /* Opening a model: parse the source, then stack the layers that the options ask for. */
 #include "layers.h"
+#include "remote/remote.h"
 #include "storage/cache.h"
 
 static model_layer *const layers[] = {overlay_layer, target_layer, steps_layer, view_layer};
@@ -34,14 +35,23 @@ static int finish_parse(ztfs_model **out, ztfs_model *model, int result, ztfs_er
     return stack_layers(out, model, error);
 }
 
+static int load(ztfs_model *model, const char *path, ztfs_error *error)
+{
+    AUTO_REMOTE ztfs_remote *remote = NULL;
+    if (remote_reach(&remote, &path, error) ||
+        (remote_is_offline(remote) &&
+         model_note(model, error, "%s is offline; using the version in the cache", path)))
+        return -1;
+    return source_load(model, path, error);
+}
+
 int open_with_cache(ztfs_model **out, const char *path, const ztfs_options *options,
                     struct cache *cache, ztfs_error *error)
 {
     ztfs_model *model = model_new(options, cache, error);
     if (!model)
         return -1;
-    return finish_parse(out, model, steps_settle(model, error) || source_load(model, path, error),
-                        error);
+    return finish_parse(out, model, steps_settle(model, error) || load(model, path, error), error);
 }
 
 int open_entry(ztfs_model **out, const char *path, const ztfs_options *options, struct cache *cache,

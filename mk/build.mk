@@ -33,7 +33,8 @@ FS_LIBS = $(call package_libs,$(FS_PACKAGES))
 
 DEFINES := -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DFUSE_USE_VERSION=312 \
 	-DZTFS_LIBEXECDIR=\"$(LIBEXECDIR)\" $(if $(SANITIZE),-DZTFS_SANITIZED) \
-	$(addprefix -DZTFS_WITH_,$(shell echo $(COMPONENTS) $(if $(FS_SOURCES),fuse) | tr a-z A-Z))
+	$(addprefix -DZTFS_WITH_,$(shell echo $(COMPONENTS) $(if $(FS_SOURCES),fuse) \
+		$(if $(filter 1,$(REMOTE)),remote) | tr a-z A-Z))
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla \
 	-Wpointer-arith -Wundef -Wwrite-strings $(if $(WERROR),-Werror)
 FORTIFY := $(if $(SANITIZE)$(findstring _FORTIFY_SOURCE,$(CPPFLAGS) $(CFLAGS))$(filter -O0,$(CFLAGS)),,\

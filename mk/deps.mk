@@ -2,13 +2,16 @@
 
 BUILD_DEPS := build-essential pkg-config fuse3 libfuse3-dev libseccomp-dev libzstd-dev \
 	libxxhash-dev nettle-dev libjansson-dev libutf8proc-dev zlib1g-dev libdeflate-dev \
-	libpcre2-dev libhdf5-dev liblz4-dev liblzf-dev libprotobuf-c-dev protobuf-c-compiler
+	libpcre2-dev libhdf5-dev liblz4-dev liblzf-dev libprotobuf-c-dev protobuf-c-compiler \
+	libcurl4-openssl-dev libexpat1-dev
 TEST_DEPS := check python3-pytest python3-pytest-timeout python3-pytest-xdist python3-numpy \
-	python3-h5py python3-onnx python3-cbor2 python3-xxhash python3-zstandard attr rsync man-db zsh vim
+	python3-h5py python3-onnx python3-cbor2 python3-xxhash python3-zstandard attr rsync man-db zsh vim \
+	nginx-light openssl strace
 DEB_DEPS := git debhelper
 CI_DEPS := clang clang-format clang-tidy libclang-rt-dev llvm flake8 shellcheck gcovr \
 	lintian podman runc systemd procps
-BENCH_DEPS := squashfuse squashfs-tools fuse-zip zstd xxhash unzip time
+BENCH_DEPS := squashfuse squashfs-tools fuse-zip zstd xxhash unzip time \
+	rclone libnginx-mod-http-echo
 
 APT = $(if $(filter 0,$(shell id -u)),,sudo) env DEBIAN_FRONTEND=noninteractive apt-get
 install_missing = missing=; for package in $(1); do \

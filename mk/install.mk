@@ -33,7 +33,9 @@ INSTALLED := \
 	644|include/ztfs.h|$(INCLUDEDIR)/ztfs.h \
 	644|completions/ztfs.bash|$(DATADIR)/bash-completion/completions/ztfs \
 	644|completions/_ztfs|$(DATADIR)/zsh/site-functions/_ztfs
-HELPERS := 755|$(BUILD)/ztfs-hdf5|$(LIBEXECDIR)/ztfs/ztfs-hdf5
+helper = 755|$(BUILD)/ztfs-$(1)|$(LIBEXECDIR)/ztfs/ztfs-$(1)
+HELPERS := $(call helper,hdf5) $(call helper,fetch)
+BUILT_HELPERS := $(if $(call with,hdf5),$(call helper,hdf5)) $(if $(filter 1,$(REMOTE)),$(call helper,fetch))
 # These have their @NAMES@ filled in on the way.
 TEMPLATES := \
 	644|lib/ztfs.pc.in|$(LIBDIR)/pkgconfig/ztfs.pc \
@@ -55,7 +57,7 @@ $(install_file)@sed -i $(foreach name,VERSION PREFIX BINDIR LIBDIR INCLUDEDIR LI
 endef
 
 install: all ## install under PREFIX (/usr/local), within DESTDIR if that is set
-	$(foreach row,$(INSTALLED) $(if $(call with,hdf5),$(HELPERS)),$(call install_file,$(row)))
+	$(foreach row,$(INSTALLED) $(BUILT_HELPERS),$(call install_file,$(row)))
 	$(foreach row,$(TEMPLATES) $(if $(FS_SOURCES),$(UNITS)),$(call install_template,$(row)))
 	ln -sf $(SHARED_LIBRARY) '$(DESTDIR)$(LIBDIR)/$(SONAME)'
 	ln -sf $(SONAME) '$(DESTDIR)$(LIBDIR)/libztfs.so'

@@ -45,7 +45,7 @@ test-threads: ## run the tests of many threads at once under ThreadSanitizer
 		PYTEST_FLAGS=tests/test_load.py
 
 test-smallest: ## test the build that has only .zt and no FUSE
-	$(MAKE) all BUILD=$(BUILD)/smallest FORMATS=zt FUSE=0
+	$(MAKE) all BUILD=$(BUILD)/smallest FORMATS=zt FUSE=0 REMOTE=0
 	ZTFS=$(abspath $(BUILD)/smallest/ztfs) $(PYTHON) -B -m pytest tests/builds/smallest.py
 
 C_FILES = $(shell find $(wildcard include lib fs src tests fuzz conformance examples) -name '*.[ch]')

@@ -1,6 +1,7 @@
 /* ztfs cat: one part's bytes on stdout. */
 #include "inspect.h"
 #include "options.h"
+#include "progress.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -55,7 +56,8 @@ static int write_out(const uint8_t *bytes, size_t length, ztfs_error *error)
     return 0;
 }
 
-static int copy_out(const ztfs_part *part, const struct fs_options *options, ztfs_error *error)
+static int copy_out(const ztfs_part *part, const struct fs_options *options,
+                    const ztfs_progress *progress, ztfs_error *error)
 {
     static uint8_t spare[WRITE_SIZE];
     fcntl(STDOUT_FILENO, F_SETPIPE_SZ, (int)WRITE_SIZE);
@@ -69,6 +71,8 @@ static int copy_out(const ztfs_part *part, const struct fs_options *options, ztf
         if (ztfs_health(part, error) || result)
             return -1;
         done += length;
+        if (progress)
+            progress->report(progress->context, done, part->nbytes);
         if (done % EVICT_SIZE == 0)
             ztfs_advise(part, done - EVICT_SIZE, EVICT_SIZE, ZTFS_EVICT_MAP);
     }
@@ -89,7 +93,10 @@ static int print_part(const ztfs_model *model, const struct fs_options *options,
         return EXIT_FAILURE;
     }
     ztfs_error error;
-    return copy_out(part, options, &error) ? cli_fail(&error) : EXIT_SUCCESS;
+    bool fetches = ztfs_is_remote(operands[0]);
+    int result = copy_out(part, options, fetches ? progress_begin("fetching") : NULL, &error);
+    progress_end();
+    return result ? cli_fail(&error) : EXIT_SUCCESS;
 }
 
 static int run(struct fs_options *options, char **operands, int count)
@@ -105,7 +112,10 @@ static int run(struct fs_options *options, char **operands, int count)
     /* Not cli_open(): what else was skipped is of no concern to a reader of one tensor. */
     ztfs_model *model = NULL;
     ztfs_error error;
-    if (ztfs_open(&model, operands[0], &options->model, &error))
+    progress_of_fetches();
+    int result = ztfs_open(&model, operands[0], &options->model, &error);
+    progress_end();
+    if (result)
         return cli_fail(&error);
     const ztfs_info *info = ztfs_model_info(model);
     for (size_t i = 0; i < info->note_count; i++)

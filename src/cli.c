@@ -1,5 +1,8 @@
 #include "cli.h"
 
+#include "progress.h"
+#include "util.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -15,6 +18,7 @@ static void ZTFS_PRINTF(1, 0) print_line(const char *format, va_list arguments)
 {
     char text[4096], safe[4096];
     vsnprintf(text, sizeof text, format, arguments);
+    hide_url_secrets(text);
     ztfs_printable(safe, sizeof safe, text);
     fprintf(stderr, "ztfs: %s\n", safe);
 }
@@ -58,7 +62,10 @@ ztfs_model *cli_open(const char *path, const struct fs_options *options)
 {
     ztfs_model *model;
     ztfs_error error;
-    if (ztfs_open(&model, path, &options->model, &error) < 0) {
+    progress_of_fetches();
+    int result = ztfs_open(&model, path, &options->model, &error);
+    progress_end();
+    if (result < 0) {
         cli_fail(&error);
         return NULL;
     }

@@ -34,9 +34,9 @@ const struct command umount_command = LEFT_OUT("umount", "MOUNTPOINT");
 #endif
 
 static const struct command *const commands[] = {
-    &mount_command,  &umount_command,  &ls_command,      &meta_command,   &cat_command,
-    &verify_command, &convert_command, &remove_command,  &set_command,    &diff_command,
-    &id_command,     &undo_command,    &compact_command, &repair_command, NULL};
+    &mount_command,   &umount_command, &ls_command,    &meta_command, &cat_command, &verify_command,
+    &convert_command, &remove_command, &set_command,   &diff_command, &id_command,  &undo_command,
+    &compact_command, &repair_command, &cache_command, NULL};
 
 enum { OPERAND = 1, FLAGS_MAX = 32, CONTINUE = -1 };
 
@@ -58,7 +58,8 @@ static int print_overview(void)
     puts("Usage: ztfs [-f] [-o OPT,...] SOURCE MOUNTPOINT\n"
          "       ztfs COMMAND [ARGUMENT...]\n\n"
          "Show the tensors of a model as plain files. SOURCE is a model file, a shard index,\n"
-         "a member of a split GGUF, or a model's folder.\n\n"
+         "a member of a split GGUF, or a model's folder. It may be a URL: https://HOST/PATH,\n"
+         "s3://BUCKET/KEY or hf://ORG/NAME[@REVISION][/PATH].\n\n"
          "Commands:");
     for (const struct command *const *command = commands; *command; command++)
         printf("  %-9s %s\n", (*command)->name, (*command)->summary);
@@ -77,7 +78,8 @@ static int print_help(const struct command *command)
     if (command == &mount_command) {
         putchar('\n');
         options_print_help();
-    } else if (command != &umount_command && command != &repair_command) {
+    } else if (command != &umount_command && command != &repair_command &&
+               command != &cache_command) {
         puts("\nIt takes the -o options that `ztfs --help` lists.");
     }
     return EXIT_SUCCESS;
@@ -248,6 +250,8 @@ static int parse_and_run(struct line *line, int argc, char **argv)
         if (options_parse(&line->options, line->lists[i], line->sloppy) != 0)
             return EXIT_USAGE;
     options_finish(&line->options);
+    ztfs_remote_configure(&line->options.remote);
+    line->options.arguments = argv;
 
     int count = line->operand_count - line->named;
     if (count < command->min_operands || count > command->max_operands)

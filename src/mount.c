@@ -1,15 +1,25 @@
 #include "cli.h"
+#include "progress.h"
 
 #include <stdlib.h>
+
+static void announce(const ztfs_model *model)
+{
+    progress_end();
+    cli_announce(model);
+}
 
 static int run_mount(struct fs_options *options, char **operands, int count)
 {
     (void)count;
     options->source = operands[0];
     options->mountpoint = operands[1];
-    options->announce = cli_announce;
+    options->announce = announce;
+    progress_of_fetches(); /* the server inherits it */
     ztfs_error error;
-    return fs_mount(options, &error) < 0 ? cli_fail(&error) : EXIT_SUCCESS;
+    int result = fs_mount(options, &error);
+    progress_end();
+    return result < 0 ? cli_fail(&error) : EXIT_SUCCESS;
 }
 
 const struct command mount_command = {

@@ -18,6 +18,9 @@ static const char help[] =
     "  formats=A:B           allow only these parsers\n"
     "  strict                refuse to reinterpret bytes, or to skip a tensor in a view\n"
     "  constants             also show ONNX Constant nodes and TorchScript constants\n"
+    "  cachedir=DIR          where remote sources are cached ($XDG_CACHE_HOME/ztfs)\n"
+    "  cachesize=SIZE        how much stays there once no model uses it (64G)\n"
+    "  timeout=SECONDS       how long a request to a server may stall (15)\n"
     "and for mounts:\n"
     "  ro                    refuse writes to staging/ too\n"
     "  all                   show every model in a folder, even if one is its main model\n"
@@ -106,6 +109,9 @@ static const struct rule {
     {"overlay", TEXT, FIELD(model.overlay), NULL},
     {"formats", TEXT, FIELD(model.formats), NULL},
     {"cache", SIZE, FIELD(model.cache_size), NULL},
+    {"cachedir", TEXT, FIELD(remote.cache_folder), NULL},
+    {"cachesize", SIZE, FIELD(remote.cache_size), NULL},
+    {"timeout", ID, FIELD(remote.timeout), NULL},
     {"prefetch", SIZE, FIELD(prefetch), NULL},
     {"evict", CHOICE, FIELD(evict), evict_modes},
     {"verify", CHOICE, FIELD(model.verify), verify_modes},
@@ -192,8 +198,8 @@ static int apply(struct fs_options *options, const struct rule *rule, const char
         return cli_usage("option '%s' needs a value, as in %s=VALUE", rule->name, rule->name);
     int status = take_value(field, rule, value);
     /* To the library, zero would mean the default. */
-    if (field == &options->model.cache_size && options->model.cache_size == 0)
-        options->model.cache_size = 1;
+    if (field == &options->model.cache_size || field == &options->remote.cache_size)
+        *(uint64_t *)field += *(uint64_t *)field == 0;
     return status;
 }
 

@@ -101,8 +101,14 @@ const ztfs_progress *progress_begin(const char *label)
     return &drawing;
 }
 
+void progress_of_fetches(void)
+{
+    ztfs_remote_on_wait(progress_begin("fetching"));
+}
+
 void progress_end(void)
 {
+    ztfs_remote_on_wait(NULL);
     if (bar.drawn)
         fputs("\r\033[K", stderr);
     bar.drawn = false;

@@ -6,5 +6,8 @@
 /* The result is for the library's long functions. Nothing is drawn for quick work. */
 const ztfs_progress *progress_begin(const char *label);
 
+/* The same for this thread's waits on remote sources, until progress_end(). */
+void progress_of_fetches(void);
+
 /* Clears the bar. Call it before printing anything. */
 void progress_end(void);

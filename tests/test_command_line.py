@@ -10,7 +10,8 @@ from fixtures import safetensors
 from fixtures.daemons import DATA, WEIGHTS, model, mount_entry
 from support import mount_point, mounted, run, sh, skipped
 
-COMMANDS = "mount umount ls meta cat verify convert remove set diff id undo repair".split()
+COMMANDS = ["mount", "umount", "ls", "meta", "cat", "verify", "convert", "remove", "set", "diff",
+            "id", "undo", "compact", "repair", "cache"]
 
 
 def test_help_lists_every_command():

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../staging/inspector.h"
+#include "descriptors.h"
 #include "ztfs.h"
 
 enum message_kind {
@@ -13,8 +14,6 @@ enum message_kind {
     MESSAGE_READY,   /* the kernel's INIT has arrived; not answered */
     MESSAGE_FAILED,  /* carries `error`; not answered, and itself the answer of what failed */
 };
-
-enum { MESSAGE_FDS = 3 };
 
 struct message {
     enum message_kind kind;
@@ -34,6 +33,3 @@ bool channel_send(int channel, const struct message *message);
 bool channel_receive(int channel, struct message *message);
 
 void message_close_fds(struct message *message);
-
-/* Like recv(), with the descriptors that came along, which are close-on-exec. */
-int receive_with_fds(int socket, void *out, size_t size, int fds[MESSAGE_FDS], int *fd_count);

@@ -28,6 +28,8 @@ struct plan {
     char *step_values[ZTFS_MAX_STEPS]; /* from malloc, for each step that reads an input */
     char *inputs[ZTFS_MAX_STEPS];      /* likewise: the path alone */
     size_t input_count;
+    ztfs_remote *remotes[1 + ZTFS_MAX_STEPS]; /* for each of those that is a URL */
+    size_t remote_count;
     int fuse_fd;   /* N if the mount point is /dev/fd/N, or -1 */
     int source_fd; /* likewise for the source */
 };
@@ -46,6 +48,15 @@ sigset_t stop_signals(void);
 
 /* Closes every descriptor above stderr but these, among which may be -1. */
 void close_all_but(const int *kept, size_t count);
+
+/* The same, keeping also those through which the plan's sources are read. */
+void close_all_but_plan(const struct plan *plan, int one, int another);
+
+/* Starts the fetcher for a URL, and gives the name by which the daemon knows it. */
+int plan_remote(struct plan *plan, char name[PATH_MAX], const char *url, ztfs_error *error);
+
+/* Wipes tokens and the secrets of URLs from the environment and the program's arguments. */
+void forget_secrets(const struct fs_options *options);
 
 /* Points the standard descriptors from the first to `last` at `fd`. */
 void redirect_standard(int fd, int last);

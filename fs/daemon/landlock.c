@@ -118,6 +118,8 @@ static bool may_name_subfolders(const char *path)
 static void grant_model(const struct rules *rules, const char *path, bool is_descriptor,
                         uint64_t to_home)
 {
+    if (ztfs_is_remote(path)) /* its fetcher hands over each file of the cache */
+        return;
     char folder[PATH_MAX];
     snprintf(folder, sizeof folder, "%s", path);
     if (grant(rules, AT_FDCWD, folder, ACCESS_READ, to_home) == S_IFDIR) {

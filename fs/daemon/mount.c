@@ -49,13 +49,21 @@ static int adopt_fuse_fd(struct plan *plan, const char *name, ztfs_error *error)
     return path_absolute(plan->mountpoint, name, error);
 }
 
+static int plan_source(struct plan *plan, char out[PATH_MAX], const char *path, ztfs_error *error)
+{
+    return ztfs_is_remote(path) ? plan_remote(plan, out, path, error)
+                                : path_absolute(out, path, error);
+}
+
 static int add_input(struct plan *plan, ztfs_step *step, size_t length, ztfs_error *error)
 {
     char absolute[PATH_MAX];
     AUTO_FREE char *path = strndup(step->value, length);
     if (!path)
         return fail_memory(error);
-    if (path_absolute(absolute, path, error) < 0)
+    int result = plan_source(plan, absolute, path, error);
+    explicit_bzero(path, length);
+    if (result < 0)
         return -1;
     /* The slash keeps the end of a folder such as "run:2" from being taken for a number. */
     bool ambiguous = ztfs_step_input(&(ztfs_step){step->name, absolute}) < strlen(absolute);
@@ -89,10 +97,17 @@ static int make_plan(struct plan *plan, const struct fs_options *options, ztfs_e
     /* When the first process of a container returns, the rest are killed. */
     plan->options.foreground |= getpid() == 1;
 
+    if (options->all && ztfs_is_remote(options->source))
+        return fail(error, ENOTSUP, "%s: -o all takes a local folder", options->source);
+
     char mountpoint[PATH_MAX];
-    if (path_absolute(plan->source, options->source, error) < 0 ||
+    if (plan_source(plan, plan->source, options->source, error) < 0 ||
         path_absolute(mountpoint, options->mountpoint, error) < 0 || plan_steps(plan, error) < 0)
         return -1;
+    forget_secrets(options);
+    plan->options.read_only |= ztfs_is_remote(plan->source) && !options->model.overlay;
+    if (options->model.overlay && ztfs_is_remote(options->model.overlay))
+        return fail(error, EINVAL, "%s: -o overlay= takes a local path", options->model.overlay);
     if (options->model.overlay) {
         plan->options.model.overlay = plan->overlay;
         if (path_absolute(plan->overlay, options->model.overlay, error) < 0)
@@ -109,7 +124,7 @@ static int make_plan(struct plan *plan, const struct fs_options *options, ztfs_e
 
 static _Noreturn void become_daemon(struct plan *plan, int caller)
 {
-    close_all_but((int[]){caller, plan->fuse_fd, plan->source_fd}, 3);
+    close_all_but_plan(plan, caller, plan->fuse_fd);
     ztfs_error error;
     exit(supervise(plan, caller, &error) < 0 ? EXIT_FAILURE : EXIT_SUCCESS);
 }
@@ -152,6 +167,8 @@ int fs_mount(const struct fs_options *options, ztfs_error *error)
         free(plan.step_values[i]);
         free(plan.inputs[i]);
     }
+    for (size_t i = 0; i < plan.remote_count; i++)
+        ztfs_remote_close(plan.remotes[i]);
     return result;
 }
 

@@ -143,7 +143,7 @@ static bool leads_through(const char *path, const char *mountpoint)
 
 static int check_not_hidden(const char *path, const char *mountpoint, ztfs_error *error)
 {
-    if (*path && leads_through(path, mountpoint))
+    if (*path == '/' && leads_through(path, mountpoint))
         return fail(error, EINVAL, "%s: a mount here would hide %s; choose another mount point",
                     mountpoint, path);
     return 0;

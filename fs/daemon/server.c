@@ -204,7 +204,7 @@ static int open_and_serve(struct server *server, const struct plan *plan, ztfs_e
 
 void server_main(const struct plan *plan, int channel, int log)
 {
-    close_all_but((int[]){channel, log, plan->source_fd}, 3);
+    close_all_but_plan(plan, channel, log);
     /* Until it mounts there is nothing to finish, so a signal may simply end it. */
     sigset_t none;
     sigemptyset(&none);

@@ -106,13 +106,31 @@ static json_t *status_of_mirror(struct filesystem *fs)
     return NULL;
 }
 
+/* Returns 0, or -1 without memory. */
+static int report_remote(json_t *status)
+{
+    ztfs_remote_stats stats;
+    if (!ztfs_remote_statistics(&stats))
+        return 0;
+    /* clang-format off */
+    return json_object_set_new(status, "remote", json_pack("{s:I, s:I, s:I, s:I, s:I, s:I}",
+        "bytes_fetched", (json_int_t)stats.bytes_fetched,
+        "requests", (json_int_t)stats.requests,
+        "retries", (json_int_t)stats.retries,
+        "cache_bytes", (json_int_t)stats.cache_used,
+        "cache_capacity", (json_int_t)stats.cache_capacity,
+        "pid", (json_int_t)stats.pid));
+    /* clang-format on */
+}
+
 bool status_render(ztfs_buffer *out, struct mount *mount)
 {
     struct filesystem *fs = filesystem_of(mount);
     json_t *status = mount->mirror ? status_of_mirror(fs) : status_of_volume(fs);
     char *text = NULL;
     /* In ASCII, no name can act on the terminal of whoever cats the status. */
-    if (status && (!fs->staging || staging_report(fs->staging, status) == 0))
+    if (status && report_remote(status) == 0 &&
+        (!fs->staging || staging_report(fs->staging, status) == 0))
         text = json_dumps(status, JSON_INDENT(2) | JSON_ENSURE_ASCII);
     json_decref(status);
     if (!text)

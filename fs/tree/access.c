@@ -81,6 +81,10 @@ struct survey survey_start(const struct stat *entry, const struct fs_options *op
 
 void survey_file(struct survey *survey, const char *path, const struct stat *file)
 {
+    if (ztfs_is_remote(path)) { /* whoever mounts it shares it, but alone may stage */
+        survey->granted &= 0755;
+        return;
+    }
     survey->granted &= granted_by(survey, path, file);
     if (survey->options->allow_other)
         survey->granted &= reaching(survey, path, file);
@@ -107,8 +111,8 @@ int access_survey(struct access *out, const ztfs_model *model, const struct fs_o
                   ztfs_error *error)
 {
     const ztfs_info *info = ztfs_model_info(model);
-    struct stat file;
-    if (stat(info->entry, &file))
+    struct stat file = {.st_uid = getuid(), .st_gid = getgid()};
+    if (!ztfs_is_remote(info->entry) && stat(info->entry, &file))
         return fail_errno(error, "%s", info->entry);
     struct survey survey = survey_start(&file, options, NULL);
     for (size_t i = 0; i < info->file_count; i++) {

@@ -194,6 +194,28 @@ void read_open_as(fuse_req_t request, struct volume *volume, fuse_ino_t id, fuse
         release_reader(reader);
 }
 
+/* A read's wait for a remote source. */
+struct wait {
+    fuse_req_t request;
+    const struct mount *mount;
+    uint64_t fetched;
+    unsigned stalled; /* reports in a row in which nothing came */
+    bool given_up;
+};
+
+/* Any signal interrupts, and a failed page fault is a SIGBUS: so give up only in a real stall. */
+static int watch_wait(void *context, uint64_t fetched, uint64_t wanted)
+{
+    enum { PATIENCE = 10 };
+    (void)wanted;
+    struct wait *wait = context;
+    wait->stalled = fetched == wait->fetched ? wait->stalled + 1 : 0;
+    wait->fetched = fetched;
+    wait->given_up =
+        wait->stalled >= PATIENCE && (wait->mount->quiesced || fuse_req_interrupted(wait->request));
+    return wait->given_up;
+}
+
 static void read_part(fuse_req_t request, struct reader *reader, uint64_t offset, size_t length)
 {
     struct volume *volume = reader->volume;
@@ -201,13 +223,17 @@ static void read_part(fuse_req_t request, struct reader *reader, uint64_t offset
     const void *bytes = NULL;
     void *copy = NULL;
     struct held_part held = hold_part(reader);
+    struct wait wait = {.request = request, .mount = volume->mount};
+    const ztfs_progress watching = {watch_wait, &wait};
+    ztfs_remote_on_wait(&watching);
     int result = ztfs_borrow(held.part, &bytes, offset, length, &error);
     if (result == 0 && !bytes) {
         bytes = copy = malloc(length);
         result = copy ? ztfs_read(held.part, copy, offset, length, &error) : fail_memory(&error);
     }
+    ztfs_remote_on_wait(NULL);
     if (result) {
-        fuse_reply_err(request, report_failure(volume, reader, &error));
+        fuse_reply_err(request, wait.given_up ? EINTR : report_failure(volume, reader, &error));
     } else {
         count(&volume->mount->counters.reads, 1);
         count(&volume->mount->counters.bytes_read, length);

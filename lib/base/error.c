@@ -36,6 +36,29 @@ size_t ztfs_printable(char *out, size_t size, const char *text)
     return needed;
 }
 
+void hide_url_secrets(char *text)
+{
+    for (char *url = text; (url = strstr(url, "://"));) {
+        bool has_query = (url - text >= 4 && strncasecmp(url - 4, "http", 4) == 0) ||
+                         (url - text >= 5 && strncasecmp(url - 5, "https", 5) == 0);
+        url += strlen("://");
+        /* A colon that starts no port starts a password, which may be typed with any letter. */
+        char *host_end = url + strcspn(url, "/?# "), *colon = memchr(url, ':', host_end - url);
+        bool unfinished = colon && *url != '[' && !memchr(url, '@', host_end - url) &&
+                          colon + 1 + strspn(colon + 1, "0123456789") != host_end;
+        char *at = memrchr(url, '@', unfinished ? strcspn(url, " ") : (size_t)(host_end - url));
+        if (at)
+            memmove(url, at + 1, strlen(at + 1) + 1);
+        char *query = url + strcspn(url, "?\n"), *end = query + strcspn(query, " \n");
+        char *next_words = strstr(url, ": ");
+        if (!has_query || *query != '?' || (next_words && next_words < query))
+            continue;
+        while (strchr(":;,'`", end[-1]))
+            end--;
+        memmove(query, end, strlen(end) + 1);
+    }
+}
+
 /* The message becomes "TEXT: CAUSE", or TEXT alone. A long TEXT gives way, so the cause is kept. */
 ZTFS_PRINTF(3, 0)
 static void compose(ztfs_error *error, const char *cause, const char *format, va_list arguments)
@@ -47,6 +70,7 @@ static void compose(ztfs_error *error, const char *cause, const char *format, va
     else
         *tail = '\0';
     vsnprintf(text, sizeof text, format, arguments);
+    hide_url_secrets(text);
     ztfs_printable(error->message, sizeof error->message - strlen(tail), text);
     memcpy(error->message + strlen(error->message), tail, strlen(tail) + 1);
     errno = saved;

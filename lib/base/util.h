@@ -31,6 +31,9 @@
 /* The message, then ": " and the text of errno. */
 void error_from_errno(ztfs_error *error, const char *format, ...) ZTFS_PRINTF(2, 3);
 
+/* Takes the user and the query out of each URL in the text. Every error has been through it. */
+void hide_url_secrets(char *text);
+
 /* These are false on overflow. */
 static inline bool checked_add(uint64_t *sum, uint64_t a, uint64_t b)
 {

@@ -71,6 +71,7 @@ static int copy_span(const struct pouring *job, struct span *span, ztfs_error *e
 {
     /* Borrowing verifies the bytes as a read would, and touches them only for a checksum. */
     const void *lent;
+    storage_fetch_ahead(job->content, span->start, span->length);
     if (storage_borrow_verified(span->raw, &lent, span->within, span->length, error))
         return -1;
     if (!lent)

@@ -1,6 +1,8 @@
 #include "file.h"
 
 #include "guard.h"
+#include "names.h"
+#include "remote/remote.h"
 #include "watch.h"
 
 #include <fcntl.h>
@@ -20,6 +22,7 @@ struct mapping {
 
     file_fetcher *fetch; /* NULL if every byte is there */
     void *fetch_context;
+    struct remote_file *remote;
     atomic_bool lacking; /* a parser went without bytes that it asked for */
     ztfs_error why_lacking;
 };
@@ -51,8 +54,9 @@ static int map_file(struct file *file, ztfs_error *error)
     return mapping->guard ? 0 : fail_memory(error);
 }
 
-/* Takes `given` over, or reports errno if it is -1. */
-static int adopt(struct file **out, int given, const char *path, ztfs_error *error)
+/* Takes `given` over, or reports errno if it is -1. A `size` makes the file only its start. */
+static int adopt(struct file **out, int given, const off_t *size, const char *path,
+                 ztfs_error *error)
 {
     AUTO_CLOSE int fd = given;
     struct stat status;
@@ -63,7 +67,7 @@ static int adopt(struct file **out, int given, const char *path, ztfs_error *err
         return fail_memory(error);
     struct mapping *mapping = file->mapping = (struct mapping *)(file + 1);
     file->path = memcpy(mapping + 1, path, strlen(path) + 1);
-    file->size = (uint64_t)status.st_size;
+    file->size = (uint64_t)(size ? *size : status.st_size);
     file->status = status;
     file->owners = 1;
     mapping->bytes = bytes_of("");
@@ -78,15 +82,42 @@ static int adopt(struct file **out, int given, const char *path, ztfs_error *err
     return 0;
 }
 
+static int open_remote(struct file **out, const char *path, ztfs_error *error)
+{
+    struct remote_file *remote;
+    struct stat status;
+    int fd = remote_file_open(&remote, &status, path, error);
+    if (fd < 0)
+        return -1;
+    if (adopt(out, fd, &status.st_size, path, error)) {
+        remote_file_close(remote);
+        return -1;
+    }
+    (*out)->status = status;
+    (*out)->mapping->remote = remote;
+    if (remote_file_is_sparse(remote))
+        file_set_fetcher(*out, remote_file_fetch, remote);
+    return 0;
+}
+
+void file_expect_sibling(const struct file *anchor, const char *name)
+{
+    AUTO_FREE char *path = anchor->mapping->remote ? path_beside(anchor->path, name) : NULL;
+    if (path)
+        remote_prepare(path);
+}
+
 int file_open(struct file **out, const char *path, ztfs_error *error)
 {
+    if (ztfs_is_remote(path))
+        return open_remote(out, path, error);
     /* O_NONBLOCK, or opening a FIFO would wait for its writer. */
-    return adopt(out, open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK), path, error);
+    return adopt(out, open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK), NULL, path, error);
 }
 
 int file_open_fd(struct file **out, int fd, const char *name, ztfs_error *error)
 {
-    return adopt(out, fcntl(fd, F_DUPFD_CLOEXEC, 0), name, error);
+    return adopt(out, fcntl(fd, F_DUPFD_CLOEXEC, 0), NULL, name, error);
 }
 
 void file_narrow(struct file *window, const struct file *outer, uint64_t offset, uint64_t size)
@@ -117,6 +148,7 @@ void file_close(struct file *file)
         munmap((void *)mapping->bytes.data, mapping->bytes.size);
     watch_end(&mapping->watch);
     close(mapping->fd);
+    remote_file_close(mapping->remote);
     free(file);
 }
 
@@ -195,6 +227,10 @@ void file_advise(const struct file *file, uint64_t offset, uint64_t length, ztfs
     offset += file->start;
     uint64_t start = offset - offset % (uint64_t)getpagesize(), span = offset + length - start;
     uint8_t *guarded = (uint8_t *)mapping->bytes.data, *lent = mapping->lent;
+    if (advice == ZTFS_PREFETCH && mapping->remote && mapping->fetch) {
+        remote_file_ahead(mapping->remote, offset, length);
+        return;
+    }
     if (advice == ZTFS_PREFETCH) {
         for (uint64_t done = 0; done < span; done += PREFETCH_STEP)
             madvise(guarded + start + done, min_u64(span - done, PREFETCH_STEP), MADV_WILLNEED);
@@ -205,6 +241,22 @@ void file_advise(const struct file *file, uint64_t offset, uint64_t length, ztfs
         madvise(lent + start, span, MADV_DONTNEED);
     if (advice == ZTFS_EVICT_ALL)
         posix_fadvise(mapping->fd, offset, length, POSIX_FADV_DONTNEED);
+}
+
+void file_expect_range(const struct file *file, uint64_t offset, uint64_t length)
+{
+    if (file->mapping->fetch)
+        file_advise(file, offset, length, ZTFS_PREFETCH);
+}
+
+bool file_is_sparse(const struct file *file)
+{
+    return file->mapping->fetch != NULL;
+}
+
+bool any_file_is_remote(void)
+{
+    return remote_in_use();
 }
 
 void file_expect_streaming(struct file *file)
@@ -279,6 +331,8 @@ int file_check(const struct file *file, ztfs_error *error)
         *error = mapping->why_lacking;
         return -1;
     }
+    if (mapping->remote && remote_file_check(mapping->remote, error))
+        return -1;
     const char *damage = mapping->fetch ? NULL : watch_damage(&mapping->watch);
     if (!damage && mapping->guard && guard_tripped(mapping->guard))
         damage = "was cut short while open, or the disk failed to read it";
@@ -292,5 +346,5 @@ void file_allow_appends(struct file *file, uint64_t used, bool settled)
 
 bool file_touched(const struct file *file)
 {
-    return watch_touched(&file->mapping->watch);
+    return !file->mapping->fetch && watch_touched(&file->mapping->watch);
 }

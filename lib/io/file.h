@@ -30,7 +30,7 @@ struct file {
     _Atomic unsigned owners;
 };
 
-/* Takes regular files only. Errors name the path. */
+/* Takes regular files only, and paths beneath an open remote source. Errors name the path. */
 int file_open(struct file **out, const char *path, ztfs_error *error);
 int file_open_fd(struct file **out, int fd, const char *name, ztfs_error *error);
 
@@ -46,6 +46,15 @@ typedef int file_fetcher(void *context, uint64_t offset, uint64_t length, ztfs_e
 
 /* Declares a file that was just opened to be sparse. Its being written to is then no damage. */
 void file_set_fetcher(struct file *file, file_fetcher *fetch, void *context);
+
+/*
+ * Each says what will be needed soon, so that waits for a server overlap. For a local file they do
+ * nothing, and while no remote source is open nobody needs to look ahead.
+ */
+void file_expect_sibling(const struct file *anchor, const char *name);
+void file_expect_range(const struct file *file, uint64_t offset, uint64_t length);
+bool file_is_sparse(const struct file *file);
+bool any_file_is_remote(void);
 
 /* ---- For storages. A range must lie within the file, and a failure may pass. --------------- */
 

@@ -1,5 +1,7 @@
 #include "names.h"
 
+#include "remote/remote.h"
+
 #include <ctype.h>
 #include <dirent.h>
 #include <stdio.h>
@@ -25,8 +27,31 @@ char *path_beside(const char *path, const char *name)
                                                                                       : beside;
 }
 
+char *path_real(const char *path)
+{
+    return ztfs_is_remote(path) ? strdup(path) : realpath(path, NULL);
+}
+
+int path_stat(const char *path, struct stat *status)
+{
+    if (!ztfs_is_remote(path))
+        return stat(path, status);
+    ztfs_error error;
+    if (remote_stat(status, path, &error) == 0)
+        return 0;
+    errno = error.code;
+    return -1;
+}
+
+int path_lstat(const char *path, struct stat *status)
+{
+    return ztfs_is_remote(path) ? path_stat(path, status) : lstat(path, status);
+}
+
 char *path_settle(const char *path)
 {
+    if (ztfs_is_remote(path))
+        return strdup(path);
     AUTO_FREE char *folder = path_beside(path, ".");
     AUTO_FREE char *real = folder ? realpath(folder, NULL) : NULL;
     return real ? path_join(real, path_name(path)) : NULL;
@@ -92,33 +117,60 @@ static int compare_names(const void *a, const void *b)
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-static int collect_names(struct listing *listing, DIR *folder, bool (*keep)(const char *name))
+struct collection {
+    struct listing *listing;
+    size_t capacity;
+    bool with_hidden;
+    bool (*keep)(const char *name);
+};
+
+/* These return an errno value. */
+static int collect(struct collection *into, const char *name)
 {
-    size_t capacity = 0;
-    for (;;) {
-        errno = 0;
-        const struct dirent *entry = readdir(folder);
-        if (!entry)
-            return errno;
-        if (entry->d_name[0] == '.' || (keep && !keep(entry->d_name)))
-            continue;
-        if (!array_grow(&listing->names, &capacity, listing->count, sizeof(char *)))
-            return ENOMEM;
-        listing->names[listing->count] = strdup(entry->d_name);
-        if (!listing->names[listing->count])
-            return ENOMEM;
-        listing->count++;
-    }
+    struct listing *listing = into->listing;
+    bool hidden =
+        name[0] == '.' && (!into->with_hidden || strcmp(name, ".") == 0 || strcmp(name, "..") == 0);
+    if (hidden || (into->keep && !into->keep(name)))
+        return 0;
+    if (!array_grow(&listing->names, &into->capacity, listing->count, sizeof(char *)) ||
+        !(listing->names[listing->count] = strdup(name)))
+        return ENOMEM;
+    listing->count++;
+    return 0;
 }
 
-int listing_read(struct listing *out, const char *folder, bool (*keep)(const char *name))
+static int collect_local(struct collection *into, const char *folder)
 {
-    *out = (struct listing){0};
     DIR *stream = opendir(folder);
     if (!stream)
-        return -1;
-    int code = collect_names(out, stream, keep);
+        return errno;
+    int code = 0;
+    for (const struct dirent *entry; code == 0; code = collect(into, entry->d_name)) {
+        errno = 0;
+        if (!(entry = readdir(stream))) {
+            code = errno;
+            break;
+        }
+    }
     closedir(stream);
+    return code;
+}
+
+static int collect_remote(struct collection *into, const char *folder)
+{
+    AUTO_BUFFER struct buffer names = {0};
+    ztfs_error error;
+    int code = remote_list(&names, folder, &error) ? error.code : 0;
+    for (size_t at = 0; code == 0 && at < names.size; at += strlen((char *)names.data + at) + 1)
+        code = collect(into, (char *)names.data + at);
+    return code;
+}
+
+static int read_sorted(struct collection *into, const char *folder)
+{
+    struct listing *out = into->listing;
+    *out = (struct listing){0};
+    int code = ztfs_is_remote(folder) ? collect_remote(into, folder) : collect_local(into, folder);
     if (code) {
         listing_free(out);
         errno = code;
@@ -127,6 +179,16 @@ int listing_read(struct listing *out, const char *folder, bool (*keep)(const cha
     if (out->count)
         qsort(out->names, out->count, sizeof(char *), compare_names);
     return 0;
+}
+
+int listing_read(struct listing *out, const char *folder, bool (*keep)(const char *name))
+{
+    return read_sorted(&(struct collection){.listing = out, .keep = keep}, folder);
+}
+
+int listing_read_all(struct listing *out, const char *folder)
+{
+    return read_sorted(&(struct collection){.listing = out, .with_hidden = true}, folder);
 }
 
 bool listing_has(const struct listing *listing, const char *name)

@@ -1,7 +1,10 @@
-/* Paths and file names. Each `char *` is from malloc, and NULL without memory. */
+/* Paths, local and remote, and file names. Each `char *` is from malloc, and NULL without memory.
+ */
 #pragma once
 
 #include "util.h"
+
+#include <sys/stat.h>
 
 const char *path_name(const char *path);
 char *path_join(const char *folder, const char *name);
@@ -9,6 +12,11 @@ char *path_beside(const char *path, const char *name);
 
 /* Absolute, with the links of its folder resolved but not its last component. NULL sets errno. */
 char *path_settle(const char *path);
+
+/* As realpath(), stat() and lstat(). A remote path has no links. */
+char *path_real(const char *path);
+int path_stat(const char *path, struct stat *status);
+int path_lstat(const char *path, struct stat *status);
 
 /* In any letter case. */
 bool name_ends_with(const char *name, const char *ending);
@@ -41,6 +49,10 @@ struct listing {
 
 /* -1 sets errno. `keep` may be NULL. */
 int listing_read(struct listing *out, const char *folder, bool (*keep)(const char *name));
+
+/* The same with those that start with a dot, "." and ".." apart. */
+int listing_read_all(struct listing *out, const char *folder);
+
 bool listing_has(const struct listing *listing, const char *name);
 void listing_free(struct listing *listing);
 

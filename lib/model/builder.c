@@ -244,7 +244,7 @@ struct file *model_open_sibling(ztfs_model *model, const struct file *anchor, zt
         return NULL;
     }
     if (file_open(&file, wanted, error)) {
-        if (error->code == ENOENT)
+        if (error->code == ENOENT && !ztfs_is_remote(wanted))
             ztfs_error_set(error, ENOENT, "%s is missing", wanted);
         return NULL;
     }

@@ -225,7 +225,7 @@ static void choices_add(struct choices *choices, char **path)
 bool is_folder(const char *path)
 {
     struct stat status;
-    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+    return path_stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
 static bool may_be_model(const char *name)
@@ -427,7 +427,7 @@ int folder_home(char **home, const char *folder, ztfs_error *error)
     if (!snapshots || !ref || !blobs)
         return fail_memory(error);
     AUTO_LISTING struct listing listing = {0};
-    if (is_folder(snapshots) && access(ref, F_OK) == 0) {
+    if (is_folder(snapshots) && path_stat(ref, &(struct stat){0}) == 0) {
         char revision[MAX_REVISION + 1];
         if (read_revision(revision, ref, error) < 0)
             return -1;
@@ -451,7 +451,7 @@ bool ztfs_holds_many(const char *folder)
 {
     AUTO_FREE char *home = NULL;
     ztfs_error ignored;
-    if (!is_folder(folder) || folder_home(&home, folder, &ignored) < 0)
+    if (ztfs_is_remote(folder) || !is_folder(folder) || folder_home(&home, folder, &ignored) < 0)
         return false;
     size_t count = count_models(home, 2);
     return count > 1 || (count == 0 && has_models_beneath(home));

@@ -111,12 +111,19 @@ void index_shards(struct listing *out, const char *path)
     file_close(index);
 }
 
+static void expect_shards(const struct file *index, const struct listing *shards)
+{
+    for (size_t i = 0; i < shards->count; i++)
+        file_expect_sibling(index, shards->names[i]);
+}
+
 static enum index_verdict judge(ztfs_model *scratch, const struct file *index, const char *shard)
 {
     AUTO_LISTING struct listing shards = {0};
     ztfs_error ignored;
     if (list_shards(&shards, index, &ignored) < 0 || !listing_has(&shards, shard))
         return INDEX_UNRELATED;
+    expect_shards(index, &shards);
     for (size_t i = 0; i < shards.count; i++) {
         const struct file *file =
             model_open_sibling(scratch, index, bytes_of(shards.names[i]), &ignored);
@@ -196,6 +203,7 @@ static int parse_shard(ztfs_model *model, struct file *file, ztfs_error *error)
 static int parse_shards(struct holdings *held, const struct file *index,
                         const struct listing *shards, ztfs_error *error)
 {
+    expect_shards(index, shards);
     for (size_t i = 0; i < shards->count; i++) {
         struct file *file =
             model_open_sibling(held->model, index, bytes_of(shards->names[i]), error);

@@ -4,12 +4,12 @@
 #ifdef ZTFS_WITH_HDF5
 
 #include "formats/hdf5/listing.h"
+#include "programs.h"
 
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -20,38 +20,8 @@
 /* The lister limits its own processor time. The deadline allows for a slow disk or busy machine. */
 #define SECONDS_PER_PROCESSOR_SECOND 6
 
-/* An executable may lie in a directory such as /tmp, where a stranger could plant the lister. */
-static bool is_trusted(const char *program, uid_t executable_owner)
-{
-    struct stat status;
-    return stat(program, &status) == 0 &&
-           (status.st_uid == 0 || status.st_uid == geteuid() || status.st_uid == executable_owner);
-}
-
-static int find_program(char program[PATH_MAX], ztfs_error *error)
-{
-    static const char *const places[] = {"", "../libexec/ztfs/"};
-    char own[PATH_MAX];
-    struct stat status;
-    if (own_executable(own)) {
-        uid_t owner = stat(own, &status) == 0 ? status.st_uid : 0;
-        *strrchr(own, '/') = '\0';
-        for (size_t i = 0; i < COUNT_OF(places); i++)
-            if (snprintf(program, PATH_MAX, "%s/%s" PROGRAM, own, places[i]) < PATH_MAX &&
-                is_trusted(program, owner))
-                return 0;
-    }
-    snprintf(program, PATH_MAX, "%s", ZTFS_LIBEXECDIR "/ztfs/" PROGRAM);
-    if (access(program, F_OK) == 0)
-        return 0;
-    return fail(error, ENOENT,
-                "reading HDF5 needs the program " PROGRAM ", which is neither beside ztfs nor in "
-                "%s/ztfs; `make install` puts it there",
-                ZTFS_LIBEXECDIR);
-}
-
 /* The rest of the environment may hold secrets, which a process that reads bad files must not. */
-static int spawn(pid_t *pid, const char *program, const posix_spawn_file_actions_t *actions)
+static int start(pid_t *pid, const char *program, const int streams[3], ztfs_error *error)
 {
     static const char *const kept[] = {
         "LD_LIBRARY_PATH=", "ASAN_OPTIONS=", "UBSAN_OPTIONS=", "TSAN_OPTIONS="};
@@ -61,39 +31,7 @@ static int spawn(pid_t *pid, const char *program, const posix_spawn_file_actions
         for (size_t i = 0; i < COUNT_OF(kept) && count < COUNT_OF(kept); i++)
             if (bytes_start_with(bytes_of(*variable), kept[i]))
                 variables[count++] = *variable;
-
-    /* Its limits on time work by signals, which the caller may be blocking or ignoring. */
-    posix_spawnattr_t attributes;
-    sigset_t none, all;
-    sigemptyset(&none);
-    sigfillset(&all);
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setsigdefault(&attributes, &all);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-    int code = posix_spawn(pid, program, actions, &attributes, arguments, variables);
-    posix_spawnattr_destroy(&attributes);
-    return code;
-}
-
-/* Makes `streams` its standard three. They are copied first, as they may be among those. */
-static int start(pid_t *pid, const char *program, const int streams[3], ztfs_error *error)
-{
-    int copies[3], code = 0;
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    for (int i = 0; i < 3; i++) {
-        copies[i] = fcntl(streams[i], F_DUPFD_CLOEXEC, 3);
-        if (code == 0)
-            code = copies[i] < 0 ? errno : posix_spawn_file_actions_adddup2(&actions, copies[i], i);
-    }
-    if (code == 0)
-        code = spawn(pid, program, &actions);
-    for (int i = 0; i < 3; i++)
-        cleanup_close(&copies[i]);
-    posix_spawn_file_actions_destroy(&actions);
-    errno = code;
-    return code == 0 ? 0 : fail_errno(error, "cannot run %s", program);
+    return program_start(pid, program, arguments, variables, streams, error);
 }
 
 static int64_t milliseconds_now(void)
@@ -166,7 +104,7 @@ int ztfs_run_lister(int source, int listing, ztfs_error *error)
     struct stat status;
     if (fstat(source, &status) != 0)
         return fail_errno(error, "cannot examine the HDF5 file");
-    if (find_program(program, error) != 0)
+    if (program_find(program, PROGRAM, "reading HDF5", error) != 0)
         return -1;
     return lister_run(program, source, listing,
                       SECONDS_PER_PROCESSOR_SECOND * listing_seconds(status.st_size), error);

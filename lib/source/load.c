@@ -32,7 +32,7 @@ static bool has_beside(const char *path, const char *suffix)
     char other[PATH_MAX + NAME_MAX];
     struct stat status;
     snprintf(other, sizeof other, "%s%s", path, suffix);
-    return lstat(other, &status) == 0;
+    return path_lstat(other, &status) == 0;
 }
 
 bool has_own_overlay(const char *path)
@@ -104,7 +104,7 @@ static int load_folder(ztfs_model *model, const char *folder, ztfs_error *error)
     AUTO_FREE char *home = NULL;
     if (folder_choose(&entry, &home, folder, error) < 0)
         return -1;
-    AUTO_FREE char *real_home = realpath(home, NULL);
+    AUTO_FREE char *real_home = path_real(home);
     if (!real_home)
         return fail_errno(error, "%s", home);
     model->folder = model_copy(model, real_home, strlen(real_home) + 1);
@@ -120,7 +120,7 @@ int source_load(ztfs_model *model, const char *path, ztfs_error *error)
     if (formats_check(model->options.formats, error) < 0)
         return fail_within(error, "%s", path);
     struct stat status;
-    if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+    if (path_stat(path, &status) == 0 && S_ISDIR(status.st_mode))
         return load_folder(model, path, error);
     return load_file(model, path, error);
 }

@@ -38,6 +38,9 @@ int identity_sample_file(struct file_sample *out, struct file *file, struct samp
         return fail_memory(error);
     uint64_t size = file->size, edge = min_u64(sampling.edge_size, size);
     uint64_t step = size / sampling.windows;
+    file_expect_range(file, size - edge, edge);
+    for (uint64_t i = 0, window = min_u64(sampling.window_size, step); i < sampling.windows; i++)
+        file_expect_range(file, i * step + (step - window) / 2, window);
     if (hash_range(hasher, file, 0, edge, error) < 0 ||
         hash_range(hasher, file, size - edge, edge, error) < 0)
         return -1;

@@ -3,6 +3,7 @@
 
 #include "encoding/cbor.h"
 #include "identity.h"
+#include "io/names.h"
 #include "layers.h"
 
 static const char *join(ztfs_model *model, const char *first, const char *second, const char *third)
@@ -24,6 +25,8 @@ static int anchor_option(ztfs_model *source, ztfs_error *error)
     const char *given = source->options.overlay;
     if (!given || given[0] == '/')
         return 0;
+    if (ztfs_is_remote(given))
+        return fail(error, EINVAL, "%s: -o overlay= takes a local path", given);
     AUTO_FREE char *folder = getcwd(NULL, 0);
     if (!folder)
         return fail_errno(error, "%s: cannot find the working directory", given);
@@ -135,13 +138,13 @@ static int show_overlay(ztfs_model *model, ztfs_error *error)
                       overlay->object_count, overlay->object_count == 1 ? "" : "s");
 }
 
-/* Such an overlay dates from a time when the shard was opened alone. */
+/* Such an overlay dates from a time when the shard was opened alone. It is not worth a request. */
 static int name_overlays_of_shards(ztfs_model *model, ztfs_error *error)
 {
     const ztfs_model *source = model->parent;
     for (size_t i = 1; source->indexed && i < source->file_count; i++) {
         const char *shard = source->files[i].file->path;
-        if (has_own_overlay(shard) &&
+        if (!ztfs_is_remote(shard) && has_own_overlay(shard) &&
             model_note(model, error, "%s" OVERLAY_SUFFIX " applies only when %s is opened alone",
                        shard, shard) < 0)
             return -1;
@@ -157,7 +160,7 @@ static int find_overlay(ztfs_model *model, ztfs_error *error)
     if (!path)
         return fail_memory(error);
     struct stat status;
-    if (lstat(path, &status) == 0)
+    if (path_lstat(path, &status) == 0)
         model->info.overlay = path;
     else if (errno != ENOENT && errno != ENAMETOOLONG)
         return fail_errno(error, "%s: cannot look for the overlay", path);

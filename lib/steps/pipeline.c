@@ -96,7 +96,7 @@ const char *ztfs_first_step(const ztfs_options *options)
 static int keep_value(ztfs_model *model, ztfs_step *given, ztfs_error *error)
 {
     AUTO_BUFFER struct buffer value = {0};
-    if (ztfs_step_input(given) > 0 && given->value[0] != '/') {
+    if (ztfs_step_input(given) > 0 && given->value[0] != '/' && !ztfs_is_remote(given->value)) {
         AUTO_FREE char *folder = getcwd(NULL, 0);
         if (!folder)
             return fail_errno(error, "%s: cannot find the working directory", given->value);

@@ -31,6 +31,7 @@ static struct share first_share(const ztfs_storage *storage, uint64_t offset, ui
 static int read_concat(ztfs_storage *storage, void *out, uint64_t offset, size_t length,
                        ztfs_error *error)
 {
+    storage_fetch_ahead(storage, offset, length);
     for (size_t done = 0; done < length;) {
         struct share share = first_share(storage, offset + done, length - done);
         if (storage_read_verified(share.storage, (uint8_t *)out + done, share.offset, share.length,
@@ -50,6 +51,7 @@ static int borrow_concat(ztfs_storage *storage, const void **out, uint64_t offse
     struct share share = first_share(storage, offset, length);
     if (share.length < length)
         return 0;
+    storage_fetch_ahead(storage, offset, length);
     return storage_borrow_verified(share.storage, out, share.offset, length, error);
 }
 

@@ -49,6 +49,7 @@ static int raw_read(ztfs_storage *storage, void *out, uint64_t offset, size_t le
 static int raw_borrow(ztfs_storage *storage, const void **out, uint64_t offset, size_t length,
                       ztfs_error *error)
 {
+    storage_fetch_ahead(storage, offset, length);
     return file_lend(storage->file, out, storage->offset + offset, length, error);
 }
 
@@ -100,6 +101,7 @@ bool storage_mapped(const ztfs_storage *storage)
 const uint8_t *storage_range(const ztfs_storage *storage, uint64_t offset, uint64_t length,
                              ztfs_error *error)
 {
+    storage_fetch_ahead((ztfs_storage *)storage, offset, length); /* only a counter changes */
     return file_range(storage->file, storage->offset + offset, length, error);
 }
 
@@ -190,6 +192,16 @@ void storage_advise(ztfs_storage *storage, uint64_t offset, uint64_t length, ztf
         storage_advise(input, start, advice == ZTFS_PREFETCH ? min_u64(span, length) : span,
                        advice);
     }
+}
+
+void storage_fetch_ahead(ztfs_storage *storage, uint64_t offset, uint64_t length)
+{
+    enum { STEP = 512 * KIB, GROWTH = 16, FARTHEST = 128 * MIB };
+    if (!any_file_is_remote() || (storage->file && !file_is_sparse(storage->file)))
+        return;
+    uint64_t before = atomic_fetch_add(&storage->served, length), after = before + length;
+    if (before / STEP != after / STEP)
+        storage_advise(storage, offset, length + min_u64(after * GROWTH, FARTHEST), ZTFS_PREFETCH);
 }
 
 int storage_scan_range(ztfs_storage *storage, uint64_t offset, uint64_t length,

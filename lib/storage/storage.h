@@ -63,6 +63,7 @@ struct ztfs_storage {
     uint32_t blocks_ahead;         /* and how many to decode ahead of a sequential reader */
     _Atomic uint64_t last_end;     /* where its latest read ended */
     _Atomic uint64_t streamed;     /* the same for users' reads, unlike those of an outer storage */
+    _Atomic uint64_t served;       /* bytes that storage_fetch_ahead() has been told of */
     size_t struct_size;
     ztfs_storage *next_to_destroy;
 };
@@ -120,6 +121,12 @@ int storage_read(ztfs_storage *storage, void *out, uint64_t offset, size_t lengt
 
 /* Whether it is raw: a range of its file, as that is. */
 bool storage_mapped(const ztfs_storage *storage);
+
+/*
+ * Tells of a read, so that a remote file is fetched ahead of it: the further, the more has been
+ * read, but never past the storage's end. Raw and concatenated storages do so themselves.
+ */
+void storage_fetch_ahead(ztfs_storage *storage, uint64_t offset, uint64_t length);
 
 /* A range of a raw storage, in its file's guarded mapping. NULL after filling the error. */
 const uint8_t *storage_range(const ztfs_storage *storage, uint64_t offset, uint64_t length,

@@ -4,9 +4,9 @@
  * Other weights are left out: a loader might prefer them, and they lack the overlay. So are their
  * indexes, which would name absent files.
  */
+#include "io/names.h"
 #include "view.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <stdio.h>
@@ -136,6 +136,12 @@ static int pass_file(struct walk *walk, const char *path, const char *full_path,
 /* Asks no filesystem for fresh attributes, since the mount itself may lie in the folder. */
 static int look_at(struct statx *status, const char *path, int flags)
 {
+    if (ztfs_is_remote(path)) {
+        struct stat remote = {0};
+        int result = path_stat(path, &remote);
+        *status = (struct statx){.stx_mode = remote.st_mode};
+        return result;
+    }
     return statx(AT_FDCWD, path, flags | AT_STATX_DONT_SYNC | AT_NO_AUTOMOUNT, STATX_TYPE, status);
 }
 
@@ -160,7 +166,7 @@ static const char *why_private(const char *root, const char *path, const char *f
 {
     if (*basename(path) == '.')
         return "its name starts with a dot";
-    AUTO_FREE char *real = realpath(full_path, NULL);
+    AUTO_FREE char *real = path_real(full_path);
     if (!real)
         return "it is a link that cannot be followed";
     size_t length = root[1] ? strlen(root) : 0;
@@ -202,16 +208,6 @@ static int pass_entry(struct walk *walk, const char *path, const char *full_path
     return pass_file(walk, path, full_path, error);
 }
 
-static int is_own_entry(const struct dirent *entry)
-{
-    return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
-}
-
-static int compare_entries(const struct dirent **a, const struct dirent **b)
-{
-    return strcmp((*a)->d_name, (*b)->d_name);
-}
-
 static int pass_folder(struct walk *walk, const char *folder, ztfs_error *error)
 {
     const char *root = model_base(walk->view)->folder;
@@ -219,27 +215,23 @@ static int pass_folder(struct walk *walk, const char *folder, ztfs_error *error)
     buffer_printf(&path, "%s/%s", root, folder);
     if (path.failed)
         return fail_memory(error);
-    struct dirent **entries = NULL;
-    int count = scandir((const char *)path.data, &entries, is_own_entry, compare_entries),
-        result = 0;
-    if (count < 0) {
+    AUTO_LISTING struct listing entries = {0};
+    if (listing_read_all(&entries, (const char *)path.data)) {
         ztfs_error_set(error, errno, "%m");
         return skip_unreadable(walk, *folder ? folder : "./", error);
     }
 
     size_t folder_size = path.size;
-    for (int i = 0; i < count; i++) {
-        if (result == 0 && walk->entries <= ENTRIES_MAX) {
-            path.size = folder_size;
-            buffer_printf(&path, "%s", entries[i]->d_name);
-            const char *full_path = (const char *)path.data;
-            result = path.failed ? fail_memory(error)
-                                 : pass_entry(walk, full_path + strlen(root) + 1, full_path, error);
-        }
-        free(entries[i]);
+    for (size_t i = 0; i < entries.count && walk->entries <= ENTRIES_MAX; i++) {
+        path.size = folder_size;
+        buffer_printf(&path, "%s", entries.names[i]);
+        if (path.failed)
+            return fail_memory(error);
+        const char *full_path = (const char *)path.data;
+        if (pass_entry(walk, full_path + strlen(root) + 1, full_path, error))
+            return -1;
     }
-    free(entries);
-    return result;
+    return 0;
 }
 
 static int pass_all(struct walk *walk, ztfs_error *error)

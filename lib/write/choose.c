@@ -18,7 +18,8 @@ static bool appends_in_place(const ztfs_model *source)
 static bool takes_commits(const ztfs_model *source)
 {
     const ztfs_options *options = &source->options;
-    return !source->lone && options->step_count == 0;
+    bool has_place = options->overlay || !ztfs_is_remote(source->info.entry);
+    return !source->lone && options->step_count == 0 && has_place;
 }
 
 ztfs_model *target_layer(ztfs_model *model, ztfs_error *error)

@@ -12,6 +12,8 @@
 
 int place_open(struct place *out, const char *path, ztfs_error *error)
 {
+    if (ztfs_is_remote(path))
+        return fail(error, EROFS, "%s: ztfs uploads nothing; write to a local path", path);
     const char *slash = strrchr(path, '/');
     const char *name = slash ? slash + 1 : path;
     if (!*name)

@@ -118,6 +118,8 @@ static int cut_back(uint64_t *dropped, struct file *file, int fd, ztfs_error *er
 
 int ztfs_repair(uint64_t *dropped, const char *path, ztfs_error *error)
 {
+    if (ztfs_is_remote(path))
+        return fail(error, EROFS, "%s: ztfs uploads nothing; repair a local copy", path);
     AUTO_CLOSE int fd = open(path, O_RDWR | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0)
         return fail_errno(error, "%s: cannot open for writing", path);

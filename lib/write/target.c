@@ -143,6 +143,10 @@ static int take_target(ztfs_target *target, ztfs_model *model, ztfs_error *error
 
 int ztfs_target_open(ztfs_target **out, ztfs_model *model, ztfs_error *error)
 {
+    if (!model->info.target && model->info.entry && ztfs_is_remote(model->info.entry))
+        return fail(error, EROFS,
+                    "%s: ztfs uploads nothing; keep changes with -o overlay=PATH, and no step",
+                    model->info.entry);
     if (!model->info.target)
         return fail(
             error, EROFS,

@@ -1,5 +1,6 @@
-# A privileged sidecar mounts the model, and an unprivileged application reads it.
-# Sidecars of this kind need Kubernetes 1.29 or later.
+# A privileged sidecar mounts a model from S3, and an unprivileged application reads it.
+# Sidecars of this kind need Kubernetes 1.29 or later. The secret "model-store" holds
+# AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, and AWS_ENDPOINT_URL for a store other than AWS.
 apiVersion: v1
 kind: Pod
 metadata:
@@ -9,28 +10,31 @@ spec:
     - name: ztfs
       image: ztfs # built from the Containerfile
       restartPolicy: Always # so it starts before the application and stops after it
-      args: [-f, -o, "ro,allow_other", /models/llama.gguf, /tensors/llama]
+      args: [-f, -o, "view=source,allow_other,cachedir=/cache,cachesize=100G",
+             "s3://models/llama/", /shared/llama]
+      envFrom:
+        - secretRef: {name: model-store}
       securityContext:
         privileged: true # Bidirectional propagation requires it
-      startupProbe:
+      startupProbe: # the application starts once the headers are fetched and the mount answers
         exec:
-          command: [test, -e, /tensors/llama/.ztfs/status]
+          command: [test, -e, /shared/llama/.ztfs/status]
         periodSeconds: 1
-        failureThreshold: 60
+        failureThreshold: 120
       volumeMounts:
-        - {name: models, mountPath: /models, readOnly: true}
-        - {name: tensors, mountPath: /tensors, mountPropagation: Bidirectional}
+        - {name: cache, mountPath: /cache}
+        - {name: shared, mountPath: /shared, mountPropagation: Bidirectional}
   containers:
     - name: application
       image: debian:bookworm-slim
-      command: [sh, -c, "ls -l /tensors/llama && sleep infinity"]
+      command: [sh, -c, "ls -l /shared/llama && sleep infinity"]
       securityContext:
         runAsUser: 1000
         allowPrivilegeEscalation: false
       volumeMounts:
-        - {name: tensors, mountPath: /tensors, mountPropagation: HostToContainer}
+        - {name: shared, mountPath: /shared, mountPropagation: HostToContainer}
   volumes:
-    - name: models
-      persistentVolumeClaim: {claimName: models}
-    - name: tensors
+    - name: cache # on the node, so that its pods share what any of them has fetched
+      hostPath: {path: /var/cache/ztfs, type: DirectoryOrCreate}
+    - name: shared
       emptyDir: {}

@@ -1,10 +1,11 @@
-"""`make FORMATS=zt FUSE=0`"""
+"""`make FORMATS=zt FUSE=0 REMOTE=0`"""
 
 from pathlib import Path
 
 import pytest
 
 from fixtures import samples, zt
+from fixtures.servers import isolated
 from support import ZTFS, run, sh
 
 
@@ -23,6 +24,12 @@ def test_other_formats_are_refused_by_name(name, format):
 
 def test_mounting_says_that_it_was_left_out():
     assert "fuse" in run(zt.write("m.zt", {}), "mnt", status=1).stderr.lower()
+
+
+def test_remote_sources_say_that_they_were_left_out():
+    with isolated():
+        assert "REMOTE=0" in run("ls", "s3://bucket/m.zt", status=1).stderr
+    assert not ZTFS.with_name("ztfs-fetch").exists()
 
 
 def test_their_libraries_are_not_linked():

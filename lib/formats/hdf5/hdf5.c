@@ -310,7 +310,7 @@ static int fetch_listing(ztfs_buffer *out, const ztfs_options *options, const st
     struct stat status;
     AUTO_CLOSE int fd = memory_file("ztfs-listing");
     const uint64_t range[] = {start, file->size};
-    if (fd < 0 || (start > 0 && pwrite_all(fd, range, sizeof range, 0) != 0))
+    if (fd < 0 || pwrite_all(fd, range, sizeof range, 0) != 0)
         return fail_errno(error, "cannot make a file for the HDF5 listing");
     if ((options->run_lister ? options->run_lister(options->lister_context, source, fd, error)
                              : ztfs_run_lister(source, fd, error)) != 0)

@@ -225,6 +225,8 @@ int zip_open(struct zip *zip, struct file *file, ztfs_error *error)
         return -1;
     if (zip->count > 1)
         qsort(zip->members, zip->count, sizeof *zip->members, compare_places);
+    for (size_t i = 0; i < zip->count; i++)
+        file_expect_range(file, zip->members[i].header, LOCAL_SIZE);
     for (size_t i = 0; i < zip->count; i++) {
         uint64_t next = i + 1 < zip->count ? zip->members[i + 1].header : UINT64_MAX;
         if (locate_bytes(zip, &zip->members[i], min_u64(next, directory.offset), error) < 0)

@@ -5,6 +5,7 @@
  */
 #include "encoding/cbor.h"
 #include "manifest.h"
+#include "remote/remote.h"
 
 #include <utf8proc.h>
 
@@ -26,7 +27,8 @@ static void inspection_end(struct inspection *inspection)
 static int inspect(struct inspection *out, const char *path, ztfs_error *error)
 {
     out->model = model_new(NULL, NULL, error);
-    if (!out->model || file_open(&out->file, path, error) ||
+    AUTO_REMOTE ztfs_remote *remote = NULL;
+    if (!out->model || remote_reach(&remote, &path, error) || file_open(&out->file, path, error) ||
         model_add_file(out->model, out->file, error))
         return -1;
     int result = zt_is_v1(out->file)
@@ -224,7 +226,9 @@ int ztfs_verify_canonical(const char *path, const ztfs_progress *progress, ztfs_
     ztfs_model *model;
     ztfs_verify_report report;
     int fd = file_descriptor(inspection.file, &(uint64_t){0}, inspection.file->size, error);
-    if (fd < 0 || ztfs_open_fd(&model, fd, path, NULL, error))
+    if (fd < 0 || (ztfs_is_remote(path) ? ztfs_open(&model, inspection.file->path,
+                                                    &(ztfs_options){.no_overlay = true}, error)
+                                        : ztfs_open_fd(&model, fd, path, NULL, error)))
         return -1;
     int result = ztfs_verify(&report, model, false, progress, error);
     ztfs_close(model);

@@ -6,8 +6,8 @@
 #include "manifest.h"
 
 #include "io/file_digest.h"
+#include "io/names.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdatomic.h>
@@ -91,26 +91,24 @@ static bool list_folder(struct search *search)
     AUTO_FREE char *folder = strndup(search->root->path, search->folder_length);
     if (!folder)
         return false;
-    DIR *directory = opendir(*folder ? folder : ".");
-    if (!directory)
-        return true;
-    bool enough_memory = true;
-    for (struct dirent *entry; enough_memory && (entry = readdir(directory));) {
+    AUTO_LISTING struct listing listing = {0};
+    if (listing_read_all(&listing, *folder ? folder : "."))
+        return errno != ENOMEM;
+    for (size_t i = 0; i < listing.count; i++) {
         struct stat status;
-        if (fstatat(dirfd(directory), entry->d_name, &status, 0) || !S_ISREG(status.st_mode))
-            continue;
-        struct buffer path = {0};
-        buffer_printf(&path, "%s%s", folder, entry->d_name);
-        enough_memory = !path.failed && array_grow(&search->neighbours, &search->capacity,
-                                                   search->count, sizeof *search->neighbours);
-        if (enough_memory)
+        char *path = text_format("%s%s", folder, listing.names[i]);
+        if (!path || !array_grow(&search->neighbours, &search->capacity, search->count,
+                                 sizeof *search->neighbours)) {
+            free(path);
+            return false;
+        }
+        if (path_stat(path, &status) == 0 && S_ISREG(status.st_mode))
             search->neighbours[search->count++] = (struct neighbour){
-                .path = (char *)path.data, .size = (uint64_t)status.st_size, .status = status};
+                .path = path, .size = (uint64_t)status.st_size, .status = status};
         else
-            buffer_free(&path);
+            free(path);
     }
-    closedir(directory);
-    return enough_memory;
+    return true;
 }
 
 static bool has_digest(struct neighbour *neighbour, const struct zt_shard *shard,

@@ -1,0 +1,52 @@
+/* Reading what servers reply. Nothing here touches the network, and no input is trusted. */
+#pragma once
+
+#include "remote/protocol.h"
+
+#include <jansson.h>
+
+#define UNSTATED UINT64_MAX
+#define FIELD_SIZE 256
+
+/* The head of a reply. A text that is absent, or too long for its field, is empty. */
+struct reply {
+    unsigned status;
+    uint64_t length;             /* Content-Length, or UNSTATED */
+    uint64_t first, last, total; /* Content-Range; each may be UNSTATED */
+    uint64_t pause;              /* the seconds that the server asks to be left alone */
+    bool is_encoded, is_html;
+    char etag[FIELD_SIZE], modified[FIELD_SIZE];
+    char error_code[FIELD_SIZE], region[FIELD_SIZE];
+    char location[URL_SIZE], next_page[URL_SIZE];
+};
+
+/* Takes one line of the head. A status line starts the reply anew. */
+void reply_take_line(struct reply *reply, ztfs_bytes line);
+
+/* What tells this version of a file from others, or "". */
+const char *reply_version(const struct reply *reply);
+
+/*
+ * A listing is a JSON object that maps each name in a folder to a record:
+ *
+ *     {"folder": true}   or   {"size": 5, "version": "...", "sha256": "...", "redirects": true}
+ *
+ * Each of these adds one page to a listing. `folder` is "" or ends with a slash.
+ */
+int listing_add_hub_page(json_t *listing, const char *folder, ztfs_bytes page, ztfs_error *error);
+
+/* `*next` gets the token for the next page, from malloc, or NULL after the last. */
+int listing_add_s3_page(json_t *listing, char **next, const char *folder, ztfs_bytes page,
+                        ztfs_error *error);
+
+/* The links of a web server's index of a folder. The record of a file is empty. */
+void listing_add_links(json_t *listing, ztfs_bytes page);
+
+/* The code in the body of S3's error, such as "NoSuchKey", or "". */
+void s3_error_code(char out[FIELD_SIZE], ztfs_bytes body);
+
+/* Whether it is exactly so many lower-case hexadecimal digits. Takes NULL. */
+bool is_hex(const char *text, size_t digits);
+
+/* Undoes percent-encoding in place. A %00 stays as it is. */
+void percent_decode(char *text);

@@ -1,0 +1,126 @@
+/* http:// and https://. The user and the query of the URL go with each request to its own host. */
+#include "http.h"
+
+#include <ctype.h>
+
+static struct {
+    char *folder; /* the URL up to its last slash, without the user */
+    char *leaf;   /* what follows, as it was typed */
+    char *query;  /* with its question mark, or "" */
+    char *user, *password;
+} web;
+
+/* A new signature leads to the same file, but any other parameter may choose another. */
+static void put_lasting_parameters(struct buffer *out, const char *query)
+{
+    for (size_t length; *query; query += length) {
+        length = 1 + strcspn(query + 1, "&");
+        if (strncasecmp(query + 1, "X-Amz-", 6) != 0 && strncasecmp(query + 1, "X-Goog-", 7) != 0)
+            buffer_printf(out, "&%.*s", (int)length - 1, query + 1);
+    }
+}
+
+static bool take_user(const char *start, const char *end)
+{
+    if (!(web.user = strndup(start, end - start)))
+        return false;
+    char *colon = web.user + strcspn(web.user, ":");
+    web.password = *colon ? colon + 1 : colon;
+    *colon = '\0';
+    percent_decode(web.user);
+    percent_decode(web.password);
+    return true;
+}
+
+/* People paste URLs with spaces and letters of any script, which browsers encode for them. */
+static char *encode_as_typed(const char *text, size_t length)
+{
+    struct buffer out = {0};
+    AUTO_FREE char *piece = strndup(text, length);
+    if (piece)
+        put_encoded(&out, piece, "%!$&'()*+,/:;=?@[]");
+    return take_text_of(&out);
+}
+
+static bool split(const char *url)
+{
+    const char *host = strstr(url, "://") + 3, *path = host + strcspn(host, "/?#");
+    const char *query = path + strcspn(path, "?#"), *at = memrchr(host, '@', path - host);
+    const char *slash = memrchr(path, '/', query - path), *leaf = slash ? slash + 1 : query;
+    if (at && !take_user(host, at))
+        return false;
+    host = at ? at + 1 : host;
+    AUTO_FREE char *folders = encode_as_typed(path, slash ? slash - path : 0);
+    web.folder = folders ? text_format("%s://%.*s%s/", tolower(url[4]) == 's' ? "https" : "http",
+                                       (int)(path - host), host, folders)
+                         : NULL;
+    web.leaf = encode_as_typed(leaf, query - leaf);
+    web.query = encode_as_typed(query, strcspn(query, "#"));
+    return web.folder && web.leaf && web.query;
+}
+
+static int web_connect(const char *url, ztfs_error *error)
+{
+    if (!split(url) || !(source.path = strdup(web.leaf)))
+        return fail_memory(error);
+    if (strstr(web.folder, "://")[3] == '/' || !(source.origin = origin_of(web.folder)))
+        return fail(error, EINVAL,
+                    "not a valid URL; a / or # in a password is written %%2F or %%23");
+    if (!strcasestr(source.path, "%2F"))
+        percent_decode(source.path);
+    source.name = text_format("%s%s", web.folder, source.path);
+    struct buffer scope = {0};
+    buffer_printf(&scope, "%s\n%s\n", web.folder, web.user ? web.user : "");
+    put_lasting_parameters(&scope, web.query);
+    source.scope = take_text_of(&scope);
+    return 0;
+}
+
+static char *web_locate(const char *path)
+{
+    struct buffer url = {0};
+    bool is_named = strcmp(path, source.path) == 0;
+    buffer_printf(&url, "%s%s", web.folder, is_named ? web.leaf : "");
+    put_encoded(&url, is_named ? "" : path, "/");
+    buffer_printf(&url, "%s", web.query);
+    return take_text_of(&url);
+}
+
+static int accept_page(struct exchange *exchange, ztfs_error *error)
+{
+    return exchange->reply.is_html ? 0 : fail(error, ENOTSUP, "it is no page");
+}
+
+static int web_list(json_t *listing, const char *folder, ztfs_error *error)
+{
+    AUTO_EXCHANGE struct exchange exchange = {.accept = accept_page};
+    AUTO_FREE char *url = web_locate(folder);
+    if (http_get(&exchange, url, error) == 0) {
+        listing_add_links(listing, buffer_bytes(&exchange.body));
+        return 0;
+    }
+    unsigned status = exchange.reply.status;
+    if (exchange.transient || status == 0 || status == 401)
+        return -1;
+    return fail(error, ENOTSUP,
+                "the server lists no such folder (HTTP %u); name the model's file or its index",
+                status);
+}
+
+static int web_authorize(struct credentials *out, const char *url, ztfs_error *error)
+{
+    (void)url, (void)error;
+    out->user = web.user;
+    out->password = web.password;
+    out->use_netrc = !web.user;
+    return 0;
+}
+
+const struct service web_service = {
+    .scheme = "http",
+    .states_versions = true,
+    .connect = web_connect,
+    .list = web_list,
+    .locate = web_locate,
+    .authorize = web_authorize,
+};

@@ -1,0 +1,179 @@
+#include "remote.h"
+
+#include "entry.h"
+#include "session.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <stdio.h>
+
+#define REPORT_INTERVAL_MS 100
+
+struct remote_file {
+    ztfs_remote *remote;
+    uint32_t handle;
+    struct marks marks; /* unmapped if the file is whole by nature */
+    char path[];
+};
+
+static _Thread_local const ztfs_progress *waiting;
+
+void ztfs_remote_on_wait(const ztfs_progress *progress)
+{
+    waiting = progress;
+}
+
+/* `*remote` is to be closed on failure too. */
+static int ask(ztfs_remote **remote, enum request_kind kind, const char *path,
+               struct answer *answer, int *fd, ztfs_error *error)
+{
+    const char *rest;
+    *remote = session_of(path, &rest, error);
+    if (!*remote || session_ask(*remote, kind, rest, answer, fd, error))
+        return fail_within(error, "%s", path);
+    return 0;
+}
+
+static struct stat status_of(const struct answer *answer)
+{
+    return (struct stat){.st_mode = answer->is_folder ? S_IFDIR | 0755 : S_IFREG | 0644,
+                         .st_ino = answer->identity,
+                         .st_nlink = 1,
+                         .st_uid = getuid(),
+                         .st_gid = getgid(),
+                         .st_size = answer->size};
+}
+
+int remote_stat(struct stat *out, const char *path, ztfs_error *error)
+{
+    AUTO_REMOTE ztfs_remote *remote = NULL;
+    AUTO_CLOSE int none = -1;
+    struct answer answer;
+    if (ask(&remote, REQUEST_LOOK, path, &answer, &none, error))
+        return -1;
+    *out = status_of(&answer);
+    return 0;
+}
+
+int remote_list(struct buffer *out, const char *path, ztfs_error *error)
+{
+    AUTO_REMOTE ztfs_remote *remote = NULL;
+    AUTO_CLOSE int names = -1;
+    struct answer answer;
+    if (ask(&remote, REQUEST_LIST, path, &answer, &names, error))
+        return -1;
+    if (answer.size == 0)
+        return 0;
+    uint8_t *room = buffer_extend(out, answer.size);
+    if (!room)
+        return fail_memory(error);
+    return pread_all(names, room, answer.size, 0) ? fail_errno(error, "%s", path) : 0;
+}
+
+void remote_prepare(const char *path)
+{
+    ztfs_error ignored; /* opening it will tell */
+    const char *rest;
+    AUTO_REMOTE ztfs_remote *remote = session_of(path, &rest, &ignored);
+    if (!remote)
+        return;
+    struct request request = {.kind = REQUEST_PREPARE};
+    snprintf(request.text, sizeof request.text, "%s", rest);
+    session_tell(remote, &request, -1, &ignored);
+}
+
+/* ---- Files --------------------------------------------------------------------------------- */
+
+int remote_file_open(struct remote_file **out, struct stat *status, const char *path,
+                     ztfs_error *error)
+{
+    struct remote_file *file = calloc(1, sizeof *file + strlen(path) + 1);
+    if (!file)
+        return fail_memory(error);
+    memcpy(file->path, path, strlen(path) + 1);
+    struct answer answer;
+    int fd = -1;
+    if (ask(&file->remote, REQUEST_OPEN, path, &answer, &fd, error) ||
+        (answer.is_entry && marks_map(&file->marks, fd, answer.size) &&
+         fail_errno(error, "%s: cannot map its entry in the cache", path))) {
+        cleanup_close(&fd);
+        remote_file_close(file);
+        return -1;
+    }
+    file->handle = answer.handle;
+    *status = status_of(&answer);
+    *out = file;
+    return fd;
+}
+
+void remote_file_close(struct remote_file *file)
+{
+    if (!file)
+        return;
+    marks_unmap(&file->marks);
+    ztfs_remote_close(file->remote);
+    free(file);
+}
+
+bool remote_file_is_sparse(const struct remote_file *file)
+{
+    return file->marks.of_block != NULL;
+}
+
+static bool is_present(const struct remote_file *file, uint64_t offset, uint64_t length)
+{
+    uint64_t end = entry_blocks(offset + length);
+    return marks_first_absent(&file->marks, offset / BLOCK_SIZE, end) == end;
+}
+
+static int tell_range(const struct remote_file *file, enum request_kind kind, uint64_t offset,
+                      uint64_t length, int fd, ztfs_error *error)
+{
+    struct request request = {kind, file->handle, offset, length, ""};
+    return session_tell(file->remote, &request, fd, error);
+}
+
+/* The fetcher bounds the wait: it answers in the end, and its death closes the pipe. */
+static int await_outcome(const struct remote_file *file, int outcome, ztfs_error *error)
+{
+    const struct counters_shared *counters = file->remote->counters;
+    int ready;
+    do {
+        ready = poll(&(struct pollfd){outcome, POLLIN, 0}, 1, waiting ? REPORT_INTERVAL_MS : -1);
+        uint64_t done = counters->bytes_fetched;
+        if (progress_report(waiting, done, done + counters->bytes_awaited, error))
+            return -1;
+    } while (ready <= 0);
+    ztfs_error told;
+    if (read(outcome, &told, sizeof told) != sizeof told)
+        return fail_fetcher_gone(error);
+    return told.code ? fail(error, told.code, "%s", told.message) : 0;
+}
+
+int remote_file_fetch(void *context, uint64_t offset, uint64_t length, ztfs_error *error)
+{
+    const struct remote_file *file = context;
+    if (is_present(file, offset, length))
+        return remote_file_check(file, error);
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC))
+        return fail_errno(error, "%s: cannot fetch", file->path);
+    AUTO_CLOSE int outcome = ends[0];
+    int result = tell_range(file, REQUEST_FETCH, offset, length, ends[1], error);
+    close(ends[1]);
+    return result || await_outcome(file, outcome, error) ? fail_within(error, "%s", file->path) : 0;
+}
+
+void remote_file_ahead(const struct remote_file *file, uint64_t offset, uint64_t length)
+{
+    ztfs_error ignored; /* reading it will tell */
+    if (!is_present(file, offset, length))
+        tell_range(file, REQUEST_AHEAD, offset, length, -1, &ignored);
+}
+
+int remote_file_check(const struct remote_file *file, ztfs_error *error)
+{
+    if (file->marks.of_block && marks_check(&file->marks, error))
+        return fail_within(error, "%s", file->path);
+    return 0;
+}

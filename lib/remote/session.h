@@ -1,0 +1,29 @@
+/* The connection to one source's fetcher. */
+#pragma once
+
+#include "protocol.h"
+
+struct ztfs_remote {
+    char *name;
+    size_t root_length;
+    bool has_secret, offline;
+    int socket;
+    pthread_mutex_t asking; /* held from a request until its answer on the socket */
+    const struct counters_shared *counters;
+
+    /* Guarded by the lock of the list. */
+    unsigned owners;
+    struct ztfs_remote *next;
+};
+
+/* The source beneath which `path` lies, retained, and the rest of the path; or NULL. */
+ztfs_remote *session_of(const char *path, const char **rest, ztfs_error *error);
+
+/* Sends a request, with a descriptor unless that is -1. */
+int session_tell(ztfs_remote *remote, const struct request *request, int fd, ztfs_error *error);
+
+/* Asks about a name. `*fd` gets the descriptor that came with the answer, or -1. */
+int session_ask(ztfs_remote *remote, enum request_kind kind, const char *text,
+                struct answer *answer, int *fd, ztfs_error *error);
+
+#define fail_fetcher_gone(error) fail(error, EIO, "the process " FETCHER_PROGRAM " has ended")

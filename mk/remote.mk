@@ -1,0 +1,29 @@
+# Remote sources: the program ztfs-fetch, which alone links libcurl.
+
+ifeq ($(REMOTE),1)
+
+FETCHER := $(BUILD)/ztfs-fetch
+FETCHER_PACKAGES := libcurl expat
+FETCHER_OBJECTS := $(call objects,$(wildcard lib/remote/fetcher/*.c))
+FETCHER_SHARED := $(call objects,$(addprefix lib/,remote/entry.c remote/store.c \
+	$(addprefix base/,util.c error.c buffer.c table.c system.c digest.c descriptors.c)))
+FETCHER_FLAGS = $(call package_cflags,$(FETCHER_PACKAGES))
+
+all: $(FETCHER)
+
+$(FETCHER): $(FETCHER_OBJECTS) $(FETCHER_SHARED)
+	$(LINK) $(call package_libs,$(FETCHER_PACKAGES)) $(LIB_LIBS) $(LDLIBS)
+
+$(FETCHER_OBJECTS): private INCLUDES += $(FETCHER_FLAGS)
+$(FETCHER_OBJECTS): | fetcher-packages
+TIDY_FLAGS += $(FETCHER_FLAGS)
+
+.PHONY: fetcher-packages
+fetcher-packages: | $(BUILD)/settings
+	@$(PKG_CONFIG) --print-errors --exists $(FETCHER_PACKAGES) || \
+		{ echo '`make deps` installs it, and REMOTE=0 builds without remote sources.' >&2; exit 1; }
+
+$(BUILD)/fuzzer-replies: $(BUILD)/lib/remote/fetcher/replies.o
+$(BUILD)/fuzzer-replies: private LIB_PACKAGES += expat
+
+endif

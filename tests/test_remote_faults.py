@@ -1,0 +1,324 @@
+"""Servers, networks and disks that fail. Each case ends in the right bytes or a clear error."""
+import errno
+import itertools
+import os
+import signal
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from fixtures.remote import MIB, cat, entries, settle, write_model
+from fixtures.servers import Server, certificate, closed_port, isolated, nginx
+from support import TIMEOUT, ZTFS, eventually, mounted, refusal, run, status
+
+BLOCK = 1 << 16
+WRITTEN, DURABLE = 1, 2
+
+
+@pytest.fixture(autouse=True)
+def home():
+    with isolated() as folder:
+        yield folder
+
+
+@pytest.fixture
+def server():
+    with Server(Path("www")) as made:
+        made.model = write_model(Path("www/m.safetensors"))
+        made.source = f"{made.url}/m.safetensors"
+        yield made
+
+
+def on_data(fault, times=None):
+    """A fault for requests beyond the header: all of them, or the first few."""
+    count = itertools.count()
+    return lambda request: (request.span and request.span.start >= MIB
+                            and (times is None or next(count) < times) and fault(request))
+
+
+def cut_at(length):
+    return lambda request: request.send_file(request.server.file(request), cut=length)
+
+
+def failure(server, name="b", options="timeout=1"):
+    done = run("cat", "-o", options, server.source, name, status=1)
+    assert server.model[name].startswith(done.stdout) and done.stderr.count("\n") == 1
+    assert server.source in done.stderr
+    return done.stderr
+
+
+def assert_eio(path):
+    with pytest.raises(OSError) as raised:
+        path.read_bytes()
+    assert raised.value.errno == errno.EIO
+
+
+def shortened(request):
+    request.span = request.span[:3 * BLOCK + 5]
+
+
+PASSING = {
+    "cut in every reply": on_data(cut_at(5 * BLOCK + 17)),
+    "cut at once": on_data(cut_at(0), 3),
+    "stalled": on_data(lambda request: cut_at(BLOCK + 1)(request) and request.stall(), 1),
+    "silent": on_data(lambda request: request.stall(), 1),
+    "429": on_data(lambda request: request.reply(429, b"slow down"), 3),
+    "503": on_data(lambda request: request.reply(503, b"x" * MIB), 3),
+}
+
+
+@pytest.mark.parametrize("fault", PASSING)
+def test_a_passing_fault_is_retried_and_counted(server, fault):
+    with mounted(server.source, "timeout=1") as root:
+        server.fault = PASSING[fault]
+        assert (root / "b").read_bytes() == server.model["b"]
+        assert status(root)["remote"]["retries"] > 0
+
+
+def test_a_server_may_send_less_than_was_asked_for(server):
+    server.fault = on_data(shortened)
+    assert cat(server.source, "b") == server.model["b"]
+
+
+def test_pauses_grow_and_retry_after_is_obeyed(server):
+    times = []
+
+    def refuse(request):
+        times.append(time.monotonic())
+        return len(times) < 4 and request.reply(503, headers={"Retry-After": 1 if len(times) == 3
+                                                              else None})
+    server.fault = refuse
+    run("ls", server.source)
+    assert all(b - a > least for a, b, least in zip(times, times[1:], [0.18, 0.37, 1.7]))
+    server.fault = on_data(lambda request: request.reply(429, headers={"Retry-After": 4000}))
+    assert "rate limit" in failure(server) and "4000 seconds" in failure(server)
+
+
+def with_headers(**headers):
+    return lambda request: request.send_file(
+        request.server.file(request), {key.replace("_", "-"): v for key, v in headers.items()})
+
+
+def shifted(request):
+    request.span = range(request.span.start - 1, request.span.stop - 1)
+
+
+def unranged(request):
+    request.span = None
+
+
+def overlong(request):
+    claimed = f"bytes {request.span.start}-{request.span.start + 9}/{9 * MIB + request.extra}"
+    request.close_connection = True
+    return with_headers(Content_Range=claimed, Content_Length=None)(request)
+
+
+@pytest.mark.parametrize("fault, cause", [
+    (cut_at(100), "broke off"),
+    (lambda request: request.stall(), "stalled"),
+    (lambda request: request.reply(503), "HTTP 503"),
+    (lambda request: request.reply(403), "HTTP 403"),
+    (lambda request: request.reply(404), "replaced or removed"),
+    (lambda request: request.reply(200, b"<html>log in</html>"), "replaced"),
+    (lambda request: request.reply(302, headers={"Location": request.path}), "redirects more"),
+    (lambda request: request.reply(302, headers={"Location": "file:///dev/zero"}), "no HTTP"),
+    (unranged, "ignored the range"),
+    (shifted, "wrong range"),
+    (with_headers(Content_Range=None), "wrong range"),
+    (with_headers(Content_Encoding="gzip"), "compressed"),
+    (with_headers(ETag='"other"'), "replaced"),
+    (overlong, "more than the range"),
+])
+def test_a_lasting_fault_is_named_and_leaves_nothing_wrong_in_the_cache(server, fault, cause):
+    def faulty(request):
+        request.extra = Path("www/m.safetensors").stat().st_size - 9 * MIB
+        return fault(request)
+    server.fault = on_data(faulty)
+    assert cause in failure(server)
+    server.fault = None
+    assert cat(server.source, "b") == server.model["b"]
+
+
+def test_a_server_that_never_takes_ranges_sends_the_whole_file(server):
+    cuts = iter([None, None, 5 * MIB + 1])
+    server.fault = lambda request: unranged(request) or request.send_file(
+        server.file(request), cut=next(cuts, None))
+    assert cat(server.source, "c") == server.model["c"]
+
+
+def test_a_file_without_a_version_is_not_kept(server):
+    server.fault = with_headers(ETag=None, Last_Modified=None)
+    assert cat(server.source, "a") == server.model["a"]
+    assert write_model(Path("www/m.safetensors"), seed=7)["a"] == cat(server.source, "a")
+    settle()
+    assert entries() == []
+
+
+def test_a_replaced_file_gives_eio_and_never_the_new_bytes(server):
+    with mounted(server.source, "direct_io") as root:
+        assert (root / "a").read_bytes() == server.model["a"]
+        new = write_model(Path("www/m.safetensors"), seed=7)
+        assert_eio(root / "c")
+        assert cat(server.source, "c") == new["c"]
+        assert_eio(root / "c")
+        assert (root / "a").read_bytes() == server.model["a"]
+
+
+def test_credentials_do_not_follow_a_redirect_to_another_origin(server):
+    with Server(Path("www")) as other:
+        server.fault = lambda request: request.reply(
+            302, headers={"Location": other.url + request.name})
+        assert cat(server.source.replace("//", "//me:word@") + "?key=1", "b") == server.model["b"]
+    assert all(request["headers"]["Authorization"] for request in server.requests)
+    assert not any(request["headers"]["Authorization"] or request["query"]
+                   for request in other.requests)
+
+
+def test_https_is_not_redirected_to_http(server, home, monkeypatch):
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate(home)))
+    with nginx(home, f"return 302 {server.source};", home / "certificate.pem") as url:
+        assert "plain HTTP" in refusal(f"{url}/m.safetensors")
+    assert not server.requests
+
+
+def test_what_cannot_mount_says_why_in_one_line(server):
+    assert "no such file" in refusal(f"{server.url}/absent.gguf")
+    with closed_port() as port:
+        assert "network is down" in refusal(f"http://127.0.0.1:{port}/m.gguf")
+    for malformed in ("http:///m.gguf", "http://127.0.0.1:x/m.gguf"):
+        assert "not a valid URL" in refusal(malformed)
+    server.fault = lambda request: request.reply(401)
+    assert "credentials" in refusal(server.source)
+    server.fault = with_headers(Content_Range=f"bytes 0-0/{10 ** 17}")
+    assert "8 TiB" in refusal(server.source)
+
+
+def test_with_the_server_gone_what_is_cached_still_reads(server):
+    with mounted(server.source, "direct_io,timeout=1") as root:
+        assert (root / "a").read_bytes() == server.model["a"]
+        server.server_close()
+        assert_eio(root / "c")
+        assert (root / "a").read_bytes() == server.model["a"]
+    done = run("cat", server.source, "a")
+    assert done.stdout == server.model["a"] and "offline" in done.stderr
+    assert "network is down" in run("cat", server.source, "c", status=1).stderr
+
+
+@pytest.mark.parametrize("options", ["direct_io", "ro"])
+def test_a_blocked_read_can_be_interrupted_and_tried_again(server, options):
+    with mounted(server.source, f"{options},timeout=600") as root:
+        server.fault = on_data(lambda request: request.stall())
+        before = len(server.requests)
+        with subprocess.Popen(["cat", root / "b"], stdout=subprocess.DEVNULL) as reader:
+            eventually(lambda: len(server.requests) > before)
+            reader.send_signal(signal.SIGINT)
+            assert reader.wait(TIMEOUT / 3) == -signal.SIGINT
+        server.fault = None
+        server.resumed.set()
+        assert (root / "b").read_bytes() == server.model["b"]
+
+
+def test_a_dead_fetcher_gives_eio(server):
+    with mounted(server.source, "direct_io") as root:
+        assert (root / "a").read_bytes() == server.model["a"]
+        os.kill(status(root)["remote"]["pid"], signal.SIGKILL)
+        assert_eio(root / "c")
+        assert (root / "a").read_bytes() == server.model["a"]
+
+
+# ---- The cache --------------------------------------------------------------------------------
+
+def marks_of(server):
+    blocks = -(-Path("www/m.safetensors").stat().st_size // BLOCK)
+    return entries()[0].read_bytes()[blocks * BLOCK:][:blocks]
+
+
+def test_after_a_kill_while_fetching_the_cache_is_right_and_used(server):
+    with mounted(server.source) as root:
+        assert (root / "a").read_bytes() == server.model["a"]
+        eventually(lambda: set(marks_of(server)[:48]) == {DURABLE})
+        server.fault = on_data(lambda request: cut_at(5 * BLOCK + 9)(request) and request.stall())
+        with subprocess.Popen(["cat", root / "c"], stdout=subprocess.DEVNULL,
+                              stderr=subprocess.DEVNULL):
+            eventually(lambda: any(marks_of(server)[96:]))
+            os.kill(status(root)["remote"]["pid"], signal.SIGKILL)
+    server.fault = None
+    server.sent.clear()
+    assert cat(server.source, "a") == server.model["a"] and sum(server.sent) < BLOCK
+    assert cat(server.source, "c") == server.model["c"]
+
+
+def test_after_a_power_cut_only_synced_blocks_count(server):
+    cat(server.source, "a")
+    settle()
+    blocks = len(marks_of(server))
+    with entries()[0].open("r+b") as entry:  # the marks reached the disk, and the bytes did not
+        entry.seek(blocks * BLOCK + 60)
+        entry.write(bytes([WRITTEN]) * (blocks - 60))
+    assert cat(server.source, "c") == server.model["c"]
+    for length in (5 * MIB, 0):
+        settle()
+        os.truncate(entries()[0], length)
+        assert cat(server.source, "a") == server.model["a"]
+
+
+def test_a_block_is_called_durable_only_after_a_sync(server):
+    subprocess.run(["strace", "-f", "-o", "trace", "-e", "pwrite64,fdatasync", "-s", "1", "-xx",
+                    ZTFS, "cat", server.source, "b"], stdout=subprocess.DEVNULL, timeout=TIMEOUT,
+                   env={**os.environ, "ASAN_OPTIONS": "detect_leaks=0"}, check=True)
+    marks_at, written, synced, durable = len(marks_of(server)) * BLOCK, set(), set(), set()
+    for line in Path("trace").read_text().splitlines():
+        if "fdatasync(" in line:
+            synced |= written
+        elif "pwrite64(" in line:
+            length, offset = (int(word.split(")")[0].split()[0]) for word in line.split(", ")[2:4])
+            if offset < marks_at and length >= BLOCK:
+                written |= set(range(offset // BLOCK, (offset + length) // BLOCK))
+            elif offset >= marks_at and '"\\x02"' in line:
+                durable |= set(range(offset - marks_at, offset - marks_at + length))
+                assert durable <= synced
+    assert len(durable) >= 48
+
+
+def test_two_mounts_share_what_either_fetched(server):
+    with mounted(server.source) as one, mounted(server.source) as other:
+        assert (one / "a").read_bytes() == server.model["a"]
+        assert (other / "a").read_bytes() == server.model["a"]
+        assert sum(server.sent) < 4 * MIB
+        paths = [root / name for name in "bc" for root in (one, other)]
+        with ThreadPoolExecutor(4) as pool:
+            assert list(pool.map(Path.read_bytes, paths)) == [server.model[p.name] for p in paths]
+
+
+def test_neither_eviction_nor_clearing_takes_anything_from_a_reader(server):
+    write_model(Path("www/other.safetensors"), seed=5)
+    with mounted(server.source, "direct_io,cachesize=1M") as root, \
+            open(root / "b", "rb", 0) as file:
+        first = file.read(MIB)
+        cat(f"{server.url}/other.safetensors", "a", "cachesize=0")
+        eventually(lambda: len(entries()) == 1)
+        second = file.read(MIB)
+        run("cache", "--clear")
+        assert first + second + file.readall() == server.model["b"]
+        assert (root / "c").read_bytes() == server.model["c"]
+    assert cat(server.source, "b", "cachesize=1M") == server.model["b"]
+    settle()
+    assert entries() == []
+
+
+def test_a_full_disk_evicts_what_is_unused_and_then_says_so(server):
+    other = write_model(Path("www/other.safetensors"), seed=5)
+    Path("small").mkdir()
+    script = f"""mount -t tmpfs -o size=5m none small && z="{ZTFS} -o cachedir=small"
+        $z cat {server.source} a > a &&
+        for try in $(seq 50); do  # until the first fetcher has ended
+            $z cat {server.url}/other.safetensors b > b && break; sleep 0.1
+        done
+        ! $z id {server.source}"""
+    done = subprocess.run(["unshare", "-rm", "sh", "-c", script],
+                          capture_output=True, text=True, timeout=TIMEOUT)
+    assert done.returncode == 0 and "the cache's disk is full" in done.stderr, done.stderr
+    assert (Path("a").read_bytes(), Path("b").read_bytes()) == (server.model["a"], other["b"])
