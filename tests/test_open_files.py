@@ -9,7 +9,7 @@ import pytest
 
 from fixtures import safetensors, written, zt
 from fixtures.written import noise, u8
-from support import SANITIZED, attributes, mounted, run, server_memory, sidecar
+from support import SANITIZED, attributes, mounted, run, server_memory, sidecar, status
 
 SOURCES = {"appended": "m.zt", "overlay": "m.safetensors"}
 
@@ -65,10 +65,11 @@ def test_open_files_keep_no_generation_in_memory(source):
     written.commit(source, {"all.safetensors": open("all.safetensors", "rb").read()})
     with mounted(source) as root, contextlib.ExitStack() as stack:
         before = server_memory(root, "RssAnon")
-        files = {}
-        for i in range(40):
+        files, first_target = {}, os.stat(status(root)["target"])
+        for i in range(70):
             for number in i, count - 1 - i:
                 files[number] = stack.enter_context(open(root / f"t{number}", "rb"))
             (root / f"staging/t{i}").write_bytes(b"new!")
+        assert not os.path.samestat(first_target, os.stat(status(root)["target"]))
         assert SANITIZED or server_memory(root, "RssAnon") < 4 * before
         assert all(file.read() == b"%04d" % number for number, file in files.items())

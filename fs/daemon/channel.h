@@ -10,7 +10,6 @@ enum message_kind {
     MESSAGE_INSPECT, /* carries `query`, and is answered with `state`; each may have a pidfd */
     MESSAGE_LIST,    /* carries the descriptors of lister.c; not answered here */
     MESSAGE_ACCESS,  /* carries `replaces` and the two descriptors of ztfs_copy_access() */
-    MESSAGE_MANY,    /* asks to be started again, read-only and with `all`; not answered */
     MESSAGE_READY,   /* the kernel's INIT has arrived; not answered */
     MESSAGE_FAILED,  /* carries `error`; not answered, and itself the answer of what failed */
 };

@@ -83,3 +83,12 @@ int confine(char in_force[CONFINEMENT_SIZE], const struct plan *plan, ztfs_error
              landlock ? " landlock" : "");
     return 0;
 }
+
+bool confine_to_looking(const char *source, int source_fd)
+{
+    ztfs_error ignored;
+    redirect_standard(open("/dev/null", O_RDWR), STDERR_FILENO);
+    close_all_but(&source_fd, 1);
+    return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && drop_capabilities(source, false) == 0 &&
+           confine_syscalls(false, &ignored) >= 0;
+}

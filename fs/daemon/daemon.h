@@ -4,8 +4,7 @@
  *   command ── forks, unless in the foreground ──> supervisor ── forks ──> server
  *
  * The server confines itself, parses the source and only then asks the supervisor to mount, so a
- * bad source leaves nothing behind. If it finds many models, it is started again, read-only.
- * The supervisor parses nothing and has one thread. It does what
+ * bad source leaves nothing behind. The supervisor parses nothing and has one thread. It does what
  * the server may not: it mounts, looks in /proc, starts the HDF5 lister, logs and cleans up.
  */
 #pragma once
@@ -38,7 +37,7 @@ struct plan {
  * Runs the supervisor until the mount has ended. `caller` is the socket of a command that waits
  * for MESSAGE_READY or MESSAGE_FAILED, or -1 in the foreground.
  */
-int supervise(struct plan *plan, int caller, ztfs_error *error);
+int supervise(const struct plan *plan, int caller, ztfs_error *error);
 
 /* Is the server process. `log` becomes its stderr once it has mounted, unless it is -1. */
 _Noreturn void server_main(const struct plan *plan, int channel, int log);

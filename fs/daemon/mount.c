@@ -1,5 +1,6 @@
 /* The mount command's own process: it checks what it can, starts the daemon and waits for it. */
 #include "channel.h"
+#include "confine.h"
 #include "mountpoint.h"
 
 #include <fuse_lowlevel.h>
@@ -89,6 +90,23 @@ static int plan_steps(struct plan *plan, ztfs_error *error)
     return 0;
 }
 
+/* This settles how the server is confined. The first bytes of files tell, so a child looks. */
+static bool holds_many(const char *source)
+{
+    enum { MANY = 10 };
+    struct stat status;
+    if (stat(source, &status) < 0 || !S_ISDIR(status.st_mode))
+        return false;
+    signal(SIGCHLD, SIG_DFL);
+    pid_t child = fork();
+    if (child == 0)
+        _exit(confine_to_looking(source, descriptor_named(source)) && ztfs_holds_many(source) ? MANY
+                                                                                              : 0);
+    int end;
+    return child > 0 && TEMP_FAILURE_RETRY(waitpid(child, &end, 0)) == child && WIFEXITED(end) &&
+           WEXITSTATUS(end) == MANY;
+}
+
 static int make_plan(struct plan *plan, const struct fs_options *options, ztfs_error *error)
 {
     *plan = (struct plan){.options = *options};
@@ -105,6 +123,8 @@ static int make_plan(struct plan *plan, const struct fs_options *options, ztfs_e
         path_absolute(mountpoint, options->mountpoint, error) < 0 || plan_steps(plan, error) < 0)
         return -1;
     forget_secrets(options);
+    plan->options.all = options->all || holds_many(plan->source);
+    plan->options.read_only |= plan->options.all;
     plan->options.read_only |= ztfs_is_remote(plan->source) && !options->model.overlay;
     if (options->model.overlay && ztfs_is_remote(options->model.overlay))
         return fail(error, EINVAL, "%s: -o overlay= takes a local path", options->model.overlay);
@@ -122,14 +142,14 @@ static int make_plan(struct plan *plan, const struct fs_options *options, ztfs_e
     return mountpoint_check(plan, error);
 }
 
-static _Noreturn void become_daemon(struct plan *plan, int caller)
+static _Noreturn void become_daemon(const struct plan *plan, int caller)
 {
     close_all_but_plan(plan, caller, plan->fuse_fd);
     ztfs_error error;
     exit(supervise(plan, caller, &error) < 0 ? EXIT_FAILURE : EXIT_SUCCESS);
 }
 
-static int mount_in_background(struct plan *plan, ztfs_error *error)
+static int mount_in_background(const struct plan *plan, ztfs_error *error)
 {
     int pair[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)

@@ -55,8 +55,7 @@ static void do_nothing(int signal_number)
     (void)signal_number;
 }
 
-/* A thread that ends the loop on a signal, or when the supervisor has gone. Until then it tidies.
- */
+/* A thread that ends the loop on a signal, or when the supervisor goes. It also tidies. */
 static void *await_stop(void *context)
 {
     struct server *server = context;
@@ -190,10 +189,6 @@ static int open_and_serve(struct server *server, const struct plan *plan, ztfs_e
         return -1;
     if (server->options.all)
         return serve(server, NULL, error);
-    if (ztfs_holds_many(plan->source)) {
-        channel_send(server->supervisor.channel, &(struct message){.kind = MESSAGE_MANY});
-        return 0;
-    }
     ztfs_model *model;
     if (ztfs_open(&model, plan->source, &server->options.model, error) < 0) {
         confine_explain(error);

@@ -27,7 +27,7 @@ struct watch {
     int created; /* directories made for the mount point */
     int listers; /* children that run one */
     dev_t device;
-    bool asked_to_attach, attached, can_inspect, ready, stopping, failed, holds_many;
+    bool asked_to_attach, attached, can_inspect, ready, stopping, failed;
     ztfs_error *error; /* set if `failed` */
 };
 
@@ -143,9 +143,6 @@ static void answer(struct watch *watch, const struct message *request)
         break;
     case MESSAGE_LIST:
         watch->listers += lister_serve(request, watch->listers < LISTERS_MAX);
-        return;
-    case MESSAGE_MANY:
-        watch->holds_many = true;
         return;
     case MESSAGE_ACCESS:
         result = answer_access(request, &reply.error);
@@ -264,8 +261,6 @@ static bool run_server(struct watch *watch)
     watch->fds[CHANNEL].fd = channel[0];
     watch->fds[SERVER_LOG].fd = log[0];
     watch_server(watch);
-    stop_watching(watch, CHANNEL);
-    stop_watching(watch, SERVER_LOG);
     return true;
 }
 
@@ -297,20 +292,14 @@ static int outcome(const struct watch *watch, ztfs_error *error)
     return 0;
 }
 
-int supervise(struct plan *plan, int caller, ztfs_error *error)
+int supervise(const struct plan *plan, int caller, ztfs_error *error)
 {
     struct watch watch = {.plan = plan, .error = error};
     for (int i = 0; i < WATCHED; i++)
         watch.fds[i] = (struct pollfd){.fd = i == CALLER ? caller : -1, .events = POLLIN};
 
     int result;
-    bool ran = prepare(&watch) && run_server(&watch);
-    /* Only a confined process may look into the files, and it cannot confine itself further. */
-    if (ran && watch.holds_many && !watch.asked_to_attach && !watch.stopping) {
-        plan->options.all = plan->options.read_only = true;
-        ran = run_server(&watch);
-    }
-    if (ran) {
+    if (prepare(&watch) && run_server(&watch)) {
         clean_up(&watch);
         result = outcome(&watch, error);
     } else {

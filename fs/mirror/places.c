@@ -127,7 +127,8 @@ static struct place *enter(struct mirror *mirror, struct place *fresh)
             place->replaced = true;
         }
         place = fresh;
-        place->id = place->entry.kind == ZTFS_ENTRY_MODEL ? place->source->root_id : new_id(mirror);
+        bool has_tree = place->source && place->entry.kind == ZTFS_ENTRY_MODEL;
+        place->id = has_tree ? place->source->root_id : new_id(mirror);
         place->parent->users++;
         table_add(&mirror->places, &place->by_id, key_of_number(place->id), place);
         table_add(&mirror->names, &place->by_name, key, place);
@@ -181,8 +182,7 @@ int place_look_up(struct place **out, struct mirror *mirror, struct place *folde
 
 /* ---- Attributes ---------------------------------------------------------------------------- */
 
-/* Needs the lock. A view's file has no size before, and other users' rights hang on all its files.
- */
+/* Needs the lock. Parsing tells the size of a view's file, and whose permissions count. */
 static bool awaits_parsing(const struct mirror *mirror, const struct place *place)
 {
     if (!place->source || place->source->failure)

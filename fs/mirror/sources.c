@@ -122,7 +122,8 @@ static int source_new(struct source **out, struct mirror *mirror, struct place *
     }
     struct survey survey = survey_start(&found, mirror->mount->options, &folder->way);
     survey.granted &= found.st_mode;
-    if (survey.options->allow_other) /* or else nothing is worth holding the folder's lookups up */
+    /* This asks the disk again while other lookups in the folder wait, so only where it matters. */
+    if (survey.options->allow_other)
         survey_file(&survey, entry->path, &found);
     source->looks = (struct looks){survey_finish(&survey), found.st_mtim, found.st_size};
     source->found = found;
@@ -174,8 +175,7 @@ int source_check(struct source *source)
 
 /* ---- Closing ------------------------------------------------------------------------------- */
 
-/* Needs the lock. The first open source that has been idle for too long, or is beyond the bounds.
- */
+/* Needs the lock. The first source that has been idle for too long, or is beyond the bounds. */
 static struct source *find_spare(struct mirror *mirror)
 {
     uint64_t time = now(), patience = mirror->mount->options->idle * SECOND;

@@ -156,8 +156,7 @@ static inline bool entry_is_directory(const ztfs_entry *entry)
 
 uint64_t now(void); /* monotonic, in nanoseconds */
 
-/* When to repeat work that began at `start` and has just ended, so that it never takes much time.
- */
+/* When to repeat work that lasted from `start` until now, so that it takes little time. */
 uint64_t expiry_of(uint64_t start);
 
 void browser_free(struct browser *browser);
@@ -170,8 +169,7 @@ void *with_entry(size_t size, size_t offset, const ztfs_entry *entry);
 int place_make_root(struct mirror *mirror);
 void places_destroy(struct mirror *mirror);
 
-/* Each of these counts a user. The first takes any id of the place's tree, and gives NULL for none.
- */
+/* Each of these counts a user. The first takes any id of the place's tree, or gives NULL. */
 struct place *place_get(struct mirror *mirror, fuse_ino_t id);
 int place_look_up(struct place **out, struct mirror *mirror, struct place *folder,
                   const char *name);
@@ -202,8 +200,7 @@ int source_get(struct source **out, struct mirror *mirror, struct place *folder,
                const ztfs_entry *entry);
 void source_put(struct source *source);
 
-/* ESTALE if its files have changed since it was open, on which the kernel looks the name up again.
- */
+/* ESTALE if its files have changed since it was open. The kernel then looks the name up again. */
 int source_check(struct source *source);
 
 /* Its volume, which the caller must volume_release(). */

@@ -17,8 +17,7 @@ struct dirents {
 /* False without memory, and the request has then been answered. */
 bool dirents_start(struct dirents *dirents, fuse_req_t request, size_t size, bool plus);
 
-/* Both are false once the reply is full. `next` is the offset from which to go on after the name.
- */
+/* Both are false once the reply is full. `next` is the offset of what follows the name. */
 bool dirents_add(struct dirents *dirents, const char *name, const struct fuse_entry_param *entry,
                  uint64_t next);
 bool dirents_add_dots(struct dirents *dirents, uint64_t inode, uint64_t inode_above,

@@ -28,8 +28,7 @@ static ztfs_storage *copy_storage(ztfs_model *excerpt, const ztfs_storage *from,
     return copy;
 }
 
-/* What cannot be copied keeps the model that made it. A parsed source is one for all generations.
- */
+/* What cannot be copied keeps the model that made it. All generations share a parsed source. */
 static int take_storage(ztfs_model *excerpt, ztfs_part *part, ztfs_error *error)
 {
     if (can_copy(part->storage))

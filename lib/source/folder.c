@@ -298,6 +298,16 @@ static int find_models(struct choices *choices, const char *folder, ztfs_error *
     return choices->count == 1 ? 0 : prefer_older_index(choices, &listing, folder, error);
 }
 
+static size_t count_models(const char *folder, size_t enough)
+{
+    AUTO_CHOICES struct choices choices = {.enough = enough};
+    AUTO_FREE char *home = NULL;
+    ztfs_error ignored;
+    if (folder_home(&home, folder, &ignored) < 0 || find_models(&choices, home, &ignored) < 0)
+        return 0;
+    return choices.count;
+}
+
 /* For a suggestion only, so what cannot be listed is passed over. */
 static void find_subfolders(struct choices *choices, const char *folder, unsigned depth)
 {
@@ -306,24 +316,13 @@ static void find_subfolders(struct choices *choices, const char *folder, unsigne
         return;
     for (size_t i = 0; i < listing.count; i++) {
         AUTO_FREE char *path = path_join(folder, listing.names[i]);
-        AUTO_CHOICES struct choices inside = {.enough = 1};
-        ztfs_error ignored;
-        AUTO_FREE char *home = NULL;
-        if (!path || strcmp(listing.names[i], "blobs") == 0 ||
-            folder_home(&home, path, &ignored) < 0 || find_models(&inside, home, &ignored) < 0)
+        if (!path || strcmp(listing.names[i], "blobs") == 0)
             continue;
-        if (inside.count)
+        if (count_models(path, 1) > 0)
             choices_add(choices, &path);
         else
             find_subfolders(choices, path, depth - 1);
     }
-}
-
-static size_t count_models(const char *folder, size_t enough)
-{
-    AUTO_CHOICES struct choices choices = {.enough = enough};
-    ztfs_error ignored;
-    return find_models(&choices, folder, &ignored) < 0 ? 0 : choices.count;
 }
 
 /* Looks in the nearest folders first, and stops at the first model. */

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from fixtures.daemons import (DATA, cleared, daemon_of, listener, model, mount_entry, proc_status,
-                              wait_until)
+from fixtures.daemons import (DATA, cleared, daemon_of, has_ended, listener, model, mount_entry,
+                              proc_status, wait_until)
 from fixtures.users import MEMBER, NOBODY, OWNER, STRANGER, TEAM, give, may, sh_as
 from support import is_mounted, mounted, run, sh
 
@@ -35,6 +35,18 @@ def test_a_copy_of_a_read_only_file_can_be_replaced_and_patched():
         sh_as(NOBODY, "ztfs m.safetensors mnt && cp mnt/w mnt/staging/t && cp mnt/w mnt/staging/t")
         sh_as(NOBODY, "printf x | dd of=mnt/staging/t conv=notrunc && ztfs umount mnt")
     assert run("cat", "m.safetensors", "t").stdout == b"x" + DATA[1:]
+
+
+def test_only_its_own_user_clears_a_stale_mount_by_mounting():
+    give(NOBODY, ".", model())
+    with cleared("mnt") as root:
+        for options, user in ("ro", NOBODY), ("ro,allow_other", 0):
+            sh_as(user, f"ztfs -o {options} m.safetensors mnt")
+            server = json.loads(sh_as(user, "cat mnt/.ztfs/status").stdout)["pid"]
+            os.kill(int(proc_status(server)["PPid"]), signal.SIGKILL)
+            wait_until(lambda: has_ended(server))
+            done = sh_as(NOBODY, "ztfs m.safetensors mnt && ztfs umount mnt", ok=user == NOBODY)
+            assert ("cleared" if user == NOBODY else f"`fusermount3 -uz {root}`") in done.stderr
 
 
 def test_a_user_is_told_why_roots_mount_stays():
