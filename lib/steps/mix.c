@@ -15,12 +15,22 @@ static bool holds_integers(const ztfs_object *object)
            (!object->parts->type || same_text(object->parts->type, "bool"));
 }
 
+/* Leaves `*out` NULL for a tensor that is absent or of integers, unless it is part of a packing. */
+static int values_of(ztfs_storage **out, ztfs_model *model, const ztfs_model *owner,
+                     const char *name, const ztfs_object *object, ztfs_error *error)
+{
+    *out = NULL;
+    if (!object || holds_integers(object))
+        return step_refuse_packed(owner, name, error);
+    return (*out = step_values(model, owner, object, error)) ? 0 : -1;
+}
+
 /* Leaves `*out` NULL if the ingredient has nothing to add to the tensor. */
 static int find_values(ztfs_storage **out, ztfs_model *model, const ztfs_object *base,
                        struct ingredient *ingredient, ztfs_error *error)
 {
     const ztfs_object *other = ztfs_find(ingredient->model, base->name);
-    if (step_refuse_packed(ingredient->model, base->name, error))
+    if (values_of(out, model, ingredient->model, base->name, other, error))
         return -1;
     if (!other) {
         tally_add(&ingredient->lacks, base->name);
@@ -29,22 +39,21 @@ static int find_values(ztfs_storage **out, ztfs_model *model, const ztfs_object 
     if (!bytes_equal(shape_bytes(base), shape_bytes(other)))
         return fail(error, EINVAL, "'%.200s' has the shape %s there, and %s here", base->name,
                     SHAPE_TEXT(other), SHAPE_TEXT(base));
-    if (holds_integers(base) && holds_integers(other))
-        return 0;
-    ingredient->mixed++;
-    return (*out = step_values(model, ingredient->model, other, error)) ? 0 : -1;
+    if (holds_integers(base) != holds_integers(other))
+        return fail(error, EINVAL, "'%.200s' does not hold floats in both models", base->name);
+    ingredient->mixed += *out != NULL;
+    return 0;
 }
 
 static int add_mixed(ztfs_model *model, const ztfs_object *base, struct ingredient *ingredients,
                      size_t count, ztfs_error *error)
 {
-    if (step_refuse_packed(model->parent, base->name, error))
+    ztfs_storage *values, *others[ZTFS_MAX_STEPS];
+    if (values_of(&values, model, model->parent, base->name, base, error))
         return -1;
-    ztfs_storage *others[ZTFS_MAX_STEPS];
     float weights[ZTFS_MAX_STEPS];
     size_t used = 0;
     for (struct ingredient *each = ingredients; each < ingredients + count; each++) {
-        others[used] = NULL;
         if (find_values(&others[used], model, base, each, error))
             return fail_within(error, "%s", each->model->info.entry);
         if (others[used] && each->weight != 0)
@@ -52,8 +61,7 @@ static int add_mixed(ztfs_model *model, const ztfs_object *base, struct ingredie
     }
     if (used == 0)
         return model_add_object(model, base, error);
-    ztfs_storage *values = step_values(model, model->parent, base, error);
-    if (!values || !(values = storage_mixed(model, values, others, weights, used, error)))
+    if (!(values = storage_mixed(model, values, others, weights, used, error)))
         return -1;
     return step_add_values(model, base, values, error);
 }
