@@ -11,7 +11,7 @@ DEB_DEPS := git debhelper
 CI_DEPS := clang clang-format clang-tidy libclang-rt-dev llvm flake8 shellcheck gcovr \
 	lintian podman runc systemd procps
 BENCH_DEPS := squashfuse squashfs-tools fuse-zip zstd xxhash unzip time \
-	rclone libnginx-mod-http-echo
+	rclone curl libnginx-mod-http-echo
 
 APT = $(if $(filter 0,$(shell id -u)),,sudo) env DEBIAN_FRONTEND=noninteractive apt-get
 install_missing = missing=; for package in $(1); do \

@@ -23,6 +23,10 @@ fetcher-packages: | $(BUILD)/settings
 	@$(PKG_CONFIG) --print-errors --exists $(FETCHER_PACKAGES) || \
 		{ echo '`make deps` installs it, and REMOTE=0 builds without remote sources.' >&2; exit 1; }
 
+$(BUILD)/tests/unit/test_endpoints: \
+	$(call objects,$(addprefix lib/remote/fetcher/,hub.c s3.c aws.c settings.c replies.c))
+$(BUILD)/tests/unit/test_endpoints: private LDLIBS += $(call package_libs,expat)
+
 $(BUILD)/fuzzer-replies: $(BUILD)/lib/remote/fetcher/replies.o
 $(BUILD)/fuzzer-replies: private LIB_PACKAGES += expat
 

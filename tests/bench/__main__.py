@@ -4,13 +4,13 @@ import argparse
 import os
 
 from bench import (closing, commits, containers, decoding, exports, inputs, many, merging,
-                   quantizing, reads, report, scaling, writes)
+                   quantizing, reads, remote, report, scaling, writes)
 from bench.measure import chill
 from support import ROOT
 
 GROUPS = {group.__name__: group
           for module in (reads, decoding, containers, quantizing, merging, scaling, writes, closing,
-                         exports, commits, many)
+                         exports, commits, many, remote)
           for group in module.GROUPS}
 
 

@@ -198,10 +198,10 @@ static int hub_list(json_t *listing, const char *folder, ztfs_error *error)
     struct buffer first = {0};
     buffer_printf(&first, "%s/api/%s/%s/tree/%s/", hub.endpoint, hub.type, hub.repository,
                   hub.commit);
-    put_encoded(&first, folder, "/");
+    put_encoded(&first, folder, "");
     AUTO_FREE char *url = take_text_of(&first);
-    if (url)
-        *strrchr(url, '/') = '\0';
+    if (url) /* without its last slash */
+        url[strlen(url) - strlen(*folder ? "%2F" : "/")] = '\0';
     AUTO_EXCHANGE struct exchange exchange = {0};
     for (unsigned page = 0; page < PAGES_MAX; page++) {
         if (http_get(&exchange, url, error) ||
