@@ -34,7 +34,7 @@ bool is_repository(const struct draft *draft, const char *name)
     if (!repository_id(id, name))
         return false;
     snprintf(snapshots, sizeof snapshots, "%s/%s/snapshots", draft->folder, name);
-    return is_folder(snapshots);
+    return path_is_folder(snapshots);
 }
 
 void offer_repository(struct draft *draft, const char *name)
@@ -123,7 +123,7 @@ static size_t offer_manifests(struct draft *draft, const char *folder, size_t to
             draft->failed = true;
         } else if (depth > 1) {
             count += offer_manifests(draft, path, top, depth - 1);
-        } else if (!is_folder(path)) {
+        } else if (!path_is_folder(path)) {
             offer_manifest(draft, path, path + top);
             count++;
         }
@@ -134,7 +134,7 @@ static size_t offer_manifests(struct draft *draft, const char *folder, size_t to
 bool offer_ollama(struct draft *draft)
 {
     const char *manifests = draft_text(draft, "%s/manifests/", draft->folder);
-    if (!is_folder(manifests) || !is_folder(draft_text(draft, "%s/blobs", draft->folder)))
+    if (!path_is_folder(manifests) || !path_is_folder(draft_text(draft, "%s/blobs", draft->folder)))
         return false;
     draft->unwatched = true;
     return offer_manifests(draft, manifests, strlen(manifests), MANIFEST_DEPTH) > 0;

@@ -48,6 +48,14 @@ int path_lstat(const char *path, struct stat *status)
     return ztfs_is_remote(path) ? path_stat(path, status) : lstat(path, status);
 }
 
+bool path_is_folder(const char *path)
+{
+    struct stat status;
+    if (ztfs_is_remote(path))
+        return remote_is_folder(path);
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
 char *path_settle(const char *path)
 {
     if (ztfs_is_remote(path))

@@ -18,6 +18,8 @@ char *path_real(const char *path);
 int path_stat(const char *path, struct stat *status);
 int path_lstat(const char *path, struct stat *status);
 
+bool path_is_folder(const char *path);
+
 /* In any letter case. */
 bool name_ends_with(const char *name, const char *ending);
 

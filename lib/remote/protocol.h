@@ -15,6 +15,7 @@ enum request_kind {
     /* Answered on the socket, so only one may be under way. */
     REQUEST_CONNECT, /* the first, and only once: `text` is the URL; gives the counters' file */
     REQUEST_LOOK,    /* at the name in `text` */
+    REQUEST_GLANCE,  /* the same, if only `is_folder` matters */
     REQUEST_LIST,    /* gives a file of names, each ended by a NUL */
     REQUEST_OPEN,    /* gives the file, for reading only */
     /* Brings a pipe, to which an error is written: one with the code 0 once the range is there. */

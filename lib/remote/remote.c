@@ -55,6 +55,15 @@ int remote_stat(struct stat *out, const char *path, ztfs_error *error)
     return 0;
 }
 
+bool remote_is_folder(const char *path)
+{
+    AUTO_REMOTE ztfs_remote *remote = NULL;
+    AUTO_CLOSE int none = -1;
+    struct answer answer;
+    ztfs_error ignored;
+    return ask(&remote, REQUEST_GLANCE, path, &answer, &none, &ignored) == 0 && answer.is_folder;
+}
+
 int remote_list(struct buffer *out, const char *path, ztfs_error *error)
 {
     AUTO_REMOTE ztfs_remote *remote = NULL;

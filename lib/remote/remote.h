@@ -13,6 +13,9 @@
 /* The size, the type and, in place of an inode, a number for this version of the file. */
 int remote_stat(struct stat *out, const char *path, ztfs_error *error);
 
+/* False on failure too. A listing may tell this without a request. */
+bool remote_is_folder(const char *path);
+
 /* Adds the names in a folder, each ended by a NUL. */
 int remote_list(struct buffer *out, const char *path, ztfs_error *error);
 

@@ -72,7 +72,7 @@ int session_ask(ztfs_remote *remote, enum request_kind kind, const char *text,
         *error = answer->error;
         return -1;
     }
-    if (count == 0 && kind != REQUEST_LOOK)
+    if (count == 0 && kind != REQUEST_LOOK && kind != REQUEST_GLANCE)
         return fail(error, EMFILE, "%s", strerror(EMFILE));
     *fd = count ? fds[0] : -1;
     return 0;

@@ -222,12 +222,6 @@ static void choices_add(struct choices *choices, char **path)
     choices->count++;
 }
 
-bool is_folder(const char *path)
-{
-    struct stat status;
-    return path_stat(path, &status) == 0 && S_ISDIR(status.st_mode);
-}
-
 static bool may_be_model(const char *name)
 {
     return rank_name(name) != NOT_A_MODEL;
@@ -285,7 +279,7 @@ static int find_models(struct choices *choices, const char *folder, ztfs_error *
         AUTO_FREE char *path = path_join(folder, listing.names[i]);
         if (!path)
             return fail_memory(error);
-        if (is_folder(path) || (rank == UNUSUAL && !holds_model(path)))
+        if (path_is_folder(path) || (rank == UNUSUAL && !holds_model(path)))
             continue;
         if (rank < best)
             choices_free(choices);
@@ -336,7 +330,7 @@ static bool has_models_beneath(const char *top)
         listing_read(&listing, folder, NULL);
         for (size_t i = 0; i < listing.count && searched++ < MAX_SEARCHED; i++) {
             AUTO_FREE char *path = path_join(folder, listing.names[i]);
-            if (!path || !is_folder(path))
+            if (!path || !path_is_folder(path))
                 continue;
             if (count_models(path, 1) > 0)
                 return true;
@@ -426,12 +420,12 @@ int folder_home(char **home, const char *folder, ztfs_error *error)
     if (!snapshots || !ref || !blobs)
         return fail_memory(error);
     AUTO_LISTING struct listing listing = {0};
-    if (is_folder(snapshots) && path_stat(ref, &(struct stat){0}) == 0) {
+    if (path_is_folder(snapshots) && path_stat(ref, &(struct stat){0}) == 0) {
         char revision[MAX_REVISION + 1];
         if (read_revision(revision, ref, error) < 0)
             return -1;
         *home = path_join(snapshots, revision);
-    } else if (is_folder(blobs) && listing_read(&listing, snapshots, NULL) == 0) {
+    } else if (path_is_folder(blobs) && listing_read(&listing, snapshots, NULL) == 0) {
         *home = listing.count == 1 ? path_join(snapshots, listing.names[0]) : strdup(snapshots);
     } else {
         *home = strdup(folder);
@@ -450,7 +444,8 @@ bool ztfs_holds_many(const char *folder)
 {
     AUTO_FREE char *home = NULL;
     ztfs_error ignored;
-    if (ztfs_is_remote(folder) || !is_folder(folder) || folder_home(&home, folder, &ignored) < 0)
+    if (ztfs_is_remote(folder) || !path_is_folder(folder) ||
+        folder_home(&home, folder, &ignored) < 0)
         return false;
     size_t count = count_models(home, 2);
     return count > 1 || (count == 0 && has_models_beneath(home));

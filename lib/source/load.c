@@ -119,8 +119,7 @@ int source_load(ztfs_model *model, const char *path, ztfs_error *error)
 {
     if (formats_check(model->options.formats, error) < 0)
         return fail_within(error, "%s", path);
-    struct stat status;
-    if (path_stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+    if (path_is_folder(path))
         return load_folder(model, path, error);
     return load_file(model, path, error);
 }

@@ -108,7 +108,6 @@ int folder_choose(char **entry, char **home, const char *folder, ztfs_error *err
 /* The first half of that: finds `*home`. */
 int folder_home(char **home, const char *folder, ztfs_error *error);
 
-bool is_folder(const char *path);
 bool is_index_name(const char *name);
 
 /* Whether the file counts as a model or a part of one: by its name or, in doubt, its content. */

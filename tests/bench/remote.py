@@ -12,8 +12,7 @@ from functools import partial
 from pathlib import Path
 
 from bench import inputs
-from bench.measure import (MIB, TIMEOUT, Row, command, digest, expect, prime, read, take_turns,
-                           timed, warm)
+from bench.measure import MIB, Row, command, digest, expect, prime, read, take_turns, timed, warm
 from fixtures.remote import settle, write_folder
 from fixtures.servers import isolated, nginx
 from support import ZTFS, eventually, is_mounted, mount_point, mounted, status

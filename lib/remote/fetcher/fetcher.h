@@ -109,4 +109,6 @@ typedef int question(json_t **answer, const char *subject, ztfs_error *error);
 json_t *recall(const char *kind, const char *subject, question *ask, ztfs_error *error);
 
 json_t *lookup_folder(const char *folder, ztfs_error *error);
-json_t *lookup_record(const char *path, ztfs_error *error);
+
+/* At a `glance`, a web server's index of the folder will do, whose records tell only the kind. */
+json_t *lookup_record(const char *path, bool glance, ztfs_error *error);

@@ -180,9 +180,9 @@ static int ask_record(json_t **answer, const char *path, ztfs_error *error)
     return 0;
 }
 
-json_t *lookup_record(const char *path, ztfs_error *error)
+json_t *lookup_record(const char *path, bool glance, ztfs_error *error)
 {
-    if (source.service->lists_all) {
+    if (source.service->lists_all || (glance && strcmp(path, source.path) != 0)) {
         const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
         AUTO_FREE char *folder = strndup(path, name - path);
         if (!folder) {
@@ -193,7 +193,7 @@ json_t *lookup_record(const char *path, ztfs_error *error)
         if (listing && !record)
             ztfs_error_set(error, ENOENT, "there is no such file or folder");
         /* One may be allowed to read a file but not to list its folder. */
-        if (listing || (error->code != EACCES && error->code != E2BIG))
+        if (listing || (error->code != EACCES && error->code != E2BIG && error->code != ENOTSUP))
             return record;
     }
     return recall("file", path, ask_record, error);

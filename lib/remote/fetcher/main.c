@@ -44,7 +44,7 @@ static int find_root(ztfs_error *error)
     source.root_length = strlen(source.name);
     if (!source.root)
         return fail_memory(error);
-    const json_t *record = is_folder ? NULL : lookup_record(source.path, error);
+    const json_t *record = is_folder ? NULL : lookup_record(source.path, false, error);
     if (record && !record_says(record, "folder")) {
         const char *leaf = strrchr(source.name, '/');
         source.root_length = leaf - source.name;
@@ -154,7 +154,8 @@ static int answer_name(struct answer *answer, int *fd, const struct request *req
         return (*fd = answer_list(answer, path, error)) < 0 ? -1 : 0;
     bool is_root = strcmp(path, source.root) == 0;
     strip_slashes(path);
-    const json_t *record = is_root ? NULL : lookup_record(path, error);
+    const json_t *record =
+        is_root ? NULL : lookup_record(path, request->kind == REQUEST_GLANCE, error);
     char key[KEY_DIGITS + 1];
     if (!is_root && !record)
         return -1;
@@ -164,7 +165,7 @@ static int answer_name(struct answer *answer, int *fd, const struct request *req
     answer->identity = strtoull(key, NULL, 16);
     answer->is_folder = is_root || record_says(record, "folder");
     answer->size = record_size(record);
-    if (request->kind == REQUEST_LOOK)
+    if (request->kind == REQUEST_LOOK || request->kind == REQUEST_GLANCE)
         return 0;
     if (answer->is_folder)
         return fail(error, EISDIR, "is a directory");

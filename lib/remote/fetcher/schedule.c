@@ -36,6 +36,7 @@ static struct {
     pthread_cond_t work;
     struct wants demands, wishes;
     unsigned workers, idle, wishing, wish_count;
+    uint64_t blocks_under_way;
 } schedule = {.lock = PTHREAD_MUTEX_INITIALIZER,
               .work = PTHREAD_COND_INITIALIZER,
               .demands = TAILQ_HEAD_INITIALIZER(schedule.demands),
@@ -99,8 +100,17 @@ static bool is_open(const struct object *object, uint64_t block)
     return !object->claimed[block] && object->marks.of_block[block] == MARK_ABSENT;
 }
 
-/* Parts shrink towards the end of a range, so that all connections finish at about one time. */
-static bool claim_part(struct part *out, const struct want *want)
+static uint64_t blocks_wished(void)
+{
+    uint64_t blocks = schedule.blocks_under_way;
+    for (const struct want *wish = TAILQ_FIRST(&schedule.wishes); wish;
+         wish = TAILQ_NEXT(wish, link))
+        blocks += wish->end - wish->first;
+    return blocks;
+}
+
+/* A part is one connection's share of the `backlog`, so that all finish at about one time. */
+static bool claim_part(struct part *out, const struct want *want, uint64_t backlog)
 {
     struct object *object = want->object;
     uint64_t first = want->first;
@@ -108,7 +118,7 @@ static bool claim_part(struct part *out, const struct want *want)
         first++;
     if (first == want->end)
         return false;
-    uint64_t share = min_u64(max_u64((want->end - first) / WISH_WORKERS_MAX, PART_MIN), PART_MAX);
+    uint64_t share = min_u64(max_u64(backlog / WISH_WORKERS_MAX, PART_MIN), PART_MAX);
     uint64_t end = first, limit = min_u64(first + share, want->end + want->extra);
     while (end < limit && is_open(object, end))
         end++;
@@ -130,7 +140,7 @@ static bool choose_part(struct part *out)
 {
     for (struct want *demand = TAILQ_FIRST(&schedule.demands), *next; demand; demand = next) {
         next = TAILQ_NEXT(demand, link);
-        if (!claim_part(out, demand))
+        if (!claim_part(out, demand, demand->end - demand->first))
             continue;
         if (!is_abandoned(demand))
             return true;
@@ -142,7 +152,7 @@ static bool choose_part(struct part *out)
     /* Wishes take turns, since each may be another reader's. */
     for (struct want *wish;
          schedule.wishing < WISH_WORKERS_MAX && (wish = TAILQ_FIRST(&schedule.wishes));) {
-        if (!claim_part(out, wish)) {
+        if (!claim_part(out, wish, blocks_wished())) {
             end_wish(wish);
             continue;
         }
@@ -181,12 +191,14 @@ static void *work(void *unused)
             schedule.idle--;
         }
         call_worker();
+        schedule.blocks_under_way += part.end - part.first;
         pthread_mutex_unlock(&schedule.lock);
         ztfs_error error;
         int result = download(part.object, part.first, part.end, on_arrival, &error);
         pthread_mutex_lock(&schedule.lock);
         memset(part.object->claimed + part.first, false, part.end - part.first);
         schedule.wishing -= part.wished;
+        schedule.blocks_under_way -= part.end - part.first;
         settle_demands(result ? &part : NULL, &error);
         /* A server in trouble is asked only for what somebody waits for. */
         for (struct want *wish = TAILQ_FIRST(&schedule.wishes), *next; result && wish;
