@@ -30,9 +30,9 @@ struct fs_options {
     bool allow_other;
     bool auto_unmount; /* have fusermount3 unmount even if the supervisor is killed */
     bool no_exec;
-    uid_t uid;    /* the owner shown, or -1 for the default */
-    gid_t gid;    /* likewise */
-    mode_t umask; /* permission bits to withhold */
+    uid_t uid;      /* the owner shown, or -1 for the default */
+    gid_t gid;      /* likewise */
+    unsigned umask; /* permission bits to withhold */
     /* Optional. Runs in the server once the mount is made, while stderr is still the caller's. */
     void (*announce)(const ztfs_model *model);
 };

@@ -60,7 +60,7 @@ static int copy_out(const ztfs_part *part, const struct fs_options *options,
                     const ztfs_progress *progress, ztfs_error *error)
 {
     static uint8_t spare[WRITE_SIZE];
-    fcntl(STDOUT_FILENO, F_SETPIPE_SZ, (int)WRITE_SIZE);
+    widen_pipe(STDOUT_FILENO, WRITE_SIZE);
     for (uint64_t done = 0; done < part->nbytes;) {
         size_t length = part->nbytes - done < WRITE_SIZE ? part->nbytes - done : WRITE_SIZE;
         const void *bytes = part_bytes(part, spare, done, length, error);

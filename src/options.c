@@ -122,9 +122,8 @@ static const struct rule {
     {0},
 };
 
-_Static_assert(sizeof(enum evict_mode) == sizeof(unsigned) && sizeof(uid_t) == sizeof(unsigned) &&
-                   sizeof(mode_t) == sizeof(unsigned),
-               "choices, ids and masks are stored as unsigned");
+_Static_assert(sizeof(enum evict_mode) == sizeof(unsigned) && sizeof(uid_t) == sizeof(unsigned),
+               "choices and ids are stored as unsigned");
 
 void options_print_help(void)
 {

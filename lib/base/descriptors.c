@@ -1,5 +1,7 @@
 #include "descriptors.h"
 
+#include "system.h"
+
 #include <errno.h>
 #include <string.h>
 #include <sys/socket.h>

@@ -99,6 +99,6 @@ void error_from_errno(ztfs_error *error, const char *format, ...)
     error->code = errno ? errno : EIO;
     va_list arguments;
     va_start(arguments, format);
-    compose(error, strerror_r(error->code, scratch, sizeof scratch), format, arguments);
+    compose(error, errno_text(error->code, scratch, sizeof scratch), format, arguments);
     va_end(arguments);
 }

@@ -64,8 +64,7 @@ void scratch_close(struct scratch *scratch)
 {
     if (scratch->size == 0)
         return;
-    fallocate(scratch->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, scratch->start,
-              scratch->size);
+    release_room(scratch->fd, scratch->start, scratch->size);
     close(scratch->fd);
     pthread_mutex_lock(&rooms.lock);
     rooms.used -= scratch->size;

@@ -1,11 +1,21 @@
 #include "system.h"
 
+#ifdef __linux__
+
+#include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <sys/xattr.h>
 #include <unistd.h>
+
+#define ACL_NAME "system.posix_acl_access"
 
 size_t processor_count(void)
 {
@@ -40,3 +50,104 @@ bool is_write_locked(int fd)
     struct flock probe = {.l_type = F_RDLCK, .l_whence = SEEK_SET};
     return fcntl(fd, F_OFD_GETLK, &probe) == 0 && probe.l_type != F_UNLCK;
 }
+
+const char *errno_text(int code, char *scratch, size_t size)
+{
+    return strerror_r(code, scratch, size);
+}
+
+void sort_with(void *array, size_t count, size_t size,
+               int (*compare)(const void *, const void *, void *), void *context)
+{
+    qsort_r(array, count, size, compare, context);
+}
+
+int sync_file(int fd)
+{
+    return fsync(fd);
+}
+
+int sync_data(int fd)
+{
+    return fdatasync(fd);
+}
+
+void start_writeback(int fd, uint64_t offset, uint64_t length)
+{
+    (void)sync_file_range(fd, offset, length, SYNC_FILE_RANGE_WRITE);
+}
+
+int reserve_room(int fd, uint64_t end, uint64_t length)
+{
+    int result = TEMP_FAILURE_RETRY(fallocate(fd, FALLOC_FL_KEEP_SIZE, end, length));
+    return result < 0 && errno != EOPNOTSUPP ? -1 : 0;
+}
+
+void release_room(int fd, uint64_t offset, uint64_t length)
+{
+    (void)!fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, offset, length);
+}
+
+ssize_t copy_in_kernel(int source, uint64_t from, int target, uint64_t to, size_t length)
+{
+    return copy_file_range(source, &(off_t){from}, target, &(off_t){to}, length, 0);
+}
+
+int open_nameless(int directory, mode_t mode)
+{
+    return openat(directory, ".", O_RDWR | O_TMPFILE | O_CLOEXEC, mode);
+}
+
+int rename_within(int directory, const char *from, const char *to, bool replace)
+{
+    return renameat2(directory, from, directory, to, replace ? 0 : RENAME_NOREPLACE);
+}
+
+int glance_at(struct glance *out, int directory, const char *path, int flags)
+{
+    struct statx status;
+    if (statx(directory, path, flags | AT_STATX_DONT_SYNC | AT_NO_AUTOMOUNT, STATX_TYPE, &status))
+        return -1;
+    *out = (struct glance){
+        status.stx_mode & S_IFMT, makedev(status.stx_dev_major, status.stx_dev_minor),
+        S_ISREG(status.stx_mode) && status.stx_attributes & STATX_ATTR_MOUNT_ROOT};
+    return 0;
+}
+
+bool has_acl(const char *path)
+{
+    return getxattr(path, ACL_NAME, NULL, 0) > 0;
+}
+
+ssize_t acl_read(int fd, void *out, size_t size)
+{
+    ssize_t length = fgetxattr(fd, ACL_NAME, out, size);
+    return length < 0 && (errno == ENODATA || errno == ENOTSUP) ? 0 : length;
+}
+
+int acl_write(int fd, const void *bytes, size_t size)
+{
+    return fsetxattr(fd, ACL_NAME, bytes, size, 0);
+}
+
+void acl_remove(int fd)
+{
+    (void)fremovexattr(fd, ACL_NAME);
+}
+
+void drop_cached(int fd, uint64_t offset, uint64_t length)
+{
+    posix_fadvise(fd, offset, length, POSIX_FADV_DONTNEED);
+}
+
+void widen_pipe(int fd, size_t size)
+{
+    fcntl(fd, F_SETPIPE_SZ, (int)size);
+}
+
+void prefer_huge_pages(const void *mapping, size_t size)
+{
+    madvise((void *)mapping, size, MADV_HUGEPAGE);
+}
+
+#endif

@@ -206,7 +206,7 @@ static int open_place(struct assembly *all, const char *path, const char *bare, 
         return 0;
     }
     uint64_t number;
-    if (errno != ENOENT || getrandom(&number, sizeof number, 0) < 0)
+    if (errno != ENOENT || getentropy(&number, sizeof number) < 0)
         return fail_errno(error, "%s", path);
     snprintf(all->hidden, sizeof all->hidden, ".ztfs-%016" PRIx64 ".tmp/", number);
     return place_open(&all->place, bare, error);

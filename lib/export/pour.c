@@ -80,10 +80,11 @@ static int copy_span(const struct pouring *job, struct span *span, ztfs_error *e
     int source = file_descriptor(span->raw->file, &offset, span->length, error);
     if (source < 0)
         return -1;
-    for (off_t from = offset, to = span->start; span->length > 0;) {
-        ssize_t copied = copy_file_range(source, &from, job->draft->fd, &to, span->length, 0);
+    while (span->length > 0) {
+        ssize_t copied = copy_in_kernel(source, offset, job->draft->fd, span->start, span->length);
         if (copied <= 0)
             break;
+        offset += copied;
         span->start += copied;
         span->length -= copied;
     }
@@ -93,8 +94,7 @@ static int copy_span(const struct pouring *job, struct span *span, ztfs_error *e
 /* Sets the disk to work on a stretch, and unmaps what it was made from. */
 static void release(const struct pouring *job, uint64_t start, uint64_t end)
 {
-    /* It must not wait: waiting would collect a disk's error, which the sync has to see. */
-    (void)sync_file_range(job->draft->fd, start, end - start, SYNC_FILE_RANGE_WRITE);
+    start_writeback(job->draft->fd, start, end - start);
     storage_advise(job->content, start, end - start, ZTFS_EVICT_MAP);
 }
 

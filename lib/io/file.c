@@ -203,7 +203,7 @@ static const uint8_t *lent_bytes(struct mapping *mapping)
     uint8_t *bytes = mmap(NULL, mapping->bytes.size, PROT_READ, MAP_SHARED, mapping->fd, 0);
     if (bytes == MAP_FAILED)
         return NULL;
-    madvise(bytes, mapping->bytes.size, MADV_HUGEPAGE);
+    prefer_huge_pages(bytes, mapping->bytes.size);
     if (!atomic_compare_exchange_strong(&mapping->lent, &none, bytes))
         munmap(bytes, mapping->bytes.size);
     return mapping->lent;
@@ -240,7 +240,7 @@ void file_advise(const struct file *file, uint64_t offset, uint64_t length, ztfs
     if (lent)
         madvise(lent + start, span, MADV_DONTNEED);
     if (advice == ZTFS_EVICT_ALL)
-        posix_fadvise(mapping->fd, offset, length, POSIX_FADV_DONTNEED);
+        drop_cached(mapping->fd, offset, length);
 }
 
 void file_expect_range(const struct file *file, uint64_t offset, uint64_t length)
@@ -263,7 +263,7 @@ void file_expect_streaming(struct file *file)
 {
     ztfs_bytes bytes = file->mapping->bytes;
     if (bytes.size > 0)
-        madvise((void *)bytes.data, bytes.size, MADV_HUGEPAGE);
+        prefer_huge_pages(bytes.data, bytes.size);
 }
 
 /* ---- Bytes for parsers --------------------------------------------------------------------- */

@@ -3,7 +3,6 @@
 #include "scratch.h"
 #include "types.h"
 
-#include <endian.h>
 #include <time.h>
 
 /* Indices are read this many at a time. */

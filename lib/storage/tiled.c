@@ -31,7 +31,7 @@ static uint64_t random_volume(uint64_t seed, size_t rank, const uint64_t *origin
 bool tiles_cover(const struct tile *tiles, size_t count)
 {
     uint64_t seed = (uintptr_t)tiles, sum = 0;
-    (void)!getrandom(&seed, sizeof seed, GRND_NONBLOCK);
+    (void)!getentropy(&seed, sizeof seed);
     for (size_t i = 0; i < count; i++)
         sum = (sum + random_volume(seed, tiles->rank, tiles[i].origin, tiles[i].shape)) % PRIME;
     return count > 0 && sum == random_volume(seed, tiles->rank, NULL, tiles->whole);

@@ -10,7 +10,6 @@
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <stdio.h>
-#include <sys/sysmacros.h>
 
 #define ENTRIES_MAX                                                                                \
     2000 /* of files and folders passed; each file holds a descriptor and a mapping */
@@ -134,20 +133,14 @@ static int pass_file(struct walk *walk, const char *path, const char *full_path,
 }
 
 /* Asks no filesystem for fresh attributes, since the mount itself may lie in the folder. */
-static int look_at(struct statx *status, const char *path, int flags)
+static int look_at(struct glance *status, const char *path, int flags)
 {
-    if (ztfs_is_remote(path)) {
-        struct stat remote = {0};
-        int result = path_stat(path, &remote);
-        *status = (struct statx){.stx_mode = remote.st_mode};
-        return result;
-    }
-    return statx(AT_FDCWD, path, flags | AT_STATX_DONT_SYNC | AT_NO_AUTOMOUNT, STATX_TYPE, status);
-}
-
-static dev_t device_of(const struct statx *status)
-{
-    return makedev(status->stx_dev_major, status->stx_dev_minor);
+    if (!ztfs_is_remote(path))
+        return glance_at(status, AT_FDCWD, path, flags);
+    struct stat remote = {0};
+    int result = path_stat(path, &remote);
+    *status = (struct glance){.type = remote.st_mode & S_IFMT};
+    return result;
 }
 
 /* In a Hugging Face cache, NAME/snapshots/REVISION/ holds links into NAME/blobs/. */
@@ -179,10 +172,9 @@ static int pass_entry(struct walk *walk, const char *path, const char *full_path
 {
     if (matches(basename(path), private_patterns) || is_taken(walk, path))
         return 0;
-    struct statx status;
-    bool is_folder =
-        look_at(&status, full_path, AT_SYMLINK_NOFOLLOW) == 0 && S_ISDIR(status.stx_mode);
-    if (is_folder && device_of(&status) != walk->device)
+    struct glance status;
+    bool is_folder = look_at(&status, full_path, AT_SYMLINK_NOFOLLOW) == 0 && S_ISDIR(status.type);
+    if (is_folder && status.device != walk->device)
         return 0;
     const char *why = walk->request->to_share
                           ? why_private(model_base(walk->view)->folder, path, full_path)
@@ -203,7 +195,7 @@ static int pass_entry(struct walk *walk, const char *path, const char *full_path
             ENTRIES_MAX, path);
     if (is_folder)
         return queue_folder(walk, path, error);
-    if (look_at(&status, full_path, 0) == 0 && !S_ISREG(status.stx_mode))
+    if (look_at(&status, full_path, 0) == 0 && !S_ISREG(status.type))
         return model_skip(walk->view, bytes_of(path), error, "neither a file nor a link to one");
     return pass_file(walk, path, full_path, error);
 }
@@ -251,11 +243,11 @@ int view_add_folder(ztfs_model *view, const struct view_request *request, ztfs_e
     const char *root = model_base(view)->folder;
     if (!root)
         return 0;
-    struct statx status;
+    struct glance status;
     if (look_at(&status, root, 0))
         return fail_errno(error, "%s", root);
 
-    struct walk walk = {.view = view, .device = device_of(&status), .request = request};
+    struct walk walk = {.view = view, .device = status.device, .request = request};
     int result = pass_all(&walk, error);
     for (size_t i = 0; i < walk.folder_count; i++)
         free(walk.folders[i]);

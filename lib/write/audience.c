@@ -1,9 +1,7 @@
 #include "audience.h"
 
 #include <sys/stat.h>
-#include <sys/xattr.h>
 
-#define ACL_NAME "system.posix_acl_access"
 #define MAX_ACL_SIZE 8192 /* a thousand entries */
 
 mode_t mode_for_any_group(mode_t mode)
@@ -19,8 +17,7 @@ void audience_narrow(struct audience *audience, const char *path)
         return;
     mode_t mode = status.st_mode & ACCESSPERMS;
     /* With an ACL, the group's bits are only the most that any of its entries allows. */
-    if (getxattr(path, ACL_NAME, NULL, 0) > 0 ||
-        (audience->group != ANY_GROUP && audience->group != status.st_gid))
+    if (has_acl(path) || (audience->group != ANY_GROUP && audience->group != status.st_gid))
         mode = mode_for_any_group(mode);
     if (mode != mode_for_any_group(mode))
         audience->group = status.st_gid;
@@ -43,9 +40,7 @@ struct acl {
 
 static void read_acl(struct acl *out, int fd)
 {
-    out->size = fgetxattr(fd, ACL_NAME, out->bytes, sizeof out->bytes);
-    if (out->size < 0 && (errno == ENODATA || errno == ENOTSUP))
-        out->size = 0;
+    out->size = acl_read(fd, out->bytes, sizeof out->bytes);
 }
 
 bool same_access(int a, int b)
@@ -72,9 +67,9 @@ int ztfs_copy_access(int to, int from, bool replaces, ztfs_error *error)
     struct acl acl;
     read_acl(&acl, from);
     bool faithful = fchown(to, (uid_t)-1, status.st_gid) == 0 && acl.size >= 0 &&
-                    (acl.size == 0 || fsetxattr(to, ACL_NAME, acl.bytes, acl.size, 0) == 0);
+                    (acl.size == 0 || acl_write(to, acl.bytes, acl.size) == 0);
     if (!faithful || acl.size == 0)
-        (void)fremovexattr(to, ACL_NAME); /* the one that its folder hands down */
+        acl_remove(to); /* the one that its folder hands down */
 
     mode_t mode = replaces ? status.st_mode & ACCESSPERMS : mode_of_overlay(status.st_mode);
     /* The owner comes last, since only an owner may do the rest. */

@@ -231,13 +231,12 @@ static int write_generation(struct compaction *compaction, struct sink *sink, bo
 /* Says before the work, and not after it, that the rename would fail or part two names. */
 static int check_replaceable(const ztfs_target *target, ztfs_error *error)
 {
-    struct statx name;
-    if (statx(target->place.directory, target->place.name, AT_SYMLINK_NOFOLLOW, STATX_TYPE, &name) <
-        0)
+    struct glance name;
+    if (glance_at(&name, target->place.directory, target->place.name, AT_SYMLINK_NOFOLLOW) < 0)
         return fail_errno(error, "%s", target->path);
-    if (S_ISLNK(name.stx_mode))
+    if (S_ISLNK(name.type))
         return fail(error, EMLINK, "%s: is a symbolic link", target->path);
-    if (name.stx_attributes & STATX_ATTR_MOUNT_ROOT)
+    if (name.is_bound_file)
         return fail(error, EBUSY, "%s: is bind-mounted; mount its folder instead", target->path);
     return 0;
 }
@@ -250,8 +249,7 @@ static int open_root(struct compaction *compaction, ztfs_error *error)
         keep_access(target, root->fd, target->fd, error) < 0)
         return -1;
     uint64_t size = ZT_ALIGNMENT + pieces_room(compaction->local);
-    if (TEMP_FAILURE_RETRY(fallocate(root->fd, FALLOC_FL_KEEP_SIZE, 0, size)) < 0 &&
-        errno != EOPNOTSUPP)
+    if (reserve_room(root->fd, 0, size) < 0)
         return fail_errno(error, "%s: no room for a copy of %" PRIu64 " bytes", target->path, size);
     return lock_file(root->fd, target->path, error);
 }

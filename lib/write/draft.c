@@ -31,7 +31,7 @@ int place_open(struct place *out, const char *path, ztfs_error *error)
 int place_sync(const struct place *place, ztfs_error *error)
 {
     /* EINVAL is the answer of a filesystem that has no such thing. */
-    if (fsync(place->directory) < 0 && errno != EINVAL)
+    if (sync_file(place->directory) < 0 && errno != EINVAL)
         return fail_errno(error, "%s: cannot sync its folder", place->path);
     return 0;
 }
@@ -91,7 +91,7 @@ int draft_open(struct draft *out, const struct place *place, mode_t mode, ztfs_e
 {
     struct draft draft = {.place = place};
     char path[32];
-    draft.fd = openat(place->directory, ".", O_RDWR | O_TMPFILE | O_CLOEXEC, mode);
+    draft.fd = open_nameless(place->directory, mode);
     if (draft.fd >= 0 && access(descriptor_path(path, draft.fd), F_OK) < 0) {
         close(draft.fd);
         draft.fd = -1;
@@ -116,15 +116,14 @@ int draft_open_for(struct draft *out, const struct place *place, struct audience
 
 int draft_sync(const struct draft *draft, ztfs_error *error)
 {
-    return fsync(draft->fd) < 0 ? fail_errno(error, "%s: cannot sync", draft->place->path) : 0;
+    return sync_file(draft->fd) < 0 ? fail_errno(error, "%s: cannot sync", draft->place->path) : 0;
 }
 
 /* Sets errno. */
 static int rename_hidden(struct draft *draft, const char *name, bool replace)
 {
     int directory = draft->place->directory;
-    if (renameat2(directory, draft->hidden_name, directory, name, replace ? 0 : RENAME_NOREPLACE) <
-        0) {
+    if (rename_within(directory, draft->hidden_name, name, replace) < 0) {
         /* NFS lacks the flag, but a link refuses a taken name just as well. */
         if (replace || errno != EINVAL ||
             linkat(directory, draft->hidden_name, directory, name, 0) < 0)

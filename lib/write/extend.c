@@ -31,20 +31,15 @@ static int reserve(const ztfs_target *target, uint64_t end, ztfs_error *error)
                     target->path);
 
     uint64_t start = target->status.st_size;
-    while (fallocate(target->fd, FALLOC_FL_KEEP_SIZE, start, end - start) < 0) {
-        if (errno == EOPNOTSUPP)
-            break;
-        if (errno != EINTR)
-            return fail_errno(error, "%s: cannot grow by %" PRIu64 " bytes", target->path,
-                              end - start);
-    }
+    if (reserve_room(target->fd, start, end - start) < 0)
+        return fail_errno(error, "%s: cannot grow by %" PRIu64 " bytes", target->path, end - start);
     return 0;
 }
 
 /* The kernel reports a lost write once, so a second sync would succeed and prove nothing. */
 static int sync_once(ztfs_target *target, ztfs_error *error)
 {
-    if (fdatasync(target->fd) == 0)
+    if (sync_data(target->fd) == 0)
         return 0;
     target->poisoned = true;
     return fail_errno(error, "%s: cannot sync", target->path);

@@ -73,8 +73,9 @@ static bool input_is_file(const ztfs_storage *storage, const struct stat *file)
         return false;
     const ztfs_input *given = &((const struct input *)storage)->given;
     struct stat status;
-    return fstatat(given->fd, given->path ? given->path : "", &status, AT_EMPTY_PATH) == 0 &&
-           same_inode(&status, file);
+    int result =
+        given->path ? fstatat(given->fd, given->path, &status, 0) : fstat(given->fd, &status);
+    return result == 0 && same_inode(&status, file);
 }
 
 bool writer_reads_file(const ztfs_writer *writer, const struct stat *file)

@@ -109,7 +109,7 @@ static int cut_back(uint64_t *dropped, struct file *file, int fd, ztfs_error *er
     if (end < file->size) {
         if (save_tail(file, end, error) < 0 || file_check(file, error) < 0)
             return -1;
-        if (ftruncate(fd, end) < 0 || fsync(fd) < 0)
+        if (ftruncate(fd, end) < 0 || sync_file(fd) < 0)
             return fail_errno(error, "%s: cannot cut off the torn end", file->path);
     }
     *dropped = file->size - end;

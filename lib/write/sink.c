@@ -16,9 +16,7 @@ int sink_write(struct sink *sink, ztfs_bytes bytes, ztfs_error *error)
 
     uint64_t filled = sink->position - sink->position % WRITEBACK_STRETCH;
     if (!sink->scratch && filled > sink->written_back) {
-        /* It must not wait: waiting would collect a disk's error, which the sync has to see. */
-        (void)sync_file_range(sink->fd, sink->written_back, filled - sink->written_back,
-                              SYNC_FILE_RANGE_WRITE);
+        start_writeback(sink->fd, sink->written_back, filled - sink->written_back);
         sink->written_back = filled;
     }
     return 0;

@@ -2,8 +2,6 @@
 #include "cursor.h"
 #include "manifest.h"
 
-#include <endian.h>
-
 #define SECTOR_SIZE 512
 
 static bool is_magic(const uint8_t *bytes)

@@ -167,7 +167,7 @@ static int compare_contents(const void *a, const void *b, void *placement)
 static int check_sharing(struct placement *placement, ztfs_error *error)
 {
     struct placed *blobs = placement->blobs;
-    qsort_r(blobs, placement->count, sizeof *blobs, compare_contents, placement);
+    sort_with(blobs, placement->count, sizeof *blobs, compare_contents, placement);
     for (size_t i = 1; i < placement->count; i++)
         if (compare_contents(&blobs[i - 1], &blobs[i], placement) == 0)
             return fail(error, EINVAL, "tensors '%.200s' and '%.200s' store equal bytes twice",
