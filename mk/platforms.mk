@@ -31,6 +31,10 @@ deps-debootstrap:
 ARM64 := $(BUILD)/arm64
 ARM64_ROOT := $(abspath $(ARM64)/root)
 ARM64_SUITES := $(filter-out %/test_confine.c %/test_lister.c,$(wildcard tests/unit/test_*.c))
+ARM64_PKGCONFIG := $(ARM64_ROOT)/usr/lib/aarch64-linux-gnu/pkgconfig
+# The compiler would look at its own copy of glibc's headers first, and mix two releases.
+ARM64_CC := aarch64-linux-gnu-gcc --sysroot=$(ARM64_ROOT) \
+	-isystem $(ARM64_ROOT)/usr/include/aarch64-linux-gnu -isystem $(ARM64_ROOT)/usr/include
 QEMU := qemu-aarch64 -L $(ARM64_ROOT)
 
 .PHONY: test-arm64 build-arm64 deps-arm64
@@ -38,9 +42,9 @@ test-arm64: $(ARM64_SUITES:tests/unit/%.c=test-arm64/%) test-arm64/commands ## c
 
 build-arm64: $(ARM64_ROOT)/ready
 	PKG_CONFIG_SYSROOT_DIR=$(ARM64_ROOT) \
-	PKG_CONFIG_LIBDIR=$(ARM64_ROOT)/usr/lib/aarch64-linux-gnu/pkgconfig:$(ARM64_ROOT)/usr/share/pkgconfig \
+	PKG_CONFIG_LIBDIR=$(ARM64_PKGCONFIG):$(ARM64_ROOT)/usr/share/pkgconfig \
 		$(MAKE) all $(ARM64_SUITES:%.c=$(ARM64)/%) BUILD=$(ARM64) CFLAGS=-O2 \
-		CC='aarch64-linux-gnu-gcc --sysroot=$(ARM64_ROOT)' OBJCOPY=aarch64-linux-gnu-objcopy
+		CC='$(ARM64_CC)' OBJCOPY=aarch64-linux-gnu-objcopy
 
 test-arm64/test_%: build-arm64
 	CK_TIMEOUT_MULTIPLIER=5 $(QEMU) $(ARM64)/tests/unit/test_$*
@@ -64,6 +68,7 @@ $(ARM64_ROOT)/ready: mk/deps.mk | deps-arm64
 	for package in $(@D)/apt/archives/*.deb; do \
 		dpkg --fsys-tarfile $$package | tar -x --keep-directory-symlink -C $(@D) || exit; done
 	find $(@D) -lname '/*' -printf '$(@D)%l\0%p\0' | xargs -0rn2 ln -sfn
+	ln -s hdf5-serial.pc $(ARM64_PKGCONFIG)/hdf5.pc
 	rm -rf $(@D)/apt
 	touch $@
 

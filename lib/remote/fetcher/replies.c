@@ -41,7 +41,8 @@ static uint64_t number_in(const char *text)
 
 static void keep(char *field, size_t size, const char *text)
 {
-    snprintf(field, size, "%s", strlen(text) < size ? text : "");
+    size_t length = strlen(text) < size ? strlen(text) : 0;
+    *(char *)mempcpy(field, text, length) = '\0';
 }
 
 /* Only a plain word is repeated to the user or put in a host's name. */
