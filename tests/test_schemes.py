@@ -252,3 +252,37 @@ def test_scales_may_lie_in_another_shard(rng):
     tensors, values = fp8_blocks(rng, 256, 256)
     safetensors.write_sharded("m", tensors)
     assert_close(computed("m", "dequant=f32"), {"l.weight": values}, 0)
+
+
+@pytest.mark.parametrize("scheme", SCHEMES)
+def test_any_shape_or_type_gives_values_or_an_error(scheme, rng):
+    """A fuzzer's mutations of these rarely get past the header."""
+    stored = read_safetensors(packed.FOLDER / scheme / "model.safetensors")[1]
+    widths = {"U8": 1, "I8": 1, "F8_E4M3": 1, "F8_E8M0": 1, "F16": 2, "I32": 4, "F32": 4, "I64": 8}
+    for _ in range(20):
+        name = rng.choice(sorted(stored))
+        dtype = stored[name].dtype
+        if dtype not in widths or rng.random() < 0.4:
+            dtype = str(rng.choice(list(widths)))
+        shape = [int(rng.choice([side] * 4 + [0, 1, side + 1, 2 * side]))
+                 for side in (*stored[name].shape, 1)[:rng.choice([None, -1, -1, -1, -2])]]
+        data = rng.bytes(widths[dtype] * int(np.prod(shape)))
+        edited(scheme, {name: Tensor(dtype, tuple(shape), data)})
+        done = run("cat", "-o", "dequant=f32,view=safetensors", "m", "model.safetensors",
+                   status=None)
+        assert done.returncode == 0 or (done.returncode == 1 and "'" in done.stderr), done.stderr
+
+
+def test_a_weight_that_is_transposed_in_bands(rng):
+    codes, zeros = rng.integers(0, 16, (1024, 2304), "i1"), rng.integers(0, 16, (8, 2304), "i1")
+    scales = normal(rng, 8, 2304)
+
+    def pack(values):
+        nibbles = values.view("u1").reshape(len(values), -1, 8)[..., [0, 2, 4, 6, 1, 3, 5, 7]]
+        return (nibbles[..., ::2] | nibbles[..., 1::2] << 4).reshape(len(values), -1).copy()
+
+    write_model("m", {"l.qweight": pack(codes).view("i4"), "l.qzeros": pack(zeros).view("i4"),
+                      "l.scales": scales}, quantization_config={"quant_method": "awq", "bits": 4})
+    values = (codes - zeros.repeat(128, 0)) * scales.repeat(128, 0)
+    with mounted("m", "dequant=f32") as root:
+        check_ranges(rng, root / "l.weight", values.T.tobytes())

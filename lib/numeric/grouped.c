@@ -34,6 +34,7 @@ static int spread_assigned(const struct grouping *grouping, struct workspace *sp
                      count * sizeof(int32_t), error))
         return -1;
     uint64_t limit = grouping->group_count;
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
         if ((uint32_t)space->groups[i] >= limit)
             return fail(error, EINVAL,

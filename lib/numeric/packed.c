@@ -44,24 +44,38 @@ const char *const packed_endings[] = {
     /* No scheme here reads these, so a weight that has one is left as it is. */
     ".biases", ".pre_quant_scale", ".weight_offset", ".svdquant_lora_a", NULL};
 
-/* The longest name that can be part of a scheme. It bounds the work for each name. */
-#define STEM_MAX 1024
-#define ENDING_MAX 48
-
-static const ztfs_object *find_ending(const ztfs_model *owner, const char *stem, size_t length,
-                                      const char *ending)
+/* How many of the sorted objects have names that, from `skip` on and cut to `length`, are less. */
+static size_t count_below(const ztfs_object *const *objects, size_t count, size_t skip,
+                          const char *text, size_t length, bool or_equal)
 {
-    char name[STEM_MAX + ENDING_MAX];
-    if (length > STEM_MAX)
-        return NULL;
-    memcpy(name, stem, length);
-    memcpy(name + length, ending, strlen(ending) + 1);
-    return ztfs_find(owner, name);
+    size_t low = 0;
+    while (low < count) {
+        size_t middle = low + (count - low) / 2;
+        if (strncmp(objects[middle]->name + skip, text, length) < (int)or_equal)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
 }
 
 const ztfs_object *packed_sibling(const struct packed *packed, const char *ending)
 {
-    return find_ending(packed->owner, packed->codes->name, packed->stem_length, ending);
+    size_t stem = packed->stem_length, count = packed->kin_count;
+    size_t at = count_below(packed->kin, count, stem, ending, SIZE_MAX / 2, false);
+    return at < count && strcmp(packed->kin[at]->name + stem, ending) == 0 ? packed->kin[at] : NULL;
+}
+
+static int compare_with_name(const void *name, const void *object)
+{
+    return strcmp(name, (*(const ztfs_object *const *)object)->name);
+}
+
+size_t packed_index_of(const struct packed *packed, const ztfs_object *object)
+{
+    const ztfs_object *const *place =
+        bsearch(object->name, packed->kin, packed->kin_count, sizeof(void *), compare_with_name);
+    return place - packed->owner->info.objects;
 }
 
 static bool may_be_codes(const ztfs_object *object, enum holding holding)
@@ -75,18 +89,25 @@ static bool may_be_codes(const ztfs_object *object, enum holding holding)
 /* Whether the first `length` bytes of `name` are the stem of a packed weight. */
 static bool find_stem(struct packed *out, const ztfs_model *owner, const char *name, size_t length)
 {
-    const ztfs_object *codes = NULL;
+    const ztfs_info *all = &owner->info;
+    size_t first = count_below(all->objects, all->object_count, 0, name, length, false);
+    size_t end = count_below(all->objects, all->object_count, 0, name, length, true);
+    if (first == end)
+        return false;
+    *out = (struct packed){.owner = owner,
+                           .stem_length = length,
+                           .kin = all->objects + first,
+                           .kin_count = end - first};
     for (const struct sign *sign = signs; sign < signs + COUNT_OF(signs); sign++) {
         if (sign == signs || strcmp(sign->ending, sign[-1].ending) != 0)
-            codes = find_ending(owner, name, length, sign->ending);
-        if (!codes || !may_be_codes(codes, sign->holding))
+            out->codes = packed_sibling(out, sign->ending);
+        if (!out->codes || !may_be_codes(out->codes, sign->holding))
             continue;
-        const ztfs_object *proof =
-            sign->second ? find_ending(owner, name, length, sign->second) : codes;
-        if (proof) {
-            *out = (struct packed){owner, sign->family, codes, proof, length, sign->plain_ending};
+        out->proof = sign->second ? packed_sibling(out, sign->second) : out->codes;
+        out->family = sign->family;
+        out->plain_ending = sign->plain_ending;
+        if (out->proof)
             return true;
-        }
     }
     return false;
 }

@@ -23,13 +23,20 @@ struct packed {
     const ztfs_object *proof; /* the scales, or the codes if their name says enough */
     size_t stem_length;
     const char *plain_ending; /* of the weight before it was quantized */
+
+    /* The owner's objects whose names start with the stem. */
+    const ztfs_object *const *kin;
+    size_t kin_count;
 };
 
 /* Whether the object holds the codes of such a weight. */
 bool packed_find(struct packed *out, const ztfs_model *owner, const ztfs_object *object);
 
-/* The tensor with the weight's stem and this short ending, or NULL. */
+/* The tensor with the weight's stem and this ending, or NULL. */
 const ztfs_object *packed_sibling(const struct packed *packed, const char *ending);
+
+/* The place of the codes, or of such a tensor, in the owner's list. */
+size_t packed_index_of(const struct packed *packed, const ztfs_object *object);
 
 /* The endings of all the tensors besides codes that a weight's values may depend on, then NULL. */
 extern const char *const packed_endings[];

@@ -44,6 +44,7 @@ static void take_piece(uint8_t *codes, size_t code_step, const uint8_t *bytes, s
                        size_t count, struct piece piece)
 {
     unsigned shift = piece.position % 8, mask = (1u << piece.width) - 1;
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++)
         codes[i * code_step] |= (bytes[i * byte_step] >> shift & mask) << piece.place;
 }

@@ -224,6 +224,12 @@ ztfs_storage *constants(struct reading *reading, const float *values, size_t cou
     return storage_memory(reading->model, bytes, reading->error);
 }
 
+static int read_bands(ztfs_storage *storage, void *out, uint64_t offset, size_t length,
+                      ztfs_error *error)
+{
+    return storage_read_blocks(storage->inner, out, offset, length, error);
+}
+
 ztfs_storage *transposed(struct reading *reading, ztfs_storage *storage, size_t width,
                          uint64_t rows, uint64_t columns)
 {
@@ -232,8 +238,15 @@ ztfs_storage *transposed(struct reading *reading, ztfs_storage *storage, size_t 
     uint64_t shape[] = {storage->size / width / rows / columns, columns, rows};
     uint64_t strides[] = {rows * columns, 1, columns};
     bool reordered;
-    return storage_strided(reading->model, storage, width, 0, shape, strides, 3, &reordered,
-                           reading->error);
+    storage = storage_strided(reading->model, storage, width, 0, shape, strides, 3, &reordered,
+                              reading->error);
+    if (!storage || !reordered || storage->block_size == 0)
+        return storage;
+
+    /* Reads here are short, and would go around its bands. But the next rows are wanted too. */
+    static const struct storage_ops ops = {.read = read_bands, .same = storage_has_no_parameters};
+    return storage_new(reading->model, sizeof *storage, &ops, storage, storage->size,
+                       reading->error);
 }
 
 ztfs_storage *unpack(struct reading *reading, const ztfs_object *object, ztfs_storage *words,
@@ -304,7 +317,8 @@ int scheme_unpack(struct real_weight *out, ztfs_model *model, const struct packe
         if (!(out->values = transposed(&reading, out->values, sizeof(float), rows, columns)))
             return -1;
     }
-    for (const char *const *ending = packed_endings; *ending; ending++) {
+    bool has_more = packed->kin_count > out->part_count;
+    for (const char *const *ending = packed_endings; has_more && *ending; ending++) {
         const ztfs_object *sibling = packed_sibling(packed, *ending);
         if (sibling && !is_part(out, sibling))
             return fail(error, ENOTSUP, "a scheme with '%s'", *ending + 1);

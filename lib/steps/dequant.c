@@ -134,11 +134,11 @@ static int add_unpacked(struct unpacking *unpacking, const struct packed *packed
         return fail_memory(error);
 
     for (size_t i = 0; i < weight.part_count; i++)
-        unpacking->gone[step_index_of(model, weight.parts[i])] = true;
-    for (size_t i = 0; i < COUNT_OF(extras); i++) {
+        unpacking->gone[packed_index_of(packed, weight.parts[i])] = true;
+    for (size_t i = 0; packed->kin_count > weight.part_count && i < COUNT_OF(extras); i++) {
         const ztfs_object *extra = packed_sibling(packed, extras[i]);
         if (extra)
-            unpacking->gone[step_index_of(model, extra)] = true;
+            unpacking->gone[packed_index_of(packed, extra)] = true;
     }
     unpacking->unpacked++;
     return step_add_values_as(model, &like, weight.values, unpacking->target, NULL, error);

@@ -1,19 +1,6 @@
 /* Noticing when a step parts a packed weight from its scales, after which no name shows it. */
 #include "step.h"
 
-static int compare_with_name(const void *name, const void *object)
-{
-    return strcmp(name, (*(const ztfs_object *const *)object)->name);
-}
-
-size_t step_index_of(const ztfs_model *model, const ztfs_object *object)
-{
-    const ztfs_info *all = &model->parent->info;
-    const ztfs_object *const *place =
-        bsearch(object->name, all->objects, all->object_count, sizeof(void *), compare_with_name);
-    return place - all->objects;
-}
-
 /* Whether both new names have one stem, and the endings that they had. */
 static bool share_stem(const char *a, const char *a_ending, const char *b, const char *b_ending)
 {
@@ -31,11 +18,13 @@ int step_part_renamed(ztfs_model *model, const char *const *names, ztfs_error *e
         struct packed packed;
         if (!is_dense(codes) || !packed_find(&packed, model->parent, codes))
             continue;
-        for (const char *const *ending = packed_endings; *ending; ending++) {
+        size_t unseen = packed.kin_count - 1;
+        for (const char *const *ending = packed_endings; unseen > 0 && *ending; ending++) {
             const ztfs_object *part = packed_sibling(&packed, *ending);
+            unseen -= part != NULL;
             if (!part || !is_dense(part))
                 continue;
-            const char *name = names[step_index_of(model, part)];
+            const char *name = names[packed_index_of(&packed, part)];
             if (share_stem(names[i], codes->name + packed.stem_length, name, *ending))
                 continue;
             if ((names[i] && packed_part(model, codes->parts->storage, part, error)) ||

@@ -80,9 +80,6 @@ int step_fail_unmatched(const ztfs_model *model, ztfs_bytes what, ztfs_error *er
 
 /* ---- Packed weights (parted.c) ------------------------------------------------------------- */
 
-/* The place of one of the parent's objects in its list. */
-size_t step_index_of(const ztfs_model *model, const ztfs_object *object);
-
 /* Records what is parted if the parent's objects get these names. NULL leaves one out. */
 int step_part_renamed(ztfs_model *model, const char *const *names, ztfs_error *error);
 

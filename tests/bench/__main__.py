@@ -3,14 +3,14 @@
 import argparse
 import os
 
-from bench import (closing, commits, containers, decoding, exports, inputs, many, merging,
-                   quantizing, reads, remote, report, scaling, writes)
+from bench import (closing, commits, containers, decoding, dequantizing, exports, inputs, many,
+                   merging, quantizing, reads, remote, report, scaling, writes)
 from bench.measure import chill
 from support import ROOT
 
 GROUPS = {group.__name__: group
-          for module in (reads, decoding, containers, quantizing, merging, scaling, writes, closing,
-                         exports, commits, many, remote)
+          for module in (reads, decoding, containers, quantizing, dequantizing, merging, scaling,
+                         writes, closing, exports, commits, many, remote)
           for group in module.GROUPS}
 
 

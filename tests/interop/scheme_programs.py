@@ -222,7 +222,8 @@ def save_in_4_bits(folder: str) -> None:
         model = auto.from_pretrained("plain", quantization_config=options, device_map="cpu",
                                      dtype=torch.float32)
         model.save_pretrained(Path(folder, config.model_type))
-        torch.save(model.dequantize()(torch.arange(16)[None]).logits, f"{config.model_type}.pt")
+        logits = model.dequantize(torch.float32)(torch.arange(16)[None]).logits
+        torch.save(logits, f"{config.model_type}.pt")
 
 
 def compare_logits(*folders: str) -> None:
