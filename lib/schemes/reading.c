@@ -5,6 +5,14 @@
 
 #define PART_BYTES_MAX (UINT64_C(1) << 50) /* so that no count of bits or of f32 overflows */
 
+static bool is_part(const struct real_weight *weight, const ztfs_object *object)
+{
+    for (size_t i = 0; i < weight->part_count; i++)
+        if (weight->parts[i] == object)
+            return true;
+    return false;
+}
+
 int take(struct reading *reading, const ztfs_object *object)
 {
     if (packed_refuse_parted(reading->packed->owner, object, reading->error))
@@ -12,7 +20,8 @@ int take(struct reading *reading, const ztfs_object *object)
     if (!is_dense(object) || object->parts->nbytes == 0 || object->parts->nbytes > PART_BYTES_MAX)
         return fail(reading->error, EINVAL, "'%.200s' is empty, too large or not dense",
                     object->name);
-    reading->weight->parts[reading->weight->part_count++] = object;
+    if (!is_part(reading->weight, object))
+        reading->weight->parts[reading->weight->part_count++] = object;
     return 0;
 }
 
@@ -281,14 +290,6 @@ ztfs_storage *combine_runs(struct reading *reading, ztfs_storage *values, enum o
 }
 
 /* ---- One weight ---------------------------------------------------------------------------- */
-
-static bool is_part(const struct real_weight *weight, const ztfs_object *object)
-{
-    for (size_t i = 0; i < weight->part_count; i++)
-        if (weight->parts[i] == object)
-            return true;
-    return false;
-}
 
 int scheme_unpack(struct real_weight *out, ztfs_model *model, const struct packed *packed,
                   const struct quantization *quantization, ztfs_error *error)
