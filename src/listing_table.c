@@ -72,7 +72,7 @@ static void print_totals(const struct listing *listing)
         printf(", %zu skipped", info->skipped_count);
     printf(" (%s)\n", info->format);
     if (info->wasted_bytes > 0)
-        printf("older generations waste %s; `ztfs convert` reclaims it\n",
+        printf("older generations waste %s; `ztfs compact` gives most of it back\n",
                cli_format_size(size, info->wasted_bytes));
 }
 

@@ -42,6 +42,7 @@ def test_page_shows_what_really_happens(page, own_directory):
     home.mkdir()
     mounts.mkdir()
     samples.write(home)
+    samples.write_family(home)
     steps = transcript(page)
     # The separator keeps $? as it was, for a command that shows it.
     script = f"cd home; exec 2>&1; PATH={PYTHON_FOLDER}:$PATH; export LC_ALL=C.UTF-8\n" + "".join(

@@ -1,4 +1,4 @@
-/* A folder of many models as one read-only mount. docs/many-models.md gives the rules. */
+/* A folder of many models as one read-only mount. docs/reference/many-models.md gives the rules. */
 #pragma once
 
 #include "../tree/mount.h"

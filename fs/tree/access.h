@@ -13,7 +13,7 @@ struct access {
     mode_t search; /* within 0111, in a folder: who may pass */
 };
 
-/* Decides that from the model's files and the options. docs/safety.md gives the rules. */
+/* Decides that from the model's files and the options. docs/reference/safety.md gives the rules. */
 int access_survey(struct access *out, const ztfs_model *model, const struct fs_options *options,
                   ztfs_error *error);
 

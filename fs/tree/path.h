@@ -1,4 +1,4 @@
-/* Between tensors' names and their paths in a mount. docs/usage.md gives the rules. */
+/* Between tensors' names and their paths in a mount. docs/reference/usage.md gives the rules. */
 #pragma once
 
 #include <limits.h>

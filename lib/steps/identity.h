@@ -1,7 +1,7 @@
 /*
  * How an overlay knows its source, whatever the source's files are called and wherever they are.
- * docs/writing.md defines the values. Overlays on people's disks hold them, so a change to what is
- * hashed needs a new version, and the old ones stay readable.
+ * docs/reference/writing.md defines the values. Overlays on people's disks hold them, so a change
+ * to what is hashed needs a new version, and the old ones stay readable.
  */
 #pragma once
 
