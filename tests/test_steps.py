@@ -163,7 +163,8 @@ def test_every_step_is_in_the_manual_and_the_completions():
     defined = [path.stem for path in sorted((ROOT / "lib/steps").glob("*.c"))
                if "DEFINE_STEP(" in path.read_text()]
     assert steps == defined
-    for page in "docs/reference/computed.md", "docs/ztfs.1", "completions/ztfs.bash", "completions/_ztfs":
+    for page in ("docs/reference/computed.md", "docs/ztfs.1", "completions/ztfs.bash",
+                 "completions/_ztfs"):
         assert [step for step in steps
                 if not re.search(rf"\b{step}[=:]", (ROOT / page).read_text())] == [], page
 

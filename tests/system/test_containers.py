@@ -1,4 +1,4 @@
-"""The four ways of docs/reference/deploying.md, with podman and a root made of the host's own programs."""
+"""The four ways to use a container, with podman and a root made of the host's own programs."""
 
 import ctypes
 import os
