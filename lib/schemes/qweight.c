@@ -99,11 +99,11 @@ ztfs_storage *read_qweight(struct reading *reading)
     if (take_parts(&parts, reading))
         return NULL;
     uint64_t groups = parts.scales->shape[0], outputs = parts.scales->shape[1];
-    struct packing codes, zeros = {.matrices = 1,
-                                   .rows = outputs,
-                                   .columns = groups,
-                                   .down = true,
-                                   .word_bytes = ztfs_dtype_width(parts.codes->parts->dtype)};
+    struct packing codes = {0}, zeros = {.matrices = 1,
+                                         .rows = outputs,
+                                         .columns = groups,
+                                         .down = true,
+                                         .word_bytes = ztfs_dtype_width(parts.codes->parts->dtype)};
     bool is_awq = reading->quantization->method == METHOD_AWQ;
     if ((is_awq ? plan_awq : plan_gptq)(&codes, &zeros, reading, &parts))
         return NULL;
