@@ -4,8 +4,7 @@ import argparse
 import os
 
 from bench import (closing, commits, containers, decoding, dequantizing, exports, inputs, many,
-                   merging, quantizing, reads, remote, report, scaling, writes)
-from bench.measure import chill
+                   measure, merging, quantizing, reads, remote, report, scaling, writes)
 from support import ROOT
 
 GROUPS = {group.__name__: group
@@ -19,22 +18,24 @@ def empty_page_cache() -> None:
     os.sync()
     for path in inputs.FOLDER.rglob("*"):
         if path.is_file() and path.stat().st_size > 1 << 20:
-            chill(path)
+            measure.chill(path)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(
         "bench", description=__doc__,
-        epilog="The inputs take 20 GB, in BENCH_DIR or else build/bench, and are kept.")
+        epilog="The inputs take about 40 GB, in BENCH_DIR or else build/bench, and are kept.")
     parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"of: {', '.join(GROUPS)}")
     parser.add_argument("--publish", action="store_true",
-                        help="write the table and the chart into docs/")
+                        help="renew the figures of the manual's rows")
     parser.add_argument("--layers", type=int, default=merging.LAYERS,
                         help="of the llama that is merged; the default makes a billion parameters")
+    parser.add_argument("--passes", type=int, default=measure.PASSES, help="of each side")
     arguments = parser.parse_args()
+    measure.PASSES = arguments.passes
     merging.LAYERS = arguments.layers
-    if set(arguments.groups) - set(GROUPS) or (arguments.publish and arguments.groups):
-        parser.error("name groups from --help, or publish them all")
+    if set(arguments.groups) - set(GROUPS):
+        parser.error("name groups from --help")
 
     print(f"Measured on {report.machine()}.\n\n{report.HEADER}")
     rows = []
@@ -44,9 +45,8 @@ def main() -> None:
             print(report.line(row), flush=True)
             rows.append(row)
     print(f"\n{sum(not row.met for row in rows)} of {len(rows)} rows miss their target.")
-    (inputs.FOLDER / "performance.svg").write_text(report.chart(rows))
     if arguments.publish:
-        report.publish(rows, ROOT / "docs")
+        report.publish(rows, ROOT / "docs/reference/performance.md")
 
 
 main()
