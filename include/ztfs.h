@@ -402,10 +402,21 @@ typedef enum ztfs_advice {
     ZTFS_PREFETCH,  /* start reading the range from the disk */
     ZTFS_EVICT_MAP, /* drop this process's mapped pages */
     ZTFS_EVICT_ALL, /* and the decoded blocks, and the source's page cache */
+    /* For a caller that keeps its own copy, so that the page cache does not hold a second one. */
+    ZTFS_WILL_COPY, /* from now on, note which pages of the source were cached before a read */
+    ZTFS_COPIED,    /* the range will not be read again: soon drop its pages, except for those */
 } ztfs_advice;
 
 ZTFS_API void ztfs_advise(const ztfs_part *part, uint64_t offset, uint64_t length,
                           ztfs_advice advice);
+
+/* What ZTFS_COPIED has done in this process. */
+typedef struct ztfs_drop_stats {
+    uint64_t bytes;
+    uint64_t hidden_files; /* those left alone, since the kernel does not tell what is cached */
+} ztfs_drop_stats;
+
+ZTFS_API ztfs_drop_stats ztfs_dropped(void);
 
 typedef struct ztfs_location {
     const char *encoding; /* "raw", "zstd", "deflate", "chunks", "strided", "byteswap", ... */
@@ -414,6 +425,18 @@ typedef struct ztfs_location {
 } ztfs_location;
 
 ZTFS_API ztfs_location ztfs_locate(const ztfs_part *part);
+
+/* A file of the source that has a part's size, and some or all of its bytes at their offsets. */
+typedef struct ztfs_original {
+    const char *path;
+    int fd;           /* the model's own, or -1 for a remote file in the cache */
+    uint64_t changed; /* how many of the part's bytes come from elsewhere */
+} ztfs_original;
+
+ZTFS_API bool ztfs_find_original(ztfs_original *out, const ztfs_part *part);
+
+/* Turns `fd`, a copy of that file, into the part, by writing those bytes. See ztfs_check(). */
+ZTFS_API int ztfs_patch_original(int fd, const ztfs_part *part, ztfs_error *error);
 
 /* Whether two generations hold one object unchanged: the same description and stored bytes. */
 ZTFS_API bool ztfs_object_unchanged(const ztfs_object *before, const ztfs_object *after);

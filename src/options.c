@@ -29,6 +29,9 @@ static const char help[] =
     "  create                start an empty .zt if SOURCE does not exist\n"
     "  direct_io             bypass the kernel's page cache\n"
     "  prefetch=SIZE         how much of a tensor to read ahead at open\n"
+    "  readahead=SIZE        how far the kernel reads ahead in the mount (2M for root)\n"
+    "  links                 show a view's unchanged files as symbolic links\n"
+    "  passthrough           let the kernel read a view's files by itself, where it can\n"
     "  evict=WHAT            what the last close releases: map (default), all or none\n"
     "  allow_other           admit other users, as the source's permissions do\n"
     "  uid=N,gid=N,umask=N   the owner shown, and permissions to withhold\n"
@@ -101,6 +104,8 @@ static const struct rule {
     {"idle", ID, FIELD(idle), NULL},
     {"create", SET, FIELD(create), NULL},
     {"direct_io", SET, FIELD(direct_io), NULL},
+    {"links", SET, FIELD(links), NULL},
+    {"passthrough", SET, FIELD(passthrough), NULL},
     {"allow_other", SET, FIELD(allow_other), NULL},
     {"auto_unmount", SET, FIELD(auto_unmount), NULL},
     {"strict", SET, FIELD(model.strict), NULL},
@@ -113,6 +118,7 @@ static const struct rule {
     {"cachesize", SIZE, FIELD(remote.cache_size), NULL},
     {"timeout", ID, FIELD(remote.timeout), NULL},
     {"prefetch", SIZE, FIELD(prefetch), NULL},
+    {"readahead", SIZE, FIELD(read_ahead), NULL},
     {"evict", CHOICE, FIELD(evict), evict_modes},
     {"verify", CHOICE, FIELD(model.verify), verify_modes},
     {"view", CHOICE, FIELD(model.view), views},
@@ -138,8 +144,11 @@ void options_print_help(void)
 
 struct fs_options options_default(void)
 {
-    return (struct fs_options){
-        .prefetch = FS_DEFAULT_PREFETCH, .idle = FS_DEFAULT_IDLE, .uid = -1, .gid = -1};
+    return (struct fs_options){.prefetch = FS_DEFAULT_PREFETCH,
+                               .read_ahead = FS_DEFAULT_READ_AHEAD,
+                               .idle = FS_DEFAULT_IDLE,
+                               .uid = -1,
+                               .gid = -1};
 }
 
 static int take_choice(unsigned *field, const struct rule *rule, const char *value)

@@ -3,7 +3,6 @@
 import contextlib
 import ctypes
 import errno
-import functools
 import mmap
 import os
 import random
@@ -15,6 +14,7 @@ import numpy as np
 import pytest
 
 from fixtures import safetensors, zt
+from fixtures.pages import despite_reclaim
 from support import BUILD, SEED, eventually, mounted, run, server_memory, sh, status
 
 MIB = 1 << 20
@@ -30,17 +30,6 @@ def eio():
     with pytest.raises(OSError) as caught:
         yield
     assert caught.value.errno == errno.EIO
-
-
-def despite_reclaim(test):
-    """The kernel may drop any page at any time, so a test of the page cache gets three tries."""
-    @functools.wraps(test)
-    def with_retries(**arguments):
-        for _ in range(2):
-            with contextlib.suppress(AssertionError):
-                return test(**arguments)
-        return test(**arguments)
-    return with_retries
 
 
 @pytest.mark.parametrize("options", ["ro", "direct_io", "cache=256K,evict=all,prefetch=0"])
@@ -128,6 +117,7 @@ def test_open_prefetches_its_window(cold_source, window):
 @despite_reclaim
 def test_the_last_close_evicts_what_the_mode_says(cold_source, mode, stays_mapped, stays_cached):
     chill(cold_source)
+    cold_source.read_bytes()  # or its pages would go behind the reader
     with mounted(cold_source, f"evict={mode}") as root:
         idle = server_memory(root, "RssFile")
         with open(root / "w", "rb"):

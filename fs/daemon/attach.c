@@ -13,8 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* The kernel's default of 128 caps each request at that. This keeps two full ones in flight. */
-enum { READ_AHEAD_KB = 2048 };
+#define READ_AHEAD_MAX (1024 * MIB)
 
 #define CONTAINER_FLAGS "--device /dev/fuse --cap-add SYS_ADMIN"
 
@@ -168,14 +167,24 @@ void device_folder(char out[64], dev_t device)
     snprintf(out, 64, "/sys/class/bdi/%u:%u", major(device), minor(device));
 }
 
-void raise_read_ahead(dev_t device)
+static int open_read_ahead(dev_t device, int flags)
 {
     char folder[64], path[96];
     device_folder(folder, device);
     snprintf(path, sizeof path, "%s/read_ahead_kb", folder);
-    int fd = open(path, O_WRONLY | O_CLOEXEC);
-    if (fd >= 0) {
-        dprintf(fd, "%d\n", READ_AHEAD_KB);
-        close(fd);
-    }
+    return open(path, flags | O_CLOEXEC);
+}
+
+void read_ahead_set(dev_t device, uint64_t bytes)
+{
+    AUTO_CLOSE int fd = open_read_ahead(device, O_WRONLY);
+    if (fd >= 0)
+        dprintf(fd, "%" PRIu64 "\n", min_u64(bytes, READ_AHEAD_MAX) / KIB);
+}
+
+int read_ahead_get(dev_t device)
+{
+    char text[16] = "";
+    AUTO_CLOSE int fd = open_read_ahead(device, O_RDONLY);
+    return fd >= 0 && read(fd, text, sizeof text - 1) > 0 ? (int)strtol(text, NULL, 10) : -1;
 }

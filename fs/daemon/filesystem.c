@@ -14,6 +14,8 @@ int filesystem_open(struct filesystem *fs, ztfs_model *model, ztfs_error *error)
     struct inspector inspector = {supervisor_inspect, fs->supervisor};
     clock_gettime(CLOCK_REALTIME, &fs->mount.mounted_at);
     fs->mount.render_status = status_render;
+    fs->mount.shortcuts = (struct shortcuts){.backer = supervisor_backer(fs->supervisor),
+                                             .lock = PTHREAD_MUTEX_INITIALIZER};
     if (!model)
         return mirror_open(&fs->mount, error);
     if (volume_open(&fs->volume, &fs->mount, model, has_staging, error) ||

@@ -14,6 +14,8 @@ struct filesystem {
     /* Constant after filesystem_open(). */
     struct volume *volume;   /* NULL with `mount.mirror` */
     struct staging *staging; /* NULL in a view, which has no staging/ */
+
+    uint64_t read_ahead; /* as agreed with the kernel at INIT */
 };
 
 static inline struct filesystem *filesystem_of(struct mount *mount)

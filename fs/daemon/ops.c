@@ -29,6 +29,21 @@ static struct volume *volume_of(fuse_req_t request)
 #define STAGED_OR(failure, operation, request, ...)                                                \
     (STAGED(operation, request, __VA_ARGS__) ? (void)0 : (void)fuse_reply_err(request, failure))
 
+/* Returns what stands in the way, or NULL. */
+static const char *ask_for_passthrough(struct fuse_conn_info *connection)
+{
+#ifdef FUSE_CAP_PASSTHROUGH
+    if (!(connection->capable & FUSE_CAP_PASSTHROUGH))
+        return "passthrough needs Linux 6.9 or later, with CONFIG_FUSE_PASSTHROUGH";
+    connection->want |= FUSE_CAP_PASSTHROUGH;
+    connection->max_backing_stack_depth = FUSE_BACKING_STACKED_OVER; /* a container's overlayfs */
+    return NULL;
+#else
+    (void)connection;
+    return "passthrough needs a build with libfuse 3.17 or later";
+#endif
+}
+
 static void on_init(void *data, struct fuse_conn_info *connection)
 {
     struct filesystem *fs = filesystem_of(data);
@@ -38,6 +53,11 @@ static void on_init(void *data, struct fuse_conn_info *connection)
 #ifdef FUSE_CAP_DIRECT_IO_ALLOW_MMAP /* from libfuse 3.16 on */
     connection->want |= connection->capable & FUSE_CAP_DIRECT_IO_ALLOW_MMAP;
 #endif
+    if (fs->mount.options->passthrough)
+        fs->mount.shortcuts.obstacle = ask_for_passthrough(connection);
+    /* This can only lower it. The supervisor raises it afterwards, if it may. */
+    connection->max_readahead = min_u64(connection->max_readahead, fs->mount.options->read_ahead);
+    fs->read_ahead = connection->max_readahead;
     channel_send(fs->supervisor->channel, &(struct message){.kind = MESSAGE_READY});
 }
 
@@ -70,6 +90,11 @@ static void on_getattr(fuse_req_t request, fuse_ino_t id, struct fuse_file_info 
 {
     if (!STAGED(getattr, request, id, info))
         browse_getattr(request, volume_of(request), id);
+}
+
+static void on_readlink(fuse_req_t request, fuse_ino_t id)
+{
+    browse_readlink(request, volume_of(request), id);
 }
 
 static void on_opendir(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *info)
@@ -256,6 +281,7 @@ const struct fuse_lowlevel_ops filesystem_ops = {
     .forget = on_forget,
     .forget_multi = on_forget_multi,
     .getattr = on_getattr,
+    .readlink = on_readlink,
     .opendir = on_opendir,
     .readdir = on_readdir,
     .readdirplus = on_readdirplus,

@@ -23,7 +23,8 @@ static bool await_answer(const struct supervisor *supervisor, struct message *me
 
 static int ask(struct supervisor *supervisor, struct message *message, ztfs_error *error)
 {
-    int timeout = message->kind == MESSAGE_INSPECT || message->kind == MESSAGE_ACCESS
+    int timeout = message->kind == MESSAGE_INSPECT || message->kind == MESSAGE_ACCESS ||
+                          message->kind == MESSAGE_AHEAD
                       ? INSPECT_TIMEOUT_MS
                       : NO_TIMEOUT;
     pthread_mutex_lock(&supervisor->lock);
@@ -45,8 +46,47 @@ int supervisor_attach(struct supervisor *supervisor, ztfs_error *error)
     struct message message = {.kind = MESSAGE_ATTACH};
     if (ask(supervisor, &message, error) < 0)
         return -1;
+    supervisor->device = message.fds[0];
     return message.fd_count > 0 ? message.fds[0]
                                 : fail(error, EMFILE, "no descriptor left for /dev/fuse");
+}
+
+static int open_backing(void *context, int fd, ztfs_error *error)
+{
+    struct supervisor *supervisor = context;
+    struct message message = {
+        .kind = MESSAGE_BACK, .fd_count = fd < 0 ? 1 : 2, .fds = {supervisor->device, fd}};
+    return ask(supervisor, &message, error) < 0 ? -1 : message.number;
+}
+
+static void close_backing(void *context, int id)
+{
+    struct supervisor *supervisor = context;
+    struct message message = {
+        .kind = MESSAGE_UNBACK, .fd_count = 1, .fds = {supervisor->device}, .number = id};
+    ztfs_error ignored;
+    ask(supervisor, &message, &ignored);
+}
+
+static int clone_file(void *supervisor, int fd, ztfs_error *error)
+{
+    struct message message = {.kind = MESSAGE_CLONE, .fd_count = 1, .fds = {fd}};
+    if (ask(supervisor, &message, error) < 0)
+        return -1;
+    return message.fd_count > 0 ? message.fds[0]
+                                : fail(error, EMFILE, "no descriptor left for a clone");
+}
+
+struct backer supervisor_backer(struct supervisor *supervisor)
+{
+    return (struct backer){open_backing, close_backing, clone_file, supervisor};
+}
+
+int supervisor_read_ahead(struct supervisor *supervisor)
+{
+    struct message message = {.kind = MESSAGE_AHEAD};
+    ztfs_error ignored;
+    return ask(supervisor, &message, &ignored) < 0 ? -1 : message.number;
 }
 
 enum writer_state supervisor_inspect(void *supervisor, const struct writer_query *query,

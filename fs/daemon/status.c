@@ -1,6 +1,7 @@
 /* .ztfs/status */
 #include "../tree/tree.h"
 #include "filesystem.h"
+#include "requests.h"
 #include "util.h"
 
 #include <limits.h>
@@ -48,11 +49,17 @@ static json_t *counters(struct counters *counted, ztfs_cache_stats cache)
         const char *key;
         uint64_t value;
     } rows[] = {
-        {"opens", counted->opens},           {"reads", counted->reads},
-        {"bytes_read", counted->bytes_read}, {"read_errors", counted->read_errors},
-        {"evictions", counted->evictions},   {"cache_bytes", cache.used},
-        {"cache_capacity", cache.capacity},  {"cache_hits", cache.hits},
+        {"opens", counted->opens},
+        {"reads", counted->reads},
+        {"bytes_read", counted->bytes_read},
+        {"read_errors", counted->read_errors},
+        {"evictions", counted->evictions},
+        {"cache_bytes", cache.used},
+        {"cache_capacity", cache.capacity},
+        {"cache_hits", cache.hits},
         {"cache_misses", cache.misses},
+        {"passthrough_opens", counted->passthrough_opens},
+        {"dropped_bytes", ztfs_dropped().bytes},
     };
     json_t *object = json_object();
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
@@ -123,6 +130,25 @@ static int report_remote(json_t *status)
     /* clang-format on */
 }
 
+static const char *fate_of_source_pages(const struct fs_options *options)
+{
+    if (!fs_drops_behind(options))
+        return options->direct_io ? "kept, since with direct_io they are the only copy"
+                                  : "kept, as evict=none asks";
+    if (ztfs_dropped().hidden_files > 0)
+        return "kept for some files, since the kernel does not tell this user what is cached";
+    return "dropped behind a reader, unless they were cached already";
+}
+
+static json_t *reading(struct filesystem *fs)
+{
+    int kib = supervisor_read_ahead(fs->supervisor);
+    uint64_t read_ahead = kib < 0 ? fs->read_ahead : (uint64_t)kib * KIB;
+    return json_pack("{s:I, s:s, s:o}", "readahead", (json_int_t)read_ahead, "source_pages",
+                     fate_of_source_pages(fs->mount.options), "files",
+                     shortcuts_report(&fs->mount));
+}
+
 bool status_render(ztfs_buffer *out, struct mount *mount)
 {
     struct filesystem *fs = filesystem_of(mount);
@@ -130,6 +156,7 @@ bool status_render(ztfs_buffer *out, struct mount *mount)
     char *text = NULL;
     /* In ASCII, no name can act on the terminal of whoever cats the status. */
     if (status && report_remote(status) == 0 &&
+        json_object_set_new(status, "reading", reading(fs)) == 0 &&
         (!fs->staging || staging_report(fs->staging, status) == 0))
         text = json_dumps(status, JSON_INDENT(2) | JSON_ENSURE_ASCII);
     json_decref(status);

@@ -1,5 +1,6 @@
 /* The supervisor's process: it starts the server, answers its requests and cleans up after it. */
 #include "attach.h"
+#include "backing.h"
 #include "channel.h"
 #include "lister.h"
 #include "mountpoint.h"
@@ -88,7 +89,7 @@ static void become_ready(struct watch *watch)
         /* The kernel holds this question back until it has the answer to INIT. */
         if (mountpoint_is_stale(plan->mountpoint))
             return;
-        raise_read_ahead(watch->device);
+        read_ahead_set(watch->device, plan->options.read_ahead);
     }
     watch->ready = true;
 
@@ -130,6 +131,24 @@ static int answer_access(const struct message *request, ztfs_error *error)
     return ztfs_copy_access(to, from, request->replaces, error);
 }
 
+static int answer_passthrough(const struct watch *watch, const struct message *request,
+                              struct message *reply)
+{
+    const int *fds = request->fds;
+    if (!watch->plan->options.passthrough || request->fd_count == 0)
+        return fail(&reply->error, EPERM, "passthrough was not asked for, or has no descriptor");
+    if (request->kind == MESSAGE_UNBACK) {
+        backing_close(fds[0], request->number);
+        return 0;
+    }
+    if (request->kind == MESSAGE_BACK)
+        return reply->number =
+                   backing_open(fds[0], request->fd_count > 1 ? fds[1] : -1, &reply->error);
+    reply->fds[0] = backing_clone(fds[0], &reply->error);
+    reply->fd_count = reply->fds[0] >= 0;
+    return reply->fds[0];
+}
+
 static void answer(struct watch *watch, const struct message *request)
 {
     struct message reply = {.kind = request->kind, .serial = request->serial};
@@ -146,6 +165,14 @@ static void answer(struct watch *watch, const struct message *request)
         return;
     case MESSAGE_ACCESS:
         result = answer_access(request, &reply.error);
+        break;
+    case MESSAGE_BACK:
+    case MESSAGE_UNBACK:
+    case MESSAGE_CLONE:
+        result = answer_passthrough(watch, request, &reply);
+        break;
+    case MESSAGE_AHEAD:
+        reply.number = read_ahead_get(watch->device);
         break;
     case MESSAGE_READY:
         become_ready(watch);

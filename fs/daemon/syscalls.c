@@ -12,9 +12,10 @@
 /* clang-format off */
 static const char *const always[] = {
     /* descriptors that it holds */
-    "read", "readv", "pread64", "preadv", "write", "writev", "pwrite64", "pwritev", "lseek",
-    "close", "dup", "dup2", "dup3", "poll", "ppoll", "sendmsg", "recvmsg", "pipe", "pipe2",
-    "splice", "vmsplice", "eventfd2", "signalfd4", "memfd_create", "flock", "fallocate",
+    "read", "readv", "pread64", "preadv", "preadv2", "write", "writev", "pwrite64", "pwritev",
+    "lseek", "close", "dup", "dup2", "dup3", "poll", "ppoll", "sendmsg", "recvmsg",
+    "pipe", "pipe2", "splice", "vmsplice", "eventfd2", "signalfd4", "memfd_create", "flock",
+    "fallocate",
     /* looking at files */
     "fstat", "stat", "lstat", "newfstatat", "statx", "statfs", "fstatfs", "access", "faccessat",
     "faccessat2", "readlink", "readlinkat", "getdents64", "getcwd", "fgetxattr", "getxattr",

@@ -7,6 +7,11 @@
 /* Commits tell the kernel what to forget, so it may keep the rest for good. Misses are not kept. */
 #define FOREVER 1e9
 
+static const char *link_of(const struct volume *volume, const struct node *node)
+{
+    return volume->tree->style.is_view ? shortcut_link(volume->mount, node->part) : NULL;
+}
+
 static struct stat stat_of(const struct volume *volume, const struct node *node)
 {
     mode_t read = volume->access.read;
@@ -17,6 +22,12 @@ static struct stat stat_of(const struct volume *volume, const struct node *node)
     status.st_size = (off_t)node->size;
     status.st_blocks = (blkcnt_t)((node->size + 511) / 512);
     status.st_atim = status.st_mtim = status.st_ctim = node->modified;
+    const char *link = link_of(volume, node);
+    if (link) {
+        status.st_mode = S_IFLNK | ACCESSPERMS;
+        status.st_size = (off_t)strlen(link);
+        status.st_blocks = 0;
+    }
     return status;
 }
 
@@ -62,6 +73,17 @@ void browse_getattr(fuse_req_t request, struct volume *volume, fuse_ino_t id)
     struct stat status = stat_of(volume, tree_lock(volume->tree, id));
     tree_unlock(volume->tree);
     fuse_reply_attr(request, &status, FOREVER);
+}
+
+void browse_readlink(fuse_req_t request, struct volume *volume, fuse_ino_t id)
+{
+    const char *link = link_of(volume, tree_lock(volume->tree, id));
+    AUTO_FREE char *copy = link ? strdup(link) : NULL;
+    tree_unlock(volume->tree);
+    if (copy)
+        fuse_reply_readlink(request, copy);
+    else
+        fuse_reply_err(request, link ? ENOMEM : EINVAL);
 }
 
 void browse_readdir(fuse_req_t request, struct volume *volume, fuse_ino_t id, size_t size,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../fs.h"
+#include "shortcuts.h"
 
 #include <fuse_lowlevel.h>
 #include <stdatomic.h>
@@ -12,7 +13,7 @@
 #define STAGING_ROOT (UINT64_C(1) << 62)
 
 struct counters {
-    atomic_uint_fast64_t opens, reads, bytes_read, read_errors, evictions;
+    atomic_uint_fast64_t opens, reads, bytes_read, read_errors, evictions, passthrough_opens;
 };
 
 struct mount {
@@ -30,6 +31,7 @@ struct mount {
 
     atomic_bool quiesced; /* the kernel is told of no more changes */
     struct counters counters;
+    struct shortcuts shortcuts;
 };
 
 static inline struct mount *mount_of(fuse_req_t request)

@@ -1,5 +1,7 @@
 #include "node.h"
 
+#include "shortcuts.h"
+
 static struct node *node_new(struct node_table *table, const char *name, enum node_kind kind)
 {
     while (table->first_free < table->slot_count && table->slots[table->first_free])
@@ -23,6 +25,7 @@ static struct node *node_new(struct node_table *table, const char *name, enum no
 static void node_free(struct node *node)
 {
     ztfs_close(node->old_model);
+    shortcut_free(node->shortcut);
     free(node->children);
     free(node);
 }

@@ -31,8 +31,9 @@ struct node {
     uint64_t lookups;
     const ztfs_object *object;
     const ztfs_part *part;
-    ztfs_model *old_model; /* retained once it is detached, unless it has no content */
-    struct node *parent;   /* NULL for the root, and once it is detached */
+    ztfs_model *old_model;     /* retained once it is detached, unless it has no content */
+    struct node *parent;       /* NULL for the root, and once it is detached */
+    struct shortcut *shortcut; /* made by the first open that could pass through */
     struct table_link by_name;
     struct node **children; /* in order of serial */
     uint32_t child_count, child_capacity, subdirectories;

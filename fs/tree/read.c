@@ -19,8 +19,9 @@ struct reader {
     LIST_ENTRY(reader) link; /* guarded by the tree's lock */
     struct volume *volume;
     struct node *node;
-    fuse_ino_t known_as; /* to the kernel */
-    ztfs_buffer content; /* all of the file, unless the node is a part */
+    fuse_ino_t known_as;       /* to the kernel */
+    struct shortcut *shortcut; /* the node's, if it counts this open */
+    ztfs_buffer content;       /* all of the file, unless the node is a part */
 
     pthread_mutex_t lock; /* guards `held`, so that reads need not wait for the tree's lock */
     struct held_part held;
@@ -103,6 +104,8 @@ static void release_reader(struct reader *reader)
     struct volume *volume = reader->volume;
     if (--reader->users > 0)
         return;
+    if (reader->shortcut)
+        shortcut_close(reader->shortcut, volume->mount);
     /* A borrowed lookup keeps the node alive through the eviction, which runs unlocked. */
     struct node *node = tree_lock(volume->tree, reader->node->id);
     bool last = --node->opens == 0;
@@ -115,14 +118,49 @@ static void release_reader(struct reader *reader)
     free_reader(reader);
 }
 
-static int open_part(const struct reader *reader, const ztfs_part *part,
-                     struct fuse_file_info *info)
+/* NULL without memory. */
+static struct shortcut *shortcut_of(const struct reader *reader)
+{
+    struct node *node = tree_lock(reader->volume->tree, reader->node->id);
+    if (!node->shortcut)
+        node->shortcut = shortcut_new();
+    struct shortcut *shortcut = node->shortcut;
+    tree_unlock(reader->volume->tree);
+    return shortcut;
+}
+
+static void pass_through(struct mount *mount, struct fuse_file_info *info, int backing_id)
+{
+#ifdef FUSE_CAP_PASSTHROUGH
+    info->backing_id = backing_id;
+#else
+    (void)backing_id;
+#endif
+    info->keep_cache = false; /* the kernel refuses the two together */
+    count(&mount->counters.passthrough_opens, 1);
+    count(&mount->counters.opens, 1);
+}
+
+static int open_part(struct reader *reader, const ztfs_part *part, struct fuse_file_info *info)
 {
     struct volume *volume = reader->volume;
     const struct fs_options *options = volume->mount->options;
     ztfs_error error;
+    if (options->passthrough && volume->tree->style.is_view) {
+        if (!(reader->shortcut = shortcut_of(reader)))
+            return ENOMEM;
+        int backing_id = shortcut_open(reader->shortcut, volume->mount, part, &error);
+        if (backing_id < 0)
+            return report_failure(volume, reader, &error);
+        if (backing_id > 0) {
+            pass_through(volume->mount, info, backing_id);
+            return 0;
+        }
+    }
     if (ztfs_health(part, &error))
         info->keep_cache = false;
+    if (fs_drops_behind(options))
+        ztfs_advise(part, 0, part->nbytes, ZTFS_WILL_COPY);
     if (options->prefetch > 0)
         ztfs_advise(part, 0, options->prefetch, ZTFS_PREFETCH);
     if (options->model.verify == ZTFS_VERIFY_OPEN && ztfs_check(part, &error))
@@ -239,6 +277,7 @@ static void read_part(fuse_req_t request, struct reader *reader, uint64_t offset
         count(&volume->mount->counters.bytes_read, length);
         /* The kernel copies from the mapping, and gives EIO itself if a page has vanished. */
         fuse_reply_buf(request, bytes, length);
+        ztfs_advise(held.part, offset, length, ZTFS_COPIED);
     }
     free(copy);
     ztfs_close(held.model);

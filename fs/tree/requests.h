@@ -7,6 +7,7 @@
 void browse_lookup(fuse_req_t request, struct volume *volume, fuse_ino_t parent, const char *name);
 void browse_forget(struct volume *volume, fuse_ino_t id, uint64_t count);
 void browse_getattr(fuse_req_t request, struct volume *volume, fuse_ino_t id);
+void browse_readlink(fuse_req_t request, struct volume *volume, fuse_ino_t id);
 void browse_readdir(fuse_req_t request, struct volume *volume, fuse_ino_t id, size_t size,
                     off_t offset, bool plus);
 

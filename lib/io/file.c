@@ -1,6 +1,7 @@
 #include "file.h"
 
 #include "guard.h"
+#include "ledger.h"
 #include "names.h"
 #include "remote/remote.h"
 #include "watch.h"
@@ -18,6 +19,7 @@ struct mapping {
     ztfs_bytes bytes;
     struct guard *guard; /* NULL for an empty file, which has no mapping */
     uint8_t *_Atomic lent;
+    struct ledger *_Atomic ledger; /* NULL until ZTFS_WILL_COPY */
     struct watch watch;
 
     file_fetcher *fetch; /* NULL if every byte is there */
@@ -146,6 +148,7 @@ void file_close(struct file *file)
         munmap(mapping->lent, mapping->bytes.size);
     if (mapping->bytes.size > 0)
         munmap((void *)mapping->bytes.data, mapping->bytes.size);
+    ledger_free(mapping->ledger);
     watch_end(&mapping->watch);
     close(mapping->fd);
     remote_file_close(mapping->remote);
@@ -166,6 +169,8 @@ static int make_present(const struct file *file, uint64_t offset, uint64_t lengt
     if (!range_within(offset, length, file->size))
         return fail(error, EINVAL, "%s: %" PRIu64 " bytes at %" PRIu64 " reach past its end",
                     file->path, length, offset);
+    if (mapping->ledger)
+        ledger_survey(mapping->ledger, file->start + offset, length);
     if (!mapping->fetch || length == 0)
         return 0;
     return mapping->fetch(mapping->fetch_context, file->start + offset, length, error);
@@ -219,28 +224,56 @@ int file_lend(const struct file *file, const void **out, uint64_t offset, uint64
     return 0;
 }
 
+static void unmap_range(const struct mapping *mapping, uint64_t start, uint64_t span)
+{
+    uint8_t *lent = mapping->lent;
+    madvise((uint8_t *)mapping->bytes.data + start, span, MADV_DONTNEED);
+    if (lent)
+        madvise(lent + start, span, MADV_DONTNEED);
+}
+
+/* The kernel keeps a page that anyone has mapped, this process included. */
+static void drop_range(const void *context, uint64_t start, uint64_t span)
+{
+    const struct mapping *mapping = context;
+    unmap_range(mapping, start, span);
+    drop_cached(mapping->fd, start, span);
+}
+
+/* Threads may race here too. */
+static void start_ledger(struct mapping *mapping)
+{
+    struct ledger *none = NULL;
+    struct ledger *ledger = mapping->ledger ? NULL : ledger_new(mapping->fd, mapping->bytes);
+    if (ledger && !atomic_compare_exchange_strong(&mapping->ledger, &none, ledger))
+        ledger_free(ledger);
+}
+
 void file_advise(const struct file *file, uint64_t offset, uint64_t length, ztfs_advice advice)
 {
     if (length == 0 || !range_within(offset, length, file->size))
         return;
-    const struct mapping *mapping = file->mapping;
+    struct mapping *mapping = file->mapping;
     offset += file->start;
+    if (advice == ZTFS_PREFETCH && mapping->ledger)
+        ledger_survey(mapping->ledger, offset, length);
     uint64_t start = offset - offset % (uint64_t)getpagesize(), span = offset + length - start;
-    uint8_t *guarded = (uint8_t *)mapping->bytes.data, *lent = mapping->lent;
+    uint8_t *guarded = (uint8_t *)mapping->bytes.data;
     if (advice == ZTFS_PREFETCH && mapping->remote && mapping->fetch) {
         remote_file_ahead(mapping->remote, offset, length);
-        return;
-    }
-    if (advice == ZTFS_PREFETCH) {
+    } else if (advice == ZTFS_PREFETCH) {
         for (uint64_t done = 0; done < span; done += PREFETCH_STEP)
             madvise(guarded + start + done, min_u64(span - done, PREFETCH_STEP), MADV_WILLNEED);
-        return;
-    }
-    madvise(guarded + start, span, MADV_DONTNEED);
-    if (lent)
-        madvise(lent + start, span, MADV_DONTNEED);
-    if (advice == ZTFS_EVICT_ALL)
+    } else if (advice == ZTFS_EVICT_MAP) {
+        unmap_range(mapping, start, span);
+    } else if (advice == ZTFS_EVICT_ALL) {
+        unmap_range(mapping, start, span);
         drop_cached(mapping->fd, offset, length);
+    } else if (advice == ZTFS_WILL_COPY) {
+        start_ledger(mapping);
+    } else if (advice == ZTFS_COPIED && mapping->ledger) {
+        ledger_settle(mapping->ledger, offset, length, drop_range, mapping);
+    }
 }
 
 void file_expect_range(const struct file *file, uint64_t offset, uint64_t length)
