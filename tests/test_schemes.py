@@ -155,6 +155,7 @@ ONE = np.ones(1, "f4")
 @pytest.mark.parametrize("scheme, tensors, config, words", [
     ("gptq", {}, {"quant_method": "hqq"}, "quant_method 'hqq'"),
     ("gptq", {}, {"checkpoint_format": "marlin"}, "checkpoint_format 'marlin'"),
+    ("gptq", {"embed_tokens.qweight": np.ones((1, 1), "i4")}, {}, "an embedding"),
     ("awq", {}, {"version": "gemv"}, "version 'gemv'"),
     ("awq", {"up.qweight": None}, {"quant_method": "aqlm"}, "quant_method 'aqlm'"),
     ("compressed-packed", {}, {"format": "marlin-24"}, "format 'marlin-24'"),

@@ -23,6 +23,10 @@ static int take_parts(struct parts *out, struct reading *reading)
     if (method != METHOD_GPTQ && method != METHOD_AWQ)
         return fail(reading->error, ENOTSUP,
                     "'qweight' without a config.json whose quant_method is gptq or awq");
+    /* Only its name tells it from a linear layer, and it would come out the wrong way round. */
+    if (strstr(codes->name, "embed_tokens.") || strstr(codes->name, "embeddings.qweight") ||
+        strstr(codes->name, "wte.qweight"))
+        return fail(reading->error, ENOTSUP, "an embedding in 'qweight'");
     if (take_needed(&out->scales, reading, ".scales") ||
         take_needed(&out->zeros, reading, ".qzeros") ||
         take_optional(&out->groups, reading, ".g_idx"))
