@@ -134,6 +134,8 @@ static int show_overlay(ztfs_model *model, ztfs_error *error)
     model->info.wasted_bytes += overlay->wasted_bytes;
     if (model_merge_attributes(model, overlay->attributes, error) < 0)
         return -1;
+    if (overlay->object_count == 0)
+        return model_note(model, error, "applying the overlay %s", model->info.overlay);
     return model_note(model, error, "applying the overlay %s (%zu tensor%s)", model->info.overlay,
                       overlay->object_count, overlay->object_count == 1 ? "" : "s");
 }
