@@ -20,7 +20,7 @@
 extern "C" {
 #endif
 
-#define ZTFS_VERSION "0.1.0"
+#define ZTFS_VERSION "0.2.0"
 #define ZTFS_API __attribute__((visibility("default")))
 #define ZTFS_PRINTF(text, first) __attribute__((format(printf, text, first)))
 
