@@ -591,6 +591,14 @@ ZTFS_API void ztfs_target_close(ztfs_target *target);
 /* Plans the target's next generation, which keeps all that it is not told to change. */
 ZTFS_API int ztfs_writer_append(ztfs_writer **out, ztfs_target *target, ztfs_error *error);
 
+/*
+ * Verifies the part, and puts its first `length` bytes into an empty file, which is open for
+ * reading and writing and is called `name` in errors. They share the source's blocks where they
+ * can.
+ */
+ZTFS_API int ztfs_save_part(const ztfs_part *part, uint64_t length, int fd, const char *name,
+                            ztfs_error *error);
+
 /* Where a new part's bytes come from: the first that is set of `part`, `bytes` and `fd`. */
 typedef struct ztfs_input {
     const ztfs_part *part; /* not copied if the target holds it already, in the same encoding */

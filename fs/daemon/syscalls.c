@@ -1,6 +1,7 @@
 /* The system calls that the server may make. The rest fail with ENOSYS, so libc can fall back. */
 #include "confine.h"
 
+#include <linux/fs.h>
 #include <sched.h>
 #include <seccomp.h>
 #include <string.h>
@@ -76,6 +77,7 @@ static void allow_writing(struct filter *filter)
     allow_all(filter, for_writing);
     allow_if(filter, "open", 2, S_ISUID | S_ISGID, 0);
     allow_if(filter, "openat", 3, S_ISUID | S_ISGID, 0);
+    allow_if(filter, "ioctl", 1, UINT32_MAX, FICLONERANGE);
     allow_if(filter, "utimensat", 1, UINTPTR_MAX, 0);
 }
 

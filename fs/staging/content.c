@@ -104,20 +104,12 @@ ssize_t content_read(struct staging *staging, struct item *file, void *out, size
 
 /* ---- The copy in the spool ----------------------------------------------------------------- */
 
-int content_fill(struct spool *spool, int fd, const ztfs_part *part, const uint8_t *text,
-                 uint64_t size, ztfs_error *error)
+static int fill(int fd, const char *name, const ztfs_part *part, const uint8_t *text, uint64_t size,
+                ztfs_error *error)
 {
-    AUTO_FREE uint8_t *block = part ? malloc(MIB) : NULL;
-    if (part && (block ? ztfs_check(part, error) : fail_memory(error)) != 0)
-        return -1;
-    for (uint64_t at = 0; at < size; at += MIB) {
-        size_t length = min_u64(MIB, size - at);
-        if (part && ztfs_read(part, block, at, length, error) != 0)
-            return -1;
-        if (pwrite_all(fd, part ? block : text + at, length, at) != 0)
-            return fail_errno(error, "%s: cannot write", spool_path(spool));
-    }
-    return 0;
+    if (part)
+        return ztfs_save_part(part, size, fd, name, error);
+    return pwrite_all(fd, text, size, 0) == 0 ? 0 : fail_errno(error, "%s: cannot write", name);
 }
 
 static void freeze_and_unlock(struct staging *staging, struct item *file)
@@ -146,7 +138,7 @@ int content_copy(struct staging *staging, struct item *file, uint64_t keep, ztfs
     freeze_and_unlock(staging, file);
     int fd = spool_create(staging->spool, &number, size > 0, error);
     if (fd >= 0 &&
-        content_fill(staging->spool, fd, source.part, file->text.data, size, error) != 0) {
+        fill(fd, spool_path(staging->spool), source.part, file->text.data, size, error) != 0) {
         close(fd);
         fd = -1;
         spool_remove(staging->spool, number);

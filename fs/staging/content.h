@@ -25,10 +25,6 @@ ssize_t content_read(struct staging *staging, struct item *file, void *out, size
 /* Verifies the bytes that a patch would start from. Drops the lock. */
 int content_verify(struct staging *staging, struct item *file, ztfs_error *error);
 
-/* Writes `size` bytes of `part`, or else of `text`, to a file of the spool. Needs no lock. */
-int content_fill(struct spool *spool, int fd, const ztfs_part *part, const uint8_t *text,
-                 uint64_t size, ztfs_error *error);
-
 /* Gives the file a copy in the spool, with its first `keep` bytes. Drops the lock. */
 int content_copy(struct staging *staging, struct item *file, uint64_t keep, ztfs_error *error);
 

@@ -124,8 +124,8 @@ static int import_object(struct batch *batch, const ztfs_object *source, const c
             continue;
         AUTO_CLOSE int fd = open_scratch(&inputs[i], batch, error);
         if (fd < 0 || (encodes ? ztfs_encode(fd, batch->model, existing, source, error)
-                               : content_fill(batch->staging->spool, fd, part, NULL, part->nbytes,
-                                              error)) != 0) {
+                               : ztfs_save_part(part, part->nbytes, fd,
+                                                spool_path(batch->staging->spool), error)) != 0) {
             if (error->code == ERANGE || error->code == ENOTSUP)
                 error->code = EINVAL;
             return -1;

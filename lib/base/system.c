@@ -4,11 +4,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/fs.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
@@ -91,6 +93,11 @@ void release_room(int fd, uint64_t offset, uint64_t length)
 ssize_t copy_in_kernel(int source, uint64_t from, int target, uint64_t to, size_t length)
 {
     return copy_file_range(source, &(off_t){from}, target, &(off_t){to}, length, 0);
+}
+
+int clone_blocks(int source, uint64_t from, int target, uint64_t to, uint64_t length)
+{
+    return ioctl(target, FICLONERANGE, &(struct file_clone_range){source, from, length, to});
 }
 
 int open_nameless(int directory, mode_t mode)

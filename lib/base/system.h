@@ -58,6 +58,9 @@ void release_room(int fd, uint64_t offset, uint64_t length);
 /* Has the kernel copy some of the bytes, and returns how many. The caller copies what it cannot. */
 ssize_t copy_in_kernel(int source, uint64_t from, int target, uint64_t to, size_t length);
 
+/* Makes the target share whole blocks of the source, as XFS and Btrfs can. It may fail halfway. */
+int clone_blocks(int source, uint64_t from, int target, uint64_t to, uint64_t length);
+
 /* A file in the directory that has no name yet. Not every filesystem has them. */
 int open_nameless(int directory, mode_t mode);
 

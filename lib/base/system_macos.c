@@ -155,6 +155,13 @@ ssize_t copy_in_kernel(int source, uint64_t from, int target, uint64_t to, size_
     return 0;
 }
 
+int clone_blocks(int source, uint64_t from, int target, uint64_t to, uint64_t length)
+{
+    (void)source, (void)from, (void)target, (void)to, (void)length;
+    errno = ENOTSUP;
+    return -1;
+}
+
 int open_nameless(int directory, mode_t mode)
 {
     (void)directory, (void)mode;

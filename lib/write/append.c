@@ -74,8 +74,10 @@ static int write_blobs(struct generation *generation, struct sink *sink, ztfs_er
             if (sink_copy(sink, append->scratch.fd, scratch_offset, blob->length, error) < 0)
                 return -1;
             scratch_offset += blob->length;
-        } else if (blob_store(writer, blob, sink, error) < 0) {
-            return -1;
+        } else {
+            input_clone(sink, blob->part->storage, blob->length);
+            if (blob_store(writer, blob, sink, error) < 0)
+                return -1;
         }
     }
     return new_digests ? encode(generation, writer, error) : 0;

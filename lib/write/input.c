@@ -16,13 +16,17 @@ static int read_memory(ztfs_storage *storage, void *out, uint64_t offset, size_t
     return 0;
 }
 
+static int open_input(const ztfs_input *given)
+{
+    return openat(given->fd, given->path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+}
+
 static int read_file(ztfs_storage *storage, void *out, uint64_t offset, size_t length,
                      ztfs_error *error)
 {
     const ztfs_input *given = &((struct input *)storage)->given;
     AUTO_CLOSE int opened = -1;
-    if (given->path && (opened = openat(given->fd, given->path,
-                                        O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK)) < 0)
+    if (given->path && (opened = open_input(given)) < 0)
         return fail_errno(error, "cannot open %s", given->path);
     if (pread_all(given->path ? opened : given->fd, out, length, offset) < 0)
         return fail_errno(error, "cannot read %" PRIu64 " bytes of input", storage->size);
@@ -53,6 +57,40 @@ ztfs_storage *input_storage(ztfs_model *arena, const ztfs_input *input, uint64_t
         return NULL;
     }
     return &made->storage;
+}
+
+/* Whatever fails here is left for the reading that follows to report. */
+void input_clone(struct sink *sink, const ztfs_storage *storage, uint64_t length)
+{
+    if (length < MIN_CLONE)
+        return;
+    if (storage->ops == &file_ops) {
+        const ztfs_input *given = &((const struct input *)storage)->given;
+        AUTO_CLOSE int opened = given->path ? open_input(given) : -1;
+        sink_clone(sink, given->path ? opened : given->fd, 0, length);
+    } else if (storage_mapped(storage) && !file_is_sparse(storage->file)) {
+        ztfs_error ignored;
+        uint64_t offset = storage->offset;
+        int fd = file_descriptor(storage->file, &offset, length, &ignored);
+        sink_clone(sink, fd, offset, length);
+    }
+}
+
+static int write_piece(void *sink, ztfs_bytes piece, ztfs_error *error)
+{
+    return sink_write(sink, piece, error);
+}
+
+int ztfs_save_part(const ztfs_part *part, uint64_t length, int fd, const char *name,
+                   ztfs_error *error)
+{
+    if (length > part->nbytes)
+        return fail(error, ERANGE, "%s: the part has only %" PRIu64 " bytes", name, part->nbytes);
+    if (ztfs_check(part, error) < 0)
+        return -1;
+    struct sink sink = {fd, name, .scratch = true};
+    input_clone(&sink, part->storage, length);
+    return storage_scan_range(part->storage, 0, length, write_piece, &sink, error);
 }
 
 static bool model_reads_file(const ztfs_model *model, const struct stat *file)

@@ -65,6 +65,9 @@ int commit_append(ztfs_writer *writer, ztfs_error *error);
 ztfs_storage *input_storage(ztfs_model *arena, const ztfs_input *input, uint64_t size,
                             ztfs_error *error);
 
+/* sink_clone() for the first bytes of that storage, if they lie in a local file as they are. */
+void input_clone(struct sink *sink, const ztfs_storage *storage, uint64_t length);
+
 /* Whether the file is one that the plan reads, or that a model reads from which it copies. */
 bool writer_reads_file(const ztfs_writer *writer, const struct stat *file);
 

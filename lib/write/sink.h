@@ -8,6 +8,9 @@
 /* Far beyond any disk, and low enough that no sum of offsets and padding can overflow. */
 #define MAX_FILE_SIZE (UINT64_C(1) << 60)
 
+/* A clone waits until its source is on the disk, which many small files would each pay for. */
+#define MIN_CLONE MIB
+
 struct sink {
     int fd;
     const char *path; /* for messages */
@@ -15,7 +18,14 @@ struct sink {
     bool scratch;          /* it will not be synced, so there is no hurry to write it back */
     struct hasher *hasher; /* if set, is given every byte, the skipped ones too */
     uint64_t written_back; /* up to here the disk has been set to work */
+    uint64_t cloned;       /* up to here the file should have its bytes already */
 };
+
+/*
+ * Says that a range of another file comes next, and shares its blocks where the filesystem can.
+ * The caller writes the bytes all the same, and only those that differ then reach the disk.
+ */
+void sink_clone(struct sink *sink, int fd, uint64_t offset, uint64_t length);
 
 int sink_write(struct sink *sink, ztfs_bytes bytes, ztfs_error *error);
 

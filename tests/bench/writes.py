@@ -3,6 +3,7 @@
 import contextlib
 import os
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -12,8 +13,11 @@ from pathlib import Path
 import xxhash
 
 from bench import inputs
-from bench.measure import GIB, KIB, MIB, Row, command, digest, expect, take_turns, timed, warm
+from bench.measure import (GIB, KIB, MIB, PASSES, Row, command, digest, expect, take_turns, timed,
+                           warm)
 from fixtures import zt
+from fixtures.disks import bytes_written
+from fixtures.pages import loop_mounted
 from support import ZTFS, mounted
 
 
@@ -41,7 +45,7 @@ def staged_write() -> Iterator[Row]:
             return dd(f"of={folder}/w", "conv=fsync")
 
     warm(source)
-    yield Row("512 MiB into `staging/`", "`dd conv=fsync`", *take_turns(ours, theirs), 0.5, size)
+    yield Row("512 MiB into `staging/`", "`dd conv=fsync`", *take_turns(ours, theirs), 0.8, size)
 
 
 def write_sparse_zt(path: Path, size: int) -> None:
@@ -89,7 +93,27 @@ def held_files() -> Iterator[Row]:
 
     inputs.digest_of(source)
     yield Row("10,000 small files under `.hold`", "`cp -r` and `sync`",
-              *take_turns(ours, theirs), 0.2)
+              *take_turns(ours, theirs), 0.4)
+
+
+def reflinked_patch() -> Iterator[Row]:
+    if os.geteuid() != 0:
+        print("The patch on XFS is left out, since its loop image needs root.", file=sys.stderr)
+        return
+    page, written = os.urandom(4 * KIB), []
+    with loop_mounted("xfs", 6 * GIB) as disk:
+        command(ZTFS, "convert", inputs.big_safetensors(), disk / "m.zt")
+        with mounted(disk / "m.zt") as root:
+            for offset in range(0, PASSES * MIB, MIB):  # enough for a compaction
+                before = bytes_written(disk)
+                with open(root / "staging/w", "r+b") as file:
+                    os.pwrite(file.fileno(), page, offset)
+                written.append(bytes_written(disk) - before)
+                with open(root / "w", "rb") as file:
+                    expect(os.pread(file.fileno(), len(page), offset), page)
+        command(ZTFS, "verify", disk / "m.zt")
+    yield Row("written by a 4 KiB patch of a 1 GiB tensor on XFS", "16 MiB", [max(written)],
+              [16 * MIB], 1.0, is_memory=True)
 
 
 def peak_anonymous_memory(*words: object) -> int:
@@ -126,4 +150,4 @@ def convert() -> Iterator[Row]:
     yield Row("peak memory of that conversion", "64 MiB", [peak], [64 * MIB], 1.0, is_memory=True)
 
 
-GROUPS = [staged_write, small_commit, held_files, convert]
+GROUPS = [staged_write, small_commit, held_files, reflinked_patch, convert]

@@ -15,6 +15,7 @@ from support import BUILD
 CLONE_NEWNS = 0x20000
 DEVICES = {"null": (1, 3), "zero": (1, 5), "full": (1, 7), "random": (1, 8), "urandom": (1, 9),
            "tty": (5, 0), "fuse": (10, 229)}
+LOOP_DEVICES = 256
 
 
 def mount(*arguments):
@@ -31,6 +32,9 @@ def replace_dev():
         mount("-t", "tmpfs", "-o", "mode=755", "dev", dev)
         for name in DEVICES:
             make_device(dev, name)
+        os.mknod(Path(dev, "loop-control"), stat.S_IFCHR | 0o600, os.makedev(10, 237))
+        for number in range(LOOP_DEVICES):
+            os.mknod(Path(dev, f"loop{number}"), stat.S_IFBLK | 0o600, os.makedev(7, number))
         for name in ("pts", "shm"):
             Path(dev, name).mkdir()
         mount("--rbind", "/dev/pts", f"{dev}/pts")

@@ -2,6 +2,7 @@
 #include "daemon/confine.h"
 #include "unit.h"
 
+#include <linux/fs.h>
 #include <linux/landlock.h>
 #include <poll.h>
 #include <pthread.h>
@@ -124,6 +125,19 @@ START_TEST(a_forbidden_call_fails)
 }
 END_TEST
 
+static int clone_from_nothing(void)
+{
+    return ioctl(open("home/m.zt", O_RDONLY), FICLONERANGE,
+                 &(struct file_clone_range){.src_fd = -1});
+}
+
+START_TEST(only_a_writable_mount_may_ask_for_a_reflink)
+{
+    lay_out("home/m.zt", _i);
+    ck_assert_int_eq(attempt(clone_from_nothing, true), _i ? ENOSYS : EBADF);
+}
+END_TEST
+
 static void *wait_for_cancel(void *unused)
 {
     while (poll(NULL, 0, 1000) <= 0)
@@ -222,6 +236,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_forbidden_call_fails, 0, COUNT_OF(forbidden) - 4 * INSTRUMENTED);
+    tcase_add_loop_test(tests, only_a_writable_mount_may_ask_for_a_reflink, 0, 2);
     tcase_add_test(tests, threads_start_and_are_cancelled);
     tcase_add_loop_test(tests, only_the_model_is_in_reach, 0, COUNT_OF(reaches));
     tcase_add_test(tests, an_input_of_a_step_is_in_reach_for_reading);
