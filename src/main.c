@@ -4,6 +4,7 @@
 #include "options.h"
 
 #include <ctype.h>
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -158,6 +159,27 @@ static bool is_mistyped_command(const struct glance *glance)
            (stat(glance->words[1], &status) == 0 && S_ISREG(status.st_mode));
 }
 
+static bool may_be_source(const char *path)
+{
+    struct stat status;
+    DIR *folder = opendir(path);
+    if (!folder)
+        return ztfs_is_remote(path) || (stat(path, &status) == 0 && S_ISREG(status.st_mode));
+    int entries = 0;
+    while (entries <= 2 && readdir(folder))
+        entries++;
+    closedir(folder);
+    return entries > 2; /* more than "." and ".." */
+}
+
+/* Release 0.1.0 lacked these commands, so to it `ztfs cache m` mounts the folder "cache". */
+static bool mounts_namesake(const struct command *command, const struct glance *glance)
+{
+    return (command == &set_command || command == &compact_command || command == &cache_command) &&
+           glance->word_count == 2 && (glance->creates || access(command->name, F_OK) == 0) &&
+           !may_be_source(glance->words[1]);
+}
+
 static void gather_flags(struct line *line)
 {
     struct option *next = line->flags;
@@ -273,6 +295,8 @@ static int dispatch(int argc, char **argv)
     const struct command *command = word ? find_command(word) : NULL;
     if (word && !command && is_mistyped_command(&glance))
         return unknown_command(word);
+    if (mounts_namesake(command, &glance))
+        command = NULL;
 
     struct line line = {
         .command = command ? command : &mount_command,

@@ -25,7 +25,18 @@ def test_each_command_has_help_and_counts_its_arguments(command):
     text = run(command, "--help").stdout.decode()
     assert text.startswith(f"Usage: ztfs {command} ")
     assert run("help", command).stdout.decode() == text
-    assert f"too few arguments; usage: ztfs {command} " in run(command, status=2).stderr
+    wrong, operands = ("many", ["a", "b"]) if command == "cache" else ("few", [])
+    done = run(command, *operands, status=2)
+    assert f"too {wrong} arguments; usage: ztfs {command} " in done.stderr
+
+
+@pytest.mark.parametrize("name", ["set", "compact", "cache"])
+def test_a_source_that_is_named_like_a_newer_command_still_mounts(name):
+    safetensors.write(Path(name, "model.safetensors"), {"w": np.arange(4, dtype="u1")})
+    with mounted(name) as root:
+        assert (root / "w").read_bytes() == bytes(range(4))
+    run("set", name, "key", "value")
+    assert "compacted" in run("compact", name).stderr
 
 
 def test_version_names_formats_and_libraries():
