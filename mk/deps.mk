@@ -9,7 +9,7 @@ TEST_DEPS := check python3-pytest python3-pytest-timeout python3-pytest-xdist py
 	nginx-light openssl strace
 DEB_DEPS := git debhelper
 CI_DEPS := clang clang-format clang-tidy libclang-rt-dev llvm flake8 shellcheck gcovr \
-	lintian podman runc systemd procps xfsprogs btrfs-progs
+	lintian podman runc catatonit python3-yaml systemd procps xfsprogs btrfs-progs
 BENCH_DEPS := squashfuse squashfs-tools fuse-zip zstd xxhash unzip time \
 	rclone curl libnginx-mod-http-echo
 

@@ -9,33 +9,39 @@ import subprocess
 from pathlib import Path
 
 import pytest
+import yaml
 
 from fixtures.daemons import DATA, cleared, has_ended, model, running, wait_until
+from fixtures.remote import write_model
+from fixtures.servers import Server
 from fixtures.users import NOBODY, OWNER, STRANGER, give, sh_as
-from support import TIMEOUT, is_mounted, mounted, run, sh, status
+from support import BUILD, ROOT, TIMEOUT, is_mounted, mounted, run, sh, status
 
 MS_NOSUID_NODEV = 2 | 4
 FUSE_FLAGS = ["--device", "/dev/fuse", "--cap-add", "SYS_ADMIN",
               "--security-opt", "apparmor=unconfined"]
+PODMAN = ["podman", "--cgroup-manager=cgroupfs", "--events-backend=file", "--runtime=runc",
+          "--storage-driver=vfs", "--root=/run/podman-root", "--runroot=/run/podman-state"]
+
+
+def make_root(root, *programs):
+    libraries = re.findall(r"(/\S+) \(0x", sh(f"ldd {' '.join(programs)}").stdout)
+    libraries += re.findall(r"=> (\S+/libgcc_s.so.1)", sh("ldconfig -p").stdout)
+    for file in {*programs, *libraries}:
+        copy = root / file.lstrip("/")
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(file, copy)
+    return root
 
 
 @pytest.fixture(scope="module")
 def podman(own_namespace):
     """The command up to its image. All that it keeps is in the namespace's own /run."""
-    image = Path("/run/image")
-    programs = [shutil.which(name) for name in "ztfs sh cp cmp sync".split()]
-    libraries = re.findall(r"(/\S+) \(0x", sh(f"ldd {' '.join(programs)}").stdout)
-    libraries += re.findall(r"=> (\S+/libgcc_s.so.1)", sh("ldconfig -p").stdout)
-    for file in {*programs, *libraries}:
-        copy = image / file.lstrip("/")
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(file, copy)
+    image = make_root(Path("/run/image"), *map(shutil.which, "ztfs sh cp cmp sync".split()))
 
     def command(*flags):
         reports = os.environ["ZTFS_REPORTS"]
-        return ["podman", "--cgroup-manager=cgroupfs", "--events-backend=file", "--runtime=runc",
-                "--storage-driver=vfs", "--root=/run/podman-root", "--runroot=/run/podman-state",
-                "run", "--rm", "--network=none", "--ulimit=nofile=1024:1024",
+        return [*PODMAN, "run", "--rm", "--network=none", "--ulimit=nofile=1024:1024",
                 "--ulimit=nproc=1024:1024", f"--timeout={TIMEOUT}", "--env=ZTFS_REPORTS",
                 "--env=*SAN_OPTIONS", f"--volume={reports}:{reports}", *flags, "--rootfs", image]
     return command
@@ -90,6 +96,57 @@ def test_a_sidecar_shares_its_mount_and_ends_on_sigterm(podman):
             assert not is_mounted(root) and not root.exists()
     finally:
         sh("umount -l tensors")
+
+
+def as_podman_can_play(pod, image, endpoint):
+    """Podman 4 has no sidecars and no startup probes, and propagates mounts only in host paths."""
+    spec = pod["spec"]
+    [sidecar], [application] = spec.pop("initContainers"), spec["containers"]
+    spec.update(containers=[sidecar, application], hostNetwork=True, restartPolicy="Never")
+    for container in spec["containers"]:
+        container.update(image=image, imagePullPolicy="Never")
+    del sidecar["restartPolicy"]
+    sidecar["command"] = ["ztfs"]
+    assert sidecar.pop("envFrom") == [{"secretRef": {"name": "model-store"}}]
+    sidecar["env"] = [{"name": name, "value": value} for name, value in {
+        "AWS_ENDPOINT_URL": endpoint, "AWS_ACCESS_KEY_ID": "id", "AWS_SECRET_ACCESS_KEY": "word",
+        **{name: value for name, value in os.environ.items() if "SAN_OPTIONS" in name}}.items()]
+    probe = " ".join(sidecar.pop("startupProbe")["exec"]["command"])
+    application["command"] = ["sh", "-c", f"until {probe}; do sleep 0.1; done; "
+                                          "cp /shared/llama/model.safetensors /shared/copy"]
+    spec["volumes"] = [{"name": name, "hostPath": {"path": os.path.abspath(name)}}
+                       for name in (volume["name"] for volume in spec["volumes"])]
+    return pod
+
+
+def test_the_kubernetes_example_serves_a_model_from_s3():
+    write_model(source := Path("www/models/llama/model.safetensors"))
+    listings = {"": "<CommonPrefixes><Prefix>llama/</Prefix></CommonPrefixes>",
+                "llama/": f"<Contents><Key>llama/{source.name}</Key>"
+                          f"<Size>{source.stat().st_size}</Size>"
+                          f"<ETag>{source.stat().st_mtime_ns:x}</ETag></Contents>"}
+    shutil.copy(BUILD / "ztfs-fetch", "/usr/local/bin")
+    make_root(Path("image"), *map(shutil.which, "ztfs ztfs-fetch sh cp sleep".split()))
+    # Podman must not raise limits, nor look for a network of its own.
+    Path("containers.conf").write_text('[containers]\nnetns = "host"\ndefault_ulimits = '
+                                       '["nofile=1024:1024", "nproc=1024:1024"]\n')
+    podman = f"CONTAINERS_CONF=$PWD/containers.conf {' '.join(PODMAN)}"
+    sh(f"tar -cf image.tar -C image . && "
+       f"{podman} import --change 'ENV PATH={os.environ['PATH']}' image.tar localhost/ztfs:test && "
+       "mkdir cache shared && mount -t tmpfs --make-shared shared shared")
+    with Server(Path("www")) as store:
+        store.fault = lambda request: "prefix" in request.query and request.reply(200, (
+            f"<ListBucketResult>{listings[request.query['prefix']]}</ListBucketResult>").encode())
+        example = yaml.safe_load((ROOT / "systemd/examples/kubernetes.yaml").read_text())
+        Path("pod.yaml").write_text(
+            yaml.safe_dump(as_podman_can_play(example, "localhost/ztfs:test", store.url)))
+        try:
+            sh(f"{podman} kube play pod.yaml")
+            assert sh(f"{podman} wait ztfs-example-application").stdout == "0\n"
+            assert Path("shared/copy").read_bytes() == source.read_bytes()
+            assert b"s3://models/llama/" in run("cache", "-o", "cachedir=cache").stdout
+        finally:
+            sh(f"{podman} pod rm --all --force --time 10; umount -l shared")
 
 
 def children(pid):
