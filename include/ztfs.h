@@ -376,6 +376,9 @@ ZTFS_API const ztfs_object *ztfs_entry_content(const ztfs_entry *entry, const zt
 struct stat;
 ZTFS_API void ztfs_file_status(struct stat *out, const ztfs_model *model, size_t index);
 
+/* As stat(), also for a path beneath an open remote source, whose time is that of its opening. */
+ZTFS_API int ztfs_stat(const char *path, struct stat *status);
+
 /* ---- Reading ------------------------------------------------------------------------------- */
 
 /*

@@ -22,6 +22,10 @@ int steps_settle(ztfs_model *model, ztfs_error *error);
 int open_with_cache(ztfs_model **out, const char *path, const ztfs_options *options,
                     struct cache *cache, ztfs_error *error);
 
+/* The same for a path that a listing gave, which needs no connection of its own if it is remote. */
+int open_listed(ztfs_model **out, const char *path, const ztfs_options *options,
+                struct cache *cache, ztfs_error *error);
+
 /* The same for a file that is to be the entry, whether or not an index names it. */
 int open_entry(ztfs_model **out, const char *path, const ztfs_options *options, struct cache *cache,
                ztfs_error *error);

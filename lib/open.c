@@ -35,7 +35,7 @@ static int finish_parse(ztfs_model **out, ztfs_model *model, int result, ztfs_er
     return stack_layers(out, model, error);
 }
 
-static int load(ztfs_model *model, const char *path, ztfs_error *error)
+static int load_named(ztfs_model *model, const char *path, ztfs_error *error)
 {
     AUTO_REMOTE ztfs_remote *remote = NULL;
     if (remote_reach(&remote, &path, error) ||
@@ -45,8 +45,10 @@ static int load(ztfs_model *model, const char *path, ztfs_error *error)
     return source_load(model, path, error);
 }
 
-int open_with_cache(ztfs_model **out, const char *path, const ztfs_options *options,
-                    struct cache *cache, ztfs_error *error)
+typedef int loader(ztfs_model *model, const char *path, ztfs_error *error);
+
+static int open_by(loader *load, ztfs_model **out, const char *path, const ztfs_options *options,
+                   struct cache *cache, ztfs_error *error)
 {
     ztfs_model *model = model_new(options, cache, error);
     if (!model)
@@ -54,14 +56,22 @@ int open_with_cache(ztfs_model **out, const char *path, const ztfs_options *opti
     return finish_parse(out, model, steps_settle(model, error) || load(model, path, error), error);
 }
 
+int open_with_cache(ztfs_model **out, const char *path, const ztfs_options *options,
+                    struct cache *cache, ztfs_error *error)
+{
+    return open_by(load_named, out, path, options, cache, error);
+}
+
+int open_listed(ztfs_model **out, const char *path, const ztfs_options *options,
+                struct cache *cache, ztfs_error *error)
+{
+    return open_by(source_load, out, path, options, cache, error);
+}
+
 int open_entry(ztfs_model **out, const char *path, const ztfs_options *options, struct cache *cache,
                ztfs_error *error)
 {
-    ztfs_model *model = model_new(options, cache, error);
-    if (!model)
-        return -1;
-    return finish_parse(out, model,
-                        steps_settle(model, error) || source_load_entry(model, path, error), error);
+    return open_by(source_load_entry, out, path, options, cache, error);
 }
 
 int ztfs_open(ztfs_model **out, const char *path, const ztfs_options *options, ztfs_error *error)
@@ -106,9 +116,8 @@ int ztfs_reopen(ztfs_model **out, ztfs_model *model, ztfs_error *error)
     const ztfs_info *info = &ztfs_tensors(model)->info;
     bool base_may_have_grown =
         base->appendable && !base->lone && (!info->target || same_text(info->target, info->entry));
-    if (base_may_have_grown
-            ? open_with_cache(out, info->entry, &base->options, base->pool.cache, error)
-            : stack_layers(out, ztfs_retain(base), error))
+    if (base_may_have_grown ? open_listed(out, info->entry, &base->options, base->pool.cache, error)
+                            : stack_layers(out, ztfs_retain(base), error))
         return -1;
     inherit_verdicts(ztfs_tensors(*out), ztfs_tensors(model));
     return 0;

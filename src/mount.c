@@ -18,6 +18,8 @@ static int run_mount(struct fs_options *options, char **operands, int count)
     progress_of_fetches(); /* the server inherits it */
     ztfs_error error;
     int result = fs_mount(options, &error);
+    if (result < 0 && ztfs_is_remote(operands[0]))
+        progress_erase(); /* the server may have left its bar */
     progress_end();
     return result < 0 ? cli_fail(&error) : EXIT_SUCCESS;
 }

@@ -113,3 +113,9 @@ void progress_end(void)
         fputs("\r\033[K", stderr);
     bar.drawn = false;
 }
+
+void progress_erase(void)
+{
+    bar.drawn = bar.label && now() >= bar.started + QUIET_SECONDS;
+    progress_end();
+}

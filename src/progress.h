@@ -11,3 +11,6 @@ void progress_of_fetches(void);
 
 /* Clears the bar. Call it before printing anything. */
 void progress_end(void);
+
+/* Clears a bar that a child process may have drawn since progress_begin(). */
+void progress_erase(void);

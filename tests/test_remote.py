@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import same_by_url
-from fixtures import gguf, safetensors
+from fixtures import gguf, pytorch, safetensors
 from fixtures.remote import (MIB, cat, entries, files_of, noise, settle, store, write_folder,
                              write_model)
 from fixtures.servers import Server, certificate, isolated, nginx
@@ -69,6 +69,22 @@ def test_a_view_of_a_folder_has_its_other_files(web, typed):
     write_folder(Path("www/my model"))
     with mounted(f"{web}/{typed}", "view=source") as root:
         assert files_of(root) == files_of(Path("www/my model"))
+
+
+@pytest.mark.parametrize("options", ["", "view=source", "view=safetensors,all"])
+def test_a_folder_of_many_models_is_mirrored_as_on_a_disk(web, options):
+    write_folder(Path("www/pipe/unet"), size=1000)
+    write_model(Path("www/pipe/vae/model.safetensors"), size=1000)
+    Path("www/pipe/vae/other.pt").write_bytes(pytorch.save({"w": pytorch.tensor(WANTED)}))
+    Path("www/pipe/model_index.json").write_text("{}")
+    with mounted(f"{web}/pipe", options) as remote, mounted("www/pipe", options) as local:
+        assert files_of(remote) == files_of(local) and "model_index.json" in files_of(remote)
+        assert status(remote)["remote"]["bytes_fetched"] > WANTED.nbytes
+
+
+def test_hundreds_of_shards_open(web):
+    model = write_folder(Path("www/m"), shards=400, size=10)
+    assert cat(f"{web}/m", "w399") == model["w399"]
 
 
 def test_a_shard_leads_to_its_index_and_a_split_to_the_first(web):

@@ -59,6 +59,13 @@ def test_a_mount_stays_at_its_commit_and_a_new_commit_reuses_unchanged_files(hub
             (root / "w1").read_bytes()
 
 
+def test_the_https_url_of_a_file_is_signed_for_all_ranges_too(hub):
+    model = write_model(Path("n/x.safetensors"), size=8 * MIB)
+    hub.push("org/n", Path("n"))
+    assert cat(f"{hub.url}/org/n/resolve/main/x.safetensors", "b") == model["b"]
+    assert sum(request["name"].endswith("x.safetensors") for request in hub.requests) == 2
+
+
 def test_an_expired_url_is_renewed_and_a_rate_limit_waited_out(hub):
     with mounted("hf://org/m") as root:
         hub.cdn.expire()

@@ -95,7 +95,7 @@ static bool holds_many(const char *source)
 {
     enum { MANY = 10 };
     struct stat status;
-    if (stat(source, &status) < 0 || !S_ISDIR(status.st_mode))
+    if (ztfs_stat(source, &status) < 0 || !S_ISDIR(status.st_mode))
         return false;
     signal(SIGCHLD, SIG_DFL);
     pid_t child = fork();
@@ -114,9 +114,6 @@ static int make_plan(struct plan *plan, const struct fs_options *options, ztfs_e
     plan->options.mountpoint = plan->mountpoint;
     /* When the first process of a container returns, the rest are killed. */
     plan->options.foreground |= getpid() == 1;
-
-    if (options->all && ztfs_is_remote(options->source))
-        return fail(error, ENOTSUP, "%s: -o all takes a local folder", options->source);
 
     char mountpoint[PATH_MAX];
     if (plan_source(plan, plan->source, options->source, error) < 0 ||

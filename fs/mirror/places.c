@@ -22,7 +22,7 @@ static int look_at_folder(struct looks *looks, struct way *way, const struct mir
                           const char *path)
 {
     struct stat status;
-    if (stat(path, &status))
+    if (ztfs_stat(path, &status))
         return errno;
     if (!S_ISDIR(status.st_mode))
         return ENOTDIR;
@@ -53,7 +53,9 @@ int place_make_root(struct mirror *mirror)
     root->serial = root->id = new_id(mirror);
     table_add(&mirror->places, &root->by_id, key_of_number(root->id), root);
     int code = look_at_folder(&root->looks, &root->way, mirror, path);
-    return code ? code : faccessat(AT_FDCWD, path, R_OK | X_OK, AT_EACCESS) ? errno : 0;
+    if (code || ztfs_is_remote(path))
+        return code;
+    return faccessat(AT_FDCWD, path, R_OK | X_OK, AT_EACCESS) ? errno : 0;
 }
 
 struct place *place_get(struct mirror *mirror, fuse_ino_t id)

@@ -40,7 +40,7 @@ static bool stamp_holds(const struct stamp *stamp)
     uint64_t hash = 0;
     struct stat file;
     for (size_t i = 0; i < stamp->count; i++)
-        if (stat(stamp->paths[i], &file) == 0)
+        if (ztfs_stat(stamp->paths[i], &file) == 0)
             hash += hash_of(&file);
     return hash == stamp->hash;
 }
@@ -113,7 +113,7 @@ static int source_new(struct source **out, struct mirror *mirror, struct place *
                       const ztfs_entry *entry)
 {
     struct stat found;
-    if (stat(entry->path, &found))
+    if (ztfs_stat(entry->path, &found))
         return errno;
     struct source *source = with_entry(sizeof *source, offsetof(struct source, entry), entry);
     if (!source || !(source->guess = stamp_new(&entry->path, 1, hash_of(&found)))) {

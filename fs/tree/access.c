@@ -111,8 +111,8 @@ int access_survey(struct access *out, const ztfs_model *model, const struct fs_o
                   ztfs_error *error)
 {
     const ztfs_info *info = ztfs_model_info(model);
-    struct stat file = {.st_uid = getuid(), .st_gid = getgid()};
-    if (!ztfs_is_remote(info->entry) && stat(info->entry, &file))
+    struct stat file;
+    if (ztfs_stat(info->entry, &file))
         return fail_errno(error, "%s", info->entry);
     struct survey survey = survey_start(&file, options, NULL);
     for (size_t i = 0; i < info->file_count; i++) {

@@ -13,9 +13,7 @@ static struct timespec latest_change(const ztfs_info *info)
     struct timespec latest = {0};
     struct stat file;
     for (size_t i = 0; i < info->file_count; i++)
-        if (ztfs_is_remote(info->files[i])) /* which may have changed at any time until now */
-            latest = later_of(latest, (struct timespec){.tv_sec = time(NULL)});
-        else if (stat(info->files[i], &file) == 0)
+        if (ztfs_stat(info->files[i], &file) == 0)
             latest = later_of(latest, file.st_mtim);
     return latest;
 }

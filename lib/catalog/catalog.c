@@ -165,8 +165,8 @@ static ztfs_model *open_model(const ztfs_catalog *catalog, const ztfs_entry *ent
     /* No index names it, and looking for one would read the whole folder again for each model. */
     const struct format *format = format_by_extension(entry->path);
     ztfs_model *tensors;
-    if ((format && format->indexed ? open_entry : open_with_cache)(
-            &tensors, entry->path, &options, catalog->empty.pool.cache, error))
+    if ((format && format->indexed ? open_entry : open_listed)(&tensors, entry->path, &options,
+                                                               catalog->empty.pool.cache, error))
         return NULL;
     if (request.view == ZTFS_VIEW_TENSORS)
         return tensors;

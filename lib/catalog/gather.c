@@ -95,10 +95,20 @@ static bool is_unlisted(const char *name)
            name_ends_with(name, ".zt.spool");
 }
 
+static bool is_new(const struct draft *draft, const char *name)
+{
+    return !is_unlisted(name) && !draft_find(draft, name) && !is_repository(draft, name);
+}
+
+static ztfs_entry entry_named(struct draft *draft, const char *name)
+{
+    const char *path = draft_text(draft, "%s/%s", draft->folder, name);
+    return (ztfs_entry){.path = path, .name = path_name(path)};
+}
+
 static void add_found(struct draft *draft, DIR *stream, const struct dirent *found)
 {
-    ztfs_entry entry = {.path = draft_text(draft, "%s/%s", draft->folder, found->d_name)};
-    entry.name = path_name(entry.path);
+    ztfs_entry entry = entry_named(draft, found->d_name);
     if ((entry.detail = judge(&entry.kind, draft, stream, found)))
         entry.kind = ZTFS_ENTRY_LEFT_OUT;
     add(draft, entry);
@@ -113,14 +123,31 @@ static void withdraw(struct draft *draft, struct item *item)
     item->entry.name = NULL;
 }
 
+/* A service has only files and folders. */
+static int add_remote_entries(struct draft *draft, ztfs_error *error)
+{
+    AUTO_LISTING struct listing listing = {0};
+    if (listing_read_all(&listing, draft->folder))
+        return fail_errno(error, "cannot list %s", draft->folder);
+    for (size_t i = 0; i < listing.count; i++) {
+        if (!is_new(draft, listing.names[i]))
+            continue;
+        ztfs_entry entry = entry_named(draft, listing.names[i]);
+        entry.kind = path_is_folder(entry.path) ? ZTFS_ENTRY_FOLDER : ZTFS_ENTRY_FILE;
+        add(draft, entry);
+    }
+    return 0;
+}
+
 static int add_own_entries(struct draft *draft, ztfs_error *error)
 {
+    if (ztfs_is_remote(draft->folder))
+        return add_remote_entries(draft, error);
     DIR *stream = opendir(draft->folder);
     if (!stream)
         return fail_errno(error, "cannot list %s", draft->folder);
     for (const struct dirent *found; errno = 0, (found = readdir(stream));)
-        if (!is_unlisted(found->d_name) && !draft_find(draft, found->d_name) &&
-            !is_repository(draft, found->d_name))
+        if (is_new(draft, found->d_name))
             add_found(draft, stream, found);
     int result = errno ? fail_errno(error, "cannot list %s", draft->folder) : 0;
     closedir(stream);

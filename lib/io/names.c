@@ -32,7 +32,7 @@ char *path_real(const char *path)
     return ztfs_is_remote(path) ? strdup(path) : realpath(path, NULL);
 }
 
-int path_stat(const char *path, struct stat *status)
+int ztfs_stat(const char *path, struct stat *status)
 {
     if (!ztfs_is_remote(path))
         return stat(path, status);
@@ -45,7 +45,7 @@ int path_stat(const char *path, struct stat *status)
 
 int path_lstat(const char *path, struct stat *status)
 {
-    return ztfs_is_remote(path) ? path_stat(path, status) : lstat(path, status);
+    return ztfs_is_remote(path) ? ztfs_stat(path, status) : lstat(path, status);
 }
 
 bool path_is_folder(const char *path)

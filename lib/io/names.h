@@ -13,9 +13,8 @@ char *path_beside(const char *path, const char *name);
 /* Absolute, with the links of its folder resolved but not its last component. NULL sets errno. */
 char *path_settle(const char *path);
 
-/* As realpath(), stat() and lstat(). A remote path has no links. */
+/* As realpath() and lstat(); see also ztfs_stat(). A remote path has no links. */
 char *path_real(const char *path);
-int path_stat(const char *path, struct stat *status);
 int path_lstat(const char *path, struct stat *status);
 
 bool path_is_folder(const char *path);

@@ -34,14 +34,15 @@ static int ask(ztfs_remote **remote, enum request_kind kind, const char *path,
     return 0;
 }
 
-static struct stat status_of(const struct answer *answer)
+static struct stat status_of(const ztfs_remote *remote, const struct answer *answer)
 {
     return (struct stat){.st_mode = answer->is_folder ? S_IFDIR | 0755 : S_IFREG | 0644,
                          .st_ino = answer->identity,
                          .st_nlink = 1,
                          .st_uid = getuid(),
                          .st_gid = getgid(),
-                         .st_size = answer->size};
+                         .st_size = answer->size,
+                         .st_mtim = remote->opened};
 }
 
 int remote_stat(struct stat *out, const char *path, ztfs_error *error)
@@ -51,7 +52,7 @@ int remote_stat(struct stat *out, const char *path, ztfs_error *error)
     struct answer answer;
     if (ask(&remote, REQUEST_LOOK, path, &answer, &none, error))
         return -1;
-    *out = status_of(&answer);
+    *out = status_of(remote, &answer);
     return 0;
 }
 
@@ -110,7 +111,7 @@ int remote_file_open(struct remote_file **out, struct stat *status, const char *
         return -1;
     }
     file->handle = answer.handle;
-    *status = status_of(&answer);
+    *status = status_of(file->remote, &answer);
     *out = file;
     return fd;
 }

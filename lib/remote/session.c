@@ -133,6 +133,7 @@ static int connect_session(ztfs_remote *remote, const char *url, ztfs_error *err
     if (counters == MAP_FAILED)
         return fail_memory(error);
     remote->counters = counters;
+    clock_gettime(CLOCK_REALTIME, &remote->opened);
     remote->root_length = answer.root_length;
     remote->offline = answer.offline;
     remote->has_secret = strncasecmp(url, "http", 4) == 0 && strpbrk(url, "@?");

@@ -7,6 +7,7 @@ struct ztfs_remote {
     char *name;
     size_t root_length;
     bool has_secret, offline;
+    struct timespec opened; /* stands for the time of each file, which may be any until then */
     int socket;
     pthread_mutex_t asking; /* held from a request until its answer on the socket */
     const struct counters_shared *counters;

@@ -420,7 +420,7 @@ int folder_home(char **home, const char *folder, ztfs_error *error)
     if (!snapshots || !ref || !blobs)
         return fail_memory(error);
     AUTO_LISTING struct listing listing = {0};
-    if (path_is_folder(snapshots) && path_stat(ref, &(struct stat){0}) == 0) {
+    if (path_is_folder(snapshots) && ztfs_stat(ref, &(struct stat){0}) == 0) {
         char revision[MAX_REVISION + 1];
         if (read_revision(revision, ref, error) < 0)
             return -1;
@@ -444,8 +444,7 @@ bool ztfs_holds_many(const char *folder)
 {
     AUTO_FREE char *home = NULL;
     ztfs_error ignored;
-    if (ztfs_is_remote(folder) || !path_is_folder(folder) ||
-        folder_home(&home, folder, &ignored) < 0)
+    if (!path_is_folder(folder) || folder_home(&home, folder, &ignored) < 0)
         return false;
     size_t count = count_models(home, 2);
     return count > 1 || (count == 0 && has_models_beneath(home));

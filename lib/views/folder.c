@@ -138,7 +138,7 @@ static int look_at(struct glance *status, const char *path, int flags)
     if (!ztfs_is_remote(path))
         return glance_at(status, AT_FDCWD, path, flags);
     struct stat remote = {0};
-    int result = path_stat(path, &remote);
+    int result = ztfs_stat(path, &remote);
     *status = (struct glance){.type = remote.st_mode & S_IFMT};
     return result;
 }

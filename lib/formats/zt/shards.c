@@ -102,7 +102,7 @@ static bool list_folder(struct search *search)
             free(path);
             return false;
         }
-        if (path_stat(path, &status) == 0 && S_ISREG(status.st_mode))
+        if (ztfs_stat(path, &status) == 0 && S_ISREG(status.st_mode))
             search->neighbours[search->count++] = (struct neighbour){
                 .path = path, .size = (uint64_t)status.st_size, .status = status};
         else

@@ -40,6 +40,13 @@ static void write_note(const char *name, const json_t *outcome, bool replace)
         unlinkat(source.store, draft, 0);
 }
 
+/* Leaves the error as it is, which says why the service could not be asked. */
+static int ask_copies(json_t **answer, const char *folder, ztfs_error *error)
+{
+    (void)error;
+    return (*answer = source.service->list_copies(folder)) ? 0 : -1;
+}
+
 static bool is_final(int code)
 {
     return code == ENOENT || code == EACCES || code == ENOTSUP || code == E2BIG;
@@ -61,10 +68,10 @@ static json_t *find_out(const char *note, const char *subject, question *ask, zt
     }
     outcome = result ? json_pack("{s:i, s:s}", "code", error->code, "message", error->message)
                      : json_pack("{s:o}", "answer", answer);
-    if (outcome) /* One run without the token must not take the model from offline use. */
-        write_note(note, outcome, result == 0 || error->code != EACCES);
-    else
+    if (!outcome)
         (void)fail_memory(error);
+    else if (ask != ask_copies) /* One run without the token must not end offline use. */
+        write_note(note, outcome, result == 0 || error->code != EACCES);
     return outcome;
 }
 
@@ -124,13 +131,6 @@ static int ask_listing(json_t **answer, const char *folder, ztfs_error *error)
     else
         *answer = listing;
     return result;
-}
-
-/* Leaves the error as it is, which says why the service could not be asked. */
-static int ask_copies(json_t **answer, const char *folder, ztfs_error *error)
-{
-    (void)error;
-    return (*answer = source.service->list_copies(folder)) ? 0 : -1;
 }
 
 json_t *lookup_folder(const char *folder, ztfs_error *error)

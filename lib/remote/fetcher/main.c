@@ -7,23 +7,35 @@
 #include "object.h"
 
 #include <fcntl.h>
-#include <semaphore.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/queue.h>
 #include <sys/stat.h>
 
 #define LIBRARY STDIN_FILENO
 #define PREPARED_BYTES (128 * KIB) /* holds the header of most shards */
-#define PREPARING_MAX 16
+#define HINT_THREADS_MAX 16
+#define HINTS_MAX 16384
 
 struct source source;
 
 static const char *cache_folder;
 static int counters_file;
 static atomic_bool connected;
-static sem_t preparing;
+
+/* Names that will soon be opened, which a few threads look up in turn. */
+struct hint {
+    STAILQ_ENTRY(hint) link;
+    char name[];
+};
+
+static struct {
+    pthread_mutex_t lock; /* guards the rest */
+    STAILQ_HEAD(, hint) waiting;
+    unsigned count, threads;
+} hints = {.lock = PTHREAD_MUTEX_INITIALIZER, .waiting = STAILQ_HEAD_INITIALIZER(hints.waiting)};
 
 /* ---- Connecting ---------------------------------------------------------------------------- */
 
@@ -144,18 +156,17 @@ static int open_copy(const char *path, const json_t *record)
 }
 
 /* Sets `*fd` to a descriptor for the answer, if there is one. */
-static int answer_name(struct answer *answer, int *fd, const struct request *request,
+static int answer_name(struct answer *answer, int *fd, enum request_kind kind, const char *name,
                        ztfs_error *error)
 {
-    AUTO_FREE char *path = path_of(request->text, error);
+    AUTO_FREE char *path = path_of(name, error);
     if (!path)
         return -1;
-    if (request->kind == REQUEST_LIST)
+    if (kind == REQUEST_LIST)
         return (*fd = answer_list(answer, path, error)) < 0 ? -1 : 0;
     bool is_root = strcmp(path, source.root) == 0;
     strip_slashes(path);
-    const json_t *record =
-        is_root ? NULL : lookup_record(path, request->kind == REQUEST_GLANCE, error);
+    const json_t *record = is_root ? NULL : lookup_record(path, kind == REQUEST_GLANCE, error);
     char key[KEY_DIGITS + 1];
     if (!is_root && !record)
         return -1;
@@ -165,7 +176,7 @@ static int answer_name(struct answer *answer, int *fd, const struct request *req
     answer->identity = strtoull(key, NULL, 16);
     answer->is_folder = is_root || record_says(record, "folder");
     answer->size = record_size(record);
-    if (request->kind == REQUEST_LOOK || request->kind == REQUEST_GLANCE)
+    if (kind == REQUEST_LOOK || kind == REQUEST_GLANCE)
         return 0;
     if (answer->is_folder)
         return fail(error, EISDIR, "is a directory");
@@ -175,7 +186,7 @@ static int answer_name(struct answer *answer, int *fd, const struct request *req
     struct object *object = object_open(path, record, error);
     if (!object)
         return -1;
-    if (request->kind == REQUEST_PREPARE && !source.offline)
+    if (kind == REQUEST_PREPARE && !source.offline)
         schedule_ahead(object, 0, min_u64(object->size, PREPARED_BYTES));
     answer->is_entry = true;
     answer->handle = object->handle;
@@ -191,17 +202,46 @@ static void *answer_request(void *given)
     struct answer answer = {0};
     ztfs_error error;
     AUTO_CLOSE int fd = -1;
-    bool is_hint = request->kind == REQUEST_PREPARE;
-    while (is_hint && sem_wait(&preparing))
-        continue;
-    if (request->kind == REQUEST_CONNECT ? (fd = answer_connect(&answer, request->text, &error)) < 0
-                                         : answer_name(&answer, &fd, request, &error))
+    if (request->kind == REQUEST_CONNECT
+            ? (fd = answer_connect(&answer, request->text, &error)) < 0
+            : answer_name(&answer, &fd, request->kind, request->text, &error))
         ztfs_error_set(&answer.error, error.code, "%s", error.message);
-    if (is_hint)
-        sem_post(&preparing);
-    else
-        send_with_fds(LIBRARY, &answer, sizeof answer, &fd, fd >= 0);
+    send_with_fds(LIBRARY, &answer, sizeof answer, &fd, fd >= 0);
     return NULL;
+}
+
+static void *follow_hints(void *unused)
+{
+    pthread_mutex_lock(&hints.lock);
+    for (struct hint *hint; (hint = STAILQ_FIRST(&hints.waiting)); free(hint)) {
+        STAILQ_REMOVE_HEAD(&hints.waiting, link);
+        hints.count--;
+        pthread_mutex_unlock(&hints.lock);
+        AUTO_CLOSE int fd = -1;
+        ztfs_error ignored; /* opening it will tell */
+        answer_name(&(struct answer){0}, &fd, REQUEST_PREPARE, hint->name, &ignored);
+        pthread_mutex_lock(&hints.lock);
+    }
+    hints.threads--;
+    pthread_mutex_unlock(&hints.lock);
+    return unused;
+}
+
+static void take_hint(const char *name)
+{
+    pthread_mutex_lock(&hints.lock);
+    struct hint *hint = hints.count < HINTS_MAX ? malloc(sizeof *hint + strlen(name) + 1) : NULL;
+    if (hint) {
+        memcpy(hint->name, name, strlen(name) + 1);
+        STAILQ_INSERT_TAIL(&hints.waiting, hint, link);
+        hints.count++;
+    }
+    pthread_t thread;
+    if (hints.threads < HINT_THREADS_MAX && thread_start(&thread, follow_hints, NULL)) {
+        pthread_detach(thread);
+        hints.threads++;
+    }
+    pthread_mutex_unlock(&hints.lock);
 }
 
 /* Takes `outcome` over. False if the request breaks the protocol. */
@@ -224,7 +264,7 @@ static bool take_name(const struct request *request)
     if (copy && thread_start(&thread, answer_request, memcpy(copy, request, sizeof *copy)))
         return pthread_detach(thread) == 0;
     free(copy);
-    return request->kind == REQUEST_PREPARE;
+    return false;
 }
 
 static void serve(void)
@@ -238,7 +278,9 @@ static void serve(void)
             (request.kind == REQUEST_CONNECT ? !first : !connected))
             return;
         bool is_range = request.kind == REQUEST_FETCH || request.kind == REQUEST_AHEAD;
-        if (!(is_range ? take_range(&request, count ? fds[0] : -1) : take_name(&request)))
+        if (request.kind == REQUEST_PREPARE)
+            take_hint(request.text);
+        else if (!(is_range ? take_range(&request, count ? fds[0] : -1) : take_name(&request)))
             return;
     }
 }
@@ -272,7 +314,6 @@ int main(int argc, char **argv)
     prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
     prctl(PR_SET_DUMPABLE, 0);
     umask(077);
-    sem_init(&preparing, 0, PREPARING_MAX);
     cache_folder = *argv[1] ? argv[1] : NULL;
     source.counters->cache_capacity = strtoull(argv[2], NULL, 10);
     source.counters->pid = getpid();
