@@ -8,8 +8,10 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+from fixtures import safetensors
 from fixtures.remote import MIB, cat, entries, settle, write_model
 from fixtures.servers import Server, certificate, closed_port, isolated, nginx
 from support import TIMEOUT, ZTFS, eventually, mounted, refusal, run, status
@@ -219,6 +221,23 @@ def test_a_blocked_read_can_be_interrupted_and_tried_again(server, options):
         server.fault = None
         server.resumed.set()
         assert (root / "b").read_bytes() == server.model["b"]
+
+
+def test_a_read_that_waits_for_another_threads_decoding_can_be_interrupted(server):
+    run("convert", "--zstd", safetensors.write(
+        "f.safetensors", {"w": np.frombuffer(server.model["a"], "u1").astype("f4")}), "www/m.zt")
+    with mounted(f"{server.url}/m.zt", "direct_io,timeout=600,prefetch=0") as root:
+        server.fault = on_data(lambda request: request.span.start < 2 * MIB and request.stall())
+        readers = [subprocess.Popen(["cat", root / "w"], stdout=subprocess.DEVNULL) for _ in "ab"]
+        eventually(lambda: any(request["span"] and MIB <= request["span"].start < 2 * MIB
+                               for request in server.requests))
+        time.sleep(0.5)  # any moment will do, but by now both are likely to be waiting
+        for reader in readers:
+            reader.kill()
+            assert reader.wait(TIMEOUT / 3) == -signal.SIGKILL
+        server.fault = None
+        server.resumed.set()
+        assert (root / "w").read_bytes() == cat("f.safetensors", "w")
 
 
 def test_a_dead_fetcher_gives_eio(server):

@@ -84,11 +84,11 @@ int confine(char in_force[CONFINEMENT_SIZE], const struct plan *plan, ztfs_error
     return 0;
 }
 
-bool confine_to_looking(const char *source, int source_fd)
+bool confine_to_looking(const struct plan *plan)
 {
     ztfs_error ignored;
     redirect_standard(open("/dev/null", O_RDWR), STDERR_FILENO);
-    close_all_but(&source_fd, 1);
-    return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && drop_capabilities(source, false) == 0 &&
-           confine_syscalls(false, &ignored) >= 0;
+    close_all_but_plan(plan, -1, -1);
+    return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+           drop_capabilities(plan->source, false) == 0 && confine_syscalls(false, &ignored) >= 0;
 }

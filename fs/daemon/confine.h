@@ -19,7 +19,7 @@ enum { CONFINEMENT_SIZE = 64 };
 int confine(char in_force[CONFINEMENT_SIZE], const struct plan *plan, ztfs_error *error);
 
 /* Leaves the process able to read files, and to tell nothing but its exit status. */
-bool confine_to_looking(const char *source, int source_fd);
+bool confine_to_looking(const struct plan *plan);
 
 /* Adds the fix to an error that the confinement may have caused. */
 void confine_explain(ztfs_error *error);

@@ -91,17 +91,16 @@ static int plan_steps(struct plan *plan, ztfs_error *error)
 }
 
 /* This settles how the server is confined. The first bytes of files tell, so a child looks. */
-static bool holds_many(const char *source)
+static bool holds_many(const struct plan *plan)
 {
     enum { MANY = 10 };
     struct stat status;
-    if (ztfs_stat(source, &status) < 0 || !S_ISDIR(status.st_mode))
+    if (ztfs_stat(plan->source, &status) < 0 || !S_ISDIR(status.st_mode))
         return false;
     signal(SIGCHLD, SIG_DFL);
     pid_t child = fork();
     if (child == 0)
-        _exit(confine_to_looking(source, descriptor_named(source)) && ztfs_holds_many(source) ? MANY
-                                                                                              : 0);
+        _exit(confine_to_looking(plan) && ztfs_holds_many(plan->source) ? MANY : 0);
     int end;
     return child > 0 && TEMP_FAILURE_RETRY(waitpid(child, &end, 0)) == child && WIFEXITED(end) &&
            WEXITSTATUS(end) == MANY;
@@ -120,7 +119,8 @@ static int make_plan(struct plan *plan, const struct fs_options *options, ztfs_e
         path_absolute(mountpoint, options->mountpoint, error) < 0 || plan_steps(plan, error) < 0)
         return -1;
     forget_secrets(options);
-    plan->options.all = options->all || holds_many(plan->source);
+    plan->source_fd = descriptor_named(plan->source);
+    plan->options.all = options->all || holds_many(plan);
     plan->options.read_only |= plan->options.all;
     plan->options.read_only |= ztfs_is_remote(plan->source) && !options->model.overlay;
     if (options->model.overlay && ztfs_is_remote(options->model.overlay))
@@ -130,7 +130,6 @@ static int make_plan(struct plan *plan, const struct fs_options *options, ztfs_e
         if (path_absolute(plan->overlay, options->model.overlay, error) < 0)
             return -1;
     }
-    plan->source_fd = descriptor_named(plan->source);
     plan->fuse_fd = descriptor_named(mountpoint);
     if (plan->fuse_fd >= 0)
         return adopt_fuse_fd(plan, mountpoint, error);

@@ -287,6 +287,11 @@ bool file_is_sparse(const struct file *file)
     return file->mapping->fetch != NULL;
 }
 
+int file_report_wait(ztfs_error *error)
+{
+    return remote_report_wait(error);
+}
+
 bool any_file_is_remote(void)
 {
     return remote_in_use();

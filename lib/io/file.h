@@ -56,6 +56,9 @@ void file_expect_range(const struct file *file, uint64_t offset, uint64_t length
 bool file_is_sparse(const struct file *file);
 bool any_file_is_remote(void);
 
+/* For a thread that waits on another that may be fetching. Fails if its caller has given up. */
+int file_report_wait(ztfs_error *error);
+
 /* ---- For storages. A range must lie within the file, and a failure may pass. --------------- */
 
 /* The mapped bytes, or NULL after filling the error. */

@@ -16,13 +16,6 @@ struct remote_file {
     char path[];
 };
 
-static _Thread_local const ztfs_progress *waiting;
-
-void ztfs_remote_on_wait(const ztfs_progress *progress)
-{
-    waiting = progress;
-}
-
 /* `*remote` is to be closed on failure too. */
 static int ask(ztfs_remote **remote, enum request_kind kind, const char *path,
                struct answer *answer, int *fd, ztfs_error *error)
@@ -144,14 +137,12 @@ static int tell_range(const struct remote_file *file, enum request_kind kind, ui
 }
 
 /* The fetcher bounds the wait: it answers in the end, and its death closes the pipe. */
-static int await_outcome(const struct remote_file *file, int outcome, ztfs_error *error)
+static int await_outcome(int outcome, ztfs_error *error)
 {
-    const struct counters_shared *counters = file->remote->counters;
     int ready;
     do {
-        ready = poll(&(struct pollfd){outcome, POLLIN, 0}, 1, waiting ? REPORT_INTERVAL_MS : -1);
-        uint64_t done = counters->bytes_fetched;
-        if (progress_report(waiting, done, done + counters->bytes_awaited, error))
+        ready = poll(&(struct pollfd){outcome, POLLIN, 0}, 1, REPORT_INTERVAL_MS);
+        if (remote_report_wait(error))
             return -1;
     } while (ready <= 0);
     ztfs_error told;
@@ -171,7 +162,7 @@ int remote_file_fetch(void *context, uint64_t offset, uint64_t length, ztfs_erro
     AUTO_CLOSE int outcome = ends[0];
     int result = tell_range(file, REQUEST_FETCH, offset, length, ends[1], error);
     close(ends[1]);
-    return result || await_outcome(file, outcome, error) ? fail_within(error, "%s", file->path) : 0;
+    return result || await_outcome(outcome, error) ? fail_within(error, "%s", file->path) : 0;
 }
 
 void remote_file_ahead(const struct remote_file *file, uint64_t offset, uint64_t length)

@@ -41,6 +41,9 @@ void remote_file_ahead(const struct remote_file *file, uint64_t offset, uint64_t
 /* Fails if what was fetched has turned out to be wrong. */
 int remote_file_check(const struct remote_file *file, ztfs_error *error);
 
+/* Tells what ztfs_remote_on_wait() set for this thread, and fails if that cancels. */
+int remote_report_wait(ztfs_error *error);
+
 /* Whether any remote source is open, without which nothing needs to be fetched ahead. */
 bool remote_in_use(void);
 

@@ -288,3 +288,22 @@ bool ztfs_remote_statistics(ztfs_remote_stats *out)
     pthread_mutex_unlock(&lock);
     return out->pid != 0;
 }
+
+static _Thread_local const ztfs_progress *waiting;
+
+void ztfs_remote_on_wait(const ztfs_progress *progress)
+{
+    waiting = progress;
+}
+
+int remote_report_wait(ztfs_error *error)
+{
+    uint64_t done = 0, awaited = 0;
+    pthread_mutex_lock(&lock);
+    for (const ztfs_remote *remote = sessions; remote; remote = remote->next) {
+        done += remote->counters->bytes_fetched;
+        awaited += remote->counters->bytes_awaited;
+    }
+    pthread_mutex_unlock(&lock);
+    return progress_report(waiting, done, done + awaited, error);
+}

@@ -207,6 +207,30 @@ void block_decode_ahead(ztfs_storage *storage, uint64_t index, size_t size)
 
 /* ---- Readers ------------------------------------------------------------------------------- */
 
+static struct timespec time_after(long milliseconds)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_REALTIME, &time);
+    long nanoseconds = time.tv_nsec + milliseconds * 1000000;
+    return (struct timespec){time.tv_sec + nanoseconds / 1000000000, nanoseconds % 1000000000};
+}
+
+/* The thread that decodes it may be waiting for a server, which the reader can give up on. */
+static int await_decoded(struct cache *cache, const struct block *block, ztfs_error *error)
+{
+    while (block->state == DECODING && !any_file_is_remote())
+        pthread_cond_wait(&cache->decoded, &cache->lock);
+    while (block->state == DECODING) {
+        struct timespec until = time_after(100);
+        while (block->state == DECODING &&
+               pthread_cond_timedwait(&cache->decoded, &cache->lock, &until) == 0)
+            continue;
+        if (block->state == DECODING && file_report_wait(error))
+            return -1;
+    }
+    return 0;
+}
+
 static struct block *acquire_locked(struct cache *cache, ztfs_storage *storage, uint64_t index,
                                     size_t size, ztfs_error *error)
 {
@@ -220,8 +244,7 @@ static struct block *acquire_locked(struct cache *cache, ztfs_storage *storage, 
         bool ours = block->state == QUEUED;
         if (ours)
             decode(cache, block, error);
-        while (block->state == DECODING)
-            pthread_cond_wait(&cache->decoded, &cache->lock);
+        bool gave_up = await_decoded(cache, block, error);
         if (block->state == READY) {
             cache->stats.hits += !ours;
             block->spent = false;
@@ -230,7 +253,7 @@ static struct block *acquire_locked(struct cache *cache, ztfs_storage *storage, 
             return block;
         }
         unpin(block);
-        if (ours)
+        if (ours || gave_up)
             return NULL;
     }
 }
