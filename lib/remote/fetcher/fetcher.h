@@ -105,8 +105,12 @@ double seconds_now(void);
 
 typedef int question(json_t **answer, const char *subject, ztfs_error *error);
 
+/* Answers from what lies on this machine, if neither the service nor a note can; or gives NULL. */
+typedef json_t *last_resort(const char *subject);
+
 /* Asks once, and gives the same answer from then on. Results last as long as the process. */
-json_t *recall(const char *kind, const char *subject, question *ask, ztfs_error *error);
+json_t *recall(const char *kind, const char *subject, question *ask, last_resort *guess,
+               ztfs_error *error);
 
 json_t *lookup_folder(const char *folder, ztfs_error *error);
 

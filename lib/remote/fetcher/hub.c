@@ -115,12 +115,14 @@ static int parse_name(char **revision, const char *rest, ztfs_error *error)
 
 /* ---- huggingface_hub's cache, which answers for the Hub when nothing else can -------------- */
 
-static const char *cached_commit(const char *revision)
+static json_t *cached_commit(const char *revision)
 {
-    static char commit[64];
+    char commit[64];
     AUTO_FREE char *file = hub.copies ? text_format("%s/refs/%s", hub.copies, revision) : NULL;
     read_word(commit, sizeof commit, file);
-    return is_hex(commit, 40) ? commit : NULL;
+    return is_hex(revision, 40) ? json_string(revision)
+           : is_hex(commit, 40) ? json_string(commit)
+                                : NULL;
 }
 
 static int open_snapshot(const char *path)
@@ -184,11 +186,7 @@ static int hub_connect(const char *url, ztfs_error *error)
     if (parse_name(&revision, rest, error) || read_settings(error))
         return -1;
     source.name = text_format("hf://%s", rest);
-    hub.commit = json_string_value(recall("commit", revision, ask_commit, error));
-    if (!hub.commit && error->code == UNREACHABLE) {
-        hub.commit = is_hex(revision, 40) ? strdup(revision) : cached_commit(revision);
-        source.offline = true;
-    }
+    hub.commit = json_string_value(recall("commit", revision, ask_commit, cached_commit, error));
     source.snapshot = hub.commit;
     return hub.commit ? 0 : -1;
 }

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 
+#define DOWN_SECONDS 5
 #define NOTE_NAME_SIZE (KEY_DIGITS + sizeof NOTE_SUFFIX)
 
 /*
@@ -40,11 +41,28 @@ static void write_note(const char *name, const json_t *outcome, bool replace)
         unlinkat(source.store, draft, 0);
 }
 
-/* Leaves the error as it is, which says why the service could not be asked. */
-static int ask_copies(json_t **answer, const char *folder, ztfs_error *error)
+/* While the network is down, each question would wait for it in turn. */
+static int ask_unless_down(json_t **answer, const char *subject, question *ask, ztfs_error *error)
 {
-    (void)error;
-    return (*answer = source.service->list_copies(folder)) ? 0 : -1;
+    static ztfs_error latest; /* these two are guarded by the lock */
+    static double down_until;
+    pthread_mutex_lock(&lock);
+    bool down = seconds_now() < down_until;
+    if (down)
+        *error = latest;
+    pthread_mutex_unlock(&lock);
+    if (down)
+        return -1;
+    int result = ask(answer, subject, error);
+    if (result && error->code == EAGAIN)
+        result = ask(answer, subject, error);
+    if (result && error->code == UNREACHABLE) {
+        pthread_mutex_lock(&lock);
+        latest = *error;
+        down_until = seconds_now() + DOWN_SECONDS;
+        pthread_mutex_unlock(&lock);
+    }
+    return result;
 }
 
 static bool is_final(int code)
@@ -53,16 +71,19 @@ static bool is_final(int code)
 }
 
 /* NULL, with the error, if asking again might help. */
-static json_t *find_out(const char *note, const char *subject, question *ask, ztfs_error *error)
+static json_t *find_out(const char *note, const char *subject, question *ask, last_resort *guess,
+                        ztfs_error *error)
 {
     json_t *outcome = source.offline ? read_note(note) : NULL, *answer = NULL;
     if (outcome)
         return outcome;
-    int result = ask(&answer, subject, error);
-    if (result && error->code == EAGAIN)
-        result = ask(&answer, subject, error);
+    int result = ask_unless_down(&answer, subject, ask, error);
     if (result && !is_final(error->code)) {
-        if (error->code == UNREACHABLE && (outcome = read_note(note)))
+        if (error->code != UNREACHABLE)
+            return NULL;
+        if (!(outcome = read_note(note)) && guess && (answer = guess(subject)))
+            outcome = json_pack("{s:o}", "answer", answer);
+        if (outcome)
             source.offline = true;
         return outcome;
     }
@@ -70,12 +91,13 @@ static json_t *find_out(const char *note, const char *subject, question *ask, zt
                      : json_pack("{s:o}", "answer", answer);
     if (!outcome)
         (void)fail_memory(error);
-    else if (ask != ask_copies) /* One run without the token must not end offline use. */
+    else /* One run without the token must not end offline use. */
         write_note(note, outcome, result == 0 || error->code != EACCES);
     return outcome;
 }
 
-json_t *recall(const char *kind, const char *subject, question *ask, ztfs_error *error)
+json_t *recall(const char *kind, const char *subject, question *ask, last_resort *guess,
+               ztfs_error *error)
 {
     char note[NOTE_NAME_SIZE];
     AUTO_FREE char *asked = text_format("%s\n%s\n%s\n%s", source.scope,
@@ -94,7 +116,7 @@ json_t *recall(const char *kind, const char *subject, question *ask, ztfs_error 
         pthread_cond_wait(&answered, &lock);
     if (!outcome && json_object_set_new(outcomes, note, json_null()) == 0) {
         pthread_mutex_unlock(&lock);
-        outcome = find_out(note, subject, ask, error);
+        outcome = find_out(note, subject, ask, guess, error);
         pthread_mutex_lock(&lock);
         if (outcome)
             json_object_set_new(outcomes, note, outcome); /* which needs no memory by now */
@@ -135,10 +157,7 @@ static int ask_listing(json_t **answer, const char *folder, ztfs_error *error)
 
 json_t *lookup_folder(const char *folder, ztfs_error *error)
 {
-    json_t *listing = recall("folder", folder, ask_listing, error);
-    if (listing || error->code != UNREACHABLE || !source.service->list_copies)
-        return listing;
-    return recall("copies", folder, ask_copies, error);
+    return recall("folder", folder, ask_listing, source.service->list_copies, error);
 }
 
 /* Reading the one byte keeps the connection. */
@@ -196,5 +215,5 @@ json_t *lookup_record(const char *path, bool glance, ztfs_error *error)
         if (listing || (error->code != EACCES && error->code != E2BIG && error->code != ENOTSUP))
             return record;
     }
-    return recall("file", path, ask_record, error);
+    return recall("file", path, ask_record, NULL, error);
 }
