@@ -314,7 +314,7 @@ def test_cachedir_may_be_relative_and_cachesize_evicts_the_oldest(server):
         if not Path(f"www/{name}.safetensors").exists():
             write_model(Path(f"www/{name}.safetensors"))
         cat(f"{server.url}/{name}.safetensors", "a", "cachedir=deep/cache,cachesize=8M")
-        settle()
+        settle("deep/cache")
     rows = run("cache", "-o", "cachedir=deep/cache").stdout.decode().splitlines()[1:-1]
     assert [row[-13] for row in rows] == ["z", "x"] and not store().exists()
     Path("file").touch()

@@ -32,8 +32,8 @@ void remote_file_close(struct remote_file *file);
 /* False for another program's whole copy, which needs nothing below. */
 bool remote_file_is_sparse(const struct remote_file *file);
 
-/* Returns once the range is present. `file` is a remote_file. */
-int remote_file_fetch(void *file, uint64_t offset, uint64_t length, ztfs_error *error);
+/* Returns once the range is present. `context` is a remote_file. */
+int remote_file_fetch(void *context, uint64_t offset, uint64_t length, ztfs_error *error);
 
 /* Has the range fetched while the caller goes on. */
 void remote_file_ahead(const struct remote_file *file, uint64_t offset, uint64_t length);

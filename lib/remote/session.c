@@ -4,6 +4,7 @@
 #include "descriptors.h"
 #include "programs.h"
 #include "remote.h"
+#include "store.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -90,8 +91,9 @@ static int start_fetcher(ztfs_remote *remote, ztfs_error *error)
     char program[PATH_MAX], folder[PATH_MAX], size[32], timeout[32];
     if (program_find(program, FETCHER_PROGRAM, "reading a URL", error))
         return -1;
+    AUTO_FREE char *usual = user_cache_path("ztfs");
     pthread_mutex_lock(&lock);
-    memcpy(folder, cache_folder, sizeof folder);
+    snprintf(folder, sizeof folder, "%s", *cache_folder || !usual ? cache_folder : usual);
     snprintf(size, sizeof size, "%" PRIu64,
              settings.cache_size ? settings.cache_size : DEFAULT_CACHE_SIZE);
     snprintf(timeout, sizeof timeout, "%u", settings.timeout ? settings.timeout : DEFAULT_TIMEOUT);

@@ -49,7 +49,7 @@ def load(folder: Path) -> None:
 
 
 def empty_cache() -> None:
-    settle()
+    settle(CACHE)
     shutil.rmtree(CACHE, ignore_errors=True)
     CACHE.mkdir()
     os.sync()
@@ -132,7 +132,7 @@ def remote() -> Iterator[Row]:
 
         loading(view, wanted, empty_cache)
         yield Row("the same again, cached", "a view of the local folder", *take_turns(
-            partial(loading, view, wanted, settle),
+            partial(loading, view, wanted, partial(settle, CACHE)),
             partial(loading, partial(mounted, folder, "view=source"), wanted,
                     lambda: list(map(warm, shards)))), 0.9, SIZE)
         empty_cache()

@@ -52,7 +52,8 @@ static int read_settings(ztfs_error *error)
         return fail_memory(error);
     while (text_ends_with(hub.endpoint, "/"))
         *strrchr(hub.endpoint, '/') = '\0';
-    if (!(source.origin = origin_of(hub.endpoint)))
+    source.origin = origin_of(hub.endpoint);
+    if (!source.origin)
         return fail(error, EINVAL, "HF_ENDPOINT is no HTTP or HTTPS URL");
     find_token();
     if (is_on("HF_HUB_OFFLINE") || (!setting("HF_HUB_OFFLINE") && is_on("TRANSFORMERS_OFFLINE")))

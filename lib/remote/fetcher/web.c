@@ -63,7 +63,8 @@ static int web_connect(const char *url, ztfs_error *error)
 {
     if (!split(url) || !(source.path = strdup(web.leaf)))
         return fail_memory(error);
-    if (strstr(web.folder, "://")[3] == '/' || !(source.origin = origin_of(web.folder)))
+    source.origin = origin_of(web.folder);
+    if (!source.origin || strstr(web.folder, "://")[3] == '/')
         return fail(error, EINVAL,
                     "not a valid URL; a / or # in a password is written %%2F or %%23");
     if (!strcasestr(source.path, "%2F"))
