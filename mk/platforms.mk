@@ -26,11 +26,13 @@ $(BUILD)/debian/%.ready: | deps-debootstrap
 deps-debootstrap:
 	@$(call install_missing,git debootstrap debian-archive-keyring)
 
-# arm64: all of ztfs is built, and what needs no seccomp, which qemu-user lacks, is run.
+# arm64: all of ztfs is built. Mounts, HDF5 and their two suites are not run, since qemu-user has no
+# seccomp; nor is the suite of limits, whose gigabytes take too long there.
 
 ARM64 := $(BUILD)/arm64
 ARM64_ROOT := $(abspath $(ARM64)/root)
-ARM64_SUITES := $(filter-out %/test_confine.c %/test_lister.c,$(wildcard tests/unit/test_*.c))
+ARM64_SUITES := $(filter-out %/test_confine.c %/test_lister.c %/test_limits.c,\
+	$(wildcard tests/unit/test_*.c))
 ARM64_PKGCONFIG := $(ARM64_ROOT)/usr/lib/aarch64-linux-gnu/pkgconfig
 # The compiler would look at its own copy of glibc's headers first, and mix two releases.
 ARM64_CC := aarch64-linux-gnu-gcc --sysroot=$(ARM64_ROOT) \
