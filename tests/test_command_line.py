@@ -36,7 +36,7 @@ def test_a_source_that_is_named_like_a_newer_command_still_mounts(name):
     with mounted(name) as root:
         assert (root / "w").read_bytes() == bytes(range(4))
     run("set", name, "key", "value")
-    assert "compacted" in run("compact", name).stderr
+    assert "nothing to compact" in run("compact", name).stderr
 
 
 def test_version_names_formats_and_libraries():
