@@ -109,7 +109,7 @@ static uint64_t blocks_wished(void)
     return blocks;
 }
 
-/* A part is one connection's share of the `backlog`, so that all finish at about one time. */
+/* A part is half of one connection's share of the `backlog`, so that all finish close together. */
 static bool claim_part(struct part *out, const struct want *want, uint64_t backlog)
 {
     struct object *object = want->object;
@@ -118,7 +118,7 @@ static bool claim_part(struct part *out, const struct want *want, uint64_t backl
         first++;
     if (first == want->end)
         return false;
-    uint64_t share = min_u64(max_u64(backlog / WISH_WORKERS_MAX, PART_MIN), PART_MAX);
+    uint64_t share = min_u64(max_u64(backlog / 2 / WISH_WORKERS_MAX, PART_MIN), PART_MAX);
     uint64_t end = first, limit = min_u64(first + share, want->end + want->extra);
     while (end < limit && is_open(object, end))
         end++;
