@@ -12,9 +12,10 @@ import numpy as np
 import pytest
 
 from fixtures import quants
-from support import TIMEOUT, mounted, run, sh, sidecar, skipped, tensors
+from support import mounted, run, sh, sidecar, skipped, tensors
 
 PREFIX = os.environ.get("INTEROP_PREFIX") and Path(os.environ["INTEROP_PREFIX"]).resolve()
+SLOW = 500  # seconds: models are downloaded, and converted
 PATCHED = "blk.1.ffn_down.weight"
 SAFETENSORS_NAMES = {"complex64": "C64", "f4_e2m1": "F4", "f8_e4m3fn": "F8_E4M3"}
 NUMPY_NAMES = {"u": "uint", "i": "int", "f": "float"}
@@ -25,7 +26,7 @@ def program(name, *args):
     path = shutil.which(name, path=PREFIX / "bin" if PREFIX else None)
     assert path, f"{name} is missing: run `make interop-env`, or set INTEROP_PREFIX"
     done = subprocess.run([path, *map(str, args)], stdin=subprocess.DEVNULL, capture_output=True,
-                          timeout=TIMEOUT)
+                          timeout=SLOW)
     assert done.returncode == 0, done.stderr.decode(errors="replace")[-2000:]
     return done.stdout
 

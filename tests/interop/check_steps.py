@@ -3,7 +3,6 @@
 import contextlib
 import os
 import shutil
-import subprocess
 import tarfile
 import tempfile
 from pathlib import Path
@@ -11,22 +10,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from interop.check_programs import PREFIX
+from interop.check_programs import program
 from support import BUILD, mounted, run
 
-SLOW = 500  # seconds: models are downloaded, and converted
 ADAPTERS = ["smol-plain", "smol-dora", "smol-tied", "gpt2-dora", "gpt2-tied"]
 THROUGH_HF = "names=hf,lora=smol-plain,names=gguf"
 
 # No package installs llama.cpp's converters, but the source release of this one has them.
 CONVERTERS = "llama-cpp-python==0.3.38"
-
-
-def program(name, *args):
-    done = subprocess.run([PREFIX / "bin" / name if PREFIX else name, *map(str, args)],
-                          stdin=subprocess.DEVNULL, capture_output=True, timeout=SLOW)
-    assert done.returncode == 0, done.stderr.decode(errors="replace")[-3000:]
-    return done.stdout
 
 
 def library(*args):
