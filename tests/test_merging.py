@@ -102,6 +102,7 @@ BYTES, SCALE = np.zeros((4, 8), "u1"), np.ones((1, 1), "f4")
     {"l.qweight": np.zeros((1, 4), "i4"), "l.scales": SCALE},
     {"l.weight_packed": np.zeros((4, 1), "i4"), "l.weight_scale": SCALE},
     {"l.weight": BYTES, "l.weight.absmax": SCALE},
+    {"l.weight": np.zeros((4, 1), "f4"), "l.weight.quant_map": SCALE},
     {"l.weight": np.zeros((4, 1), "u4"), "l.scales": SCALE, "l.biases": SCALE},
 ], ids=lambda packed: list(packed)[1])
 def test_no_arithmetic_on_packed_weights(rng, packed):

@@ -126,6 +126,31 @@ bool packed_find(struct packed *out, const ztfs_model *owner, const ztfs_object 
     return false;
 }
 
+/* Every packed weight has a tensor of which this is true, and most plain models have none. */
+static bool hints_at_packing(const ztfs_object *object)
+{
+    bool narrow = may_be_codes(object, NARROW);
+    for (const struct sign *sign = signs; sign < signs + COUNT_OF(signs); sign++) {
+        bool by_name = sign->holding == ANYTHING;
+        if ((by_name || (narrow && may_be_codes(object, sign->holding))) &&
+            text_ends_with(object->name, by_name && sign->second ? sign->second : sign->ending))
+            return true;
+    }
+    return false;
+}
+
+/* One pass, whose answer is kept, spares a plain model a dozen searches for each tensor. */
+static bool may_have_packed(const ztfs_model *owner)
+{
+    if (owner->packed == PACKED_UNASKED) {
+        bool any = false;
+        for (size_t i = 0; !any && i < owner->info.object_count; i++)
+            any = hints_at_packing(owner->info.objects[i]);
+        ((ztfs_model *)owner)->packed = any ? PACKED_PERHAPS : PACKED_NOTHING;
+    }
+    return owner->packed == PACKED_PERHAPS;
+}
+
 const ztfs_object *packing_of(const ztfs_model *owner, const char *name)
 {
     const char *dot = strrchr(name, '.'), *last = dot ? dot : name, *low_line = strrchr(last, '_');
@@ -138,10 +163,10 @@ const ztfs_object *packing_of(const ztfs_model *owner, const char *name)
                           strstr(last, "_weight_scale"),
                           name + strlen(name)};
     struct packed packed;
-    for (size_t i = 0; i < COUNT_OF(ends); i++)
+    for (size_t i = 0; i < COUNT_OF(ends) && may_have_packed(owner); i++)
         if (ends[i] && find_stem(&packed, owner, name, ends[i] - name))
             return packed.proof;
-    const ztfs_object *object = ztfs_find(owner, name);
+    const ztfs_object *object = owner->parent ? ztfs_find(owner, name) : NULL; /* steps part */
     return object ? packed_parted_from(owner, object) : NULL;
 }
 
