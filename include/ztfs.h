@@ -359,7 +359,7 @@ typedef struct ztfs_listing {
     const char *folder; /* whose times change when an entry comes or goes; NULL if none does */
 } ztfs_listing;
 
-/* Lists a folder as the options' view shows it, without parsing any model. */
+/* Lists a folder as the options' view shows it. It parses a model only to judge its side files. */
 ZTFS_API int ztfs_catalog_list(ztfs_listing **out, const ztfs_catalog *catalog,
                                const ztfs_entry *folder, ztfs_error *error);
 ZTFS_API const ztfs_entry *ztfs_listing_find(const ztfs_listing *listing, const char *name);

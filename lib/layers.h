@@ -18,6 +18,9 @@ model_layer overlay_layer, target_layer, steps_layer, view_layer;
  */
 int steps_settle(ztfs_model *model, ztfs_error *error);
 
+/* Whether those steps may make a file of this name untrue. Only applying them tells for sure. */
+bool steps_may_outdate(const ztfs_options *options, const char *name);
+
 /* ztfs_open(), sharing `cache` unless that is NULL. */
 int open_with_cache(ztfs_model **out, const char *path, const ztfs_options *options,
                     struct cache *cache, ztfs_error *error);

@@ -13,7 +13,7 @@ from fixtures.computed import (as_bf16, assert_close, computed, factors, normal,
 from fixtures.ranges import check_ranges
 from fixtures.readers import read_safetensors
 from fixtures.safetensors import Tensor
-from support import mounted, run
+from support import mounted, run, skipped
 
 SCHEMES = list(packed.expected())
 FP8 = {"quant_method": "fp8", "weight_block_size": [128, 128]}
@@ -136,6 +136,20 @@ def test_older_quantizers_have_a_file_of_their_own(scheme, file, config):
     assert "without a config.json" in notes("m", "dequant=f32")
     Path("m", file).write_text(json.dumps(config))
     assert_close(computed("m", "dequant=f32"), computed(packed.FOLDER / scheme, "dequant=f32"), 0)
+
+
+@pytest.mark.parametrize("view", ["source", "safetensors"])
+def test_a_mirror_leaves_out_such_a_file_once_it_is_untrue(view):
+    for name, method in ("known", "gptq"), ("unknown", "other"):
+        shutil.copytree(packed.FOLDER / "gptq", f"m/{name}")
+        config = json.loads(Path("m", name, "config.json").read_text())["quantization_config"]
+        Path("m", name, "config.json").write_text("{}")
+        Path("m", name, "quantize_config.json").write_text(
+            json.dumps(config | {"quant_method": method}))
+    with mounted("m", f"dequant=f16,view={view}") as root:
+        assert [path.parent.name for path in root.glob("*/quant*")] == ["unknown"]
+        assert not (root / "known/quantize_config.json").exists()
+        assert "no longer holds" in skipped(root)["known/quantize_config.json"]
 
 
 def test_compressed_tensors_may_reorder_its_groups(rng):

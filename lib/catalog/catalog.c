@@ -7,11 +7,6 @@
 
 #define PLAIN_NAME "file"
 
-/* A model with no objects, which keeps the options and the cache for all. */
-struct ztfs_catalog {
-    ztfs_model empty;
-};
-
 int ztfs_catalog_new(ztfs_catalog **out, const ztfs_options *options, ztfs_error *error)
 {
     if (options && options->overlay)
@@ -99,7 +94,7 @@ int ztfs_catalog_list(ztfs_listing **out, const ztfs_catalog *catalog, const ztf
     struct draft draft = {.folder = home, .within = folder->detail ? folder->detail : ""};
     int result = draft_gather(&draft, error);
     if (result == 0 && !draft.failed)
-        draft_name_models(&draft, &catalog->empty.options);
+        draft_name_models(&draft, catalog);
     if (result == 0)
         result = finish(out, &draft, error);
     table_clear(&draft.names, NULL);
@@ -155,18 +150,24 @@ static int check_all_shown(const ztfs_model *view, const ztfs_entry *entry, ztfs
                 entry->path);
 }
 
+int open_tensors(ztfs_model **out, const ztfs_catalog *catalog, const char *path, ztfs_error *error)
+{
+    ztfs_options options = catalog->empty.options;
+    options.view = ZTFS_VIEW_TENSORS;
+    /* No index names it, and looking for one would read the whole folder again for each model. */
+    const struct format *format = format_by_extension(path);
+    return (format && format->indexed ? open_entry : open_listed)(out, path, &options,
+                                                                  catalog->empty.pool.cache, error);
+}
+
 static ztfs_model *open_model(const ztfs_catalog *catalog, const ztfs_entry *entry,
                               ztfs_error *error)
 {
-    ztfs_options options = catalog->empty.options;
-    struct view_request request = {
-        .view = options.view, .alone = true, .with_config = entry->traits & TRAIT_OWNS_CONFIG};
-    options.view = ZTFS_VIEW_TENSORS;
-    /* No index names it, and looking for one would read the whole folder again for each model. */
-    const struct format *format = format_by_extension(entry->path);
+    struct view_request request = {.view = catalog->empty.options.view,
+                                   .alone = true,
+                                   .with_config = entry->traits & TRAIT_OWNS_CONFIG};
     ztfs_model *tensors;
-    if ((format && format->indexed ? open_entry : open_listed)(&tensors, entry->path, &options,
-                                                               catalog->empty.pool.cache, error))
+    if (open_tensors(&tensors, catalog, entry->path, error))
         return NULL;
     if (request.view == ZTFS_VIEW_TENSORS)
         return tensors;

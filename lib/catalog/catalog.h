@@ -1,13 +1,19 @@
 /*
  * A folder of many models, shown one folder at a time. Listing gathers what is there (gather.c,
- * stores.c) and then says which files are models and what a view calls them (naming.c). It parses
- * no model: catalog.c does that, when one is asked for.
+ * stores.c) and then says which files are models and what a view calls them (naming.c). A model is
+ * parsed when it is asked for (catalog.c), or to learn whether a file beside it still holds.
  */
 #pragma once
 
 #include "io/names.h"
+#include "model/model.h"
 #include "source/source.h"
 #include "table.h"
+
+/* A model with no objects, which keeps the options and the cache for all. */
+struct ztfs_catalog {
+    ztfs_model empty;
+};
 
 /* The bits of `ztfs_entry.traits`, above which is the number of files that the model shows. */
 enum { TRAIT_OWNS_CONFIG = 1, TRAIT_HAS_OVERLAY = 2, TRAIT_BITS = 2 };
@@ -31,6 +37,12 @@ struct draft {
     bool unwatched;     /* the times of `folder` do not tell when it changes */
     bool failed;
 };
+
+/* ---- catalog.c ----------------------------------------------------------------------------- */
+
+/* The model at `path`, after the steps and before the view. */
+int open_tensors(ztfs_model **out, const ztfs_catalog *catalog, const char *path,
+                 ztfs_error *error);
 
 /* ---- gather.c ------------------------------------------------------------------------------ */
 
@@ -61,7 +73,7 @@ bool offer_ollama(struct draft *draft);
 /* ---- naming.c ------------------------------------------------------------------------------ */
 
 /* Finds the models among the files, and names them for the view. A hidden item loses its name. */
-void draft_name_models(struct draft *draft, const ztfs_options *options);
+void draft_name_models(struct draft *draft, const ztfs_catalog *catalog);
 
 /* Whether the model may be other than its files on the disk. */
 bool may_differ(const ztfs_entry *model, const ztfs_options *options);

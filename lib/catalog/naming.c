@@ -1,5 +1,6 @@
 /* Which files of a folder are models, which others belong to those, and what a view calls them. */
 #include "catalog.h"
+#include "layers.h"
 #include "views/view.h"
 
 #include <stdio.h>
@@ -80,6 +81,27 @@ static void claim_config(struct draft *draft, const ztfs_options *options)
         return;
     become_file_of(config, model);
     model->entry.traits |= TRAIT_OWNS_CONFIG;
+}
+
+/* Such a file stays true where dequant= does not know the scheme, which only parsing tells. */
+static void leave_out_untrue(struct draft *draft, const ztfs_catalog *catalog)
+{
+    for (size_t i = 0; i < draft->count; i++) {
+        ztfs_entry *file = &draft->items[i]->entry;
+        if (file->kind != ZTFS_ENTRY_FILE ||
+            !steps_may_outdate(&catalog->empty.options, file->name))
+            continue;
+        const struct item *owner = main_model(draft);
+        ztfs_model *model;
+        ztfs_error ignored; /* told when the model is used */
+        if (!owner || open_tensors(&model, catalog, owner->entry.path, &ignored))
+            return;
+        if (config_change_of(model, bytes_of(file->name))) {
+            file->kind = ZTFS_ENTRY_LEFT_OUT;
+            file->detail = "it no longer holds after the steps";
+        }
+        ztfs_close(model);
+    }
 }
 
 /* ---- Names in a view that makes one file of each model ------------------------------------- */
@@ -184,8 +206,9 @@ static void name_as_source(struct draft *draft, const ztfs_options *options)
     }
 }
 
-void draft_name_models(struct draft *draft, const ztfs_options *options)
+void draft_name_models(struct draft *draft, const ztfs_catalog *catalog)
 {
+    const ztfs_options *options = &catalog->empty.options;
     for (size_t i = 0; i < draft->count; i++) {
         ztfs_entry *entry = &draft->items[i]->entry;
         if (entry->name && entry->kind == ZTFS_ENTRY_FILE && is_model_file(entry->path))
@@ -195,8 +218,10 @@ void draft_name_models(struct draft *draft, const ztfs_options *options)
     }
     claim_files(draft);
     const char *extension = extension_of_view(options->view);
-    if (extension || options->view == ZTFS_VIEW_SOURCE)
+    if (extension || options->view == ZTFS_VIEW_SOURCE) {
         claim_config(draft, options);
+        leave_out_untrue(draft, catalog);
+    }
     if (options->view == ZTFS_VIEW_SOURCE)
         name_as_source(draft, options);
     else

@@ -251,4 +251,4 @@ static int apply(ztfs_model *model, const ztfs_step *given, size_t count, ztfs_e
 
 DEFINE_STEP(.name = "dequant", .argument = "TYPE",
             .help = "show quantized weights as f32, f16 or bf16", .repeats = STEP_LAST_WINS,
-            .neutral = "none", .check = check, .apply = apply)
+            .neutral = "none", .may_change = no_longer_quantized, .check = check, .apply = apply)

@@ -125,6 +125,16 @@ int steps_settle(ztfs_model *model, ztfs_error *error)
     return count > 0 && !options->steps ? fail_memory(error) : 0;
 }
 
+bool steps_may_outdate(const ztfs_options *options, const char *name)
+{
+    for (size_t i = 0; i < options->step_count; i++)
+        for (const struct config_change *at = step_named(options->steps[i].name)->may_change;
+             at && at->name; at++)
+            if (same_text(at->name, name))
+                return true;
+    return false;
+}
+
 /* How many of the steps from `given` on apply as one. */
 static size_t run_length(const ztfs_step *given, const ztfs_step *end)
 {

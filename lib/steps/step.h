@@ -28,6 +28,8 @@ struct step {
     bool reads_input;    /* its value is the path of a model, */
     bool takes_number;   /* and that may be followed by a colon and a number */
 
+    const struct config_change *may_change; /* optional: what it may make untrue in a folder */
+
     /* Optional: refuses a value that no model could make sense of. The error is the cause alone. */
     int (*check)(const char *value, ztfs_error *error);
 
