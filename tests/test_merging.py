@@ -217,6 +217,17 @@ def test_changing_one_of_a_tied_pair_unties_them(rng, changed):
     assert json.loads(done.stdout) == {"tie_word_embeddings": False}
 
 
+@pytest.mark.parametrize("module, stays_tied", [("lm_head", False), ("l", True)])
+def test_a_head_that_is_stored_though_tied_is_untied_too(rng, module, stays_tied):
+    base = dict.fromkeys([EMBED, HEAD, "l.weight"], normal(rng, 6, 4))
+    pair, product = factors(rng, module, 6, 4)
+    write_model("m", base, tie_word_embeddings=True)
+    write_peft("a", pair)
+    assert_close(computed("m", "lora=a"), base | {f"{module}.weight": base[HEAD] + 1.5 * product})
+    done = run("cat", "-o", "lora=a,view=source", "m", "config.json")
+    assert json.loads(done.stdout) == {"tie_word_embeddings": stays_tied}
+
+
 @pytest.mark.parametrize("stored, trained", [("h.0", "transformer.h.0"), ("bert.h.0", "h.0")])
 def test_names_may_differ_by_a_level(rng, stored, trained):
     pair, product = factors(rng, trained, 3, 4)

@@ -113,7 +113,10 @@ static int place_saved(struct merge *merge, const struct saved_tensor *saved, zt
     return 0;
 }
 
-/* Where the head is the embedding, an adapter that changes either of the two parts them. */
+/*
+ * Where the head is the embedding, an adapter that changes either of the two parts them. Some
+ * models store a copy as their head, which a loader ignores for as long as the two are tied.
+ */
 static int untie(struct merge *merge, const ztfs_object *embedding, const char *module,
                  ztfs_error *error)
 {
@@ -129,14 +132,18 @@ static int untie(struct merge *merge, const ztfs_object *embedding, const char *
     json_auto_t *config = NULL;
     if (step_read_config(&config, merge->model, merge->model, "config.json", error))
         return -1;
-    if (json_is_false(json_object_get(config, "tie_word_embeddings")))
+    bool has_head = ztfs_find(merge->model->parent, HEAD);
+    const json_t *tied = json_object_get(config, "tie_word_embeddings");
+    if (json_is_false(tied) || (has_head && !config))
         return 0;
     static const struct config_change untied[] = {{"tie_word_embeddings", "false"}, {0}};
     merge->model->config_changes = untied;
-    struct change *head = change_of(merge, HEAD, NULL);
-    head->base = embedding;
-    if (!head->saved && input && !trained_whole)
-        head->saved = input->saved;
+    if (!has_head) {
+        struct change *head = change_of(merge, HEAD, NULL);
+        head->base = embedding;
+        if (!head->saved && input && !trained_whole)
+            head->saved = input->saved;
+    }
     return model_note(merge->model, error,
                       "'" HEAD "' is no longer tied to '%s', since the adapter changes them apart",
                       embedding->name);
@@ -155,7 +162,7 @@ static int place_all(struct merge *merge, ztfs_error *error)
         if (place_saved(merge, &adapter->saved[i], error))
             return -1;
     const ztfs_model *base = merge->model->parent;
-    for (size_t i = 0; i < COUNT_OF(embeddings) && !ztfs_find(base, HEAD); i++) {
+    for (size_t i = 0; i < COUNT_OF(embeddings); i++) {
         const ztfs_object *embedding = ztfs_find(base, embeddings[i].name);
         if (embedding)
             return untie(merge, embedding, embeddings[i].module, error);
