@@ -195,6 +195,17 @@ def test_saved_modules_and_biases(rng):
     assert "lacks: 'score.weight'" in said and "number of rows" in said
 
 
+@pytest.mark.parametrize("listed", [None, ["score"]])
+def test_a_head_as_older_versions_save_it(rng, listed):
+    pair, product = factors(rng, "l", 4, 4)
+    head = normal(rng, 2, 4)
+    write_model("m", {"l.weight": np.zeros((4, 4), "f4")})
+    write_peft("a", pair | {"score.original_module.weight": normal(rng, 2, 4),
+                            "score.modules_to_save.default.weight": head},
+               task_type="SEQ_CLS", modules_to_save=listed)
+    assert_close(computed("m", "lora=a"), {"l.weight": 1.5 * product, "score.weight": head})
+
+
 @pytest.mark.parametrize("changed", ["head", "embedding", "saved"])
 def test_changing_one_of_a_tied_pair_unties_them(rng, changed):
     weight, other = normal(rng, 6, 4), normal(rng, 6, 4)

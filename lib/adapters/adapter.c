@@ -83,6 +83,8 @@ static int sort_tensor(struct adapter *adapter, struct table *modules, char *nam
     if (!ending && adapter->kind == ADAPTER_KOHYA)
         return fail(error, ENOTSUP, "'%.200s' belongs to a feature that ztfs cannot merge",
                     object->name);
+    if (!ending && strstr(name, ".original_module."))
+        return 0; /* some versions of PEFT save the model's own beside the trained copy */
     if (!ending) {
         adapter->saved[adapter->saved_count++] = (struct saved_tensor){name, object};
         return 0;

@@ -49,7 +49,7 @@ int peft_configure(struct adapter *adapter, ztfs_error *error);
 
 bool peft_flag(const struct adapter *adapter, const char *key);
 
-/* Whether modules_to_save lists this one component of a path. */
+/* Whether modules_to_save, or the task, names this one component of a path. */
 bool peft_saves(const struct adapter *adapter, ztfs_bytes component);
 
 /* ---- Finding a model's tensor by an adapter's name for it (places.c) ----------------------- */

@@ -49,6 +49,16 @@ bool peft_flag(const struct adapter *adapter, const char *key)
 
 bool peft_saves(const struct adapter *adapter, ztfs_bytes component)
 {
+    /* Older versions save the head of a task without listing it. */
+    static const char *const heads[][2] = {{"SEQ_CLS", "classifier"},
+                                           {"SEQ_CLS", "score"},
+                                           {"TOKEN_CLS", "classifier"},
+                                           {"TOKEN_CLS", "score"},
+                                           {"QUESTION_ANS", "qa_outputs"}};
+    const char *task = json_string_value(json_object_get(adapter->config, "task_type"));
+    for (size_t i = 0; i < COUNT_OF(heads); i++)
+        if (same_text(task, heads[i][0]) && bytes_are(component, heads[i][1]))
+            return true;
     const json_t *listed = json_object_get(adapter->config, "modules_to_save");
     for (size_t i = 0; i < json_array_size(listed); i++) {
         const char *path = json_string_value(json_array_get(listed, i));
