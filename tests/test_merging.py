@@ -206,6 +206,16 @@ def test_a_head_as_older_versions_save_it(rng, listed):
     assert_close(computed("m", "lora=a"), {"l.weight": 1.5 * product, "score.weight": head})
 
 
+@pytest.mark.parametrize("kind", ["bias", "weight"])
+def test_a_saved_module_under_three_names(rng, kind):
+    pair, product = factors(rng, "l", 4, 4)
+    old, new = normal(rng, 2, 3)
+    write_model("m", {"l.weight": np.zeros((4, 4), "f4"), f"c.{kind}": old})
+    write_peft("a", pair | {f"c.original_module.{kind}": old, f"c.modules_to_save.{kind}": new,
+                            f"c.{kind}": new}, bias="all", modules_to_save=["c"])
+    assert_close(computed("m", "lora=a"), {"l.weight": 1.5 * product, f"c.{kind}": new})
+
+
 @pytest.mark.parametrize("changed", ["head", "embedding", "saved"])
 def test_changing_one_of_a_tied_pair_unties_them(rng, changed):
     weight, other = normal(rng, 6, 4), normal(rng, 6, 4)

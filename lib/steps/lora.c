@@ -96,6 +96,11 @@ static int place_module(struct merge *merge, const struct lora_module *module, b
     return 0;
 }
 
+static bool is_wrapped(const ztfs_object *saved)
+{
+    return strstr(saved->name, ".modules_to_save.") != NULL;
+}
+
 /* The model may lack a head that was trained whole, such as a classifier. */
 static int place_saved(struct merge *merge, const struct saved_tensor *saved, ztfs_error *error)
 {
@@ -106,7 +111,11 @@ static int place_saved(struct merge *merge, const struct saved_tensor *saved, zt
     if (!base && !same_text(saved->name, HEAD) && !peft_saves(&merge->adapter, top))
         return refuse_homeless(merge, saved->name, saved->object, error);
     struct change *change = change_of(merge, base ? base->name : saved->name, base);
-    if (change->saved)
+    /* With bias="all", PEFT writes a saved module's bias twice, and loads the plainer name. */
+    bool is_twin = change->saved && is_wrapped(change->saved) != is_wrapped(saved->object);
+    if (is_twin && is_wrapped(saved->object))
+        return 0;
+    if (change->saved && !is_twin)
         return fail(error, EINVAL, "'%.200s' and '%.200s' are both for '%.200s'",
                     change->saved->name, saved->object->name, change->name);
     change->saved = saved->object;
