@@ -152,6 +152,15 @@ def test_a_mirror_leaves_out_such_a_file_once_it_is_untrue(view):
         assert "no longer holds" in skipped(root)["known/quantize_config.json"]
 
 
+def test_dequant_unpacks_what_is_mixed_in_after_it():
+    shutil.copytree(packed.FOLDER / "gptq", "other")
+    real = computed("other", "dequant=f32")
+    write_model("m", {name: np.zeros(values.shape, "f4") for name, values in real.items()})
+    assert_close(computed("m", "dequant=f16,mix=other"),
+                 {name: values.astype("f4") / 2 for name, values in real.items()}, 0)
+    assert "is still quantized" in refused("m", "mix=other,dequant=f16")
+
+
 def test_compressed_tensors_may_reorder_its_groups(rng):
     codes, groups = rng.integers(0, 256, (3, 8), "u1"), rng.permutation(8).astype("i4") // 4
     scales = normal(rng, 3, 2)

@@ -12,7 +12,7 @@ static int give_way(ztfs_model *model, const char **name, void *other, ztfs_erro
 static int apply(ztfs_model *model, const ztfs_step *given, size_t count, ztfs_error *error)
 {
     (void)count;
-    const ztfs_model *other = step_open_input(model, given, error);
+    const ztfs_model *other = step_open_input(model, given, NULL, error);
     if (!other || step_map_names(model, give_way, (void *)other, error))
         return -1;
     for (size_t i = 0; i < other->info.object_count; i++)

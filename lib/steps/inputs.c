@@ -29,7 +29,8 @@ size_t step_split_number(const char *value, double *number)
     return colon && parse_number(number, colon + 1) ? (size_t)(colon - value) : strlen(value);
 }
 
-const ztfs_model *step_open_input(ztfs_model *model, const ztfs_step *given, ztfs_error *error)
+const ztfs_model *step_open_input(ztfs_model *model, const ztfs_step *given, const ztfs_step *then,
+                                  ztfs_error *error)
 {
     AUTO_FREE char *path = strndup(given->value, ztfs_step_input(given));
     if (!path) {
@@ -39,7 +40,8 @@ const ztfs_model *step_open_input(ztfs_model *model, const ztfs_step *given, ztf
     ztfs_options options = model->options;
     options.view = ZTFS_VIEW_TENSORS;
     options.overlay = NULL;
-    options.step_count = 0;
+    options.steps = then;
+    options.step_count = then != NULL;
     ztfs_model *input;
     if (open_with_cache(&input, path, &options, model->pool.cache, error) ||
         model_add_input(model, input, error))

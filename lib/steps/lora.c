@@ -395,7 +395,7 @@ static int apply(ztfs_model *model, const ztfs_step *given, size_t count, ztfs_e
     (void)count;
     struct merge merge = {.model = model, .places.model = model->parent, .strength = 1};
     step_split_number(given->value, &merge.strength);
-    if (!(merge.input = step_open_input(model, given, error)))
+    if (!(merge.input = step_open_input(model, given, NULL, error)))
         return -1;
     int result = run(&merge, error);
     table_clear(&merge.by_name, NULL);

@@ -85,6 +85,16 @@ static int report(ztfs_model *model, const struct ingredient *ingredient, ztfs_e
     return tally_note(&extra, model, error, "not mixed in, since only %s has them", other->entry);
 }
 
+/* No step can name the other models, so a dequant= that comes first unpacks them too. */
+static const ztfs_step *dequant_before(const ztfs_model *model, const ztfs_step *given)
+{
+    const ztfs_options *options = &model_base(model)->options;
+    for (size_t i = 0; i < options->step_count && &options->steps[i] != given; i++)
+        if (same_text(options->steps[i].name, "dequant"))
+            return &options->steps[i];
+    return NULL;
+}
+
 static int apply(ztfs_model *model, const ztfs_step *given, size_t count, ztfs_error *error)
 {
     AUTO_FREE struct ingredient *ingredients = calloc(count, sizeof *ingredients);
@@ -93,7 +103,8 @@ static int apply(ztfs_model *model, const ztfs_step *given, size_t count, ztfs_e
     for (size_t i = 0; i < count; i++) {
         ingredients[i].weight = 1.0 / (double)(count + 1);
         step_split_number(given[i].value, &ingredients[i].weight);
-        if (!(ingredients[i].model = step_open_input(model, &given[i], error)))
+        if (!(ingredients[i].model =
+                  step_open_input(model, &given[i], dequant_before(model, given), error)))
             return -1;
     }
     const ztfs_info *base = &model->parent->info;

@@ -56,8 +56,12 @@ void step_register(struct step *step);
 /* Splits PATH[:NUMBER], and returns the length of the path. `*number` stays if there is none. */
 size_t step_split_number(const char *value, double *number);
 
-/* Opens the model that a step names. It lives as long as `model`, which lists its files too. */
-const ztfs_model *step_open_input(ztfs_model *model, const ztfs_step *given, ztfs_error *error);
+/*
+ * Opens the model that a step names, and applies `then` to it unless that is NULL. It lives as long
+ * as `model`, which lists its files too.
+ */
+const ztfs_model *step_open_input(ztfs_model *model, const ztfs_step *given, const ztfs_step *then,
+                                  ztfs_error *error);
 
 /*
  * Parses the JSON object in the file `name` beside the weights of `owner`, which is `model` or one
