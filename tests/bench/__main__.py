@@ -3,13 +3,13 @@
 import argparse
 import os
 
-from bench import (closing, commits, containers, decoding, dequantizing, exports, inputs, many,
-                   measure, merging, quantizing, reads, remote, report, scaling, writes)
+from bench import (closing, commits, containers, decoding, dequantizing, exports, inputs, loading,
+                   many, measure, merging, quantizing, reads, remote, report, scaling, writes)
 from support import ROOT
 
 GROUPS = {group.__name__: group
           for module in (reads, decoding, containers, quantizing, dequantizing, merging, scaling,
-                         writes, closing, exports, commits, many, remote)
+                         writes, closing, loading, exports, commits, many, remote)
           for group in module.GROUPS}
 
 

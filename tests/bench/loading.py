@@ -1,0 +1,162 @@
+"""Loading a model through a view, beside loading its file. It takes root."""
+
+import contextlib
+import json
+import mmap
+import os
+import shutil
+import subprocess
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bench import inputs
+from bench.measure import (GIB, TIMEOUT, Pass, Row, cached_bytes, chill, command, expect, prime,
+                           take_turns, timed, warm)
+from bench.quantizing import PROGRAMS
+from fixtures.pages import loop_mounted
+from fixtures.patching import stage
+from support import mounted, status
+
+Loader = Callable[[Path], tuple[float, Any]]
+"""Returns the seconds that it took, and something that depends on the bytes."""
+
+USERS_READ_AHEAD = "readahead=128K"  # all that an ordinary user's mount can have
+COLD, CACHED = "the file, cold", "the file, cached"
+
+
+@contextlib.contextmanager
+def python_loaders() -> Iterator[Callable[[str, Path], tuple[float, Any]]]:
+    with subprocess.Popen([PROGRAMS / "python", "-I", "-B", Path(__file__).with_name("loaders.py")],
+                          stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as python:
+        def ask(function: str, path: Path) -> tuple[float, Any]:
+            print(json.dumps([function, str(path)]), file=python.stdin, flush=True)
+            return tuple(json.loads(python.stdout.readline()))
+        yield ask
+
+
+def first_token(path: Path) -> tuple[float, bytes]:
+    start = time.perf_counter()
+    done = subprocess.run(["timeout", str(TIMEOUT), PROGRAMS / "llama-simple", "-m", path, "-n",
+                           "1", "a"], stdin=subprocess.DEVNULL, capture_output=True, check=True)
+    return time.perf_counter() - start, done.stdout
+
+
+def bare_mapping(path: Path) -> tuple[float, int]:
+    start = time.perf_counter()
+    total = int(np.memmap(path, np.uint8, "r")[::mmap.PAGESIZE].sum())
+    return time.perf_counter() - start, total
+
+
+class Contest:
+    """One loader and one model. Each pass through a view has a new mount."""
+
+    def __init__(self, name: str, load: Loader, source: Path) -> None:
+        self.name, self.load, self.source = name, load, source
+        self.size = source.stat().st_size
+        self.wanted = load(source)[1]
+        self.page_cache: dict[str, int] = {}
+
+    def checked(self, path: Path) -> float:
+        prime(self.size + self.size // 4)
+        seconds, result = self.load(path)
+        expect(result, self.wanted)
+        return seconds
+
+    def plain(self, prepare: Callable[[Path], None]) -> float:
+        prepare(self.source)
+        return self.checked(self.source)
+
+    def viewed(self, prepare: Callable[[Path], None], options: str) -> float:
+        prepare(self.source)
+        whole = self.source.parent if self.source.suffix == ".safetensors" else self.source
+        with mounted(whole, f"view=source,{options}") as root:
+            seconds = self.checked(root / self.source.name)
+            self.page_cache[options] = cached_bytes([self.source, root / self.source.name])
+        return seconds
+
+    def cold(self) -> Iterator[Row]:
+        ways = {"": "", USERS_READ_AHEAD: ", with a user's read-ahead"}
+        itself, *ours = take_turns(partial(self.plain, chill),
+                                   *(partial(self.viewed, chill, way) for way in ways))
+        for (way, words), seconds in zip(ways.items(), ours):
+            yield Row(f"{self.name} through a view, cold{words}", COLD, seconds, itself, 0.8,
+                      self.size,
+                      remark=f"page cache {self.page_cache[way] / self.size:.2f} times the model")
+
+    def cached(self, shortcuts: list[str]) -> Iterator[Row]:
+        itself, ordinary, *ours = take_turns(
+            partial(self.plain, warm),
+            *(partial(self.viewed, warm, way) for way in ["", *shortcuts]))
+        yield Row(f"{self.name} through a view, cached", CACHED, ordinary, itself, None, self.size)
+        for way, seconds in zip(shortcuts, ours):
+            yield Row(f"{self.name} through a view, cached, `{way}`", CACHED, seconds, itself, 0.95,
+                      self.size)
+
+
+def can_pass_through(source: Path) -> bool:
+    with mounted(source, "view=source,passthrough") as root:
+        route = status(root)["reading"]["files"]["unchanged"]
+    if route["path"] != "passthrough":
+        print(f"not measured: {route['why']}")
+    return route["path"] == "passthrough"
+
+
+def patched_on_xfs(load: Loader, original: Path) -> Row:
+    with loop_mounted("xfs", 2 * GIB) as disk:
+        source = Path(shutil.copy(original, disk))
+        stage(source, {"model.norm.weight": bytes(4096)})
+        with mounted(source, "view=source") as root:
+            wanted = load(root / source.name)[1]
+        chill(source)  # so that both are cached by the same reads
+        with mounted(source, "view=source,passthrough") as root:
+            expect(load(root / source.name)[1], wanted)
+            load(source)
+            expect(status(root)["counters"]["reads"], 0)
+            seconds = take_turns(lambda: load(root / source.name)[0], lambda: load(source)[0])
+    return Row("`load_file` of a patched file on XFS, cached, `passthrough`", CACHED, *seconds, 0.9,
+               original.stat().st_size)
+
+
+def cold_cat(source: Path, options: str | None) -> Pass:
+    def one_pass() -> float:
+        chill(source)
+        prime(GIB + GIB // 4)
+        if options is None:
+            return timed(command, "cat", source)
+        with mounted(source, options) as root:
+            return timed(command, "cat", root / "w")
+    return one_pass
+
+
+def loading() -> Iterator[Row]:
+    if os.geteuid() != 0 or not (PROGRAMS / "llama-simple").exists():
+        print("not measured: loading needs root and the real programs; see `make interop-env`")
+        return
+    with python_loaders() as ask:
+        folder = inputs.make_once("transformer", partial(ask, "write_transformer"))
+        llama = inputs.make_once("llama", lambda path: (path.mkdir(),
+                                                        ask("write_llama", path / "model.gguf")))
+        model = folder / "model.safetensors"
+        shortcuts = ["links", "passthrough"] if can_pass_through(model) else ["links"]
+        for name, load, source in [("`load_file`", partial(ask, "load_file"), model),
+                                   ("`from_pretrained`", partial(ask, "from_pretrained"), model),
+                                   ("llama.cpp's first token", first_token, llama / "model.gguf")]:
+            contest = Contest(name, load, source)
+            yield from contest.cold()
+            yield from contest.cached(shortcuts)
+        yield from Contest("a bare mapping", bare_mapping, model).cold()
+        if "passthrough" in shortcuts:
+            yield patched_on_xfs(partial(ask, "load_file"), model)
+    itself, ours, users = take_turns(*(cold_cat(inputs.big_safetensors(), options)
+                                       for options in (None, "ro", f"ro,{USERS_READ_AHEAD}")))
+    yield Row("`cat` of a 1 GiB tensor, cold", COLD, ours, itself, 0.85, GIB)
+    yield Row("`cat` of a 1 GiB tensor, cold, with a user's read-ahead", COLD, users, itself, None,
+              GIB)
+
+
+GROUPS = [loading]
