@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from fixtures import packed, safetensors
+from fixtures import gguf, packed, safetensors
 from fixtures.computed import (as_bf16, assert_close, computed, factors, normal, notes, refused,
                                write_model, write_peft)
 from fixtures.ranges import check_ranges
@@ -159,6 +159,13 @@ def test_dequant_unpacks_what_is_mixed_in_after_it():
     assert_close(computed("m", "dequant=f16,mix=other"),
                  {name: values.astype("f4") / 2 for name, values in real.items()}, 0)
     assert "is still quantized" in refused("m", "mix=other,dequant=f16")
+
+
+def test_packed_weights_that_are_added_to_a_gguf():
+    gguf.write("m.gguf", {"w": gguf.q8_0(np.full((1, 32), 127, "<f4"))})
+    write_model("a", {"l.weight": Tensor("F8_E4M3", (1, 2), bytes([0x38, 0x40])),
+                      "l.weight_scale": np.full(1, 3, "f4")})
+    assert_close(computed("m.gguf", "add=a,dequant=f32,drop=w"), {"l.weight": np.array([[3, 6]])})
 
 
 def test_compressed_tensors_may_reorder_its_groups(rng):

@@ -140,7 +140,7 @@ static bool hints_at_packing(const ztfs_object *object)
 }
 
 /* One pass, whose answer is kept, spares a plain model a dozen searches for each tensor. */
-static bool may_have_packed(const ztfs_model *owner)
+bool may_have_packed(const ztfs_model *owner)
 {
     if (owner->packed == PACKED_UNASKED) {
         bool any = false;

@@ -29,6 +29,9 @@ struct packed {
     size_t kin_count;
 };
 
+/* False if the model surely has no such weight. */
+bool may_have_packed(const ztfs_model *owner);
+
 /* Whether the object holds the codes of such a weight. */
 bool packed_find(struct packed *out, const ztfs_model *owner, const ztfs_object *object);
 

@@ -222,7 +222,8 @@ static int apply(ztfs_model *model, const ztfs_step *given, size_t count, ztfs_e
         return fail_memory(error);
     struct unpacking unpacking = {
         .model = model, .target = codec_named(ztfs_dtype_name(dtype)), .gone = gone};
-    if (strcmp(source->format, "gguf") != 0 &&
+    /* A config.json beside a GGUF is not about it, but add= may have brought packed weights. */
+    if ((strcmp(source->format, "gguf") != 0 || may_have_packed(model->parent)) &&
         (unpack_weights(&unpacking, error) || note_unpacking(&unpacking, error)))
         return -1;
     bool all_plain =
