@@ -216,6 +216,16 @@ def test_a_saved_module_under_three_names(rng, kind):
     assert_close(computed("m", "lora=a"), {"l.weight": 1.5 * product, f"c.{kind}": new})
 
 
+def test_multihead_attention(rng):
+    inner, inner_product = factors(rng, "att", 12, 4)
+    outer, outer_product = factors(rng, "att.base_layer.out_proj", 4, 4)
+    write_model("m", {"att.in_proj_weight": np.zeros((12, 4), "f4"),
+                      "att.out_proj.weight": np.zeros((4, 4), "f4")})
+    write_peft("a", inner | outer)
+    assert_close(computed("m", "lora=a"), {"att.in_proj_weight": 1.5 * inner_product,
+                                           "att.out_proj.weight": 1.5 * outer_product})
+
+
 @pytest.mark.parametrize("changed", ["head", "embedding", "saved"])
 def test_changing_one_of_a_tied_pair_unties_them(rng, changed):
     weight, other = normal(rng, 6, 4), normal(rng, 6, 4)

@@ -77,13 +77,16 @@ static int refuse_homeless(const struct merge *merge, const char *name, const zt
 static int place_module(struct merge *merge, const struct lora_module *module, bool is_bias,
                         ztfs_error *error)
 {
-    AUTO_BUFFER struct buffer text = {0};
-    buffer_printf(&text, "%s.%s", module->path, is_bias ? "bias" : "weight");
-    if (text.failed)
+    AUTO_FREE char *name = text_format("%s.%s", module->path, is_bias ? "bias" : "weight");
+    AUTO_FREE char *attention = text_format("%s.in_proj_weight", module->path);
+    if (!name || !attention)
         return fail_memory(error);
-    const char *name = (const char *)text.data;
     const ztfs_object *base, *piece = module->pieces[is_bias ? PIECE_UP_BIAS : PIECE_DOWN];
     if (places_find(&base, &merge->places, merge->adapter.kind, name, error))
+        return -1;
+    /* PyTorch's MultiheadAttention has its three projections in one weight of that name. */
+    if (!base && !is_bias &&
+        places_find(&base, &merge->places, merge->adapter.kind, attention, error))
         return -1;
     if (!base && !same_text(name, HEAD))
         return refuse_homeless(merge, name, piece, error);
