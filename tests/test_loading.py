@@ -11,7 +11,7 @@ import pytest
 from fixtures import pytorch, safetensors, zt
 from fixtures.pages import cached_bytes, chill, despite_reclaim
 from fixtures.patching import stage
-from support import BUILD, SEED, mounted, status
+from support import BUILD, SEED, mounted, sh, status
 
 MIB = 1 << 20
 SIZE = 64 * MIB
@@ -167,3 +167,10 @@ def test_passthrough_reads_the_same_whether_or_not_it_can_be_had():
             assert route["path"] == "ordinary" and route["why"].startswith("passthrough needs")
         else:
             assert route["path"] == "passthrough"
+
+
+def test_statx_is_answered_with_every_libfuse():
+    """Asking for the time of birth is what sends that request, as safetensors does."""
+    source = safetensors.write(Path("born.safetensors"), {"w": np.zeros(4, "u1")})
+    with mounted(source) as root:
+        assert sh("timeout -s KILL 20 stat -c '%s %W' $FILE", FILE=root / "w").stdout == "4 0\n"

@@ -4,12 +4,14 @@
 #include "lister.h"
 #include "requests.h"
 
+#include <linux/fuse.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
 #include <sys/signalfd.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 /*
@@ -122,6 +124,27 @@ static int prepare_to_stop(struct server *server, ztfs_error *error)
     return 0;
 }
 
+/*
+ * libfuse 3.18, if it was built without statx, never answers that request, and its caller hangs.
+ * As an unknown one it gets ENOSYS from every libfuse, and the kernel then uses getattr.
+ */
+static ssize_t read_request(int fd, void *buffer, size_t size, void *unused)
+{
+    enum { OPCODE_STATX = 52, OPCODE_UNKNOWN = 0 };
+    (void)unused;
+    struct fuse_in_header *header = buffer;
+    ssize_t length = read(fd, buffer, size);
+    if (length >= (ssize_t)sizeof *header && header->opcode == OPCODE_STATX)
+        header->opcode = OPCODE_UNKNOWN;
+    return length;
+}
+
+static ssize_t write_reply(int fd, struct iovec *pieces, int count, void *unused)
+{
+    (void)unused;
+    return writev(fd, pieces, count);
+}
+
 static int start_session(struct server *server, ztfs_error *error)
 {
     char program[] = "ztfs";
@@ -136,9 +159,8 @@ static int start_session(struct server *server, ztfs_error *error)
     int fd = supervisor_attach(&server->supervisor, error);
     if (fd < 0)
         return -1;
-    char descriptor[32];
-    snprintf(descriptor, sizeof descriptor, "/dev/fd/%d", fd);
-    if (fuse_session_mount(server->session, descriptor) != 0)
+    static const struct fuse_custom_io io = {.read = read_request, .writev = write_reply};
+    if (fuse_session_custom_io(server->session, &io, fd) != 0)
         return fail(error, EIO, "%s: libfuse refused the descriptor", server->options.mountpoint);
     return filesystem_start(&server->fs, server->session, error);
 }
