@@ -168,6 +168,13 @@ def test_packed_weights_that_are_added_to_a_gguf():
     assert_close(computed("m.gguf", "add=a,dequant=f32,drop=w"), {"l.weight": np.array([[3, 6]])})
 
 
+@pytest.mark.parametrize("base, added", [("gptq", "gptq_v2"), ("gptq_v2", "gptq"), ("gptq", "awq")])
+def test_added_weights_follow_their_own_configuration(base, added):
+    both = computed(packed.FOLDER / base, f"rename=^=base.,add={packed.FOLDER / added},dequant=f32")
+    alone = computed(packed.FOLDER / base, "dequant=f32,rename=^=base.")
+    assert_close(both, alone | computed(packed.FOLDER / added, "dequant=f32"), 0)
+
+
 def test_compressed_tensors_may_reorder_its_groups(rng):
     codes, groups = rng.integers(0, 256, (3, 8), "u1"), rng.permutation(8).astype("i4") // 4
     scales = normal(rng, 3, 2)

@@ -55,8 +55,7 @@ static void count_verbatim(struct verbatim kinds[VERBATIM_NOTES_MAX], const ztfs
 
 /* ---- The configuration --------------------------------------------------------------------- */
 
-/* Where a scheme is described, in the order of asking. Older quantizers wrote a file of their own.
- */
+/* Where a scheme is described, in the order of asking. Older quantizers had their own files. */
 static const struct description {
     const char *file, *key, *inner_key;
     enum method usual;
@@ -74,14 +73,16 @@ static const struct config_change no_longer_quantized[] = {
     {"quant_config.json", NULL},   {"hf_quant_config.json", NULL}, {0},
 };
 
-static int read_quantization(struct quantization *out, ztfs_model *model, ztfs_error *error)
+/* Leaves `out` as it is if `owner` describes no scheme. */
+static int read_quantization(struct quantization *out, ztfs_model *model, const ztfs_model *owner,
+                             ztfs_error *error)
 {
     json_auto_t *root = NULL;
     for (const struct description *at = descriptions; at < descriptions + COUNT_OF(descriptions);
          at++) {
         if (at == descriptions || strcmp(at->file, at[-1].file) != 0) {
             json_decref(root);
-            if (step_read_config(&root, model, model->parent, at->file, error))
+            if (step_read_config(&root, model, owner, at->file, error))
                 return -1;
         }
         const json_t *config = at->key ? json_object_get(root, at->key) : root;
@@ -104,11 +105,40 @@ struct unpacking {
     ztfs_model *model;
     const struct codec *target;
     struct quantization quantization;
+    const ztfs_model *donor; /* the latest model whose weights add= brought, and its scheme */
+    struct quantization of_donor;
     bool *gone; /* for each of the parent's objects */
     size_t unpacked;
     struct tally unknown, unscaled;
     ztfs_error first_unknown;
 };
+
+/* The model of an earlier step that the object came from, or NULL. */
+static const ztfs_model *donor_of(const ztfs_model *model, const ztfs_object *object)
+{
+    const ztfs_model *origin = model_base(object->parts->storage->model);
+    for (; model; model = model->parent)
+        for (const ztfs_model *input = model->inputs; input; input = input->next_input)
+            if (model_base(input) == origin)
+                return input;
+    return NULL;
+}
+
+/* An added weight follows its own model's configuration, if that has one. NULL on failure. */
+static const struct quantization *scheme_of(struct unpacking *unpacking, const ztfs_object *codes,
+                                            ztfs_error *error)
+{
+    const ztfs_model *donor = donor_of(unpacking->model, codes);
+    if (!donor)
+        return &unpacking->quantization;
+    if (donor != unpacking->donor) {
+        unpacking->of_donor = unpacking->quantization;
+        if (read_quantization(&unpacking->of_donor, unpacking->model, donor, error))
+            return NULL;
+        unpacking->donor = donor;
+    }
+    return &unpacking->of_donor;
+}
 
 static int add_unpacked(struct unpacking *unpacking, const struct packed *packed, ztfs_error *error)
 {
@@ -119,7 +149,8 @@ static int add_unpacked(struct unpacking *unpacking, const struct packed *packed
         ".weight_format", ".comfy_quant",      "_activation_scale",   "_input_scale"};
     ztfs_model *model = unpacking->model;
     struct real_weight weight;
-    if (scheme_unpack(&weight, model, packed, &unpacking->quantization, error))
+    const struct quantization *quantization = scheme_of(unpacking, packed->codes, error);
+    if (!quantization || scheme_unpack(&weight, model, packed, quantization, error))
         return -1;
     const ztfs_object *plain = packed_sibling(packed, packed->plain_ending);
     if (plain && plain != packed->codes)
@@ -162,7 +193,8 @@ static int unpack_weights(struct unpacking *unpacking, ztfs_error *error)
 {
     const ztfs_model *parent = unpacking->model->parent;
     ztfs_error unread; /* a broken configuration is no obstacle until a weight needs it */
-    bool configured = read_quantization(&unpacking->quantization, unpacking->model, &unread) == 0;
+    bool configured =
+        read_quantization(&unpacking->quantization, unpacking->model, parent, &unread) == 0;
     for (size_t i = 0; i < parent->info.object_count; i++) {
         const ztfs_object *object = parent->info.objects[i];
         struct packed packed;
@@ -183,8 +215,7 @@ static int unpack_weights(struct unpacking *unpacking, ztfs_error *error)
     return 0;
 }
 
-/* What else tells a runtime to quantize: the scales of the attention's cache, and ComfyUI's flag.
- */
+/* What else tells a runtime to quantize: the scales of the attention's cache; ComfyUI's flag. */
 static bool is_leftover(const ztfs_object *object, const struct quantization *quantization)
 {
     static const char *const endings[] = {".q_scale",     ".k_scale",    ".v_scale",
