@@ -253,8 +253,8 @@ static int parse_and_run(struct line *line, int argc, char **argv)
              command->letters ? command->letters : "");
     gather_flags(line);
     for (;;) {
-        const char *argument = argv[optind];
-        if (argument && argument[0] == '-' && isdigit((unsigned char)argument[1])) {
+        const char *argument = optind < argc ? argv[optind] : "";
+        if (argument[0] == '-' && isdigit((unsigned char)argument[1])) {
             line->operands[line->operand_count++] = argv[optind++]; /* a negative number */
             continue;
         }
