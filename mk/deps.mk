@@ -13,7 +13,9 @@ CI_DEPS := clang clang-format clang-tidy libclang-rt-dev llvm flake8 shellcheck 
 BENCH_DEPS := squashfuse squashfs-tools fuse-zip zstd xxhash unzip time \
 	rclone curl libnginx-mod-http-echo
 
-APT = $(if $(filter 0,$(shell id -u)),,sudo) env DEBIAN_FRONTEND=noninteractive apt-get
+# Under `make -j` the installs take turns, since a second apt would fail.
+APT = flock --close mk/deps.mk $(if $(filter 0,$(shell id -u)),,sudo) \
+	env DEBIAN_FRONTEND=noninteractive apt-get
 install_missing = missing=; for package in $(1); do \
 		dpkg-query -Wf '$${db:Status-Status}\n' $$package 2>/dev/null | grep -qx installed || \
 			missing="$$missing $$package"; \
