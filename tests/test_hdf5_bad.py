@@ -60,7 +60,9 @@ def test_a_newer_layout_is_skipped_as_such():
 def test_a_shape_that_overflows(options, shape):
     write_model(**options)
     hdf5.patch("m.h5", words(1001, 7), words(*shape))
-    assert "overflow" in refusal("m.h5")
+    # libhdf5 1.14 sees some of these itself, and then only that dataset is skipped.
+    done = run("cat", "m.h5", "w", status=1)
+    assert done.stdout == b"" and re.search("overflow|invalid dataset size", done.stderr)
 
 
 def test_a_shape_larger_than_its_storage_shows_no_bytes_of_others():
