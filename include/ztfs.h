@@ -432,7 +432,7 @@ ZTFS_API ztfs_location ztfs_locate(const ztfs_part *part);
 /* A file of the source that has a part's size, and some or all of its bytes at their offsets. */
 typedef struct ztfs_original {
     const char *path;
-    int fd;           /* the model's own, or -1 for a remote file in the cache */
+    int fd;           /* the model's own, or -1 for a remote file that is not all cached */
     uint64_t changed; /* how many of the part's bytes come from elsewhere */
 } ztfs_original;
 

@@ -12,11 +12,12 @@ import numpy as np
 import pytest
 
 from fixtures import safetensors
-from fixtures.remote import MIB, cat, entries, settle, write_model
+from fixtures.remote import MIB, cat, copies, entries, settle, write_model
 from fixtures.servers import Server, certificate, closed_port, isolated, nginx
 from support import TIMEOUT, ZTFS, eventually, mounted, refusal, run, status
 
 BLOCK = 1 << 16
+MARKS_AT = 2048
 WRITTEN, DURABLE = 1, 2
 
 
@@ -156,7 +157,7 @@ def test_a_file_without_a_version_is_not_kept(server):
     assert cat(server.source, "a") == server.model["a"]
     assert write_model(Path("www/m.safetensors"), seed=7)["a"] == cat(server.source, "a")
     settle()
-    assert entries() == []
+    assert entries() == copies() == []
 
 
 def test_a_replaced_file_gives_eio_and_never_the_new_bytes(server):
@@ -250,19 +251,18 @@ def test_a_dead_fetcher_gives_eio(server):
 
 # ---- The cache --------------------------------------------------------------------------------
 
-def marks_of(server):
-    blocks = -(-Path("www/m.safetensors").stat().st_size // BLOCK)
-    return entries()[0].read_bytes()[blocks * BLOCK:][:blocks]
+def marks():
+    return entries()[0].read_bytes()[MARKS_AT:]
 
 
 def test_after_a_kill_while_fetching_the_cache_is_right_and_used(server):
     with mounted(server.source) as root:
         assert (root / "a").read_bytes() == server.model["a"]
-        eventually(lambda: set(marks_of(server)[:48]) == {DURABLE})
+        eventually(lambda: set(marks()[:48]) == {DURABLE})
         server.fault = on_data(lambda request: cut_at(5 * BLOCK + 9)(request) and request.stall())
         with subprocess.Popen(["cat", root / "c"], stdout=subprocess.DEVNULL,
                               stderr=subprocess.DEVNULL):
-            eventually(lambda: any(marks_of(server)[96:]))
+            eventually(lambda: any(marks()[96:]))
             os.kill(status(root)["remote"]["pid"], signal.SIGKILL)
     server.fault = None
     server.sent.clear()
@@ -273,31 +273,41 @@ def test_after_a_kill_while_fetching_the_cache_is_right_and_used(server):
 def test_after_a_power_cut_only_synced_blocks_count(server):
     cat(server.source, "a")
     settle()
-    blocks = len(marks_of(server))
+    blocks = len(marks())
     with entries()[0].open("r+b") as entry:  # the marks reached the disk, and the bytes did not
-        entry.seek(blocks * BLOCK + 60)
+        entry.seek(MARKS_AT + 60)
         entry.write(bytes([WRITTEN]) * (blocks - 60))
     assert cat(server.source, "c") == server.model["c"]
-    for length in (5 * MIB, 0):
-        settle()
-        os.truncate(entries()[0], length)
-        assert cat(server.source, "a") == server.model["a"]
+
+
+@pytest.mark.parametrize("files", [entries, copies])
+@pytest.mark.parametrize("damage", [Path.unlink, lambda path: os.truncate(path, 0),
+                                    lambda path: os.truncate(path, MARKS_AT + 9)])
+def test_marks_count_only_with_their_own_copy(server, files, damage):
+    cat(server.source, "a")
+    settle()
+    damage(files()[0])
+    assert [cat(server.source, name) for name in "ca"] == [server.model[name] for name in "ca"]
+    assert run("cache").stdout.endswith(b" in 1 file\n")
+    cat(server.source, "a", "cachesize=0")
+    settle()
+    assert entries() == copies() == []
 
 
 def test_a_block_is_called_durable_only_after_a_sync(server):
     subprocess.run(["strace", "-f", "-o", "trace", "-e", "pwrite64,fdatasync", "-s", "1", "-xx",
                     ZTFS, "cat", server.source, "b"], stdout=subprocess.DEVNULL, timeout=TIMEOUT,
                    env={**os.environ, "ASAN_OPTIONS": "detect_leaks=0"}, check=True)
-    marks_at, written, synced, durable = len(marks_of(server)) * BLOCK, set(), set(), set()
+    written, synced, durable = set(), set(), set()
     for line in Path("trace").read_text().splitlines():
         if "fdatasync(" in line:
             synced |= written
         elif "pwrite64(" in line:
             length, offset = (int(word.split(")")[0].split()[0]) for word in line.split(", ")[2:4])
-            if offset < marks_at and length >= BLOCK:
+            if length >= BLOCK:
                 written |= set(range(offset // BLOCK, (offset + length) // BLOCK))
-            elif offset >= marks_at and '"\\x02"' in line:
-                durable |= set(range(offset - marks_at, offset - marks_at + length))
+            elif '"\\x02"' in line:
+                durable |= set(range(offset - MARKS_AT, offset - MARKS_AT + length))
                 assert durable <= synced
     assert len(durable) >= 48
 
@@ -325,7 +335,7 @@ def test_neither_eviction_nor_clearing_takes_anything_from_a_reader(server):
         assert (root / "c").read_bytes() == server.model["c"]
     assert cat(server.source, "b", "cachesize=1M") == server.model["b"]
     settle()
-    assert entries() == []
+    assert entries() == copies() == []
 
 
 def test_a_full_disk_evicts_what_is_unused_and_then_says_so(server):

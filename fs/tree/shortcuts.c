@@ -91,7 +91,7 @@ static int open_backing(struct shortcut *shortcut, const struct mount *mount, co
     if (check_possible(mount, error))
         return -1;
     if (original.fd < 0)
-        return fail(error, ENOTSUP, "the cache keeps its own records after a remote file's bytes");
+        return fail(error, ENOTSUP, "the remote file is not all in the cache yet");
     /* The kernel would read on to the end of the backing file. */
     struct stat status;
     if (fstat(original.fd, &status) < 0 || (uint64_t)status.st_size != part->nbytes)

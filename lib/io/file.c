@@ -56,9 +56,8 @@ static int map_file(struct file *file, ztfs_error *error)
     return mapping->guard ? 0 : fail_memory(error);
 }
 
-/* Takes `given` over, or reports errno if it is -1. A `size` makes the file only its start. */
-static int adopt(struct file **out, int given, const off_t *size, const char *path,
-                 ztfs_error *error)
+/* Takes `given` over, or reports errno if it is -1. */
+static int adopt(struct file **out, int given, const char *path, ztfs_error *error)
 {
     AUTO_CLOSE int fd = given;
     struct stat status;
@@ -69,7 +68,7 @@ static int adopt(struct file **out, int given, const off_t *size, const char *pa
         return fail_memory(error);
     struct mapping *mapping = file->mapping = (struct mapping *)(file + 1);
     file->path = memcpy(mapping + 1, path, strlen(path) + 1);
-    file->size = (uint64_t)(size ? *size : status.st_size);
+    file->size = (uint64_t)status.st_size;
     file->status = status;
     file->owners = 1;
     mapping->bytes = bytes_of("");
@@ -91,7 +90,7 @@ static int open_remote(struct file **out, const char *path, ztfs_error *error)
     int fd = remote_file_open(&remote, &status, path, error);
     if (fd < 0)
         return -1;
-    if (adopt(out, fd, &status.st_size, path, error)) {
+    if (adopt(out, fd, path, error)) {
         remote_file_close(remote);
         return -1;
     }
@@ -114,12 +113,12 @@ int file_open(struct file **out, const char *path, ztfs_error *error)
     if (ztfs_is_remote(path))
         return open_remote(out, path, error);
     /* O_NONBLOCK, or opening a FIFO would wait for its writer. */
-    return adopt(out, open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK), NULL, path, error);
+    return adopt(out, open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK), path, error);
 }
 
 int file_open_fd(struct file **out, int fd, const char *name, ztfs_error *error)
 {
-    return adopt(out, fcntl(fd, F_DUPFD_CLOEXEC, 0), NULL, name, error);
+    return adopt(out, fcntl(fd, F_DUPFD_CLOEXEC, 0), name, error);
 }
 
 void file_narrow(struct file *window, const struct file *outer, uint64_t offset, uint64_t size)
@@ -285,6 +284,13 @@ void file_expect_range(const struct file *file, uint64_t offset, uint64_t length
 bool file_is_sparse(const struct file *file)
 {
     return file->mapping->fetch != NULL;
+}
+
+bool file_is_whole(const struct file *file)
+{
+    const struct mapping *mapping = file->mapping;
+    return !mapping->fetch ||
+           (mapping->remote && remote_file_is_whole(mapping->remote, mapping->bytes.size));
 }
 
 int file_report_wait(ztfs_error *error)

@@ -56,6 +56,9 @@ void file_expect_range(const struct file *file, uint64_t offset, uint64_t length
 bool file_is_sparse(const struct file *file);
 bool any_file_is_remote(void);
 
+/* Whether nothing of it is left to fetch. */
+bool file_is_whole(const struct file *file);
+
 /* For a thread that waits on another that may be fetching. Fails if its caller has given up. */
 int file_report_wait(ztfs_error *error);
 

@@ -2,39 +2,44 @@
 
 #include <fcntl.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-bool entry_read_trailer(struct trailer *out, int fd)
+static uint64_t entry_length(uint64_t size)
+{
+    return sizeof(struct entry_header) + entry_blocks(size);
+}
+
+bool entry_read_header(struct entry_header *out, int fd)
 {
     struct stat status;
-    if (fstat(fd, &status) || (uint64_t)status.st_size < sizeof *out)
-        return false;
-    uint64_t at = status.st_size - sizeof *out;
-    if (pread_all(fd, out, sizeof *out, at))
+    if (fstat(fd, &status) || pread_all(fd, out, sizeof *out, 0))
         return false;
     out->name[sizeof out->name - 1] = '\0';
     return memcmp(out->magic, ENTRY_MAGIC, sizeof ENTRY_MAGIC) == 0 &&
-           out->size <= ENTRY_SIZE_MAX && entry_trailer_at(out->size) == at;
+           out->size <= ENTRY_SIZE_MAX && entry_length(out->size) == (uint64_t)status.st_size;
+}
+
+void entry_name_copy(char out[COPY_NAME_SIZE], const char *key, uint64_t tag)
+{
+    snprintf(out, COPY_NAME_SIZE, "%.*s-%016" PRIx64, KEY_DIGITS, key, tag);
 }
 
 int marks_map(struct marks *out, int fd, uint64_t size)
 {
-    uint64_t before_trailer = entry_trailer_at(size) - entry_marks_at(size);
-    size_t length = before_trailer + sizeof(struct trailer);
-    uint8_t *bytes = mmap(NULL, length, PROT_READ, MAP_SHARED, fd, entry_marks_at(size));
-    if (bytes == MAP_FAILED)
+    const struct entry_header *header =
+        mmap(NULL, entry_length(size), PROT_READ, MAP_SHARED, fd, 0);
+    if (header == MAP_FAILED)
         return -1;
-    /* Or a fault would fill the page cache with megabytes of the holes before them. */
-    madvise(bytes, length, MADV_RANDOM);
-    *out = (struct marks){bytes, (const struct trailer *)(bytes + before_trailer), length};
+    *out = (struct marks){(const uint8_t *)(header + 1), header, entry_length(size)};
     return 0;
 }
 
 void marks_unmap(struct marks *marks)
 {
     if (marks->of_block)
-        munmap((void *)marks->of_block, marks->mapped);
+        munmap((void *)marks->header, marks->mapped);
     marks->of_block = NULL;
 }
 
@@ -48,7 +53,7 @@ uint64_t marks_first_absent(const struct marks *marks, uint64_t first, uint64_t 
 
 int marks_check(const struct marks *marks, ztfs_error *error)
 {
-    switch (marks->trailer->verdict) {
+    switch (marks->header->verdict) {
     case VERDICT_WRONG_DIGEST:
         return fail(error, EIO,
                     "what was fetched does not have the SHA-256 that the service states, and was "

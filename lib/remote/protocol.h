@@ -35,15 +35,31 @@ struct request {
 
 struct answer {
     ztfs_error error; /* with the code 0 on success */
+    int file;         /* a descriptor, sent beside the message; or -1 */
+    int entry;        /* another if the file is a copy in the cache; without one, it is whole */
     bool is_folder;
-    bool is_entry; /* the file is laid out as entry.h says; otherwise it is whole and plain */
-    bool offline;  /* the service cannot be reached, and the cache answers for it */
+    bool offline; /* the service cannot be reached, and the cache answers for it */
     uint32_t handle;
     uint64_t size;
     uint64_t identity;   /* the same for the same version of a file */
     size_t root_length;  /* of the folder in `name` beneath which everything lies */
     char name[PATH_MAX]; /* of the source, without its secrets */
 };
+
+#define NO_ANSWER ((struct answer){.file = -1, .entry = -1})
+
+static inline void cleanup_answer(struct answer *answer)
+{
+    cleanup_close(&answer->file);
+    cleanup_close(&answer->entry);
+}
+
+#define AUTO_ANSWER __attribute__((cleanup(cleanup_answer)))
+
+static inline int answer_fd_count(const struct answer *answer)
+{
+    return (answer->file >= 0) + (answer->entry >= 0);
+}
 
 /* In memory that both share. */
 struct counters_shared {

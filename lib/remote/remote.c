@@ -18,11 +18,11 @@ struct remote_file {
 
 /* `*remote` is to be closed on failure too. */
 static int ask(ztfs_remote **remote, enum request_kind kind, const char *path,
-               struct answer *answer, int *fd, ztfs_error *error)
+               struct answer *answer, ztfs_error *error)
 {
     const char *rest;
     *remote = session_of(path, &rest, error);
-    if (!*remote || session_ask(*remote, kind, rest, answer, fd, error))
+    if (!*remote || session_ask(*remote, kind, rest, answer, error))
         return fail_within(error, "%s", path);
     return 0;
 }
@@ -41,9 +41,8 @@ static struct stat status_of(const ztfs_remote *remote, const struct answer *ans
 int remote_stat(struct stat *out, const char *path, ztfs_error *error)
 {
     AUTO_REMOTE ztfs_remote *remote = NULL;
-    AUTO_CLOSE int none = -1;
-    struct answer answer;
-    if (ask(&remote, REQUEST_LOOK, path, &answer, &none, error))
+    AUTO_ANSWER struct answer answer = NO_ANSWER;
+    if (ask(&remote, REQUEST_LOOK, path, &answer, error))
         return -1;
     *out = status_of(remote, &answer);
     return 0;
@@ -52,25 +51,23 @@ int remote_stat(struct stat *out, const char *path, ztfs_error *error)
 bool remote_is_folder(const char *path)
 {
     AUTO_REMOTE ztfs_remote *remote = NULL;
-    AUTO_CLOSE int none = -1;
-    struct answer answer;
+    AUTO_ANSWER struct answer answer = NO_ANSWER;
     ztfs_error ignored;
-    return ask(&remote, REQUEST_GLANCE, path, &answer, &none, &ignored) == 0 && answer.is_folder;
+    return ask(&remote, REQUEST_GLANCE, path, &answer, &ignored) == 0 && answer.is_folder;
 }
 
 int remote_list(struct buffer *out, const char *path, ztfs_error *error)
 {
     AUTO_REMOTE ztfs_remote *remote = NULL;
-    AUTO_CLOSE int names = -1;
-    struct answer answer;
-    if (ask(&remote, REQUEST_LIST, path, &answer, &names, error))
+    AUTO_ANSWER struct answer answer = NO_ANSWER;
+    if (ask(&remote, REQUEST_LIST, path, &answer, error))
         return -1;
     if (answer.size == 0)
         return 0;
     uint8_t *room = buffer_extend(out, answer.size);
     if (!room)
         return fail_memory(error);
-    return pread_all(names, room, answer.size, 0) ? fail_errno(error, "%s", path) : 0;
+    return pread_all(answer.file, room, answer.size, 0) ? fail_errno(error, "%s", path) : 0;
 }
 
 void remote_prepare(const char *path)
@@ -94,18 +91,18 @@ int remote_file_open(struct remote_file **out, struct stat *status, const char *
     if (!file)
         return fail_memory(error);
     memcpy(file->path, path, strlen(path) + 1);
-    struct answer answer;
-    int fd = -1;
-    if (ask(&file->remote, REQUEST_OPEN, path, &answer, &fd, error) ||
-        (answer.is_entry && marks_map(&file->marks, fd, answer.size) &&
+    AUTO_ANSWER struct answer answer = NO_ANSWER;
+    if (ask(&file->remote, REQUEST_OPEN, path, &answer, error) ||
+        (answer.entry >= 0 && marks_map(&file->marks, answer.entry, answer.size) &&
          fail_errno(error, "%s: cannot map its entry in the cache", path))) {
-        cleanup_close(&fd);
         remote_file_close(file);
         return -1;
     }
     file->handle = answer.handle;
     *status = status_of(file->remote, &answer);
     *out = file;
+    int fd = answer.file;
+    answer.file = -1;
     return fd;
 }
 
@@ -127,6 +124,11 @@ static bool is_present(const struct remote_file *file, uint64_t offset, uint64_t
 {
     uint64_t end = entry_blocks(offset + length);
     return marks_first_absent(&file->marks, offset / BLOCK_SIZE, end) == end;
+}
+
+bool remote_file_is_whole(const struct remote_file *file, uint64_t size)
+{
+    return is_present(file, 0, size);
 }
 
 static int tell_range(const struct remote_file *file, enum request_kind kind, uint64_t offset,

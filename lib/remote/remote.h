@@ -24,13 +24,15 @@ void remote_prepare(const char *path);
 
 struct remote_file;
 
-/* Returns a descriptor that is the caller's, whose first `st_size` bytes are the file; or -1. */
+/* Returns a descriptor that is the caller's, or -1. */
 int remote_file_open(struct remote_file **out, struct stat *status, const char *path,
                      ztfs_error *error);
 void remote_file_close(struct remote_file *file);
 
 /* False for another program's whole copy, which needs nothing below. */
 bool remote_file_is_sparse(const struct remote_file *file);
+
+bool remote_file_is_whole(const struct remote_file *file, uint64_t size);
 
 /* Returns once the range is present. `context` is a remote_file. */
 int remote_file_fetch(void *context, uint64_t offset, uint64_t length, ztfs_error *error);

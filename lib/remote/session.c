@@ -53,11 +53,10 @@ int session_tell(ztfs_remote *remote, const struct request *request, int fd, ztf
 }
 
 int session_ask(ztfs_remote *remote, enum request_kind kind, const char *text,
-                struct answer *answer, int *fd, ztfs_error *error)
+                struct answer *answer, ztfs_error *error)
 {
     struct request request = {.kind = kind};
     int fds[MESSAGE_FDS], count = 0;
-    *fd = -1;
     if (strlen(text) >= sizeof request.text)
         return fail(error, ENAMETOOLONG, "longer than the limit of %d bytes", URL_SIZE - 1);
     memcpy(request.text, text, strlen(text));
@@ -67,16 +66,16 @@ int session_ask(ztfs_remote *remote, enum request_kind kind, const char *text,
         receive_with_fds(remote->socket, answer, sizeof *answer, fds, &count) == sizeof *answer;
     pthread_mutex_unlock(&remote->asking);
     explicit_bzero(request.text, sizeof request.text);
+    int sent = answer_fd_count(answer);
+    answer->file = count > 0 ? fds[0] : -1;
+    answer->entry = count > 1 ? fds[1] : -1;
     if (!answered)
         return fail_fetcher_gone(error);
     if (answer->error.code) {
         *error = answer->error;
         return -1;
     }
-    if (count == 0 && kind != REQUEST_LOOK && kind != REQUEST_GLANCE)
-        return fail(error, EMFILE, "%s", strerror(EMFILE));
-    *fd = count ? fds[0] : -1;
-    return 0;
+    return count == sent ? 0 : fail(error, EMFILE, "%s", strerror(EMFILE));
 }
 
 /* ---- Starting ------------------------------------------------------------------------------ */
@@ -126,12 +125,10 @@ static void free_session(ztfs_remote *remote)
 
 static int connect_session(ztfs_remote *remote, const char *url, ztfs_error *error)
 {
-    struct answer answer;
-    AUTO_CLOSE int shared = -1;
-    if (start_fetcher(remote, error) ||
-        session_ask(remote, REQUEST_CONNECT, url, &answer, &shared, error))
+    AUTO_ANSWER struct answer answer = NO_ANSWER;
+    if (start_fetcher(remote, error) || session_ask(remote, REQUEST_CONNECT, url, &answer, error))
         return -1;
-    void *counters = mmap(NULL, sizeof *remote->counters, PROT_READ, MAP_SHARED, shared, 0);
+    void *counters = mmap(NULL, sizeof *remote->counters, PROT_READ, MAP_SHARED, answer.file, 0);
     if (counters == MAP_FAILED)
         return fail_memory(error);
     remote->counters = counters;

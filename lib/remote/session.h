@@ -23,8 +23,8 @@ ztfs_remote *session_of(const char *path, const char **rest, ztfs_error *error);
 /* Sends a request, with a descriptor unless that is -1. */
 int session_tell(ztfs_remote *remote, const struct request *request, int fd, ztfs_error *error);
 
-/* Asks about a name. `*fd` gets the descriptor that came with the answer, or -1. */
+/* Asks about a name. The answer starts as NO_ANSWER, and is to be cleaned up on failure too. */
 int session_ask(ztfs_remote *remote, enum request_kind kind, const char *text,
-                struct answer *answer, int *fd, ztfs_error *error);
+                struct answer *answer, ztfs_error *error);
 
 #define fail_fetcher_gone(error) fail(error, EIO, "the process " FETCHER_PROGRAM " has ended")

@@ -1,10 +1,9 @@
 #include "store.h"
 
-#include "entry.h"
-
 #include <dirent.h>
 #include <fcntl.h>
 #include <pwd.h>
+#include <stdio.h>
 #include <sys/stat.h>
 
 /* A service, or a mount from fstab, has no HOME. */
@@ -66,6 +65,7 @@ struct item {
     char name[NAME_MAX + 1];
     uint64_t bytes;
     struct timespec used;
+    bool shown;
 };
 
 struct survey {
@@ -83,15 +83,20 @@ static int compare_use(const void *left, const void *right)
     return (a->tv_nsec > b->tv_nsec) - (a->tv_nsec < b->tv_nsec);
 }
 
+static bool is_copy(const char *name)
+{
+    return name[KEY_DIGITS] == '-';
+}
+
 /* -1 sets errno. The items are to be freed on failure too. */
-static int take_survey(struct survey *survey, int store, bool with_notes)
+static int take_survey(struct survey *survey, int store, bool only_copies)
 {
     struct dirent **names;
     int count = scandirat(store, ".", &names, NULL, NULL), result = count < 0 ? -1 : 0;
     for (int i = 0; i < count; free(names[i++])) {
         const char *name = names[i]->d_name;
         struct stat status;
-        if (strspn(name, "0123456789abcdef") != KEY_DIGITS || (name[KEY_DIGITS] && !with_notes) ||
+        if (strspn(name, "0123456789abcdef") != KEY_DIGITS || (only_copies && !is_copy(name)) ||
             fstatat(store, name, &status, AT_SYMLINK_NOFOLLOW))
             continue;
         if (!array_grow(&survey->items, &survey->capacity, survey->count, sizeof(struct item))) {
@@ -110,15 +115,40 @@ static int take_survey(struct survey *survey, int store, bool with_notes)
     return result;
 }
 
+/* The entry of a copy, or -1 if it has none. */
+static int open_entry(struct entry_header *header, int store, const char *copy)
+{
+    char key[KEY_DIGITS + 1], named[COPY_NAME_SIZE] = "";
+    snprintf(key, sizeof key, "%.*s", KEY_DIGITS, copy);
+    int fd = openat(store, key, O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
+    if (fd >= 0 && entry_read_header(header, fd))
+        entry_name_copy(named, key, header->tag);
+    if (strcmp(named, copy) == 0)
+        return fd;
+    cleanup_close(&fd);
+    return -1;
+}
+
+int store_remove(int store, const char *name)
+{
+    struct entry_header header;
+    AUTO_CLOSE int entry = open_entry(&header, store, name);
+    char key[KEY_DIGITS + 1];
+    snprintf(key, sizeof key, "%.*s", KEY_DIGITS, name);
+    if (entry >= 0)
+        unlinkat(store, key, 0);
+    return unlinkat(store, name, 0) && errno != ENOENT ? -1 : 0;
+}
+
 uint64_t store_trim(int store, uint64_t capacity)
 {
     struct survey survey = {0};
-    take_survey(&survey, store, false);
+    take_survey(&survey, store, true);
     for (size_t i = 0; i < survey.count && survey.bytes > capacity; i++) {
-        AUTO_CLOSE int fd = openat(store, survey.items[i].name, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
-        if (fd >= 0 && entry_lock(fd, F_WRLCK, false) &&
-            unlinkat(store, survey.items[i].name, 0) == 0)
-            survey.bytes -= survey.items[i].bytes;
+        const struct item *item = &survey.items[i];
+        AUTO_CLOSE int fd = openat(store, item->name, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
+        if (fd >= 0 && entry_lock(fd, F_WRLCK, false) && store_remove(store, item->name) == 0)
+            survey.bytes -= item->bytes;
     }
     free(survey.items);
     return survey.bytes;
@@ -139,19 +169,17 @@ static uint64_t bytes_present(int fd, uint64_t size)
     return present;
 }
 
-/* Returns whether to remove it. What is no entry goes only when everything does. */
+/* Returns whether it is a copy with an entry, and its name has the prefix. */
 static bool show_item(int store, const struct item *item, const char *prefix,
                       ztfs_cached_visitor *visit, void *context)
 {
-    AUTO_CLOSE int fd = openat(store, item->name, O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
-    struct trailer trailer;
-    if (fd < 0 || !entry_read_trailer(&trailer, fd))
-        return !*prefix;
-    if (!bytes_start_with(bytes_of(trailer.name), prefix))
+    struct entry_header header;
+    AUTO_CLOSE int fd = open_entry(&header, store, item->name);
+    if (fd < 0 || !bytes_start_with(bytes_of(header.name), prefix))
         return false;
-    visit(context, &(ztfs_cached){.name = trailer.name,
-                                  .size = trailer.size,
-                                  .bytes_present = bytes_present(fd, trailer.size),
+    visit(context, &(ztfs_cached){.name = header.name,
+                                  .size = header.size,
+                                  .bytes_present = bytes_present(fd, header.size),
                                   .last_used = item->used.tv_sec});
     return true;
 }
@@ -163,10 +191,15 @@ int ztfs_cache_visit(const char *folder, const char *prefix, bool remove,
     if (store < 0)
         return error->code == ENOENT ? 0 : -1;
     struct survey survey = {0};
-    int result = take_survey(&survey, store, true) ? fail_errno(error, "cannot list the cache") : 0;
+    int result =
+        take_survey(&survey, store, false) ? fail_errno(error, "cannot list the cache") : 0;
     for (size_t i = 0; result == 0 && i < survey.count; i++)
-        if (show_item(store, &survey.items[i], prefix ? prefix : "", visit, context) && remove &&
-            unlinkat(store, survey.items[i].name, 0) && errno != ENOENT)
+        survey.items[i].shown =
+            show_item(store, &survey.items[i], prefix ? prefix : "", visit, context);
+    /* Notes, and whatever a crash has left, go only when everything does. */
+    bool all = !prefix || !*prefix;
+    for (size_t i = 0; result == 0 && remove && i < survey.count; i++)
+        if ((all || survey.items[i].shown) && store_remove(store, survey.items[i].name))
             result = fail_errno(error, "cannot clear the cache");
     free(survey.items);
     return result;

@@ -29,7 +29,7 @@ bool ztfs_find_original(ztfs_original *out, const ztfs_part *part)
     if (!file)
         return false;
     ztfs_error never; /* an empty range is always there */
-    int fd = file_is_sparse(file) ? -1 : file_descriptor(file, &(uint64_t){0}, 0, &never);
+    int fd = file_is_whole(file) ? file_descriptor(file, &(uint64_t){0}, 0, &never) : -1;
     *out = (ztfs_original){.path = file->path, .fd = fd};
     for (uint64_t start = 0; start < file->size;) {
         const ztfs_storage *piece = piece_from(part->storage, start);

@@ -12,7 +12,7 @@ from fixtures import pytorch, safetensors
 from fixtures.pages import loop_mounted
 from fixtures.patching import stage
 from fixtures.servers import isolated, nginx
-from support import TIMEOUT, ZTFS, mount_point, mounted, run, status
+from support import TIMEOUT, ZTFS, eventually, mount_point, mounted, run, status
 
 COUNT = 300_001
 OPTIONS = "view=source,passthrough"
@@ -61,14 +61,21 @@ def test_many_models_pass_through_too():
         assert status(root)["counters"]["reads"] == 0
 
 
-def test_a_remote_file_ends_where_it_should():
+def test_a_remote_file_passes_through_once_it_is_whole():
     Path("www").mkdir()
     wanted = write("www").read_bytes()
     with isolated(), nginx(Path("www")) as url:
-        for _ in ("fetched", "cached"):
-            with mounted(f"{url}/m.safetensors", OPTIONS) as root:
-                assert (root / "m.safetensors").read_bytes() == wanted
-                assert "remote" in route(root, "unchanged")["why"]
+        with mounted(f"{url}/m.safetensors", OPTIONS) as root:
+            file = root / "m.safetensors"
+            assert file.read_bytes() == wanted
+            assert "not all in the cache" in route(root, "unchanged")["why"]
+            eventually(lambda: file.read_bytes() == wanted
+                       and route(root, "unchanged")["path"] == "passthrough")
+        with mounted(f"{url}/m.safetensors", OPTIONS) as root, \
+                open(root / "m.safetensors", "rb") as file:
+            run("cache", "--clear")
+            assert file.read() == np.memmap(file, "u1", "r").tobytes() == wanted
+            assert status(root)["counters"]["reads"] == 0
 
 
 def test_a_patched_file_is_a_nameless_clone(cloning_disk):

@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/random.h>
 #include <sys/stat.h>
 
 #define OPEN_ATTEMPTS 20 /* each fails only if another process removes the entry just then */
@@ -37,8 +38,8 @@ static int set_marks(const struct object *object, uint64_t first, uint64_t end, 
     uint8_t marks[4096];
     memset(marks, mark, min_u64(sizeof marks, end - first));
     for (uint64_t at = first; at < end; at += sizeof marks)
-        if (write_evicting(object->fd, marks, min_u64(sizeof marks, end - at),
-                           entry_marks_at(object->size) + at))
+        if (write_evicting(object->entry.fd, marks, min_u64(sizeof marks, end - at),
+                           sizeof(struct entry_header) + at))
             return -1;
     return 0;
 }
@@ -60,14 +61,13 @@ static int change_written(const struct object *object, const uint8_t *seen, enum
 static void pronounce(const struct object *object, enum verdict verdict)
 {
     if (verdict != VERDICT_SOUND)
-        unlinkat(source.store, object->key, 0);
-    pwrite_all(object->fd, &(uint8_t){verdict}, 1,
-               entry_trailer_at(object->size) + offsetof(struct trailer, verdict));
+        store_remove(source.store, object->copy_name);
+    pwrite_all(object->entry.fd, &(uint8_t){verdict}, 1, offsetof(struct entry_header, verdict));
 }
 
 static int check_digest(const struct object *object, ztfs_error *error)
 {
-    if (!object->has_digest || object->marks.trailer->verdict != VERDICT_NONE)
+    if (!object->has_digest || object->marks.header->verdict != VERDICT_NONE)
         return marks_check(&object->marks, error);
     AUTO_FREE struct hasher *hasher = hasher_new(DIGEST_SHA256);
     AUTO_FREE uint8_t *piece = malloc(MIB);
@@ -75,7 +75,7 @@ static int check_digest(const struct object *object, ztfs_error *error)
         return fail_memory(error);
     for (uint64_t done = 0; done < object->size; done += MIB) {
         size_t length = min_u64(MIB, object->size - done);
-        if (pread_all(object->fd, piece, length, done))
+        if (pread_all(object->copy.fd, piece, length, done))
             return fail_errno(error, "cannot read the cache");
         hasher_update(hasher, piece, length);
     }
@@ -89,41 +89,85 @@ static int check_digest(const struct object *object, ztfs_error *error)
 
 /* ---- Opening ------------------------------------------------------------------------------- */
 
+enum { TRY_AGAIN = 1 };
+
+/* If `alone` is given, the lock is exclusive where it can be. TRY_AGAIN if the file has gone. */
+static int open_locked(struct locked_file *file, struct stat *status, const char *name, int create,
+                       bool *alone, ztfs_error *error)
+{
+    int flags = O_CLOEXEC | O_NOFOLLOW;
+    if ((file->fd = openat(source.store, name, O_RDWR | create | flags, 0600)) < 0)
+        return errno == ENOENT && !create ? TRY_AGAIN : fail_writing(error);
+    if ((file->reader = openat(source.store, name, O_RDONLY | flags)) < 0)
+        return errno == ENOENT ? TRY_AGAIN : fail_writing(error);
+    bool exclusive = alone && (*alone = entry_lock(file->fd, F_WRLCK, false));
+    struct stat readable;
+    if ((!exclusive && !entry_lock(file->fd, F_RDLCK, true)) || fstat(file->fd, status) ||
+        fstat(file->reader, &readable))
+        return fail_errno(error, "cannot lock the cache");
+    return status->st_nlink > 0 && readable.st_ino == status->st_ino ? 0 : TRY_AGAIN;
+}
+
+static void close_locked(const struct locked_file *file)
+{
+    cleanup_close(&file->reader);
+    cleanup_close(&file->fd);
+}
+
 /* The marks are written out, so that reading or setting one never needs room on the disk. */
 static int lay_out(const struct object *object, const char *name)
 {
-    struct trailer trailer = {.magic = ENTRY_MAGIC, .size = object->size};
-    snprintf(trailer.name, sizeof trailer.name, "%s", name);
-    if (set_marks(object, 0, entry_blocks(object->size), MARK_ABSENT))
+    struct entry_header header = {.magic = ENTRY_MAGIC, .size = object->size};
+    snprintf(header.name, sizeof header.name, "%s", name);
+    if (getentropy(&header.tag, sizeof header.tag) ||
+        set_marks(object, 0, entry_blocks(object->size), MARK_ABSENT))
         return -1;
-    return write_evicting(object->fd, &trailer, sizeof trailer, entry_trailer_at(object->size));
+    return write_evicting(object->entry.fd, &header, sizeof header, 0);
 }
 
-enum { TRY_AGAIN = 1 };
+/* TRY_AGAIN if the entry and its copy are not a sound pair. */
+static int take_copy(struct object *object, bool is_new, ztfs_error *error)
+{
+    struct entry_header header;
+    struct stat status;
+    if (!entry_read_header(&header, object->entry.fd))
+        return TRY_AGAIN;
+    entry_name_copy(object->copy_name, object->key, header.tag);
+    int result = open_locked(&object->copy, &status, object->copy_name,
+                             is_new ? O_CREAT | O_EXCL : 0, NULL, error);
+    if (result)
+        return result;
+    if (is_new)
+        return ftruncate(object->copy.fd, (off_t)object->size) ? fail_writing(error) : 0;
+    if (header.size == object->size && (uint64_t)status.st_size == object->size &&
+        header.verdict <= VERDICT_SOUND)
+        return 0;
+    unlinkat(source.store, object->copy_name, 0);
+    return TRY_AGAIN;
+}
 
 static int take_entry(struct object *object, const char *name, ztfs_error *error)
 {
-    bool alone = entry_lock(object->fd, F_WRLCK, false);
-    struct stat status, readable;
-    if ((!alone && !entry_lock(object->fd, F_RDLCK, true)) || fstat(object->fd, &status))
-        return fail_errno(error, "cannot lock the cache");
-    if (status.st_nlink == 0 || fstat(object->reader, &readable) ||
-        readable.st_ino != status.st_ino || (!alone && status.st_size == 0))
+    bool alone;
+    struct stat status;
+    int result = open_locked(&object->entry, &status, object->key, O_CREAT, &alone, error);
+    if (result)
+        return result;
+    bool is_new = status.st_size == 0;
+    if (is_new && !alone)
         return TRY_AGAIN;
-    if (status.st_size == 0 && lay_out(object, name))
+    if (is_new && lay_out(object, name))
         return fail_writing(error);
-    struct trailer trailer;
-    if (!entry_read_trailer(&trailer, object->fd) || trailer.size != object->size ||
-        trailer.verdict > VERDICT_SOUND) {
+    if ((result = take_copy(object, is_new, error)) == TRY_AGAIN)
         unlinkat(source.store, object->key, 0);
-        return TRY_AGAIN;
-    }
-    if (marks_map(&object->marks, object->fd, object->size))
+    if (result)
+        return result;
+    if (marks_map(&object->marks, object->entry.fd, object->size))
         return fail_errno(error, "cannot map the cache");
     if (alone && (change_written(object, object->marks.of_block, MARK_ABSENT) ||
-                  !entry_lock(object->fd, F_RDLCK, false)))
+                  !entry_lock(object->entry.fd, F_RDLCK, false)))
         return fail_writing(error);
-    futimens(object->fd, NULL);
+    futimens(object->copy.fd, NULL);
 
     /* Two fetchers that each store a last piece can both leave the check to the other. */
     uint64_t blocks = entry_blocks(object->size);
@@ -134,17 +178,13 @@ static int take_entry(struct object *object, const char *name, ztfs_error *error
 int cached_open(struct object *object, const char *name, ztfs_error *error)
 {
     for (unsigned attempt = 0; attempt < OPEN_ATTEMPTS; attempt++) {
-        int flags = O_CLOEXEC | O_NOFOLLOW;
-        if ((object->fd = openat(source.store, object->key, O_RDWR | O_CREAT | flags, 0600)) < 0)
-            return fail_writing(error);
-        object->reader = openat(source.store, object->key, O_RDONLY | flags);
-        int result = object->reader < 0 && errno != ENOENT ? fail_writing(error)
-                                                           : take_entry(object, name, error);
+        object->entry = object->copy = (struct locked_file){-1, -1};
+        int result = take_entry(object, name, error);
         if (result == 0)
             return 0;
         marks_unmap(&object->marks);
-        cleanup_close(&object->reader);
-        close(object->fd);
+        close_locked(&object->copy);
+        close_locked(&object->entry);
         if (result < 0)
             return -1;
         usleep(1000 * attempt);
@@ -157,7 +197,7 @@ int cached_open(struct object *object, const char *name, ztfs_error *error)
 /* The last piece is withheld until the whole has been checked, so no copy of a bad file ends. */
 int cached_write(struct object *object, uint64_t offset, ztfs_bytes bytes, ztfs_error *error)
 {
-    if (write_evicting(object->fd, bytes.data, bytes.size, offset))
+    if (write_evicting(object->copy.fd, bytes.data, bytes.size, offset))
         return fail_writing(error);
     source.counters->cache_used += bytes.size;
     uint64_t first = offset / BLOCK_SIZE, end = entry_blocks(offset + bytes.size);
@@ -182,7 +222,7 @@ void cached_sync(struct object *object)
         return;
     object->unsynced = false;
     memcpy(before, object->marks.of_block, blocks);
-    if (fdatasync(object->fd))
+    if (fdatasync(object->copy.fd))
         pronounce(object, VERDICT_DISK_FAILED);
     else
         change_written(object, before, MARK_DURABLE);
@@ -192,7 +232,8 @@ void cached_release(struct object *object)
 {
     cached_sync(object);
     if (!*object->version) /* nothing could tell whether it is still the same file */
-        unlinkat(source.store, object->key, 0);
-    futimens(object->fd, NULL);
-    entry_lock(object->fd, F_UNLCK, false);
+        store_remove(source.store, object->copy_name);
+    futimens(object->copy.fd, NULL);
+    entry_lock(object->copy.fd, F_UNLCK, false);
+    entry_lock(object->entry.fd, F_UNLCK, false);
 }

@@ -155,15 +155,14 @@ static int open_copy(const char *path, const json_t *record)
     return -1;
 }
 
-/* Sets `*fd` to a descriptor for the answer, if there is one. */
-static int answer_name(struct answer *answer, int *fd, enum request_kind kind, const char *name,
+static int answer_name(struct answer *answer, enum request_kind kind, const char *name,
                        ztfs_error *error)
 {
     AUTO_FREE char *path = path_of(name, error);
     if (!path)
         return -1;
     if (kind == REQUEST_LIST)
-        return (*fd = answer_list(answer, path, error)) < 0 ? -1 : 0;
+        return (answer->file = answer_list(answer, path, error)) < 0 ? -1 : 0;
     bool is_root = strcmp(path, source.root) == 0;
     strip_slashes(path);
     const json_t *record = is_root ? NULL : lookup_record(path, kind == REQUEST_GLANCE, error);
@@ -180,7 +179,7 @@ static int answer_name(struct answer *answer, int *fd, enum request_kind kind, c
         return 0;
     if (answer->is_folder)
         return fail(error, EISDIR, "is a directory");
-    if ((*fd = open_copy(path, record)) >= 0)
+    if ((answer->file = open_copy(path, record)) >= 0)
         return 0;
 
     struct object *object = object_open(path, record, error);
@@ -188,9 +187,11 @@ static int answer_name(struct answer *answer, int *fd, enum request_kind kind, c
         return -1;
     if (kind == REQUEST_PREPARE && !source.offline)
         schedule_ahead(object, 0, min_u64(object->size, PREPARED_BYTES));
-    answer->is_entry = true;
     answer->handle = object->handle;
-    return (*fd = dup(object->reader)) < 0 ? fail_errno(error, "cannot open the cache") : 0;
+    if ((answer->file = dup(object->copy.reader)) < 0 ||
+        (answer->entry = dup(object->entry.reader)) < 0)
+        return fail_errno(error, "cannot open the cache");
+    return 0;
 }
 
 /* ---- Requests ------------------------------------------------------------------------------ */
@@ -199,14 +200,14 @@ static int answer_name(struct answer *answer, int *fd, enum request_kind kind, c
 static void *answer_request(void *given)
 {
     AUTO_FREE struct request *request = given;
-    struct answer answer = {0};
+    AUTO_ANSWER struct answer answer = NO_ANSWER;
     ztfs_error error;
-    AUTO_CLOSE int fd = -1;
     if (request->kind == REQUEST_CONNECT
-            ? (fd = answer_connect(&answer, request->text, &error)) < 0
-            : answer_name(&answer, &fd, request->kind, request->text, &error))
+            ? (answer.file = answer_connect(&answer, request->text, &error)) < 0
+            : answer_name(&answer, request->kind, request->text, &error))
         ztfs_error_set(&answer.error, error.code, "%s", error.message);
-    send_with_fds(LIBRARY, &answer, sizeof answer, &fd, fd >= 0);
+    send_with_fds(LIBRARY, &answer, sizeof answer, (int[]){answer.file, answer.entry},
+                  answer_fd_count(&answer));
     return NULL;
 }
 
@@ -217,9 +218,9 @@ static void *follow_hints(void *unused)
         STAILQ_REMOVE_HEAD(&hints.waiting, link);
         hints.count--;
         pthread_mutex_unlock(&hints.lock);
-        AUTO_CLOSE int fd = -1;
+        AUTO_ANSWER struct answer answer = NO_ANSWER;
         ztfs_error ignored; /* opening it will tell */
-        answer_name(&(struct answer){0}, &fd, REQUEST_PREPARE, hint->name, &ignored);
+        answer_name(&answer, REQUEST_PREPARE, hint->name, &ignored);
         pthread_mutex_lock(&hints.lock);
     }
     hints.threads--;

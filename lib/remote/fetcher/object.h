@@ -19,8 +19,11 @@ struct object {
     bool has_digest;
     struct digest digest;
 
-    int fd;     /* the entry, locked */
-    int reader; /* the same for reading only, to be handed out */
+    char copy_name[COPY_NAME_SIZE];
+    struct locked_file {
+        int fd;
+        int reader; /* the same for reading only, to be handed out */
+    } entry, copy;
     struct marks marks;
     atomic_bool unsynced;
     pthread_mutex_t marking; /* held from the check of a file that becomes whole until its marks */
