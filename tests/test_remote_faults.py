@@ -78,7 +78,7 @@ def test_a_passing_fault_is_retried_and_counted(server, fault):
     with mounted(server.source, "timeout=1") as root:
         server.fault = PASSING[fault]
         assert (root / "b").read_bytes() == server.model["b"]
-        assert status(root)["remote"]["retries"] > 0
+        eventually(lambda: status(root)["remote"]["retries"] > 0)  # it may have hit a read ahead
 
 
 def test_a_server_may_send_less_than_was_asked_for(server):

@@ -21,6 +21,7 @@ enum owner { UNSEEN, OURS, THEIRS };
 struct chunk {
     _Atomic enum owner owner;
     atomic_uint copied;
+    atomic_bool was_copied; /* all of it, at some time */
 };
 
 struct ledger {
@@ -135,23 +136,39 @@ static struct chunk *advance_trail(struct ledger *ledger, struct chunk *chunk)
     return leaving;
 }
 
-void ledger_settle(struct ledger *ledger, uint64_t offset, uint64_t length,
-                   void (*drop)(const void *context, uint64_t start, uint64_t length),
+/* The kernel reads ahead into the chunks after one that is read, though their turn may be over. */
+static bool is_overrun(const struct ledger *ledger, uint64_t index)
+{
+    const struct chunk *chunk = &ledger->chunks[index];
+    return index * LEDGER_CHUNK < ledger->mapped.size && chunk->was_copied && chunk->copied == 0 &&
+           chunk->owner != UNSEEN;
+}
+
+static void release_chunks(struct ledger *ledger, uint64_t index, ledger_dropper *drop,
+                           const void *context)
+{
+    do {
+        struct chunk *chunk = &ledger->chunks[index];
+        size_t size = size_of_chunk(ledger, index * LEDGER_CHUNK);
+        if (chunk->owner == OURS) {
+            drop(context, index * LEDGER_CHUNK, size);
+            dropped_bytes += chunk->copied > 0 ? size : 0;
+        }
+        /* By the time that it is read again, it may be anyone's. */
+        chunk->copied = 0;
+        chunk->owner = UNSEEN;
+        chunk->was_copied = true;
+    } while (is_overrun(ledger, ++index));
+}
+
+void ledger_settle(struct ledger *ledger, uint64_t offset, uint64_t length, ledger_dropper *drop,
                    const void *context)
 {
     for (uint64_t end = offset + length, share; offset < end; offset += share) {
         share = min_u64(end - offset, LEDGER_CHUNK - offset % LEDGER_CHUNK);
         struct chunk *chunk = &ledger->chunks[offset / LEDGER_CHUNK];
         unsigned before = atomic_fetch_add(&chunk->copied, share);
-        if (before >= ENOUGH || before + share < ENOUGH || !(chunk = advance_trail(ledger, chunk)))
-            continue;
-        uint64_t start = (uint64_t)(chunk - ledger->chunks) * LEDGER_CHUNK;
-        if (chunk->owner == OURS) {
-            drop(context, start, size_of_chunk(ledger, start));
-            dropped_bytes += size_of_chunk(ledger, start);
-        }
-        /* By the time that it is read again, it may be anyone's. */
-        chunk->copied = 0;
-        chunk->owner = UNSEEN;
+        if (before < ENOUGH && before + share >= ENOUGH && (chunk = advance_trail(ledger, chunk)))
+            release_chunks(ledger, (uint64_t)(chunk - ledger->chunks), drop, context);
     }
 }

@@ -13,7 +13,8 @@ void ledger_free(struct ledger *ledger);
 /* Call it before the range is read. */
 void ledger_survey(struct ledger *ledger, uint64_t offset, uint64_t length);
 
+typedef void ledger_dropper(const void *context, uint64_t start, uint64_t length);
+
 /* Counts the range as copied, and calls `drop` for each range that can go now. */
-void ledger_settle(struct ledger *ledger, uint64_t offset, uint64_t length,
-                   void (*drop)(const void *context, uint64_t start, uint64_t length),
+void ledger_settle(struct ledger *ledger, uint64_t offset, uint64_t length, ledger_dropper *drop,
                    const void *context);
