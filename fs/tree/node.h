@@ -24,9 +24,12 @@ struct node {
     uint64_t serial; /* its inode number, and its place in a listing; never used again */
     uint64_t size;
     struct timespec modified;
-    enum node_kind kind;
+    enum node_kind kind : 8;
 
     /* Guarded by the tree's lock. */
+    bool detached;
+    bool excerpted; /* `old_model` holds nothing but this node's content */
+    bool failed;    /* a read of it has given EIO */
     uint32_t opens;
     uint64_t lookups;
     const ztfs_object *object;
@@ -38,9 +41,6 @@ struct node {
     struct node **children; /* in order of serial */
     uint32_t child_count, child_capacity, subdirectories;
     uint32_t unswept; /* how many of `children` are detached; 0 whenever the lock is free */
-    bool detached;
-    bool excerpted; /* `old_model` holds nothing but this node's content */
-    bool failed;    /* a read of it has given EIO */
 
     char name[];
 };
