@@ -63,17 +63,18 @@ def test_a_cold_load_leaves_one_copy(disk, write, options):
         assert status(root)["reading"]["source_pages"].startswith("dropped")
 
 
+@pytest.mark.parametrize("order", [lambda starts: random.Random(SEED).sample(starts, len(starts)),
+                                   lambda starts: starts[1::2] + starts[::2]])
 @despite_reclaim
-def test_the_order_of_reads_does_not_matter(disk):
-    source = write_safetensors(disk)
+def test_the_order_of_reads_does_not_matter(disk, order):
+    source = safetensors.write(disk / "m.safetensors", {"w": np.arange(SIZE, dtype="u4")})
     wanted = source.read_bytes()
     chill(source)
-    starts = list(range(0, len(wanted), 3 * MIB))
-    random.Random(SEED).shuffle(starts)
+    starts = list(range(0, len(wanted), 5 * MIB))
     with mounted(source, "view=source") as root:
         mapped = np.memmap(root / source.name, "u1", "r")
-        for start in starts:
-            assert mapped[start:start + 3 * MIB].tobytes() == wanted[start:start + 3 * MIB]
+        for start in order(starts[3:]) + starts[:3]:  # so that the trail is in one piece
+            assert mapped[start:start + 5 * MIB].tobytes() == wanted[start:start + 5 * MIB]
         del mapped
         assert cached_bytes(source) <= LEFT
 
