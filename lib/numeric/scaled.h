@@ -27,10 +27,11 @@ struct packing {
     unsigned bits;       /* 1 to 8 */
     unsigned word_bytes; /* 1 to 8 */
     enum code_order order;
-    bool down; /* a sequence is a column and its words lie a row apart; otherwise it is a row */
 
     /* Without a table, a code stands for itself plus `shift`, which wraps, and minus `bias`. */
     unsigned shift, bias;
+
+    bool down; /* a sequence is a column and its words lie a row apart; otherwise it is a row */
     uint8_t byte_addend; /* for `down`: added to every byte first, with carries within a word */
 };
 

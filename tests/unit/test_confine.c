@@ -219,7 +219,7 @@ END_TEST
 
 START_TEST(an_input_of_a_step_is_in_reach_for_reading)
 {
-    char input[PATH_MAX];
+    static char input[PATH_MAX];
     lay_out("other/x", false);
     here(input, "home");
     plan.inputs[plan.input_count++] = input;
