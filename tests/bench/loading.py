@@ -1,4 +1,4 @@
-"""Loading a model through a view, beside loading its file. It takes root."""
+"""Loading a model through a view, beside loading its file. Run it as root and as a user."""
 
 import contextlib
 import json
@@ -25,7 +25,8 @@ from support import mounted, status
 Loader = Callable[[Path], tuple[float, Any]]
 """Returns the seconds that it took, and something that depends on the bytes."""
 
-USERS_READ_AHEAD = "readahead=128K"  # all that an ordinary user's mount can have
+IS_ROOT = os.geteuid() == 0
+WHO = "" if IS_ROOT else ", as a user"
 COLD, CACHED = "the file, cold", "the file, cached"
 
 
@@ -59,7 +60,7 @@ class Contest:
         self.name, self.load, self.source = name, load, source
         self.size = source.stat().st_size
         self.wanted = load(source)[1]
-        self.page_cache: dict[str, int] = {}
+        self.page_cache: list[float] = []
 
     def checked(self, path: Path) -> float:
         prime(self.size + self.size // 4)
@@ -76,26 +77,23 @@ class Contest:
         whole = self.source.parent if self.source.suffix == ".safetensors" else self.source
         with mounted(whole, f"view=source,{options}") as root:
             seconds = self.checked(root / self.source.name)
-            self.page_cache[options] = cached_bytes([self.source, root / self.source.name])
+            self.page_cache.append(cached_bytes([self.source, root / self.source.name]) / self.size)
         return seconds
 
     def cold(self) -> Iterator[Row]:
-        ways = {"": "", USERS_READ_AHEAD: ", with a user's read-ahead"}
-        itself, *ours = take_turns(partial(self.plain, chill),
-                                   *(partial(self.viewed, chill, way) for way in ways))
-        for (way, words), seconds in zip(ways.items(), ours):
-            yield Row(f"{self.name} through a view, cold{words}", COLD, seconds, itself, 0.8,
-                      self.size,
-                      remark=f"page cache {self.page_cache[way] / self.size:.2f} times the model")
+        itself, ours = take_turns(partial(self.plain, chill), partial(self.viewed, chill, ""))
+        yield Row(f"{self.name} through a view, cold{WHO}", COLD, ours, itself, 0.8, self.size,
+                  remark=f"page cache {max(self.page_cache):.2f} times the model")
 
     def cached(self, shortcuts: list[str]) -> Iterator[Row]:
         itself, ordinary, *ours = take_turns(
             partial(self.plain, warm),
             *(partial(self.viewed, warm, way) for way in ["", *shortcuts]))
-        yield Row(f"{self.name} through a view, cached", CACHED, ordinary, itself, None, self.size)
+        yield Row(f"{self.name} through a view, cached{WHO}", CACHED, ordinary, itself, None,
+                  self.size)
         for way, seconds in zip(shortcuts, ours):
-            yield Row(f"{self.name} through a view, cached, `{way}`", CACHED, seconds, itself, 0.95,
-                      self.size)
+            yield Row(f"{self.name} through a view, cached, `{way}`{WHO}", CACHED, seconds, itself,
+                      0.95, self.size)
 
 
 def can_pass_through(source: Path) -> bool:
@@ -134,8 +132,8 @@ def cold_cat(source: Path, options: str | None) -> Pass:
 
 
 def loading() -> Iterator[Row]:
-    if os.geteuid() != 0 or not (PROGRAMS / "llama-simple").exists():
-        print("not measured: loading needs root and the real programs; see `make interop-env`")
+    if not (PROGRAMS / "llama-simple").exists():
+        print("not measured: loading needs the real programs; see `make interop-env`")
         return
     with python_loaders() as ask:
         folder = inputs.make_once("transformer", partial(ask, "write_transformer"))
@@ -152,11 +150,8 @@ def loading() -> Iterator[Row]:
         yield from Contest("a bare mapping", bare_mapping, model).cold()
         if "passthrough" in shortcuts:
             yield patched_on_xfs(partial(ask, "load_file"), model)
-    itself, ours, users = take_turns(*(cold_cat(inputs.big_safetensors(), options)
-                                       for options in (None, "ro", f"ro,{USERS_READ_AHEAD}")))
-    yield Row("`cat` of a 1 GiB tensor, cold", COLD, ours, itself, 0.85, GIB)
-    yield Row("`cat` of a 1 GiB tensor, cold, with a user's read-ahead", COLD, users, itself, None,
-              GIB)
+    seconds = take_turns(*(cold_cat(inputs.big_safetensors(), options) for options in ("ro", None)))
+    yield Row(f"`cat` of a 1 GiB tensor, cold{WHO}", COLD, *seconds, 0.85, GIB)
 
 
 GROUPS = [loading]

@@ -5,6 +5,7 @@ import mmap
 import os
 import statistics
 import subprocess
+import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -57,8 +58,11 @@ def timed(work: Callable[..., object], *arguments: object) -> float:
 
 def command(*words: object) -> None:
     # A timeout given to subprocess would make it poll, and so round short times up.
-    subprocess.run(["timeout", str(TIMEOUT), *map(str, words)], stdout=subprocess.DEVNULL,
-                   stdin=subprocess.DEVNULL, check=True)
+    with tempfile.TemporaryFile() as notes:
+        if subprocess.run(["timeout", str(TIMEOUT), *map(str, words)], stdout=subprocess.DEVNULL,
+                          stdin=subprocess.DEVNULL, stderr=notes).returncode:
+            notes.seek(0)
+            raise SystemExit(f"{words} failed: {notes.read().decode()}")
 
 
 def read(path: Path, consume: Callable[[memoryview], object] = len, start: int = 0,
