@@ -1,6 +1,4 @@
 # Passthrough needs a newer libfuse than Debian 12's, so it is tested with conda-forge's.
-# That build is only for these tests: its libfuse never answers FUSE_STATX, so a program that asks
-# for a birth time, as stat(1) and safetensors do, hangs.
 
 FUSE_ENV := $(abspath $(BUILD)/fuse-env)
 FUSE_BUILD := $(BUILD)/new-fuse

@@ -50,7 +50,7 @@ static void on_init(void *data, struct fuse_conn_info *connection)
     connection->max_write = FS_REQUEST_SIZE;
     /* With READDIRPLUS_AUTO, `ls -l` would look most names up one by one. */
     connection->want &= ~(FUSE_CAP_AUTO_INVAL_DATA | FUSE_CAP_READDIRPLUS_AUTO);
-#ifdef FUSE_CAP_DIRECT_IO_ALLOW_MMAP /* from libfuse 3.16 on */
+#ifdef FUSE_CAP_DIRECT_IO_ALLOW_MMAP /* from libfuse 3.17 on */
     connection->want |= connection->capable & FUSE_CAP_DIRECT_IO_ALLOW_MMAP;
 #endif
     if (fs->mount.options->passthrough)
