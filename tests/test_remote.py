@@ -12,11 +12,12 @@ import numpy as np
 import pytest
 
 import same_by_url
-from fixtures import gguf, pytorch, safetensors
+from fixtures import gguf, many, pytorch, safetensors
 from fixtures.remote import (MIB, cat, entries, files_of, noise, settle, store, write_folder,
                              write_model)
 from fixtures.servers import Server, certificate, isolated, nginx
-from support import ROOT, TIMEOUT, ZTFS, mounted, refusal, run, sh, status, tensors
+from support import (ROOT, TIMEOUT, ZTFS, eventually, mount_point, mounted, refusal, run, sh,
+                     status, tensors)
 from test_fetching import FILES, WANTED
 
 
@@ -80,6 +81,25 @@ def test_a_folder_of_many_models_is_mirrored_as_on_a_disk(web, options):
     with mounted(f"{web}/pipe", options) as remote, mounted("www/pipe", options) as local:
         assert files_of(remote) == files_of(local) and "model_index.json" in files_of(remote)
         assert status(remote)["remote"]["bytes_fetched"] > WANTED.nbytes
+
+
+def test_a_mirror_of_many_files_lives_within_its_descriptors(web):
+    names = [f"{i // 50}/{i}.safetensors" for i in range(400)]
+    many.models("www/zoo", *names)
+    with mount_point() as root:
+        sh(f"ulimit -n 1024 && {ZTFS} -o view=safetensors {web}/zoo {root}")
+        for name in names + names[:50]:
+            assert many.weights(root / name) == name.encode()
+
+
+def test_a_model_that_a_mirror_has_closed_can_be_evicted_and_read_again(web):
+    models = {name: write_model(Path(f"www/zoo/{name}.safetensors"), ord(name)) for name in "xy"}
+    with mounted(f"{web}/zoo", "idle=1,cachesize=1M,direct_io") as root:
+        with open(root / "y.safetensors/b", "rb", buffering=0) as held:
+            for _ in range(2):
+                assert (root / "x.safetensors/a").read_bytes() == models["x"]["a"]
+                eventually(lambda: len(entries()) == 1)
+            assert held.read() == models["y"]["b"]
 
 
 def test_hundreds_of_shards_open(web):

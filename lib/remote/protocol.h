@@ -23,6 +23,7 @@ enum request_kind {
     /* Not answered. */
     REQUEST_PREPARE, /* the name will soon be opened */
     REQUEST_AHEAD,   /* the range will soon be read */
+    REQUEST_CLOSE,   /* once for each opening that gave an entry */
 };
 
 /* Sent up to the end of its text. */

@@ -110,6 +110,10 @@ void remote_file_close(struct remote_file *file)
 {
     if (!file)
         return;
+    ztfs_error ignored; /* a fetcher that has gone holds nothing */
+    if (remote_file_is_sparse(file))
+        session_tell(file->remote, &(struct request){.kind = REQUEST_CLOSE, .handle = file->handle},
+                     -1, &ignored);
     marks_unmap(&file->marks);
     ztfs_remote_close(file->remote);
     free(file);

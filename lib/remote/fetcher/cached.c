@@ -175,6 +175,15 @@ static int take_entry(struct object *object, const char *name, ztfs_error *error
                                                                    : 0;
 }
 
+void cached_close(struct object *object)
+{
+    marks_unmap(&object->marks);
+    close_locked(&object->copy);
+    close_locked(&object->entry);
+    object->present_up_to = 0;
+    object->unsynced = false;
+}
+
 int cached_open(struct object *object, const char *name, ztfs_error *error)
 {
     for (unsigned attempt = 0; attempt < OPEN_ATTEMPTS; attempt++) {
@@ -182,9 +191,7 @@ int cached_open(struct object *object, const char *name, ztfs_error *error)
         int result = take_entry(object, name, error);
         if (result == 0)
             return 0;
-        marks_unmap(&object->marks);
-        close_locked(&object->copy);
-        close_locked(&object->entry);
+        cached_close(object);
         if (result < 0)
             return -1;
         usleep(1000 * attempt);

@@ -188,10 +188,13 @@ static int answer_name(struct answer *answer, enum request_kind kind, const char
     if (kind == REQUEST_PREPARE && !source.offline)
         schedule_ahead(object, 0, min_u64(object->size, PREPARED_BYTES));
     answer->handle = object->handle;
-    if ((answer->file = dup(object->copy.reader)) < 0 ||
-        (answer->entry = dup(object->entry.reader)) < 0)
-        return fail_errno(error, "cannot open the cache");
-    return 0;
+    if (kind == REQUEST_OPEN && (answer->file = dup(object->copy.reader)) >= 0 &&
+        (answer->entry = dup(object->entry.reader)) >= 0) {
+        object->openings++;
+        return 0;
+    }
+    object->uses--;
+    return kind == REQUEST_OPEN ? fail_errno(error, "cannot open the cache") : 0;
 }
 
 /* ---- Requests ------------------------------------------------------------------------------ */
@@ -258,6 +261,15 @@ static bool take_range(const struct request *request, int outcome)
     return true;
 }
 
+static void take_close(uint32_t handle)
+{
+    struct object *object = object_of(handle);
+    if (object) {
+        object->openings--;
+        object->uses--;
+    }
+}
+
 static bool take_name(const struct request *request)
 {
     struct request *copy = malloc(sizeof *copy);
@@ -275,12 +287,14 @@ static void serve(void)
         int fds[MESSAGE_FDS], count;
         int size = receive_with_fds(LIBRARY, &request, sizeof request, fds, &count);
         if (size <= (int)offsetof(struct request, text) || ((char *)&request)[size - 1] ||
-            count > (request.kind == REQUEST_FETCH) || request.kind > REQUEST_AHEAD ||
+            count > (request.kind == REQUEST_FETCH) || request.kind > REQUEST_CLOSE ||
             (request.kind == REQUEST_CONNECT ? !first : !connected))
             return;
         bool is_range = request.kind == REQUEST_FETCH || request.kind == REQUEST_AHEAD;
         if (request.kind == REQUEST_PREPARE)
             take_hint(request.text);
+        else if (request.kind == REQUEST_CLOSE)
+            take_close(request.handle);
         else if (!(is_range ? take_range(&request, count ? fds[0] : -1) : take_name(&request)))
             return;
     }

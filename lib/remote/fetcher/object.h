@@ -1,4 +1,7 @@
-/* One version of one remote file, with its entry in the cache. It lasts as long as the process. */
+/*
+ * One version of one remote file. It lasts as long as the process, but holds its entry in the cache
+ * only while it is used, so that a mount of many models stays within its descriptors and capacity.
+ */
 #pragma once
 
 #include "digest.h"
@@ -18,6 +21,10 @@ struct object {
     bool no_ranges;      /* its server sends only the whole of it */
     bool has_digest;
     struct digest digest;
+
+    atomic_uint uses;     /* by openings, wants and parts; only object_open() adds the first */
+    atomic_uint openings; /* by the library; only the thread that takes requests removes one */
+    atomic_bool has_entry;
 
     char copy_name[COPY_NAME_SIZE];
     struct locked_file {
@@ -46,8 +53,11 @@ bool record_says(const json_t *record, const char *flag);
 /* What identifies this version of the file. False without memory. */
 bool record_key(char out[KEY_DIGITS + 1], const char *path, const json_t *record);
 
+/* Adds a use, which the caller is to take away. */
 struct object *object_open(const char *path, const json_t *record, ztfs_error *error);
-struct object *object_of(uint32_t handle); /* or NULL */
+
+/* NULL unless the library has it open. */
+struct object *object_of(uint32_t handle);
 
 /* A thread that syncs the entries and trims the cache. objects_release() does so for the last time.
  */
@@ -67,6 +77,9 @@ void cached_sync(struct object *object);
 
 /* Gives the entry up, so that it can be evicted. */
 void cached_release(struct object *object);
+
+/* Frees its descriptors too, so no other thread may be using it. It can be opened again. */
+void cached_close(struct object *object);
 
 /* Brings the cache down to its capacity, as far as entries are unused. */
 void cached_trim(void);

@@ -51,18 +51,25 @@ static void tell(int outcome, const ztfs_error *error)
     close(outcome);
 }
 
+static void free_want(struct want *want)
+{
+    if (want)
+        want->object->uses--;
+    free(want);
+}
+
 static void end_demand(struct want *demand, const ztfs_error *error)
 {
     tell(demand->outcome, error);
     TAILQ_REMOVE(&schedule.demands, demand, link);
-    free(demand);
+    free_want(demand);
 }
 
 static void end_wish(struct want *wish)
 {
     TAILQ_REMOVE(&schedule.wishes, wish, link);
     schedule.wish_count--;
-    free(wish);
+    free_want(wish);
 }
 
 /* Answers the demands that are met, by this process or another, and those that `failed` dooms. */
@@ -191,6 +198,7 @@ static void *work(void *unused)
             schedule.idle--;
         }
         call_worker();
+        part.object->uses++;
         schedule.blocks_under_way += part.end - part.first;
         pthread_mutex_unlock(&schedule.lock);
         ztfs_error error;
@@ -200,6 +208,7 @@ static void *work(void *unused)
         schedule.wishing -= part.wished;
         schedule.blocks_under_way -= part.end - part.first;
         settle_demands(result ? &part : NULL, &error);
+        part.object->uses--;
         /* A server in trouble is asked only for what somebody waits for. */
         for (struct want *wish = TAILQ_FIRST(&schedule.wishes), *next; result && wish;
              wish = next) {
@@ -215,11 +224,13 @@ static void *work(void *unused)
 static struct want *new_want(struct object *object, uint64_t offset, uint64_t length, int outcome)
 {
     struct want *want = malloc(sizeof *want);
-    if (want)
-        *want = (struct want){.object = object,
-                              .first = offset / BLOCK_SIZE,
-                              .end = entry_blocks(offset + length),
-                              .outcome = outcome};
+    if (!want)
+        return NULL;
+    *want = (struct want){.object = object,
+                          .first = offset / BLOCK_SIZE,
+                          .end = entry_blocks(offset + length),
+                          .outcome = outcome};
+    object->uses++;
     return want;
 }
 
@@ -274,5 +285,5 @@ void schedule_ahead(struct object *object, uint64_t offset, uint64_t length)
     if (schedule.wishing < WISH_WORKERS_MAX)
         call_worker();
     pthread_mutex_unlock(&schedule.lock);
-    free(wish);
+    free_want(wish);
 }
