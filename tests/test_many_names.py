@@ -116,6 +116,18 @@ def test_an_index_keeps_its_variant(index):
         assert files(root) == ["model.fp16.safetensors"]
 
 
+def test_a_zip_or_tar_is_a_model_only_if_it_was_saved_as_one():
+    others = {"data.zip": containers.zipped({"x.npy": b""}), "data.tar": containers.tarred({})}
+    agent = containers.zipped({"data": b"{}", "policy.pth": encoded("x.pt", b"agent")})
+    containers.write_folder("m", {**others, "ppo.zip": agent})
+    assert run("cat", "m", "w").stdout == b"agent"
+    models("m", "best.pth.tar")
+    with mounted("m", "view=safetensors") as root:
+        assert files(root) == ["best.safetensors", "data.tar", "data.zip", "ppo.safetensors"]
+        assert weights(root / "best.safetensors") == b"best.pth.tar"
+        assert weights(root / "ppo.safetensors") == b"agent"
+
+
 def test_a_distributed_checkpoint_is_one_model():
     array = np.arange(12, dtype="<f4").reshape(3, 4)
     checkpoint = containers.Distributed()

@@ -88,6 +88,12 @@ static bool is_no_model(const char *name)
     return name_ends_with(name, ".overlay.zt") || strcmp(name, "scaler.pt") == 0;
 }
 
+/* Most such files are no model, but Stable-Baselines3 saves x.zip, and many trainers x.pth.tar. */
+static bool is_archive_name(const char *name)
+{
+    return name_ends_with(name, ".zip") || name_ends_with(name, ".tar");
+}
+
 /* STEM[.VARIANT].EXTENSION. A name without a dot is judged by its file's content, later. */
 static int rank_name(const char *name)
 {
@@ -98,7 +104,7 @@ static int rank_name(const char *name)
     if (is_index_name(name))
         return rank_index(name);
     if (last_dot && !format_by_extension(name))
-        return format_by_any_extension(name) ? LESSER : NOT_A_MODEL;
+        return format_by_any_extension(name) || is_archive_name(name) ? LESSER : NOT_A_MODEL;
     if (!last_dot || !has_standard_stem(name) || strcasestr(name, "-of-"))
         return UNUSUAL;
     bool bin = name_ends_with(name, ".bin");
@@ -149,6 +155,11 @@ static bool same_split_set(const char *a, const char *b)
            x.number_at == y.number_at && strncmp(a, b, x.number_at) == 0;
 }
 
+static bool is_in_doubt(const char *name)
+{
+    return rank_name(name) == UNUSUAL || is_archive_name(name);
+}
+
 /* Much that is no model is called .bin or .pkl, or has no extension. */
 static bool holds_model(const char *path)
 {
@@ -160,9 +171,11 @@ static bool holds_model(const char *path)
     if (file_open(&file, path, &ignored) < 0)
         return false;
     const struct format *format = format_by_content(file);
-    bool holds = (format && format->matches != is_archive) ||
-                 (named && (is_lfs_pointer(file) || may_be_pickle(file))) ||
-                 file_check(file, &ignored) < 0; /* then opening it says why */
+    bool holds = is_archive_name(path)
+                     ? is_pytorch(file) || is_agent(file)
+                     : (format && format->matches != is_archive) ||
+                           (named && (is_lfs_pointer(file) || may_be_pickle(file)));
+    holds |= file_check(file, &ignored) < 0; /* then opening it says why */
     file_close(file);
     return holds;
 }
@@ -183,8 +196,7 @@ bool is_model_file(const char *path)
     const char *name = path_name(path);
     if (*name == '.')
         return strcmp(name, DISTRIBUTED_ENTRY) == 0 && lists_distributed(path);
-    int rank = rank_name(name);
-    return rank == UNUSUAL ? holds_model(path) : rank != NOT_A_MODEL;
+    return rank_name(name) != NOT_A_MODEL && (!is_in_doubt(name) || holds_model(path));
 }
 
 static bool stands_alone(const struct listing *listing, size_t at, bool any_safetensors)
@@ -279,7 +291,7 @@ static int find_models(struct choices *choices, const char *folder, ztfs_error *
         AUTO_FREE char *path = path_join(folder, listing.names[i]);
         if (!path)
             return fail_memory(error);
-        if (path_is_folder(path) || (rank == UNUSUAL && !holds_model(path)))
+        if (path_is_folder(path) || (is_in_doubt(listing.names[i]) && !holds_model(path)))
             continue;
         if (rank < best)
             choices_free(choices);

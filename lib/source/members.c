@@ -64,5 +64,7 @@ void name_stem(char stem[NAME_MAX + 1], const char *name)
         erase(stem, "index");
         if (!erase(stem, "safetensors"))
             erase(stem, "bin");
+    } else if (name_ends_with(name, ".tar")) {
+        erase(stem, "pth:pt:ckpt");
     }
 }

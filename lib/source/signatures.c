@@ -36,7 +36,7 @@ bool is_gguf(const struct file *file)
     return file_starts_with(file, "GGUF");
 }
 
-enum zip_kind { ZIP_OTHER, ZIP_NUMPY, ZIP_PYTORCH };
+enum zip_kind { ZIP_OTHER, ZIP_AGENT, ZIP_NUMPY, ZIP_PYTORCH };
 
 static bool ends_with(ztfs_bytes bytes, const char *text)
 {
@@ -61,7 +61,7 @@ static enum zip_kind judge_member(const struct file *zip, uint64_t at, size_t le
     if (bytes_are(name, "data.pkl") ||
         (slash && (bytes_are(name, "data/0") || bytes_are(name, "tensors/0"))))
         return ZIP_PYTORCH;
-    return ZIP_OTHER;
+    return bytes_are(name, "policy.pth") ? ZIP_AGENT : ZIP_OTHER;
 }
 
 /* Where the directory starts in the tail. Archives within members have theirs before that. */
@@ -90,7 +90,7 @@ static enum zip_kind judge_zip(const struct file *zip)
     if (!file_starts_with(zip, "PK\3\4"))
         return ZIP_OTHER;
     enum zip_kind kind = judge_member(zip, 0, 26, 30);
-    if (kind != ZIP_OTHER)
+    if (kind > ZIP_AGENT)
         return kind;
     ztfs_bytes tail = file_peek(zip, zip->size - min_u64(zip->size, ZIP_TAIL), ZIP_TAIL);
     const uint8_t *header = tail.data + find_directory(tail), *end = tail.data + tail.size;
@@ -161,6 +161,11 @@ bool is_pytorch(const struct file *file)
 {
     return is_legacy_pytorch(file) || is_tar_pytorch(file) || judge_zip(file) == ZIP_PYTORCH ||
            is_exported_list(file);
+}
+
+bool is_agent(const struct file *file)
+{
+    return judge_zip(file) == ZIP_AGENT;
 }
 
 bool is_archive(const struct file *file)

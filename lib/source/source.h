@@ -70,6 +70,7 @@ bool is_pytorch(const struct file *file);
 bool is_hdf5(const struct file *file);
 bool is_onnx(const struct file *file);
 bool is_archive(const struct file *file);
+bool is_agent(const struct file *file); /* an archive of Stable-Baselines3 */
 bool is_index(const struct file *file);
 
 /* The PyTorch files that list what others hold. */
