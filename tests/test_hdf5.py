@@ -354,6 +354,11 @@ def test_opaque_bytes_are_bfloat16_where_keras_says_so(rng):
         for path in root / "plain", root / "chunked":
             assert (sidecar(path)["dtype"], sidecar(path)["shape"]) == ("bf16", [5, 6])
             assert path.read_bytes() == array.tobytes()
+    with h5py.File("m.h5", "a") as file:
+        file.attrs["keras_version"] = "3.0.0"
+    with mounted("m.h5") as root:
+        assert set(skipped(root)) == {"other", "wide"}
+        assert sidecar(root / "unmarked")["dtype"] == "bf16"
 
 
 def test_threads_keep_no_memory_for_the_chunks_that_they_decoded():

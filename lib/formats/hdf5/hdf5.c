@@ -33,6 +33,7 @@ struct parser {
     struct entry *entries;
     size_t entry_count, entry_capacity;
     uint64_t room; /* for what each name of an entry repeats */
+    bool by_keras;
     ztfs_error *error;
 };
 
@@ -190,11 +191,15 @@ static int take_storage(struct parser *parser, struct entry *entry)
     return entry->storage->size == nbytes ? 0 : fail_listing(parser);
 }
 
-/* h5py stores bfloat16 as two opaque bytes, and Keras 3 says in an attribute what they are. */
+/*
+ * h5py stores bfloat16 as two opaque bytes, and Keras 3 says in an attribute what they are. It does
+ * not in its older layout, but has no other such type.
+ */
 static bool is_marked_bfloat16(const struct parser *parser, const struct entry *entry)
 {
+    ztfs_bytes stated = cbor_get(entry->attributes, "dtype");
     return !parser->model->as_first_release && entry->dtype == ZTFS_BF16 &&
-           cbor_is_text(cbor_get(entry->attributes, "dtype"), "bfloat16");
+           (stated.size ? cbor_is_text(stated, "bfloat16") : parser->by_keras);
 }
 
 static int take_dataset(struct parser *parser, struct entry *entry)
@@ -281,6 +286,7 @@ static int take_record(struct parser *parser, uint8_t kind)
     case RECORD_ATTRIBUTES:
         if (take_attributes(parser, &blob) != 0)
             return -1;
+        parser->by_keras = cbor_get(blob, "keras_version").size > 0;
         return blob.size > 0 ? model_merge_attributes(parser->model, blob, parser->error) : 0;
     case RECORD_DATASET:
     case RECORD_UNREADABLE:
