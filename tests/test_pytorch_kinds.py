@@ -200,6 +200,16 @@ def test_namespaces_are_attributes(protocol):
             assert attributes(root) == expected
 
 
+@pytest.mark.parametrize("protocol", [2, 4])
+def test_numbers_of_numpy_are_attributes(protocol):
+    numbers = {code: np.dtype(code).type(-0.1) for code in ("f2", "f4", "f8", "?")}
+    numbers |= {code: np.dtype(code).type(-100) for code in ("i1", "i2", "i4", "i8")}
+    numbers |= {"u1": np.uint8(200), "u8": np.uint64(2**63 - 1)}
+    value = {"best": np.float64(0.75), "all": numbers, "complex": np.complex64(1), "w": W}
+    with mounted(write(pytorch.save(value, protocol)), "ro") as root:
+        assert attributes(root) == {"best": 0.75, "all": {k: v.item() for k, v in numbers.items()}}
+
+
 def test_settings_that_repeat_each_other_take_bounded_time():
     value = call("m.NotPlain", opcode=pickle.NEWOBJ)
     for _ in range(12):

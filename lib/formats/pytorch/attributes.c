@@ -1,6 +1,7 @@
 /* The plain values at the top of a checkpoint, such as its epoch or settings, as attributes. */
 #include "checkpoint.h"
 #include "encoding/cbor.h"
+#include "half.h"
 
 /* Attributes stay in memory and go into converted files, so long histories are left out. */
 #define MAX_ATTRIBUTE_BYTES MIB
@@ -50,6 +51,65 @@ static bool put_array(struct encoder *encoder, struct py_list items, unsigned de
     for (size_t i = 0; i < items.count; i++)
         if (!put_value(encoder, items.at[i], depth + 1))
             return false;
+    return true;
+}
+
+/* NumPy's numbers, such as a mean that became the best loss, are scalar(dtype, bytes). */
+static bool is_scalar(const struct py *value)
+{
+    return py_is_call_of(value, "numpy.core.multiarray", "scalar") ||
+           py_is_call_of(value, "numpy._core.multiarray", "scalar");
+}
+
+/* Bytes are spelled as in payload.c. False unless there are just `size`, lowest first. */
+static bool read_bits(uint64_t *bits, const struct file *file, const struct py *bytes, size_t size)
+{
+    bool encoded = py_is_call_of(bytes, "_codecs", "encode");
+    if (encoded)
+        bytes = py_item(bytes->object->arguments, 0);
+    if ((!py_is(bytes, PY_TEXT) && !py_is(bytes, PY_BYTES)) || bytes->text.size > 2 * size)
+        return false;
+    ztfs_bytes text = file_present(file, bytes->text);
+    size_t at = 0, count = 0;
+    for (*bits = 0; at < text.size && count < size; count++) {
+        uint8_t byte = text.data[at++];
+        if (encoded && byte >= 0xc0 && at < text.size)
+            byte = byte << 6 | (text.data[at++] & 0x3f);
+        *bits |= (uint64_t)byte << 8 * count;
+    }
+    return at == text.size && count == size;
+}
+
+static bool put_scalar(struct encoder *encoder, const struct py *arguments)
+{
+    const struct py *type = py_item(arguments, 0);
+    if (!py_is_call_of(type, "numpy", "dtype") || py_is_text(py_item(type->object->state, 1), ">"))
+        return false;
+    const struct torch_dtype *dtype = torch_dtype_of_numpy(py_item(type->object->arguments, 0));
+    union {
+        uint64_t bits;
+        double f64;
+        float f32;
+    } number;
+    if (!dtype || !dtype->numpy_code || dtype->numpy_code[0] == 'c' ||
+        !read_bits(&number.bits, encoder->file, py_item(arguments, 1), dtype->size))
+        return false;
+    unsigned unused = 64 - 8 * dtype->size;
+    switch (dtype->numpy_code[0]) {
+    case 'b':
+        cbor_put_bool(&encoder->out, number.bits);
+        break;
+    case 'u':
+        cbor_put_uint(&encoder->out, number.bits);
+        break;
+    case 'i':
+        cbor_put_int(&encoder->out, (int64_t)(number.bits << unused) >> unused);
+        break;
+    default:
+        cbor_put_float(&encoder->out, dtype->dtype == ZTFS_F64   ? number.f64
+                                      : dtype->dtype == ZTFS_F32 ? number.f32
+                                                                 : half_to_float(number.bits));
+    }
     return true;
 }
 
@@ -109,6 +169,8 @@ static bool put_value(struct encoder *encoder, const struct py *value, unsigned 
     case PY_DICT:
         return put_map(encoder, value->list, depth, false);
     default:
+        if (is_scalar(value))
+            return put_scalar(encoder, value->object->arguments);
         return settings_of(value) && put_map(encoder, settings_of(value)->list, depth, true);
     }
 }
@@ -118,14 +180,15 @@ static size_t put_attributes(struct encoder *encoder, struct py_list entries, ui
 {
     size_t left_out = 0;
     for (size_t i = 0; i < entries.count; i += 2) {
-        if (py_is(entries.at[i + 1], PY_OBJECT) && !settings_of(entries.at[i + 1]))
+        const struct py *value = entries.at[i + 1];
+        if (py_is(value, PY_OBJECT) && !settings_of(value) && !is_scalar(value))
             continue;
         size_t start = encoder->out.size;
         encoder->end = start + (spent < MAX_ENCODED_BYTES ? MAX_ATTRIBUTE_BYTES : 0);
         encoder->too_large = false;
         encoder->dropped = 0;
-        bool whole = has_room(encoder, 1) && put_key(encoder, entries.at[i]) &&
-                     put_value(encoder, entries.at[i + 1], 1);
+        bool whole =
+            has_room(encoder, 1) && put_key(encoder, entries.at[i]) && put_value(encoder, value, 1);
         spent += encoder->out.size - start + encoder->dropped + encoder->key.size;
         left_out += encoder->too_large;
         if (!whole)
