@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import same_by_url
-from fixtures import gguf, many, pytorch, safetensors
+from fixtures import containers, gguf, many, pytorch, safetensors
 from fixtures.remote import (MIB, cat, entries, files_of, noise, settle, store, write_folder,
                              write_model)
 from fixtures.servers import Server, certificate, isolated, nginx
@@ -77,6 +77,9 @@ def test_a_folder_of_many_models_is_mirrored_as_on_a_disk(web, options):
     write_folder(Path("www/pipe/unet"), size=1000)
     write_model(Path("www/pipe/vae/model.safetensors"), size=1000)
     Path("www/pipe/vae/other.pt").write_bytes(pytorch.save({"w": pytorch.tensor(WANTED)}))
+    checkpoint, array = containers.Distributed(), np.arange(4, dtype="f4")
+    checkpoint.add_tensor("w", array, containers.grid(array, [1]))
+    containers.write_folder("www/pipe/step-1", checkpoint.files())
     Path("www/pipe/model_index.json").write_text("{}")
     with mounted(f"{web}/pipe", options) as remote, mounted("www/pipe", options) as local:
         assert files_of(remote) == files_of(local) and "model_index.json" in files_of(remote)

@@ -92,12 +92,26 @@ static int accept_page(struct exchange *exchange, ztfs_error *error)
     return exchange->reply.is_html ? 0 : fail(error, ENOTSUP, "it is no page");
 }
 
+/* Servers leave names with a dot out of an index, and one is a distributed checkpoint's entry. */
+static void add_hidden_entry(json_t *listing, const char *folder)
+{
+    static const char name[] = ".metadata";
+    void *at = json_object_iter(listing);
+    while (at && !text_ends_with(json_object_iter_key(at), ".distcp"))
+        at = json_object_iter_next(listing, at);
+    AUTO_FREE char *path = at ? text_format("%s%s", folder, name) : NULL;
+    ztfs_error error;
+    if (path && (lookup_record(path, false, &error) || error.code != ENOENT))
+        json_object_set_new(listing, name, json_object());
+}
+
 static int web_list(json_t *listing, const char *folder, ztfs_error *error)
 {
     AUTO_EXCHANGE struct exchange exchange = {.accept = accept_page};
     AUTO_FREE char *url = web_locate(folder);
     if (http_get(&exchange, url, error) == 0) {
         listing_add_links(listing, buffer_bytes(&exchange.body));
+        add_hidden_entry(listing, folder);
         return 0;
     }
     unsigned status = exchange.reply.status;
