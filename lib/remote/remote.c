@@ -132,7 +132,7 @@ static bool is_present(const struct remote_file *file, uint64_t offset, uint64_t
 
 bool remote_file_is_whole(const struct remote_file *file, uint64_t size)
 {
-    return is_present(file, 0, size);
+    return is_present(file, 0, size) && file->marks.header->verdict <= VERDICT_SOUND;
 }
 
 static int tell_range(const struct remote_file *file, enum request_kind kind, uint64_t offset,
