@@ -94,7 +94,7 @@ static bool put_scalar(struct encoder *encoder, const struct py *arguments)
     if (!dtype || !dtype->numpy_code || dtype->numpy_code[0] == 'c' ||
         !read_bits(&number.bits, encoder->file, py_item(arguments, 1), dtype->size))
         return false;
-    unsigned unused = 64 - 8 * dtype->size;
+    uint64_t sign = UINT64_C(1) << (8 * dtype->size - 1) % 64;
     switch (dtype->numpy_code[0]) {
     case 'b':
         cbor_put_bool(&encoder->out, number.bits);
@@ -103,7 +103,7 @@ static bool put_scalar(struct encoder *encoder, const struct py *arguments)
         cbor_put_uint(&encoder->out, number.bits);
         break;
     case 'i':
-        cbor_put_int(&encoder->out, (int64_t)(number.bits << unused) >> unused);
+        cbor_put_int(&encoder->out, (int64_t)((number.bits ^ sign) - sign));
         break;
     default:
         cbor_put_float(&encoder->out, dtype->dtype == ZTFS_F64   ? number.f64
