@@ -3,6 +3,7 @@
 import errno
 import json
 import os
+import pickle
 from pathlib import Path
 
 import numpy as np
@@ -114,6 +115,15 @@ def test_an_index_keeps_its_variant(index):
     safetensors.write_sharded("m", TWO).rename(f"m/{index}")
     with mounted("m", "all,view=safetensors") as root:
         assert files(root) == ["model.fp16.safetensors"]
+
+
+@pytest.mark.parametrize("protocol", [2, 4, 5])
+def test_a_pickle_is_a_model_only_if_it_has_tensors(protocol):
+    labels = put("m/labels.pkl", pickle.dumps({"cat": 0, "best": np.float32(1)}, protocol))
+    put("m/net.pkl", pickle.dumps({"w": u8(b"net")}, protocol))
+    with mounted("m", "view=safetensors") as root:
+        assert (root / "labels.pkl").read_bytes() == labels.read_bytes()
+        assert weights(root / "net.safetensors") == b"net"
 
 
 def test_a_zip_or_tar_is_a_model_only_if_it_was_saved_as_one():

@@ -160,8 +160,11 @@ static bool is_in_doubt(const char *name)
     return rank_name(name) == UNUSUAL || is_archive_name(name);
 }
 
-/* Much that is no model is called .bin or .pkl, or has no extension. */
-static bool holds_model(const char *path)
+/*
+ * Much that is no model is called .bin or .pkl, or has no extension. `closely` rules out pickles of
+ * labels and the like too, which a mirror must pass through.
+ */
+static bool holds_model(const char *path, bool closely)
 {
     bool named = format_by_extension(path);
     if (named && !name_ends_with(path, ".bin") && !name_ends_with(path, ".pkl"))
@@ -175,6 +178,7 @@ static bool holds_model(const char *path)
                      ? is_pytorch(file) || is_agent(file)
                      : (format && format->matches != is_archive) ||
                            (named && (is_lfs_pointer(file) || may_be_pickle(file)));
+    holds = holds && !(closely && is_pickle_without_tensors(file));
     holds |= file_check(file, &ignored) < 0; /* then opening it says why */
     file_close(file);
     return holds;
@@ -196,7 +200,7 @@ bool is_model_file(const char *path)
     const char *name = path_name(path);
     if (*name == '.')
         return strcmp(name, DISTRIBUTED_ENTRY) == 0 && lists_distributed(path);
-    return rank_name(name) != NOT_A_MODEL && (!is_in_doubt(name) || holds_model(path));
+    return rank_name(name) != NOT_A_MODEL && (!is_in_doubt(name) || holds_model(path, true));
 }
 
 static bool stands_alone(const struct listing *listing, size_t at, bool any_safetensors)
@@ -291,7 +295,7 @@ static int find_models(struct choices *choices, const char *folder, ztfs_error *
         AUTO_FREE char *path = path_join(folder, listing.names[i]);
         if (!path)
             return fail_memory(error);
-        if (path_is_folder(path) || (is_in_doubt(listing.names[i]) && !holds_model(path)))
+        if (path_is_folder(path) || (is_in_doubt(listing.names[i]) && !holds_model(path, false)))
             continue;
         if (rank < best)
             choices_free(choices);

@@ -7,6 +7,9 @@
 /* A zip's directory is at its end. This much of it is sure to name a telling member. */
 #define ZIP_TAIL MIB
 
+/* Listing a folder searches pickles up to this size. */
+#define SMALL_PICKLE MIB
+
 #define TAR_MAGIC_AT 257
 
 /* An ONNX model's graph follows a handful of short fields. */
@@ -113,6 +116,19 @@ bool may_be_pickle(const struct file *file)
     ztfs_bytes content = file_peek(file, 0, 2);
     return content.size == 2 && content.data[0] == PROTO && content.data[1] >= OLDEST &&
            content.data[1] <= NEWEST;
+}
+
+/* A pickle spells out whatever rebuilds its tensors and arrays. */
+bool is_pickle_without_tensors(const struct file *file)
+{
+    static const char *const words[] = {"torch", "reconstruct", "_frombuffer"};
+    if (!may_be_pickle(file) || file->size > SMALL_PICKLE || is_safetensors(file))
+        return false;
+    ztfs_bytes content = file_peek(file, 0, SMALL_PICKLE);
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (memmem(content.data, content.size, words[i], strlen(words[i])))
+            return false;
+    return true;
 }
 
 /* A legacy checkpoint starts with a pickle of one magic integer. */

@@ -77,6 +77,9 @@ bool is_index(const struct file *file);
 bool is_exported_list(const struct file *file);
 bool is_distributed_checkpoint(const struct file *file);
 
+/* False if that is not quick to tell. */
+bool is_pickle_without_tensors(const struct file *file);
+
 /* Two bytes say so, which is too few to overrule a name. */
 bool may_be_pickle(const struct file *file);
 
