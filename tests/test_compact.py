@@ -153,6 +153,24 @@ def test_a_loop_of_commits_stays_within_twice_the_compacted_size(overlaid):
     assert (cat(model, "t148"), cat(model, "t149")) == (noise(1000, 148), None)
 
 
+def test_manifests_that_fill_gaps_of_the_size_of_padding_are_dead_too():
+    names = [f"t{number}" for number in range(250)]
+    safetensors.write(SOURCE, {name: u8(name.encode().ljust(8)) for name in names})
+    run("convert", "--align", "4K", SOURCE, "m.zt")
+    size = Path("m.zt").stat
+    manifest = size().st_size - 4096 * (1 + len(names))
+    # With its blob, each commit is to take 64 KiB, and to start at a multiple of that.
+    commit("m.zt", {".meta": {"filler": "x" * ((58 << 10) - manifest)}})
+    with mounted("m.zt") as root:
+        blocks = -(size().st_size // 4096 + 1) % 16
+        (root / "staging/shift").write_bytes(noise(blocks * 4096 + 1, 0))
+        for turn, name in enumerate(names):
+            (root / "staging" / name).write_bytes(noise(8, turn))
+    before = size().st_size
+    run("compact", "m.zt")
+    assert before <= 2 * size().st_size + 8 * MIB
+
+
 def test_the_log_mentions_hold_once_and_says_why_it_cannot_compact():
     commit(source(), {"w": b"new"})
     OVERLAY.rename("elsewhere")

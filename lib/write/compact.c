@@ -77,7 +77,9 @@ static int survey(struct compaction *compaction, ztfs_error *error)
 static uint64_t dead_bytes(const struct compaction *compaction)
 {
     const ztfs_target *target = compaction->target;
-    return pieces_dead_bytes(compaction->local,
+    /* A larger manifest cannot pass for padding, so the many gaps of such a model are not read. */
+    int fd = target->manifest.size < ZT_CANONICAL_ALIGNMENT ? target->fd : -1;
+    return pieces_dead_bytes(compaction->local, fd,
                              target->status.st_size - ZT_FOOTER_SIZE - target->manifest.size);
 }
 
@@ -118,7 +120,7 @@ static bool is_worth_copying(const struct zt_shard *shard, struct pieces pieces)
     ztfs_error ignored;
     const struct piece *final = &pieces.list[pieces.count - 1];
     return zt_footer_decode(&footer, last.data, &ignored) == 0 && footer.manifest_length == 0 &&
-           (pieces_dead_bytes(pieces, end) > 0 || final->offset + final->length < end) &&
+           (pieces_dead_bytes(pieces, -1, end) > 0 || final->offset + final->length < end) &&
            pieces_room(pieces) + ZT_ALIGNMENT < shard->size;
 }
 

@@ -97,21 +97,29 @@ uint64_t pieces_room_of_object(ztfs_bytes entry)
     return room;
 }
 
-static uint64_t dead_between(uint64_t start, uint64_t end)
+/* A commit's manifest follows its last blob, and may fill a gap of just the size of padding. */
+static bool starts_with_manifest(int fd, uint64_t gap)
+{
+    uint8_t first;
+    return fd >= 0 && pread_all(fd, &first, 1, align_up(gap, ZT_ALIGNMENT)) == 0 && first != 0;
+}
+
+static uint64_t dead_between(int fd, uint64_t start, uint64_t end)
 {
     bool padding =
-        end <= align_up(start, ZT_ALIGNMENT) || end == align_up(start, ZT_CANONICAL_ALIGNMENT);
+        end <= align_up(start, ZT_ALIGNMENT) ||
+        (end == align_up(start, ZT_CANONICAL_ALIGNMENT) && !starts_with_manifest(fd, start));
     return padding ? 0 : end - start;
 }
 
-uint64_t pieces_dead_bytes(struct pieces pieces, uint64_t end)
+uint64_t pieces_dead_bytes(struct pieces pieces, int fd, uint64_t end)
 {
     uint64_t dead = 0, reached = ZT_MAGIC_SIZE;
     for (size_t i = 0; i < pieces.count; i++) {
-        dead += dead_between(reached, pieces.list[i].offset);
+        dead += dead_between(fd, reached, pieces.list[i].offset);
         reached = max_u64(reached, pieces.list[i].offset + pieces.list[i].length);
     }
-    return dead + dead_between(reached, end);
+    return dead + dead_between(fd, reached, end);
 }
 
 /* ---- Relocating. A later entry of a map replaces an earlier one, and the others stay. ------- */

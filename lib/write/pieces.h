@@ -28,8 +28,11 @@ struct pieces pieces_in(struct pieces all, ztfs_bytes shard);
 uint64_t pieces_room(struct pieces pieces);
 uint64_t pieces_room_of_object(ztfs_bytes entry);
 
-/* The bytes before `end`, in one file, that are neither these pieces nor what may be padding. */
-uint64_t pieces_dead_bytes(struct pieces pieces, uint64_t end);
+/*
+ * The bytes before `end`, in one file, that are neither these pieces nor what may be padding. With
+ * the file's descriptor, and not -1, it reads each gap that could be padding or an old manifest.
+ */
+uint64_t pieces_dead_bytes(struct pieces pieces, int fd, uint64_t end);
 
 /* Puts the manifest with each blob in its new place, and with the shard table if that has entries.
  */
