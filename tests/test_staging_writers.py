@@ -348,6 +348,7 @@ def test_sync_fails_for_as_long_as_a_file_is_refused():
         mount.put("v", b"fine")
         mount.describe("waits", "f32", 1)
         assert errno_of(mount.sync) == errno_of(mount.sync) == EINVAL
+        assert subprocess.run(["sync", mount.staging.parent], timeout=TIMEOUT).returncode == 1
     with writable() as mount:
         assert errno_of(mount.sync) == EINVAL
         mount.rename("w", ".kept")

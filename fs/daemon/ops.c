@@ -261,6 +261,9 @@ static void on_fsync(fuse_req_t request, fuse_ino_t id, int data_only, struct fu
 static void on_fsyncdir(fuse_req_t request, fuse_ino_t id, int data_only,
                         struct fuse_file_info *info)
 {
+    /* Whoever syncs the mount point means all that was written to the mount. */
+    if (id == FUSE_ROOT_ID && mount_of(request)->staging)
+        id = STAGING_ROOT;
     STAGED_OR(0, fsyncdir, request, id, data_only, info);
 }
 
