@@ -67,6 +67,15 @@ def around_an_exec(path):
         file.write(OTHER[9:])
 
 
+def around_a_child_after_the_opening_thread_has_ended(path):
+    with ThreadPoolExecutor(1) as opener:
+        file = opener.submit(open, path, "wb", 0).result()
+    with file:
+        file.write(OTHER[:9])
+        subprocess.run("true", check=True, timeout=TIMEOUT)  # it closes its copy
+        file.write(OTHER[9:])
+
+
 def by_a_child_that_outlives_the_descriptor(path):
     with open(path, "wb") as file:
         child = subprocess.Popen(["sh", "-c", "head -c 9 x; cat; true"], stdin=subprocess.PIPE,
@@ -75,6 +84,7 @@ def by_a_child_that_outlives_the_descriptor(path):
 
 
 PYTHON_WRITERS = [by_tofile, by_threads, around_an_exec, by_a_child_that_outlives_the_descriptor,
+                  around_a_child_after_the_opening_thread_has_ended,
                   pytest.param(lambda path: shutil.copy("x", path), id="shutil.copy"),
                   pytest.param(lambda path: shutil.copy2("x", path), id="shutil.copy2")]
 
@@ -240,6 +250,8 @@ DEATHS = {
     "with a mapping from a thread": "keep_only_a_mapping(in_a_thread(opened))" + KILL,
     "failing with only a mapping": "keep_only_a_mapping(opened()); os._exit(3)",
     "before its child": "fd = opened(); fork_heir(fd, b''); os.write(fd, b'half')" + KILL,
+    "before closing what a thread opened": "fd = in_a_thread(opened); os.write(fd, b'half'); "
+                                           "os.fork() or os._exit(0); os.wait()" + KILL,
     "before its child writes": "fork_heir(opened(), b'half')" + KILL,
     "after leaving it to its child": "fd = opened(); fork_heir(fd, b'half'); os.close(fd)" + KILL}
 HAS_EXIT_STATUS = [int(part) for part in re.findall(r"\d+", os.uname().release)[:2]] >= [6, 15]

@@ -25,6 +25,7 @@ enum {
     PROC_PATH_MAX = 48,
     EXIT_CODE_FIELD = 52, /* of /proc/PID/stat */
     EXEC_WAIT_MS = 200,   /* an exec takes a millisecond, unless it is itself waiting for us */
+    MAX_ANCESTORS = 64,   /* a bound, in case ids are reused while they are followed */
     HISTORY_LENGTH = 64,  /* inspections remembered; an older open is compared with its opener */
 };
 
@@ -279,14 +280,21 @@ static int status_of_opener(pid_t thread, int pidfd)
     return info.mask & INFO_HAS_STATUS ? info.status : status;
 }
 
-/* A pidfd for the process that the thread belongs to, or -1. */
-static int open_process(pid_t thread)
+/* The id that follows `label` in the thread's status, or 0. */
+static pid_t related_id(pid_t thread, const char *label)
 {
     char path[PROC_PATH_MAX], text[512];
     const char *line = read_text(text, sizeof text, proc_path(path, thread, "status"))
-                           ? strstr(text, "\nTgid:")
+                           ? strstr(text, label)
                            : NULL;
-    return line ? (int)syscall(SYS_pidfd_open, strtol(line + strlen("\nTgid:"), NULL, 10), 0) : -1;
+    return line ? (pid_t)strtol(line + strlen(label), NULL, 10) : 0;
+}
+
+/* A pidfd for the process that the thread belongs to, or -1. */
+static int open_process(pid_t thread)
+{
+    pid_t process = related_id(thread, "\nTgid:");
+    return process > 0 ? (int)syscall(SYS_pidfd_open, process, 0) : -1;
 }
 
 /* ---- Heirs --------------------------------------------------------------------------------- */
@@ -354,18 +362,35 @@ static bool an_heir_holds(const struct writer_query *query, const struct sought 
     return found;
 }
 
+/* ---- The opener ---------------------------------------------------------------------------- */
+
+/*
+ * The thread that opened the file may have ended while its process goes on. That process is too old
+ * to be found among the heirs, but it is the eldest of the caller's ancestors that has the file.
+ */
+static pid_t find_opener(const struct writer_query *query, const struct sought *file)
+{
+    pid_t opener = query->opener;
+    if (opener == query->caller || phase_of(opener) != GONE)
+        return opener;
+    pid_t pid = query->caller;
+    for (int age = 0; age < MAX_ANCESTORS && (pid = related_id(pid, "\nPPid:")) > 0; age++)
+        if (pid != file->server && find_in_other(pid, file) == PRESENT)
+            opener = pid;
+    return opener;
+}
+
 /* ---- The verdict --------------------------------------------------------------------------- */
 
 static enum writer_state judge_close(const struct writer_query *query, const struct sought *file,
-                                     enum phase phase)
+                                     pid_t opener, enum phase phase)
 {
     enum finding in_caller = phase == RUNNING   ? find_in_running(query->caller, file)
                              : phase == EXITING ? ABSENT
                                                 : HIDDEN;
     if (in_caller == PRESENT)
         return WRITER_STILL_OPEN;
-    enum finding in_opener =
-        query->opener == query->caller ? ABSENT : find_in_other(query->opener, file);
+    enum finding in_opener = opener == query->caller ? ABSENT : find_in_other(opener, file);
     if (in_opener == PRESENT || an_heir_holds(query, file))
         return WRITER_STILL_OPEN;
 
@@ -384,7 +409,8 @@ enum writer_state writers_inspect(const struct writer_query *query, dev_t device
     const struct sought file = {device, query->inode, query->mappable != 0, server};
     note_close(query);
     enum phase phase = phase_of(query->caller);
-    enum writer_state verdict = judge_close(query, &file, phase);
+    pid_t thread = find_opener(query, &file);
+    enum writer_state verdict = judge_close(query, &file, thread, phase);
     if (verdict == WRITER_DIED ||
         (verdict == WRITER_FINISHED && query->caller == query->opener && *opener < 0))
         return verdict;
@@ -393,9 +419,9 @@ enum writer_state writers_inspect(const struct writer_query *query, dev_t device
      * No process ends without closing its descriptors, so its first close is early enough to start
      * watching it. An opener that has gone before then was a thread, most likely the caller's.
      */
-    if (verdict == WRITER_STILL_OPEN && *opener < 0 && (*opener = open_process(query->opener)) < 0)
+    if (verdict == WRITER_STILL_OPEN && *opener < 0 && (*opener = open_process(thread)) < 0)
         *opener = open_process(query->caller);
-    int status = status_of_opener(query->opener, *opener);
+    int status = status_of_opener(thread, *opener);
     /* A RELEASE may be judged after the process that kept only a mapping has been reaped. */
     bool was_last = verdict == WRITER_UNKNOWN && (phase == GONE || phase == EXITING);
     return status > 0 && (WIFSIGNALED(status) || was_last) ? WRITER_DIED : verdict;
