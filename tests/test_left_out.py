@@ -94,3 +94,18 @@ def test_a_constant_whose_value_a_call_gives(kind):
     Path("m.onnx").write_bytes(wire.model(b"", wire.string(25, wire.string(7, node))))
     names, skipped = listed("m.onnx", "constants")
     assert names == [] and "'alpha'" in skipped["c"]
+
+
+def test_onnx_attributes_that_may_be_weights():
+    def write(path, fill):
+        large = wire.string(1, "coefficients") + wire.string(7, fill * 1024)
+        small = wire.string(1, "intercepts") + wire.string(7, bytes(4))
+        node = (wire.string(2, "y") + wire.string(4, "LinearRegressor")
+                + wire.string(5, small) + wire.string(5, large))
+        Path(path).write_bytes(wire.model(wire.branch(wire.string(1, node))))
+
+    write("a.onnx", b"a")
+    write("b.onnx", b"b")
+    assert listed("a.onnx") == ([], {"y.coefficients": "an attribute of a LinearRegressor node"})
+    run("diff", "a.onnx", "b.onnx", status=1)
+    assert "would be lost" in run("convert", "a.onnx", "out.zt", status=1).stderr

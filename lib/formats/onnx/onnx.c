@@ -28,7 +28,7 @@ enum { TRAINING_INITIALIZATION = 1, TRAINING_ALGORITHM = 2 };
 enum { FUNCTION_NODE = 7 };
 enum { GRAPH_NODE = 1, GRAPH_INITIALIZER = 5, GRAPH_SPARSE_INITIALIZER = 15 };
 enum { NODE_OUTPUT = 2, NODE_OPERATOR = 4, NODE_ATTRIBUTE = 5, NODE_DOMAIN = 7 };
-enum { ATTRIBUTE_GRAPH = 6, ATTRIBUTE_GRAPHS = 11 };
+enum { ATTRIBUTE_NAME = 1, ATTRIBUTE_GRAPH = 6, ATTRIBUTE_GRAPHS = 11 };
 
 struct parser {
     ztfs_model *model;
@@ -82,12 +82,37 @@ static bool is_constant(const struct file *file, ztfs_bytes node)
            (domain.size == 0 || bytes_are(domain, "ai.onnx"));
 }
 
+/* Classical models, such as trees, keep their weights there, and so may a call of a function. */
+static int skip_weights_of(struct parser *parser, ztfs_bytes node)
+{
+    const struct file *file = parser->file;
+    struct cursor fields = file_cursor_over(file, node);
+    for (ztfs_bytes attribute; next_bytes(&fields, NODE_ATTRIBUTE, &attribute);) {
+        if (first_bytes(file, attribute, ATTRIBUTE_GRAPH).size > 0 ||
+            first_bytes(file, attribute, ATTRIBUTE_GRAPHS).size > 0 ||
+            !onnx_may_be_weight(parser->model, file, attribute))
+            continue;
+        AUTO_BUFFER struct buffer name = {0};
+        buffer_printf(&name, "%.*s.%.*s", BYTES_ARG(first_text(file, node, NODE_OUTPUT)),
+                      BYTES_ARG(first_text(file, attribute, ATTRIBUTE_NAME)));
+        if (name.failed)
+            return fail_memory(parser->error);
+        if (model_skip(parser->model, buffer_bytes(&name), parser->error,
+                       "an attribute of a %.*s node",
+                       BYTES_ARG(first_text(file, node, NODE_OPERATOR))) != 0)
+            return -1;
+    }
+    return 0;
+}
+
 static int visit_node(struct parser *parser, ztfs_bytes node)
 {
     if (visit_each(parser, node, "a node", NODE_ATTRIBUTE, visit_attribute) != 0)
         return -1;
     if (!is_constant(parser->file, node))
-        return 0;
+        return parser->second_pass || parser->model->as_first_release
+                   ? 0
+                   : skip_weights_of(parser, node);
     parser->has_constants = true;
     ztfs_bytes attribute = first_bytes(parser->file, node, NODE_ATTRIBUTE);
     ztfs_bytes name = first_text(parser->file, node, NODE_OUTPUT);
@@ -97,7 +122,9 @@ static int visit_node(struct parser *parser, ztfs_bytes node)
         return 0;
     if (parser->initializers == 0 && !parser->model->as_first_release)
         return onnx_add_constant(parser->model, parser->file, attribute, name, parser->error);
-    return onnx_skip_constant(parser->model, parser->file, attribute, name, parser->error);
+    if (!onnx_may_be_weight(parser->model, parser->file, attribute))
+        return 0;
+    return model_skip(parser->model, name, parser->error, "a Constant node; -o constants shows it");
 }
 
 static int visit_initializer(struct parser *parser, ztfs_bytes tensor)

@@ -209,8 +209,7 @@ int onnx_skip_sparse(ztfs_model *model, const struct file *file, ztfs_bytes mess
     return model_skip(model, bytes_from(description->name), error, "a sparse tensor");
 }
 
-int onnx_skip_constant(ztfs_model *model, const struct file *file, ztfs_bytes attribute,
-                       ztfs_bytes name, ztfs_error *error)
+bool onnx_may_be_weight(ztfs_model *model, const struct file *file, ztfs_bytes attribute)
 {
     struct cursor fields = file_cursor_over(file, attribute);
     ztfs_bytes value = bytes_of("");
@@ -218,11 +217,10 @@ int onnx_skip_constant(ztfs_model *model, const struct file *file, ztfs_bytes at
     ztfs_error ignored; /* a part of the graph is no reason to refuse the weights */
     AUTO_DESCRIPTION ZtfsOnnx__Tensor *description =
         decode_description(&ztfs_onnx__tensor__descriptor, file, value, "a constant", &ignored);
-    if (description && description->data_location == LOCATION_EXTERNAL)
-        open_skipped_data(model, file, description);
-    else if (attribute.size < SMALL_CONSTANT)
-        return 0;
-    return model_skip(model, name, error, "a Constant node; -o constants shows it");
+    if (!description || description->data_location != LOCATION_EXTERNAL)
+        return attribute.size >= SMALL_CONSTANT;
+    open_skipped_data(model, file, description);
+    return true;
 }
 
 /* The attributes of a Constant that hold bare numbers, and the fields that those are in. */

@@ -12,11 +12,10 @@ int onnx_skip_sparse(ztfs_model *model, const struct file *file, ztfs_bytes mess
                      ztfs_error *error);
 
 /*
- * Skips a Constant that is not to be shown, if it may be a weight: if it is large, or if its
- * values lie in another file.
+ * Whether an AttributeProto that is not shown is to be named: if it is large, or if its values lie
+ * in another file, which the model then opens.
  */
-int onnx_skip_constant(ztfs_model *model, const struct file *file, ztfs_bytes attribute,
-                       ztfs_bytes name, ztfs_error *error);
+bool onnx_may_be_weight(ztfs_model *model, const struct file *file, ztfs_bytes attribute);
 
 /* Adds or skips what an AttributeProto of a Constant node holds. */
 int onnx_add_constant(ztfs_model *model, struct file *file, ztfs_bytes attribute, ztfs_bytes name,
