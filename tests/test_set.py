@@ -33,6 +33,7 @@ def exported():
     ("count", "255", np.uint8(255)), ("signed", "-5", np.int16(-5)), ("real", "-1e-5", -1e-5),
     ("real", "2", 2.0), ("flag", "false", np.bool_(False)), ("list", "[3]", np.array([3], "i8")),
     ("new", "123", 123), ("new", "some words", "some words"), ("new", '"123"', "123"),
+    ("new", str(2**64 - 1), np.uint64(2**64 - 1)), ("new", str(-2**63), np.int64(-2**63)),
     ("general.version", "1.10", "1.10"), ("llama.rope.freq_base", "500000", 500000.0),
 ])
 def test_a_value_is_read_as_its_key_needs(key, word, value):
@@ -90,6 +91,14 @@ def test_other_formats_take_any_value_and_a_zt_takes_it_in_place():
         run("set", source, "train", '{"steps": [1, 2]}')
         assert json.loads(run("meta", source).stdout) == {"train": {"steps": [1, 2]}}
     assert not Path("m.zt.overlay.zt").exists()
+
+
+def test_json_keeps_every_integer_of_64_bits():
+    value = {"z 1": ['\\', '"2', 2**64 - 1, -0.5e-7], "a": {"-3": 2**53 + 1, "b": [1.0, 0, -2**63]}}
+    run("set", safetensors.write("m.safetensors", {"w": np.ones(1, "u1")}), "k", json.dumps(value))
+    shown = json.loads(run("meta", "m.safetensors").stdout)["k"]
+    assert json.dumps(shown, sort_keys=True) == json.dumps(value, sort_keys=True)
+    assert "too big" in failure("set", "--json", "m.safetensors", "k", f"[{2**64}]")
 
 
 def test_it_is_one_writer_among_others():
