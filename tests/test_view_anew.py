@@ -111,6 +111,14 @@ def test_view_gguf_of_another_format_is_a_plain_container():
     assert shown.tensors == {"w": gguf.tensor(np.ones((2, 3), "f2"))}
 
 
+@pytest.mark.parametrize("name, rank, noted", [("n" * 63, 4, False), ("n" * 64, 1, True),
+                                               ("n", 5, True)])
+def test_a_tensor_that_ggml_cannot_load_is_named(name, rank, noted):
+    safetensors.write("m.safetensors", {name: np.ones([1] * rank, "f4")})
+    assert (f"'{name}'" in run("convert", "m.safetensors", "m.gguf").stderr) == noted
+    assert list(read_gguf("m.gguf").tensors) == [name]
+
+
 def test_a_gguf_that_went_through_zt_comes_back_with_the_types_of_llama_cpp():
     keys = {"general.architecture": "llama", "llama.block_count": 2, "llama.rope.freq_base": 1e4,
             "tokenizer.ggml.token_type": np.ones(2, "i4")}

@@ -4,6 +4,9 @@
 #include "io/names.h"
 #include "values.h"
 
+/* The format allows more, but ggml refuses the whole file over one tensor past these. */
+enum { GGML_MAX_RANK = 4, GGML_MAX_NAME_BYTES = 63 };
+
 static const char *const split_keys[] = {"split.no", "split.count", "split.tensors.count"};
 
 /* The values of general.file_type, by the type that most weights have. */
@@ -126,6 +129,20 @@ static int note_foreign(const struct file_plan *plan, const struct tally *misfit
     return tally_note(misfits, plan->view, error, "attributes that fit no GGUF key are left out");
 }
 
+static int note_unloadable(const struct file_plan *plan, ztfs_error *error)
+{
+    struct tally beyond = {0};
+    for (size_t i = 0; i < plan->count; i++) {
+        const ztfs_object *object = plan->tensors[i];
+        if (object->rank > GGML_MAX_RANK || strlen(object->name) > GGML_MAX_NAME_BYTES)
+            tally_add(&beyond, object->name);
+    }
+    return tally_note(&beyond, plan->view, error,
+                      "llama.cpp refuses a file with a tensor of over %d dimensions or a name of "
+                      "over %d bytes",
+                      GGML_MAX_RANK, GGML_MAX_NAME_BYTES);
+}
+
 /* ---- The header ---------------------------------------------------------------------------- */
 
 /* Offsets that overflow are refused later, with the size of the file. */
@@ -155,7 +172,7 @@ static int put_header(struct buffer *out, uint64_t *alignment, struct file_plan 
         .misfits = plan->native ? NULL : &misfits,
     };
     AUTO_BUFFER struct buffer map = {0};
-    if (gather_keys(&map, plan, error))
+    if (gather_keys(&map, plan, error) || note_unloadable(plan, error))
         return -1;
 
     buffer_put(out, "GGUF", 4);
