@@ -94,7 +94,7 @@ static bool put_scalar(struct encoder *encoder, const struct py *arguments)
     if (!dtype || !dtype->numpy_code || dtype->numpy_code[0] == 'c' ||
         !read_bits(&number.bits, encoder->file, py_item(arguments, 1), dtype->size))
         return false;
-    uint64_t sign = UINT64_C(1) << (8 * dtype->size - 1) % 64;
+    uint64_t sign = UINT64_C(1) << (8U * dtype->size - 1) % 64;
     switch (dtype->numpy_code[0]) {
     case 'b':
         cbor_put_bool(&encoder->out, number.bits);
