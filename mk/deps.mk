@@ -6,7 +6,7 @@ BUILD_DEPS := build-essential pkg-config fuse3 libfuse3-dev libseccomp-dev libzs
 	libcurl4-openssl-dev libexpat1-dev
 TEST_DEPS := check python3-pytest python3-pytest-timeout python3-pytest-xdist python3-numpy \
 	python3-h5py python3-onnx python3-cbor2 python3-xxhash python3-zstandard attr rsync man-db zsh vim \
-	nginx-light openssl strace
+	nginx-light openssl strace util-linux-extra
 DEB_DEPS := git debhelper
 CI_DEPS := clang clang-format clang-tidy libclang-rt-dev llvm flake8 shellcheck gcovr \
 	lintian podman runc catatonit python3-yaml systemd procps xfsprogs btrfs-progs
