@@ -16,8 +16,8 @@ from fixtures import containers, gguf, many, pytorch, safetensors
 from fixtures.remote import (MIB, cat, entries, files_of, noise, settle, store, write_folder,
                              write_model)
 from fixtures.servers import Server, certificate, isolated, nginx
-from support import (ROOT, TIMEOUT, ZTFS, eventually, mount_point, mounted, refusal, run, sh,
-                     status, tensors)
+from support import (ROOT, SANITIZED, TIMEOUT, ZTFS, eventually, mount_point, mounted, refusal, run,
+                     sh, status, tensors)
 from test_fetching import FILES, WANTED
 
 
@@ -282,7 +282,8 @@ def test_no_secret_is_in_the_daemon_its_mount_or_the_cache(server, monkeypatch):
         assert status(root)["source"] == f"{server.url}/m.safetensors"
         assert "seccomp" in status(root)["confinement"]
         assert "libcurl" not in Path(f"/proc/{pid}/maps").read_text()
-    assert [secret for secret in SECRETS if any(secret in text for text in seen)] == []
+    sought = SECRETS[:2] if SANITIZED else SECRETS  # ASan keeps a copy of the environment
+    assert [secret for secret in sought if any(secret in text for text in seen)] == []
 
 
 @pytest.mark.parametrize("user", ["me:PassSecret", "PassSecret", "me:PassSecret/x",
