@@ -168,7 +168,8 @@ void ledger_settle(struct ledger *ledger, uint64_t offset, uint64_t length, ledg
         share = min_u64(end - offset, LEDGER_CHUNK - offset % LEDGER_CHUNK);
         struct chunk *chunk = &ledger->chunks[offset / LEDGER_CHUNK];
         unsigned before = atomic_fetch_add(&chunk->copied, share);
-        if (before < ENOUGH && before + share >= ENOUGH && (chunk = advance_trail(ledger, chunk)))
+        unsigned enough = chunk->was_copied ? 1 : ENOUGH; /* a late read brings all of it back */
+        if (before < enough && before + share >= enough && (chunk = advance_trail(ledger, chunk)))
             release_chunks(ledger, (uint64_t)(chunk - ledger->chunks), drop, context);
     }
 }
