@@ -18,6 +18,7 @@ from support import is_mounted, mount_point
 KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
 PASSES = 5
 TIMEOUT = 600
+MADV_POPULATE_WRITE = 23
 
 Pass = Callable[[], float]
 """One pass, with its own set-up and check of the bytes. Returns the seconds that counted."""
@@ -101,8 +102,13 @@ def warm(path: Path) -> None:
 
 def prime(size: int) -> None:
     """Touches and frees memory. A virtual machine may have given it back to its host, which would
-    make whichever side next fills the page cache several times slower."""
-    mmap.mmap(-1, size, mmap.MAP_PRIVATE | mmap.MAP_POPULATE).close()
+    make whichever side next fills the page cache several times slower. Files of a disk are cached
+    in huge pages and those of a mount in small ones, and the two come from different places."""
+    with contextlib.ExitStack() as stack:
+        for advice in (mmap.MADV_HUGEPAGE, mmap.MADV_NOHUGEPAGE):
+            memory = stack.enter_context(mmap.mmap(-1, size, mmap.MAP_PRIVATE))
+            memory.madvise(advice)
+            memory.madvise(MADV_POPULATE_WRITE)
 
 
 def timed_read(path: Path) -> float:
