@@ -16,7 +16,8 @@
 /* A copied chunk stays until this many more follow, for late requests and for checksums. */
 enum { TRAIL = 4 };
 
-enum owner { UNSEEN, OURS, THEIRS };
+/* A probed chunk is ours, and has its last page cached only because we looked at it. */
+enum owner { UNSEEN, PROBED, OURS, THEIRS };
 
 struct chunk {
     _Atomic enum owner owner;
@@ -100,7 +101,7 @@ static enum owner find_owner(const struct ledger *ledger, uint64_t start)
 {
     size_t length = size_of_chunk(ledger, start);
     if (!ledger->has_mincore)
-        return ledger->has_nowait && read_at_once(ledger->fd, start + length - 1) < 0 ? OURS
+        return ledger->has_nowait && read_at_once(ledger->fd, start + length - 1) < 0 ? PROBED
                                                                                       : THEIRS;
     unsigned char cached[LEDGER_CHUNK / (4 * KIB)];
     if (mincore((void *)(ledger->mapped.data + start), length, (void *)cached))
@@ -111,11 +112,22 @@ static enum owner find_owner(const struct ledger *ledger, uint64_t start)
     return 2 * found > pages ? THEIRS : OURS;
 }
 
+/* With that page in the way the kernel would read the chunk in small pages, at half the speed. */
+static void remove_probe(struct ledger *ledger, uint64_t index)
+{
+    enum owner probed = PROBED;
+    uint64_t page = (uint64_t)getpagesize();
+    if (atomic_compare_exchange_strong(&ledger->chunks[index].owner, &probed, OURS))
+        drop_cached(ledger->fd, (index + 1) * LEDGER_CHUNK - page, page);
+}
+
 void ledger_survey(struct ledger *ledger, uint64_t offset, uint64_t length)
 {
     uint64_t end = min_u64(offset + length + SURVEY_AHEAD, ledger->mapped.size);
     for (uint64_t i = offset / LEDGER_CHUNK; i * LEDGER_CHUNK < end; i++) {
         struct chunk *chunk = &ledger->chunks[i];
+        if (chunk->owner == PROBED && i * LEDGER_CHUNK < offset + length + SURVEY_AHEAD / 2)
+            remove_probe(ledger, i);
         if (chunk->owner != UNSEEN)
             continue;
         pthread_mutex_lock(&ledger->lock);
@@ -150,7 +162,7 @@ static void release_chunks(struct ledger *ledger, uint64_t index, ledger_dropper
     do {
         struct chunk *chunk = &ledger->chunks[index];
         size_t size = size_of_chunk(ledger, index * LEDGER_CHUNK);
-        if (chunk->owner == OURS) {
+        if (chunk->owner == OURS || chunk->owner == PROBED) {
             drop(context, index * LEDGER_CHUNK, size);
             dropped_bytes += chunk->copied > 0 ? size : 0;
         }
