@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from bench import inputs
-from bench.measure import (GIB, TIMEOUT, Pass, Row, cached_bytes, chill, command, expect, prime,
+from bench.measure import (GIB, TIMEOUT, Pass, Row, cached_bytes, chill, command, expect,
                            take_turns, timed, warm)
 from bench.quantizing import PROGRAMS
 from fixtures.pages import loop_mounted
@@ -53,6 +53,12 @@ def bare_mapping(path: Path) -> tuple[float, int]:
     return time.perf_counter() - start, total
 
 
+def rehearse_in_turns(*sides: Pass) -> list[list[float]]:
+    """Each pass runs twice, and the second counts. It gets the very pages that the first has freed,
+    which a virtual machine cannot have given back to its host yet."""
+    return take_turns(*(lambda side=side: (side(), side())[1] for side in sides))
+
+
 class Contest:
     """One loader and one model. Each pass through a view has a new mount."""
 
@@ -63,7 +69,6 @@ class Contest:
         self.page_cache: list[float] = []
 
     def checked(self, path: Path) -> float:
-        prime(self.size + self.size // 4)
         seconds, result = self.load(path)
         expect(result, self.wanted)
         return seconds
@@ -81,12 +86,13 @@ class Contest:
         return seconds
 
     def cold(self) -> Iterator[Row]:
-        itself, ours = take_turns(partial(self.plain, chill), partial(self.viewed, chill, ""))
+        itself, ours = rehearse_in_turns(partial(self.plain, chill),
+                                         partial(self.viewed, chill, ""))
         yield Row(f"{self.name} through a view, cold{WHO}", COLD, ours, itself, 0.8, self.size,
                   remark=f"page cache {max(self.page_cache):.2f} times the model")
 
     def cached(self, shortcuts: list[str]) -> Iterator[Row]:
-        itself, ordinary, *ours = take_turns(
+        itself, ordinary, *ours = rehearse_in_turns(
             partial(self.plain, warm),
             *(partial(self.viewed, warm, way) for way in ["", *shortcuts]))
         yield Row(f"{self.name} through a view, cached{WHO}", CACHED, ordinary, itself, None,
@@ -123,7 +129,6 @@ def patched_on_xfs(load: Loader, original: Path) -> Row:
 def cold_cat(source: Path, options: str | None) -> Pass:
     def one_pass() -> float:
         chill(source)
-        prime(GIB + GIB // 4)
         if options is None:
             return timed(command, "cat", source)
         with mounted(source, options) as root:
@@ -150,7 +155,8 @@ def loading() -> Iterator[Row]:
         yield from Contest("a bare mapping", bare_mapping, model).cold()
         if "passthrough" in shortcuts:
             yield patched_on_xfs(partial(ask, "load_file"), model)
-    seconds = take_turns(*(cold_cat(inputs.big_safetensors(), options) for options in ("ro", None)))
+    seconds = rehearse_in_turns(*(cold_cat(inputs.big_safetensors(), options)
+                                  for options in ("ro", None)))
     yield Row(f"`cat` of a 1 GiB tensor, cold{WHO}", COLD, *seconds, 0.85, GIB)
 
 
