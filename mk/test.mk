@@ -19,7 +19,7 @@ $(BUILD)/tests/unit/test_%: $(BUILD)/tests/unit/test_%.o $(UNIT_SUPPORT) $(FS_OB
 	$(LINK) $(addprefix -Wl$(comma)--wrap=,$(WRAP)) $(FS_LIBS) $(LIB_LIBS) \
 		$(call package_libs,check) $(LDLIBS)
 
-.PHONY: test test-unit test-mount test-tools format lint
+.PHONY: test test-unit test-mount test-tools format lint lint-quick
 test: test-unit test-mount ## run the Check suites and the tests through real mounts
 
 test-unit: all $(UNIT_PROGRAMS)
@@ -54,7 +54,9 @@ TIDY_TARGETS = $(addprefix tidy/,$(filter %.c,$(C_FILES)))
 format: ## format the C code
 	clang-format -i $(C_FILES)
 
-lint: $$(TIDY_TARGETS) ## run clang-format, clang-tidy, flake8 and shellcheck
+lint: lint-quick $$(TIDY_TARGETS) ## run clang-format, clang-tidy, flake8 and shellcheck
+
+lint-quick: ## the same without clang-tidy
 	clang-format --dry-run --Werror $(C_FILES)
 	$(PYTHON) -B -m flake8
 	shellcheck $$(git grep -lE '^#!/(usr/)?bin/(env )?(ba)?sh' -- ':!*.md' ':!*.py')
