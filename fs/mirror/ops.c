@@ -115,7 +115,8 @@ static void reply_browser(const struct call *call, struct browser content,
 /* The status names files in every folder, so it is for the user who mounted. */
 static struct stat stat_of_control(const struct mount *mount, fuse_ino_t id)
 {
-    struct volume own = {.mount = (struct mount *)mount, .access = {.uid = getuid(), .gid = getgid()}};
+    struct volume own = {.mount = (struct mount *)mount,
+                         .access = {.uid = getuid(), .gid = getgid()}};
     return volume_stat(&own, id, id == CONTROL_ID ? S_IFDIR | 0555 : S_IFREG | S_IRUSR);
 }
 
