@@ -57,6 +57,11 @@ def test_blocks_take_matrices_whose_rows_fit_and_name_the_others(source):
         assert (root / "matrix").read_bytes() == gguf.q8_0(MATRIX).data
 
 
+def test_a_cast_that_takes_nothing_says_so(source):
+    assert "finds nothing to cast" in run("ls", "-o", "only=vector,cast=q8_0", source).stderr
+    assert "finds nothing to cast" not in run("ls", "-o", "cast=q8_0", source).stderr
+
+
 def test_a_gguf_keeps_its_vectors_unless_a_glob_names_them():
     source = gguf.write("m.gguf", TENSORS | {"blocks": gguf.q8_0(MATRIX)})
     assert types(source, "cast=f16") == {"blocks": "f16", "ids": "i32", "matrix": "f16",

@@ -343,6 +343,16 @@ def test_kohya(rng):
     assert "dora_scale' belongs to a feature" in refused("m", "lora=a.safetensors")
 
 
+def test_weights_that_an_alpha_of_0_leaves_alone_are_named(rng):
+    base = {"fc.weight": normal(rng, 6, 4)}
+    write_model("m", base)
+    safetensors.write("a.safetensors", {"lora_te_fc.lora_down.weight": normal(rng, 3, 4),
+                                        "lora_te_fc.lora_up.weight": normal(rng, 6, 3),
+                                        "lora_te_fc.alpha": np.array(0, "f2")})
+    assert_close(computed("m", "lora=a.safetensors"), base, 0)
+    assert "add nothing to: 'fc.weight'" in run("ls", "-o", "lora=a.safetensors", "m").stderr
+
+
 @pytest.mark.parametrize("alpha, scale", [(6.0, 3), (0.0, 1)])
 def test_an_adapter_of_llama_cpp(rng, alpha, scale):
     base = {"token_embd.weight": normal(rng, 9, 4), "blk.0.attn_v.weight": normal(rng, 3, 4)}

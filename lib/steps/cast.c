@@ -89,6 +89,8 @@ static int apply(ztfs_model *model, const ztfs_step *given, size_t count, ztfs_e
     if (cast.glob && taken.count == 0)
         return fail(error, EINVAL, "'%.200s' matches '%.200s', but no %s", cast.glob, matched.first,
                     cast.to_blocks ? "matrix of floats whose rows are whole blocks" : "floats");
+    if (taken.count == 0 && model_note(model, error, "-o cast=%s finds nothing to cast", type))
+        return -1;
     if (tally_note(&unfit, model, error,
                    "-o cast=%s takes matrices whose rows are whole blocks, and leaves the others",
                    type))

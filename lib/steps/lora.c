@@ -344,7 +344,7 @@ static int add_all(struct merge *merge, ztfs_error *error)
         if (!table_find(&merge->by_name, key_of_text(base->objects[i]->name)) &&
             model_add_object(merge->model, base->objects[i], error))
             return -1;
-    struct tally added = {0}, resized = {0};
+    struct tally added = {0}, resized = {0}, muted = {0};
     merge->squares_transposed = are_squares_transposed(merge);
     for (size_t i = 0; i < merge->change_count; i++) {
         const struct change *change = &merge->changes[i];
@@ -354,9 +354,12 @@ static int add_all(struct merge *merge, ztfs_error *error)
             tally_add(&added, change->name);
         else if (change->saved && elements_of(change->saved) != elements_of(change->base))
             tally_add(&resized, change->name);
+        if (change->module && change->module->scale == 0)
+            tally_add(&muted, change->name);
     }
     if (tally_note(&merge->places.by_other_name, merge->model, error,
                    "the adapter's names have a level more or fewer than the model's") ||
+        tally_note(&muted, merge->model, error, "an alpha of 0 makes the adapter add nothing to") ||
         tally_note(&added, merge->model, error, "the adapter adds tensors that the model lacks"))
         return -1;
     return tally_note(&resized, merge->model, error, "the adapter changes the number of rows of");
