@@ -2,6 +2,8 @@
 #
 #   INTEROP_PREFIX   an environment whose bin/ has them; by default one that is made under build/
 #   MODELS           a folder of further models, each of which is loaded through the views
+#   LLAMA            a pretrained llama to merge adapters into, instead of one with random weights,
+#                    such as HuggingFaceTB/SmolLM2-135M-Instruct
 
 INTEROP_ENV := $(abspath $(BUILD)/interop-env)
 INTEROP_PREFIX ?= $(INTEROP_ENV)

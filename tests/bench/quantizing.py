@@ -32,7 +32,7 @@ def quantizing() -> Iterator[Row]:
     if not (PROGRAMS / "llama-quantize").exists():
         print("not measured: quantizing needs llama-quantize; see `make interop-env`")
         return
-    source = inputs.make_once("real-weights.gguf", lambda path: ask("write_real_weights", path, 1))
+    source = inputs.make_once("distilgpt2.gguf", lambda path: ask("write_real_weights", path, 1))
     ours, theirs = inputs.FOLDER / "cast.gguf", inputs.FOLDER / "quantized.gguf"
     quietly = "sh", "-c", 'exec "$@" 2>/dev/null', "sh"
     warm(source)
@@ -43,8 +43,8 @@ def quantizing() -> Iterator[Row]:
                     theirs, kind, len(os.sched_getaffinity(0))))
         our_errors, their_errors = ask("errors", source, ours, theirs)
         ratios = [our_errors[name] / error for name, error in their_errors.items()]
-        yield Row(f"SmolLM2's bf16 matrices to {kind.upper()}", "llama-quantize", *seconds, target,
-                  source.stat().st_size,
+        yield Row(f"distilgpt2's bf16 matrices to {kind.upper()}", "llama-quantize", *seconds,
+                  target, source.stat().st_size,
                   remark=f"{statistics.mean(ratios):.3f} times its RMS error, "
                          f"at worst {max(ratios):.3f}")
     ours.unlink()

@@ -21,9 +21,9 @@ def ask(function, *args):
 
 @pytest.fixture(scope="module")
 def real_weights(tmp_path_factory):
-    """Seven kinds of matrix take turns in the model, so this has two of each."""
+    """Four kinds of matrix take turns in the model, so these five include each."""
     path = tmp_path_factory.mktemp("weights") / "real.gguf"
-    ask("write_real_weights", path, 15)
+    ask("write_real_weights", path, 5)
     return path
 
 
@@ -58,9 +58,9 @@ def test_blocks_of_32_are_the_bytes_of_the_gguf_package(real_weights):
 @pytest.mark.parametrize("kind", ["q4_k", "q5_k", "q6_k"])
 def test_k_blocks_lose_no_more_than_those_of_llama_quantize(real_weights, kind):
     program("llama-quantize", "--pure", real_weights, "theirs.gguf", kind)
-    assert run("ls", "theirs.gguf").stdout.count(kind.encode()) == 14
+    assert run("ls", "theirs.gguf").stdout.count(kind.encode()) == 5
     with mounted(real_weights, f"cast={kind},view=source") as root:
-        assert run("ls", root / "real.gguf").stdout.count(kind.encode()) == 14
+        assert run("ls", root / "real.gguf").stdout.count(kind.encode()) == 5
         ours, theirs = ask("errors", real_weights, root / "real.gguf", "theirs.gguf")
     assert max(ours[name] / theirs[name] for name in theirs) <= 1.05
 

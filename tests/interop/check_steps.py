@@ -13,8 +13,8 @@ import pytest
 from interop.check_programs import program
 from support import BUILD, mounted, run
 
-ADAPTERS = ["smol-plain", "smol-dora", "smol-tied", "gpt2-dora", "gpt2-tied"]
-THROUGH_HF = "names=hf,lora=smol-plain,names=gguf"
+ADAPTERS = ["llama-plain", "llama-dora", "llama-tied", "gpt2-dora", "gpt2-tied"]
+THROUGH_HF = "names=hf,lora=llama-plain,names=gguf"
 
 # No package installs llama.cpp's converters, but the source release of this one has them.
 CONVERTERS = "llama-cpp-python==0.3.38"
@@ -62,23 +62,28 @@ def assert_near(source, options, reference, relative):
     run(*compare, status=1)
 
 
+def base_of(adapter):
+    return adapter.partition("-")[0]
+
+
 def test_logits_are_those_of_peft():
     with contextlib.ExitStack() as stack:
-        pairs = [(stack.enter_context(mounted(name[:4], f"lora={name},cast=f32,view=source")),
+        pairs = [(stack.enter_context(mounted(base_of(name), f"lora={name},cast=f32,view=source")),
                   f"{name}.ours.npy") for name in ADAPTERS]
         library("logits", *(word for pair in pairs for word in pair))
     for name in ADAPTERS:
-        ours, theirs, base = (np.load(f"{stem}.npy") for stem in (f"{name}.ours", name, name[:4]))
+        ours, theirs, base = (np.load(f"{stem}.npy")
+                              for stem in (f"{name}.ours", name, base_of(name)))
         assert abs(ours - theirs).max() < 2e-3 < 0.2 < abs(base - theirs).max(), name
 
 
 @pytest.mark.parametrize("source, options, reference, tolerance", [
-    ("smol", "lora=smol-plain", "merged", 2 ** -7),
+    ("llama", "lora=llama-plain", "merged", 2 ** -7),
     ("layers.safetensors", "lora=layers-dora", "layers-dora.safetensors", 1e-6),
     ("layers.safetensors", "lora=layers-bias", "layers-bias.safetensors", 1e-6),
     ("unet", "lora=kohya.safetensors:0.7", "fused.safetensors", 1e-6),
-    ("smol", "mix=a,mix=b,cast=f32", "linear", 1e-6),
-    ("smol", "mix=a:0.7,mix=b:-0.25,cast=f32", "task_arithmetic", 1e-6),
+    ("base", "mix=a,mix=b,cast=f32", "linear", 1e-6),
+    ("base", "mix=a:0.7,mix=b:-0.25,cast=f32", "task_arithmetic", 1e-6),
 ])
 def test_weights_are_those_of_the_library(source, options, reference, tolerance):
     assert_near(source, options, reference, tolerance)
@@ -91,9 +96,9 @@ def speak(model):
 def test_llama_cpp_converts_and_runs_merged_models(converters):
     Path("gguf").mkdir()
     base = Path("gguf/base.gguf")
-    converters("convert_hf_to_gguf", "smol", "--outtype", "f32", "--outfile", base)
-    run("diff", "-a", "names=gguf,cast=f32", "smol", base)
-    with mounted("smol", "lora=smol-plain,cast=f32,view=source") as root:
+    converters("convert_hf_to_gguf", "llama", "--outtype", "f32", "--outfile", base)
+    run("diff", "-a", "names=gguf,cast=f32", "llama", base)
+    with mounted("llama", "lora=llama-plain,cast=f32,view=source") as root:
         converters("convert_hf_to_gguf", root, "--outtype", "f32", "--outfile", "tuned.gguf")
     run("diff", "-a", THROUGH_HF, base, "tuned.gguf")
     with mounted(base, f"{THROUGH_HF},view=source") as root:
@@ -104,10 +109,10 @@ def test_llama_cpp_converts_and_runs_merged_models(converters):
         assert speak(root / "q4.gguf") != speak("gguf/q4.gguf")
 
     # The converter cannot take a tied model's saved embedding, which equals the model's own.
-    shutil.copytree("smol-tied", "lean", ignore=shutil.ignore_patterns("*.safetensors"))
-    run("convert", "-o", "drop=*base_layer*", "smol-tied", "lean/adapter_model.safetensors")
-    for adapter in "smol-plain", "lean":
-        converters("convert_lora_to_gguf", adapter, "--base", "smol", "--outfile", "adapter.gguf")
+    shutil.copytree("llama-tied", "lean", ignore=shutil.ignore_patterns("*.safetensors"))
+    run("convert", "-o", "drop=*base_layer*", "llama-tied", "lean/adapter_model.safetensors")
+    for adapter in "llama-plain", "lean":
+        converters("convert_lora_to_gguf", adapter, "--base", "llama", "--outfile", "adapter.gguf")
         program("llama-export-lora", "-m", base, "--lora-scaled", "adapter.gguf:0.5",
                 "-o", "x.gguf")
         assert_near(base, "lora=adapter.gguf:0.5", "x.gguf", 2 ** -10)

@@ -62,12 +62,12 @@ def errors(original: str, *paths: str) -> list[dict[str, float]]:
 
 
 def write_real_weights(path: str, every: str) -> None:
-    """Every so many matrices of SmolLM2, cut into rows that all block types fit, and just enough
-    keys for llama-quantize."""
-    source = Path(hf_hub_download("HuggingFaceTB/SmolLM2-135M-Instruct", "model.safetensors"))
+    """Every so many matrices of distilgpt2, cut into rows that all block types fit, and just
+    enough keys for llama-quantize."""
+    source = Path(hf_hub_download("distilbert/distilgpt2", "model.safetensors"))
     matrices = sorted((name, tensor["data"]) for name, tensor
                       in safetensors.deserialize(source.read_bytes())
-                      if "_proj" in name and tensor["dtype"] == "BF16")[::int(every)]
+                      if ".c_" in name and len(tensor["shape"]) == 2)[::int(every)]
     writer = gguf.GGUFWriter(path, "llama")
     writer.add_context_length(128)
     writer.add_embedding_length(256)
@@ -75,7 +75,7 @@ def write_real_weights(path: str, every: str) -> None:
     writer.add_head_count(4)
     writer.add_layer_norm_rms_eps(1e-5)
     for layer, (_, data) in enumerate(matrices):
-        rows = np.frombuffer(data, np.uint8).reshape(-1, 2 * 256)
+        rows = gguf.quantize(np.frombuffer(data, np.float32).reshape(-1, 256), Kind.BF16)
         writer.add_tensor(f"blk.{layer}.ffn_up.weight", rows, raw_dtype=Kind.BF16)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()

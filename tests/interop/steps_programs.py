@@ -2,6 +2,7 @@
 
 import copy
 import importlib
+import os
 import shutil
 import sys
 import timeit
@@ -13,16 +14,15 @@ import peft
 import torch
 from huggingface_hub import snapshot_download
 from safetensors.torch import load_file, save_file
-from transformers import AutoModelForCausalLM
+from transformers import AutoModelForCausalLM, AutoTokenizer, LlamaConfig
 
 TOKENS = torch.arange(100, 2500, 100)[None]
-MODELS = {"smol": "HuggingFaceTB/SmolLM2-135M-Instruct", "gpt2": "distilbert/distilgpt2"}
 ADAPTERS = {
-    "smol-plain": {"r": 16, "lora_alpha": 32, "target_modules": "all-linear"},
-    "smol-dora": {"r": 4, "use_dora": True, "use_rslora": True, "modules_to_save": ["norm"],
-                  "target_modules": ["k_proj", "o_proj"], "rank_pattern": {r"1\d\..*k_proj": 6},
-                  "alpha_pattern": {"o_proj": 3}},
-    "smol-tied": {"r": 4, "target_modules": ["embed_tokens", "v_proj"]},
+    "llama-plain": {"r": 16, "lora_alpha": 32, "target_modules": "all-linear"},
+    "llama-dora": {"r": 4, "use_dora": True, "use_rslora": True, "modules_to_save": ["norm"],
+                   "target_modules": ["k_proj", "o_proj"], "rank_pattern": {r"1\d\..*k_proj": 6},
+                   "alpha_pattern": {"o_proj": 3}},
+    "llama-tied": {"r": 4, "target_modules": ["embed_tokens", "v_proj"]},
     "gpt2-dora": {"r": 4, "use_dora": True, "target_modules": ["c_attn", "c_proj"]},
     "gpt2-tied": {"r": 4, "target_modules": ["c_fc", "c_proj", "lm_head"]},
 }
@@ -43,18 +43,40 @@ def merge_adapter(base: str, adapter: str, out: str) -> None:
     peft.PeftModel.from_pretrained(model, adapter).merge_and_unload().save_pretrained(out)
 
 
+def download(repository: str, folder: str) -> None:
+    Path(folder).symlink_to(snapshot_download(
+        repository, allow_patterns=["*.json", "*.txt", "model.safetensors"]))
+
+
+def random_llama(folder: str) -> None:
+    """Like small pretrained ones, it has tied embeddings, and queries that share their keys."""
+    tokenizer = AutoTokenizer.from_pretrained("gpt2")
+    tokenizer.save_pretrained(folder)
+    config = LlamaConfig(
+        vocab_size=len(tokenizer), hidden_size=256, intermediate_size=512, num_hidden_layers=12,
+        num_attention_heads=4, num_key_value_heads=2, tie_word_embeddings=True,
+        bos_token_id=tokenizer.bos_token_id, eos_token_id=tokenizer.eos_token_id)
+    AutoModelForCausalLM.from_config(config, dtype=torch.bfloat16).save_pretrained(folder)
+
+
+def base_models() -> None:
+    download("distilbert/distilgpt2", "gpt2")
+    if repository := os.environ.get("LLAMA"):
+        download(repository, "llama")
+    else:
+        random_llama("llama")
+
+
 def language_models() -> None:
     """PEFT's merge of a tied weight changes both of its uses, so there the adapter itself runs."""
-    for name, repository in MODELS.items():
-        Path(name).symlink_to(snapshot_download(
-            repository, allow_patterns=["*.json", "*.txt", "model.safetensors"]))
+    for name in "llama", "gpt2":
         model = AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)
         np.save(f"{name}.npy", model(TOKENS).logits)
         for folder in (folder for folder in ADAPTERS if folder.startswith(name)):
             adapted = adapt(model, folder, task_type="CAUSAL_LM", **ADAPTERS[folder])
             reference = adapted if folder.endswith("tied") else adapted.merge_and_unload()
             np.save(f"{folder}.npy", reference(TOKENS).logits)
-    merge_adapter("smol", "smol-plain", "merged")
+    merge_adapter("llama", "llama-plain", "merged")
 
 
 def other_layers() -> None:
@@ -99,20 +121,22 @@ def mergekit(method: str, weights: dict[str, float], out: str, **recipe: str) ->
 
 
 def mixes() -> None:
-    for folder in "a", "b":
+    """The models lack GPT-2's stored attention masks, which mergekit would leave out."""
+    weights = {name: weight for name, weight in load_file("gpt2/model.safetensors").items()
+               if not name.endswith(".attn.bias")}
+    for folder, noise in ("base", 0), ("a", 0.01), ("b", 0.01):
         Path(folder).mkdir()
-        shutil.copy("smol/config.json", folder)
-        save_file({name: weight + 0.01 * torch.randn_like(weight)
-                   for name, weight in load_file("smol/model.safetensors").items()},
+        shutil.copy("gpt2/config.json", folder)
+        save_file({name: each + noise * torch.randn_like(each) for name, each in weights.items()},
                   f"{folder}/model.safetensors", {"format": "pt"})
-    mergekit("linear", {"./smol": 1, "./a": 1, "./b": 1}, "linear", dtype="float32")
+    mergekit("linear", {"./base": 1, "./a": 1, "./b": 1}, "linear", dtype="float32")
     mergekit("task_arithmetic", {"./a": 0.7, "./b": -0.25}, "task_arithmetic", dtype="float32",
-             base_model="./smol")
+             base_model="./base")
 
 
 def prepare() -> None:
     torch.manual_seed(1)
-    for write in language_models, other_layers, kohya, mixes:
+    for write in base_models, language_models, other_layers, kohya, mixes:
         write()
 
 
