@@ -6,7 +6,8 @@ demo: all ## make a small model, mount it, show the tree and read a tensor
 	@cd $(BUILD)/demo && PATH=$(abspath $(BUILD)):$$PATH timeout 60 $(CURDIR)/examples/demo.sh
 
 bench: all ## measure ztfs beside its peers; BENCH_FLAGS=--help tells more
-	ZTFS=$(abspath $(or $(ZTFS),$(BUILD)/ztfs)) PYTHONPATH=tests $(PYTHON) -B -m bench $(BENCH_FLAGS)
+	ZTFS=$(abspath $(or $(ZTFS),$(BUILD)/ztfs)) INTEROP_PREFIX='$(INTEROP_PREFIX)' PYTHONPATH=tests \
+		$(PYTHON) -B -m bench $(BENCH_FLAGS)
 
 COVERAGE_BUILD := $(BUILD)/coverage
 coverage: ## run the tests and report the lines of lib/ and fs/ that they reach

@@ -3,7 +3,6 @@
 import os
 import random
 import subprocess
-import sys
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -14,11 +13,11 @@ import xxhash
 
 from bench import inputs
 from bench.inputs import ENCODED_SIZE
-from bench.measure import (GIB, KIB, MIB, TIMEOUT, Pass, Row, command, digest, expect, read,
-                           read_through, squashfuse, take_turns, timed, warm)
+from bench.measure import (GIB, KIB, MIB, PROGRAMS, TIMEOUT, Pass, Row, command, digest, expect,
+                           read, read_through, squashfuse, take_turns, timed, warm)
 from bench.reads import Mount
 from fixtures import gguf, quants
-from support import BUILD, mounted, server_memory
+from support import mounted, server_memory
 
 QUANTIZED_ELEMENTS = 64 * MIB
 GGUF_PEER = """
@@ -89,18 +88,9 @@ def memory() -> Iterator[Row]:
               [max(peaks)], [cache + 64 * MIB], 1.0, is_memory=True)
 
 
-def python_with_gguf() -> str | None:
-    prefix = Path(os.environ.get("INTEROP_PREFIX") or BUILD / "interop-env")
-    for python in (str(prefix / "bin/python"), sys.executable):
-        if Path(python).exists() and subprocess.run(
-                [python, "-Ic", "import gguf"], capture_output=True, timeout=60).returncode == 0:
-            return python
-    return None
-
-
 def dequantized() -> Iterator[Row]:
-    python = python_with_gguf()
-    if not python:
+    python = PROGRAMS / "python"
+    if not python.exists():
         print("not measured: dequantizing needs the gguf package; see `make interop-env`")
         return
     for kind in ("q4_k", "q8_0"):

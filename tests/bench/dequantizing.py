@@ -12,8 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from bench import inputs, merging
-from bench.measure import TIMEOUT, Row, command, expect, prime, take_turns, timed, warm
-from bench.quantizing import PROGRAMS
+from bench.measure import PROGRAMS, TIMEOUT, Row, command, expect, prime, take_turns, timed, warm
 from fixtures import safetensors
 from support import ROOT, ZTFS
 

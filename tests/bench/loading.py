@@ -15,9 +15,8 @@ from typing import Any
 import numpy as np
 
 from bench import inputs
-from bench.measure import (GIB, TIMEOUT, Pass, Row, cached_bytes, chill, command, expect,
+from bench.measure import (GIB, PROGRAMS, TIMEOUT, Pass, Row, cached_bytes, chill, command, expect,
                            take_turns, timed, warm)
-from bench.quantizing import PROGRAMS
 from fixtures.pages import loop_mounted
 from fixtures.patching import stage
 from support import mounted, status

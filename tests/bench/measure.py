@@ -13,12 +13,13 @@ from pathlib import Path
 
 import xxhash
 
-from support import is_mounted, mount_point
+from support import ROOT, is_mounted, mount_point
 
 KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
 PASSES = 5
 TIMEOUT = 600
 MADV_POPULATE_WRITE = 23
+PROGRAMS = Path(os.environ.get("INTEROP_PREFIX") or ROOT / "build/interop-env") / "bin"
 
 Pass = Callable[[], float]
 """One pass, with its own set-up and check of the bytes. Returns the seconds that counted."""

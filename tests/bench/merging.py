@@ -16,9 +16,8 @@ from pathlib import Path
 import numpy as np
 
 from bench import inputs
-from bench.measure import (MIB, TIMEOUT, Pass, Row, command, digest, expect, prime, read,
+from bench.measure import (MIB, PROGRAMS, TIMEOUT, Pass, Row, command, digest, expect, prime, read,
                            take_turns, timed, warm)
-from bench.quantizing import PROGRAMS
 from bench.scaling import mount_then
 from fixtures import safetensors
 from fixtures.computed import write_peft

@@ -9,10 +9,9 @@ from functools import partial
 from pathlib import Path
 
 from bench import inputs
-from bench.measure import TIMEOUT, Row, command, take_turns, timed, warm
-from support import BUILD, ROOT, ZTFS
+from bench.measure import PROGRAMS, TIMEOUT, Row, command, take_turns, timed, warm
+from support import ROOT, ZTFS
 
-PROGRAMS = Path(os.environ.get("INTEROP_PREFIX") or BUILD / "interop-env") / "bin"
 TARGETS = {"q8_0": 1.0, "q4_k": 1.0, "q5_k": None, "q6_k": None}
 
 
