@@ -271,6 +271,8 @@ def test_no_secret_is_in_the_daemon_its_mount_or_the_cache(server, monkeypatch):
                                     != (expected, {"k": "QuerySecret"}) and request.reply(401))
     monkeypatch.setenv("HF_TOKEN", "hf_TokenSecret")
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "AwsSecret")
+    if SANITIZED:  # its library binds symbols late, which saves the registers on the stack
+        monkeypatch.setenv("LD_BIND_NOW", "1")
     url = server.url.replace("//", "//me:PassSecret%40@") + "/m.safetensors?k=QuerySecret"
     with mounted(url, f"add={url}") as root:
         assert (root / "a").read_bytes() == model["a"]
