@@ -1,5 +1,5 @@
 /* What servers send: heads, listings and errors. No listing holds a name that could be a path. */
-#include "remote/fetcher/replies.h"
+#include "fetch/replies.h"
 #include "harness.h"
 
 static void require_sound(json_t *listing)

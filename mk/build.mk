@@ -55,7 +55,7 @@ LINK = $(call say,LINK) mkdir -p $(@D) && $(CC) $(ALL_CFLAGS) -pie $(ALL_LDFLAGS
 all: $(BUILD)/ztfs ## build the program
 
 # fs/ and src/ see only include/ and lib/base/ of the library.
-$(BUILD)/lib/%.o: private INCLUDES += -Ilib
+$(BUILD)/lib/%.o $(BUILD)/helpers/%.o: private INCLUDES += -Ilib
 
 # Only an instrumented server may reach what its instruments need.
 $(BUILD)/fs/daemon/%.o $(BUILD)/tests/unit/test_confine.o: private INCLUDES += \
@@ -78,5 +78,5 @@ $(BUILD)/ztfs: $(CLI_OBJECTS) $(FS_OBJECTS) $$(LIB_OBJECTS)
 clean: ## remove what was built
 	rm -rf $(BUILD)
 
--include $(shell find $(BUILD)/lib $(BUILD)/fs $(BUILD)/src $(BUILD)/tests $(BUILD)/fuzz \
+-include $(shell find $(BUILD)/lib $(BUILD)/helpers $(BUILD)/fs $(BUILD)/src $(BUILD)/tests $(BUILD)/fuzz \
 	-name '*.d' 2>/dev/null)

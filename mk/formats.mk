@@ -9,7 +9,7 @@ HDF5_LIBS ?= $(call package_libs,hdf5)
 HDF5_VERSION = $(shell echo H5_VERSION | $(CC) $(HDF5_CFLAGS) -include H5pubconf.h -E -P - | tr -d '" \n')
 
 LISTER := $(BUILD)/ztfs-hdf5
-LISTER_OBJECTS := $(call objects,$(wildcard lib/formats/hdf5/lister/*.c))
+LISTER_OBJECTS := $(call objects,$(wildcard helpers/hdf5/*.c))
 LISTER_SHARED := $(call objects,$(addprefix lib/,base/util.c base/error.c base/buffer.c base/table.c base/half.c \
 	base/system.c \
 	encoding/cbor_encode.c encoding/cbor_walk.c model/types.c))

@@ -4,7 +4,7 @@ FUZZ_SECONDS ?= 60
 FUZZ_BUILD := $(BUILD)/fuzzing
 FUZZ_TARGETS := $(filter-out harness,$(basename $(notdir $(wildcard fuzz/*.c))))
 
-$(BUILD)/fuzz/%.o: private INCLUDES += -Ilib -Ifs
+$(BUILD)/fuzz/%.o: private INCLUDES += -Ilib -Ifs -Ihelpers
 
 $(BUILD)/fuzzer-%: $(BUILD)/fuzz/%.o $(BUILD)/fuzz/harness.o $(BUILD)/fs/tree/path.o $$(LIB_OBJECTS)
 	$(LINK) -fsanitize=fuzzer $(LIB_LIBS)

@@ -4,8 +4,9 @@ FUSE_ENV := $(abspath $(BUILD)/fuse-env)
 FUSE_BUILD := $(BUILD)/new-fuse
 
 # Any of the tests through mounts can be named too.
-PASSTHROUGH_TESTS ?= tests/builds/passthrough.py $(addprefix tests/test_,loading.py reads.py \
-	view_source.py life_cycle.py confinement.py staging_editing.py many_serving.py)
+PASSTHROUGH_TESTS ?= tests/builds/passthrough.py tests/views/test_view_source.py \
+	$(addprefix tests/mounts/test_,loading.py reads.py life_cycle.py confinement.py) \
+	tests/staging/test_editing.py tests/mirrors/test_serving.py
 
 .PHONY: new-fuse test-passthrough
 new-fuse: $(FUSE_ENV)/ready ## build build/new-fuse/ztfs with libfuse 3.18, from micromamba

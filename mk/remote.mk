@@ -4,7 +4,7 @@ ifeq ($(REMOTE),1)
 
 FETCHER := $(BUILD)/ztfs-fetch
 FETCHER_PACKAGES := libcurl expat
-FETCHER_OBJECTS := $(call objects,$(wildcard lib/remote/fetcher/*.c))
+FETCHER_OBJECTS := $(call objects,$(wildcard helpers/fetch/*.c))
 FETCHER_SHARED := $(call objects,$(addprefix lib/,remote/entry.c remote/store.c \
 	$(addprefix base/,util.c error.c buffer.c table.c system.c digest.c descriptors.c)))
 FETCHER_FLAGS = $(call package_cflags,$(FETCHER_PACKAGES))
@@ -24,10 +24,10 @@ fetcher-packages: | $(BUILD)/settings
 		{ echo '`make deps` installs it, and REMOTE=0 builds without remote sources.' >&2; exit 1; }
 
 $(BUILD)/tests/unit/test_endpoints: \
-	$(call objects,$(addprefix lib/remote/fetcher/,hub.c s3.c aws.c settings.c replies.c))
+	$(call objects,$(addprefix helpers/fetch/,hub.c s3.c aws.c settings.c replies.c))
 $(BUILD)/tests/unit/test_endpoints: private LDLIBS += $(call package_libs,expat)
 
-$(BUILD)/fuzzer-replies: $(BUILD)/lib/remote/fetcher/replies.o
+$(BUILD)/fuzzer-replies: $(BUILD)/helpers/fetch/replies.o
 $(BUILD)/fuzzer-replies: private LIB_PACKAGES += expat
 
 endif

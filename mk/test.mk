@@ -5,7 +5,7 @@ UNIT_SOURCES := $(wildcard tests/unit/test_*.c)
 UNIT_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(UNIT_SOURCES))
 UNIT_SUPPORT := $(call objects,$(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c)))
 
-$(BUILD)/tests/%.o: private INCLUDES += -Ilib -Ifs
+$(BUILD)/tests/%.o: private INCLUDES += -Ilib -Ifs -Ihelpers
 
 # The calls that a suite intercepts, to count them or to make them fail.
 $(BUILD)/tests/unit/test_crash: WRAP := pwrite64 fdatasync fsync ftruncate64 renameat2
@@ -42,13 +42,13 @@ test-systemd: all ## test the shipped units under a running systemd, in User Mod
 .PHONY: test-threads test-smallest
 test-threads: ## run the tests of many threads at once under ThreadSanitizer
 	$(MAKE) test BUILD=$(BUILD)/tsan SANITIZE=thread UNIT_SOURCES=tests/unit/test_reader.c \
-		PYTEST_FLAGS=tests/test_load.py
+		PYTEST_FLAGS=tests/mounts/test_load.py
 
 test-smallest: ## test the build that has only .zt and no FUSE
 	$(MAKE) all BUILD=$(BUILD)/smallest FORMATS=zt FUSE=0 REMOTE=0
 	ZTFS=$(abspath $(BUILD)/smallest/ztfs) $(PYTHON) -B -m pytest tests/builds/smallest.py
 
-C_FILES = $(shell find $(wildcard include lib fs src tests fuzz conformance examples) -name '*.[ch]')
+C_FILES = $(shell find $(wildcard include lib fs helpers src tests fuzz conformance examples) -name '*.[ch]')
 TIDY_TARGETS = $(addprefix tidy/,$(filter %.c,$(C_FILES)))
 
 format: ## format the C code
@@ -62,12 +62,12 @@ lint-quick: ## the same without clang-tidy
 	shellcheck $$(git grep -lE '^#!/(usr/)?bin/(env )?(ba)?sh' -- ':!*.md' ':!*.py')
 
 tidy/%: % $$(GENERATED_OBJECTS)
-	$(call say,TIDY) clang-tidy --quiet $< -- -std=c11 -Ilib -Ifs $(ALL_CPPFLAGS) -U_FORTIFY_SOURCE \
+	$(call say,TIDY) clang-tidy --quiet $< -- -std=c11 -Ilib -Ifs -Ihelpers $(ALL_CPPFLAGS) -U_FORTIFY_SOURCE \
 		-fno-caret-diagnostics $(TIDY_FLAGS)
 
 # A client of the mount, so it is built without the daemon's instrumentation.
 test-tools: $(BUILD)/tests/load
-$(BUILD)/tests/load: tests/load.c | $(BUILD)/settings
+$(BUILD)/tests/load: tests/programs/load.c | $(BUILD)/settings
 	$(call say,CC) mkdir -p $(@D) && $(CC) -D_GNU_SOURCE -O2 -pthread $(WARNINGS) -o $@ $<
 
 # A copy of the program whose allocations and system calls the tests of staging/ can make fail.
@@ -75,12 +75,12 @@ FAULTY_CALLS := malloc calloc realloc reallocarray strdup strndup \
 	pwrite64 ftruncate64 fallocate64 fdatasync fsync syncfs openat64 mkdirat
 
 test-tools: $(BUILD)/ztfs-faulty
-$(BUILD)/ztfs-faulty: $(BUILD)/tests/faulty.o $(CLI_OBJECTS) $(FS_OBJECTS) $$(LIB_OBJECTS)
+$(BUILD)/ztfs-faulty: $(BUILD)/tests/programs/faulty.o $(CLI_OBJECTS) $(FS_OBJECTS) $$(LIB_OBJECTS)
 	$(LINK) $(FAULTY_CALLS:%=-Wl,--wrap=%) $(FS_LIBS) $(LIB_LIBS) $(LDLIBS)
 
 # A copy of the program whose files are fetched on demand.
 test-tools: $(BUILD)/ztfs-sparse
-$(BUILD)/ztfs-sparse: $(BUILD)/tests/sparse.o $(CLI_OBJECTS) $(FS_OBJECTS) $$(LIB_OBJECTS)
+$(BUILD)/ztfs-sparse: $(BUILD)/tests/programs/sparse.o $(CLI_OBJECTS) $(FS_OBJECTS) $$(LIB_OBJECTS)
 	$(LINK) -Wl,--wrap=file_open $(FS_LIBS) $(LIB_LIBS) $(LDLIBS)
 
 .PHONY: conformance

@@ -21,10 +21,11 @@ bool ztfs_is_export_path(const char *path)
 }
 
 /* A symbolic link is replaced, and what it points to is left alone. */
-static int check_replaceable(const struct place *place, const ztfs_info *source, ztfs_error *error)
+static int check_replaceable(const struct destination *place, const ztfs_info *source,
+                             ztfs_error *error)
 {
     struct stat output, input;
-    if (place_check_unedited(place, error))
+    if (destination_check_unedited(place, error))
         return -1;
     if (stat(place->path, &output) < 0)
         return errno == ENOENT ? 0 : fail_errno(error, "%s", place->path);
@@ -40,7 +41,7 @@ static int check_replaceable(const struct place *place, const ztfs_info *source,
     return 0;
 }
 
-static int write_at(const struct place *place, ztfs_model *files, struct meter *meter,
+static int write_at(const struct destination *place, ztfs_model *files, struct meter *meter,
                     ztfs_error *error)
 {
     AUTO_DRAFT struct draft draft = {0};
@@ -49,15 +50,15 @@ static int write_at(const struct place *place, ztfs_model *files, struct meter *
     if (check_replaceable(place, &files->info, error) ||
         draft_open_for(&draft, place, audience, error) ||
         pour(&draft, files->info.objects[0]->parts->storage, meter, error) ||
-        place_check_unedited(place, error) || draft_publish(&draft, place->name, true, error))
+        destination_check_unedited(place, error) || draft_publish(&draft, place->name, true, error))
         return -1;
-    return place_sync(place, error);
+    return destination_sync(place, error);
 }
 
 static int write_file(const char *path, ztfs_model *files, struct meter *meter, ztfs_error *error)
 {
-    struct place place;
-    if (place_open(&place, path, error))
+    struct destination place;
+    if (destination_open(&place, path, error))
         return -1;
     int result = write_at(&place, files, meter, error);
     close(place.directory);

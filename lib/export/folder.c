@@ -26,8 +26,8 @@ struct assembly {
     const ztfs_info *files;
     const char *source_folder; /* or NULL */
     struct audience audience;
-    struct place place; /* in the output if that exists, and otherwise beside it */
-    char hidden[32];    /* the hidden folder and a slash, or empty */
+    struct destination place; /* in the output if that exists, and otherwise beside it */
+    char hidden[32];          /* the hidden folder and a slash, or empty */
 
     struct draft *drafts; /* one for each file */
     size_t named;         /* how many of them have their names */
@@ -145,7 +145,8 @@ static int sync_folders(const struct assembly *all, ztfs_error *error)
             openat(all->place.directory, all->made[i].path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
         if (fd < 0)
             return fail_errno(error, "%s: cannot open a folder", all->place.path);
-        if (place_sync(&(struct place){.path = all->place.path, .directory = fd}, error))
+        if (destination_sync(&(struct destination){.path = all->place.path, .directory = fd},
+                             error))
             return -1;
     }
     return 0;
@@ -192,24 +193,24 @@ static int assemble(struct assembly *all, struct meter *meter, ztfs_error *error
 
     int directory = all->place.directory;
     if (!*all->hidden)
-        return place_sync(&all->place, error);
+        return destination_sync(&all->place, error);
     if (renameat(directory, all->hidden, directory, all->place.name) < 0)
         return fail_errno(error, "%s: cannot create", all->place.path);
-    return place_sync(&all->place, error);
+    return destination_sync(&all->place, error);
 }
 
 static int open_place(struct assembly *all, const char *path, const char *bare, ztfs_error *error)
 {
     int existing = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (existing >= 0) {
-        all->place = (struct place){path, strchr(path, '\0'), existing};
+        all->place = (struct destination){path, strchr(path, '\0'), existing};
         return 0;
     }
     uint64_t number;
     if (errno != ENOENT || getentropy(&number, sizeof number) < 0)
         return fail_errno(error, "%s", path);
     snprintf(all->hidden, sizeof all->hidden, ".ztfs-%016" PRIx64 ".tmp/", number);
-    return place_open(&all->place, bare, error);
+    return destination_open(&all->place, bare, error);
 }
 
 int folder_write(const char *path, ztfs_model *files, struct meter *meter, ztfs_error *error)

@@ -77,17 +77,17 @@ void codec_decode(const struct codec *codec, const struct kernels *kernels, ztfs
                   void *out, const uint8_t *blocks, size_t count);
 
 /* An element of a tensor, for messages. */
-struct place {
+struct element_ref {
     const char *name;
     uint64_t element;
 };
 
 /* Fails with ERANGE: the type cannot hold the value. */
-int codec_refuse(const char *type, double value, struct place place, ztfs_error *error);
+int codec_refuse(const char *type, double value, struct element_ref place, ztfs_error *error);
 
 /* Encodes whole blocks into `out`, which is aligned for the type, or refuses a value. */
 int codec_encode(const struct codec *codec, const struct kernels *kernels, void *out,
-                 const float *values, size_t count, struct place first, ztfs_error *error);
+                 const float *values, size_t count, struct element_ref first, ztfs_error *error);
 
 /* The first `elements` values of `inner`, decoded by range. NULL after filling the error. */
 ztfs_storage *storage_decoded(ztfs_model *model, ztfs_storage *inner, const struct codec *codec,

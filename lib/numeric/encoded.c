@@ -10,15 +10,15 @@
 /* The least magnitude that rounds to an infinite f16. */
 #define HALF_LIMIT 65520.0f
 
-int codec_refuse(const char *type, double value, struct place place, ztfs_error *error)
+int codec_refuse(const char *type, double value, struct element_ref place, ztfs_error *error)
 {
     return fail(error, ERANGE, "element %" PRIu64 " of '%.200s' is %g, which %s cannot hold",
                 place.element, place.name, isnan(value) ? NAN : value, type);
 }
 
-static struct place after(struct place place, size_t elements)
+static struct element_ref after(struct element_ref place, size_t elements)
 {
-    return (struct place){place.name, place.element + elements};
+    return (struct element_ref){place.name, place.element + elements};
 }
 
 static bool holds(const struct encoder *encoder, float value)
@@ -38,7 +38,8 @@ static size_t index_of_peak(const float *values, size_t start, size_t count)
 }
 
 static int encode_tile(const struct codec *codec, const struct kernels *kernels, uint8_t *out,
-                       const float values[TILE_ELEMENTS], struct place first, ztfs_error *error)
+                       const float values[TILE_ELEMENTS], struct element_ref first,
+                       ztfs_error *error)
 {
     const struct encoder *encoder = codec->encoder;
     if (!kernels->all_below(values, encoder->limit))
@@ -69,7 +70,7 @@ static uint64_t encoded_size(const struct codec *codec, uint64_t elements)
 }
 
 int codec_encode(const struct codec *codec, const struct kernels *kernels, void *out,
-                 const float *values, size_t count, struct place first, ztfs_error *error)
+                 const float *values, size_t count, struct element_ref first, ztfs_error *error)
 {
     size_t elements = count * codec->block_elements, done = 0;
     size_t tile_bytes = encoded_size(codec, TILE_ELEMENTS);
@@ -159,7 +160,7 @@ static int encode_batch(const struct encoded *encoded, struct batch *batch, uint
             memset(values, 0, codec->block_elements * sizeof *values);
     }
     if (codec_encode(codec, best_kernels(), out, batch->values, count,
-                     (struct place){encoded->name, first}, error))
+                     (struct element_ref){encoded->name, first}, error))
         return -1;
     for (size_t i = 0; i < replaced; i++)
         if (batch->kept[i])

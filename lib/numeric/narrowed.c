@@ -38,7 +38,7 @@ static int read_elements(ztfs_storage *storage, void *out, uint64_t offset, size
             float value = (float)exact[i];
             if (isinf(value) && !isinf(exact[i]))
                 return codec_refuse("f32", exact[i],
-                                    (struct place){narrowed->name, first + done + i}, error);
+                                    (struct element_ref){narrowed->name, first + done + i}, error);
             if (narrowed->round_again)
                 value = to_odd(value, exact[i]);
             memcpy((uint8_t *)out + (done + i) * sizeof value, &value, sizeof value);

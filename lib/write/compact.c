@@ -280,7 +280,7 @@ static int replace(struct compaction *compaction, ztfs_error *error)
     target_take_manifest(target, &compaction->manifest,
                          sink.position - ZT_FOOTER_SIZE - compaction->manifest.size);
     /* If the rename may be lost, so may every commit to the new file. */
-    target->poisoned = place_sync(&target->place, error) < 0;
+    target->poisoned = destination_sync(&target->place, error) < 0;
     return target->poisoned ? -1 : target_check(target, error);
 }
 

@@ -9,7 +9,7 @@
 
 struct creation {
     ztfs_writer *writer;
-    struct place place;
+    struct destination place;
     int replaced; /* the file that has the name now, kept from other writers; or -1 */
     struct audience audience;
     struct draft root;
@@ -109,7 +109,8 @@ static int write_files(struct creation *creation, ztfs_error *error)
 static int create(struct creation *creation, ztfs_error *error)
 {
     if (inspect_name(creation, error) < 0 ||
-        (!creation->writer->options.exclusive && place_check_unedited(&creation->place, error) < 0))
+        (!creation->writer->options.exclusive &&
+         destination_check_unedited(&creation->place, error) < 0))
         return -1;
     creation->shards = (struct shards){&creation->place, .audience = creation->audience};
     if (write_files(creation, error) < 0 || draft_sync(&creation->root, error) < 0 ||
@@ -118,14 +119,14 @@ static int create(struct creation *creation, ztfs_error *error)
                       error) < 0)
         return -1;
     creation->published = true;
-    return place_sync(&creation->place, error);
+    return destination_sync(&creation->place, error);
 }
 
 int commit_create(ztfs_writer *writer, ztfs_error *error)
 {
     struct creation creation = {
         .writer = writer, .replaced = -1, .audience = audience_of(writer->options.source)};
-    if (place_open(&creation.place, writer->path, error) < 0)
+    if (destination_open(&creation.place, writer->path, error) < 0)
         return -1;
     int result = create(&creation, error);
     shards_close(&creation.shards, creation.published);

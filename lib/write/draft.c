@@ -10,7 +10,7 @@
 /* A name is taken only by the litter of a killed process that had our id. */
 #define NAME_ATTEMPTS 10000
 
-int place_open(struct place *out, const char *path, ztfs_error *error)
+int destination_open(struct destination *out, const char *path, ztfs_error *error)
 {
     if (ztfs_is_remote(path))
         return fail(error, EROFS, "%s: ztfs uploads nothing; write to a local path", path);
@@ -24,11 +24,11 @@ int place_open(struct place *out, const char *path, ztfs_error *error)
     int directory = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (directory < 0)
         return fail_errno(error, "%s: cannot open its folder", path);
-    *out = (struct place){path, name, directory};
+    *out = (struct destination){path, name, directory};
     return 0;
 }
 
-int place_sync(const struct place *place, ztfs_error *error)
+int destination_sync(const struct destination *place, ztfs_error *error)
 {
     /* EINVAL is the answer of a filesystem that has no such thing. */
     if (sync_file(place->directory) < 0 && errno != EINVAL)
@@ -36,7 +36,7 @@ int place_sync(const struct place *place, ztfs_error *error)
     return 0;
 }
 
-int place_check_unedited(const struct place *place, ztfs_error *error)
+int destination_check_unedited(const struct destination *place, ztfs_error *error)
 {
     static const struct {
         const char *suffix, *what;
@@ -87,7 +87,7 @@ static int take_hidden_name(struct draft *draft, mode_t mode)
     return -1;
 }
 
-int draft_open(struct draft *out, const struct place *place, mode_t mode, ztfs_error *error)
+int draft_open(struct draft *out, const struct destination *place, mode_t mode, ztfs_error *error)
 {
     struct draft draft = {.place = place};
     char path[32];
@@ -102,7 +102,7 @@ int draft_open(struct draft *out, const struct place *place, mode_t mode, ztfs_e
     return 0;
 }
 
-int draft_open_for(struct draft *out, const struct place *place, struct audience audience,
+int draft_open_for(struct draft *out, const struct destination *place, struct audience audience,
                    ztfs_error *error)
 {
     if (draft_open(out, place, audience.mode, error) < 0)
@@ -144,7 +144,7 @@ int draft_publish(struct draft *draft, const char *name, bool replace, ztfs_erro
     }
     if (draft->hidden_name[0] && rename_hidden(draft, name, replace) == 0)
         return 0;
-    const struct place *place = draft->place;
+    const struct destination *place = draft->place;
     return fail_errno(error, "%.*s%s: cannot create", (int)(place->name - place->path), place->path,
                       name);
 }

@@ -8,32 +8,32 @@
 #include "audience.h"
 
 /* Where a file is or will be. Its strings are borrowed. */
-struct place {
+struct destination {
     const char *path;
     const char *name; /* the last component */
     int directory;
 };
 
 /* Opens the directory, which the caller closes. */
-int place_open(struct place *out, const char *path, ztfs_error *error);
+int destination_open(struct destination *out, const char *path, ztfs_error *error);
 
 /* Makes the directory's entries durable. */
-int place_sync(const struct place *place, ztfs_error *error);
+int destination_sync(const struct destination *place, ztfs_error *error);
 
 /* EEXIST if edits are stored beside that name, which would apply to a new file in its place. */
-int place_check_unedited(const struct place *place, ztfs_error *error);
+int destination_check_unedited(const struct destination *place, ztfs_error *error);
 
 struct draft {
-    const struct place *place; /* NULL while there is no draft */
+    const struct destination *place; /* NULL while there is no draft */
     int fd;
     char hidden_name[48]; /* empty if it has none */
 };
 
 /* Makes an empty draft in the directory of `place`, which must outlive it. */
-int draft_open(struct draft *out, const struct place *place, mode_t mode, ztfs_error *error);
+int draft_open(struct draft *out, const struct destination *place, mode_t mode, ztfs_error *error);
 
 /* The same for an output: it admits at most the audience, within the umask. */
-int draft_open_for(struct draft *out, const struct place *place, struct audience audience,
+int draft_open_for(struct draft *out, const struct destination *place, struct audience audience,
                    ztfs_error *error);
 
 int draft_sync(const struct draft *draft, ztfs_error *error);

@@ -32,7 +32,7 @@ int lock_out_writers(int fd, const char *path, ztfs_error *error)
  * The name stands for one byte of its directory. A directory takes only shared locks, so each
  * contender takes one and then looks for another's. Two at once may both lose, but never both win.
  */
-int lock_name(const struct place *place, ztfs_error *error)
+int lock_name(const struct destination *place, ztfs_error *error)
 {
     struct flock lock = {
         .l_type = F_RDLCK, .l_start = xxh3_of(bytes_of(place->name)) >> 2, .l_len = 1};

@@ -10,4 +10,4 @@ int lock_file(int fd, const char *path, ztfs_error *error);
 int lock_out_writers(int fd, const char *path, ztfs_error *error);
 
 /* Takes the name of a file that does not exist yet, and makes no file to do so. */
-int lock_name(const struct place *place, ztfs_error *error);
+int lock_name(const struct destination *place, ztfs_error *error);

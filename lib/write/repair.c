@@ -11,7 +11,7 @@
 #define TAIL_SUFFIX ".cut"
 
 /* Moves an earlier tail to the first free name of NAME.1, NAME.2 and so on. */
-static int make_way(const struct place *place, ztfs_error *error)
+static int make_way(const struct destination *place, ztfs_error *error)
 {
     struct stat status;
     if (lstat(place->path, &status) < 0)
@@ -29,7 +29,7 @@ static int make_way(const struct place *place, ztfs_error *error)
     return 0;
 }
 
-static int write_tail(const struct place *place, const struct file *file, uint64_t start,
+static int write_tail(const struct destination *place, const struct file *file, uint64_t start,
                       ztfs_error *error)
 {
     AUTO_DRAFT struct draft draft = {0};
@@ -41,7 +41,7 @@ static int write_tail(const struct place *place, const struct file *file, uint64
     if (fd < 0 || sink_copy(&sink, fd, start, length, error) < 0 || draft_sync(&draft, error) < 0 ||
         make_way(place, error) < 0 || draft_publish(&draft, place->name, false, error) < 0)
         return -1;
-    return place_sync(place, error);
+    return destination_sync(place, error);
 }
 
 static int save_tail(const struct file *file, uint64_t start, ztfs_error *error)
@@ -50,8 +50,8 @@ static int save_tail(const struct file *file, uint64_t start, ztfs_error *error)
     buffer_printf(&path, "%s" TAIL_SUFFIX, file->path);
     if (path.failed)
         return fail_memory(error);
-    struct place place;
-    if (place_open(&place, (char *)path.data, error) < 0)
+    struct destination place;
+    if (destination_open(&place, (char *)path.data, error) < 0)
         return -1;
     int result = write_tail(&place, file, start, error);
     close(place.directory);

@@ -9,7 +9,8 @@
 #define FILE_NAME_SIZE (NAME_MAX + ZT_MAX_SHARD_NAME + sizeof "-.zt")
 
 /* Shard n of model.zt is model-n.zt. */
-static const char *file_name(char out[FILE_NAME_SIZE], const struct place *root, const char *label)
+static const char *file_name(char out[FILE_NAME_SIZE], const struct destination *root,
+                             const char *label)
 {
     size_t stem = strlen(root->name);
     if (stem >= 3 && strcasecmp(root->name + stem - 3, ".zt") == 0)
@@ -121,7 +122,7 @@ int shards_publish(struct shards *shards, ztfs_error *error)
                           error) < 0)
             return -1;
     }
-    return shards->count > 0 ? place_sync(shards->place, error) : 0;
+    return shards->count > 0 ? destination_sync(shards->place, error) : 0;
 }
 
 void shards_close(struct shards *shards, bool keep)

@@ -18,7 +18,7 @@ struct shard {
 };
 
 struct shards {
-    const struct place *place; /* of the root */
+    const struct destination *place; /* of the root */
     struct audience audience;
     ztfs_bytes taken; /* a table whose names must not be given again; may be absent */
     struct shard *list;

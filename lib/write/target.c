@@ -121,7 +121,7 @@ static int open_least_public(const ztfs_model *source, ztfs_error *error)
 
 static int take_target(ztfs_target *target, ztfs_model *model, ztfs_error *error)
 {
-    if (place_open(&target->place, target->path, error) < 0)
+    if (destination_open(&target->place, target->path, error) < 0)
         return -1;
     ztfs_model *source = model_base(model);
     target->copy_access = model->options.copy_access;
@@ -267,6 +267,6 @@ int target_settle_draft(ztfs_target *target, struct draft *draft, bool succeeded
         return error->code == EEXIST ? fail_stale(target, "made by another writer", error) : -1;
     }
     draft->fd = -1;
-    target->poisoned = place_sync(&target->place, error) < 0;
+    target->poisoned = destination_sync(&target->place, error) < 0;
     return target->poisoned ? -1 : 0;
 }

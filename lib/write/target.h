@@ -8,7 +8,7 @@
 
 struct ztfs_target {
     char *path;
-    struct place place;
+    struct destination place;
     int fd;             /* locked; -1 for an overlay that does not exist yet */
     struct stat status; /* as of the latest target_check() */
     bool poisoned;      /* a sync has failed */

@@ -45,7 +45,7 @@ static size_t size_in(const struct codec *codec, size_t elements)
 static int encode(const struct codec *codec, const struct kernels *kernels, void *out, size_t count)
 {
     return codec_encode(codec, kernels, out, values, count / codec->block_elements,
-                        (struct place){"w", 0}, &error);
+                        (struct element_ref){"w", 0}, &error);
 }
 
 static void decode(const struct codec *codec, const uint8_t *blocks)
@@ -237,7 +237,7 @@ START_TEST(only_the_changed_block_is_encoded)
     decoded[changed] = 1;
     assert_ok(replace(codec->name, "f32", decoded, "y"));
     assert_ok(codec_encode(codec, best_kernels(), bytes + block * codec->block_bytes,
-                           decoded + block * codec->block_elements, 1, (struct place){"w", 0},
+                           decoded + block * codec->block_elements, 1, (struct element_ref){"w", 0},
                            &error));
     ck_assert(memcmp(bytes, other_bytes, size_in(codec, ELEMENTS)) == 0);
 

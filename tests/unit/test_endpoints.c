@@ -3,7 +3,7 @@
 
 #ifdef ZTFS_WITH_REMOTE
 
-#include "remote/fetcher/http.h"
+#include "fetch/http.h"
 
 #define COMMIT "0123456789abcdef0123456789abcdef01234567"
 

@@ -5,7 +5,7 @@
 
 #ifdef ZTFS_WITH_HDF5
 
-#include "formats/hdf5/lister/confine.h"
+#include "hdf5/confine.h"
 
 #include <fcntl.h>
 #include <signal.h>

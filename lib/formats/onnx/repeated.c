@@ -13,14 +13,14 @@
 #define SCAN_WINDOW (16 * MIB)
 
 /* A place in the message: before a value, or at the end of a run. */
-struct place {
+struct restart {
     uint64_t position, run_end;
 };
 
 struct repeated {
     ztfs_storage base; /* `inner` is the message */
     struct repeated_field field;
-    const struct place *restarts; /* from value VALUES_PER_RESTART on */
+    const struct restart *restarts; /* from value VALUES_PER_RESTART on */
 };
 
 struct walk {
@@ -109,7 +109,8 @@ static uint64_t take_value(struct walk *walk)
     return walk->field.as_bool ? value != 0 : value;
 }
 
-static struct walk walk_from(struct cursor message, struct repeated_field field, struct place place)
+static struct walk walk_from(struct cursor message, struct repeated_field field,
+                             struct restart place)
 {
     struct walk walk = {message, message, field};
     walk.run.position = place.position;
@@ -123,7 +124,7 @@ static int read_values(ztfs_storage *storage, void *out, uint64_t offset, size_t
     const struct repeated *repeated = (const struct repeated *)storage;
     size_t width = repeated->field.width;
     uint64_t first = offset / width, restart = first / VALUES_PER_RESTART;
-    struct place from = restart > 0 ? repeated->restarts[restart - 1] : (struct place){0};
+    struct restart from = restart > 0 ? repeated->restarts[restart - 1] : (struct restart){0};
     uint64_t after = divide_up(offset + length, width * VALUES_PER_RESTART);
     uint64_t until = after <= storage->size / width / VALUES_PER_RESTART
                          ? repeated->restarts[after - 1].position
@@ -164,7 +165,7 @@ static uint64_t count_values(struct walk *walk, struct buffer *restarts, ztfs_st
         count += passed;
         if (passed < VALUES_PER_RESTART)
             return count;
-        struct place place = {walk->run.position, walk->run.size};
+        struct restart place = {walk->run.position, walk->run.size};
         buffer_put(restarts, &place, sizeof place);
         if (place.position - evicted >= SCAN_WINDOW) {
             storage_advise(message, evicted, place.position - evicted, ZTFS_EVICT_MAP);
@@ -176,7 +177,7 @@ static uint64_t count_values(struct walk *walk, struct buffer *restarts, ztfs_st
 /* Empty unless the values lie in the file as they will be read. */
 static ztfs_bytes sole_fixed_run(struct cursor message, struct repeated_field field)
 {
-    struct walk walk = walk_from(message, field, (struct place){0});
+    struct walk walk = walk_from(message, field, (struct restart){0});
     if (field.type == WIRE_VARINT || !find_value(&walk))
         return (ztfs_bytes){0};
     ztfs_bytes run = cursor_skip(&walk.run, cursor_left(&walk.run));
@@ -196,7 +197,7 @@ ztfs_storage *storage_repeated(ztfs_model *model, struct file *file, ztfs_bytes 
     if (!inner)
         return NULL;
     AUTO_BUFFER struct buffer restarts = {0};
-    struct walk walk = walk_from(fields, field, (struct place){0});
+    struct walk walk = walk_from(fields, field, (struct restart){0});
     uint64_t count = count_values(&walk, &restarts, inner);
     if (check_message(&walk.run, "its values", error) != 0)
         return NULL;
@@ -208,7 +209,7 @@ ztfs_storage *storage_repeated(ztfs_model *model, struct file *file, ztfs_bytes 
     repeated->field = field;
     if (count < VALUES_PER_RESTART)
         return &repeated->base;
-    struct place *places = restarts.failed ? NULL : model_alloc(model, 1, restarts.size);
+    struct restart *places = restarts.failed ? NULL : model_alloc(model, 1, restarts.size);
     if (!places) {
         ztfs_error_set(error, ENOMEM, "out of memory");
         return NULL;

@@ -1,6 +1,6 @@
 """Check that every file and folder under FOLDER reads the same from nginx as from the disk.
 
-Usage: ZTFS=build/ztfs python3 tests/same_by_url.py FOLDER
+Usage: ZTFS=build/ztfs python3 tests/remote/same_by_url.py FOLDER
 """
 import os
 import sys

@@ -18,7 +18,7 @@ from fixtures.remote import (MIB, cat, entries, files_of, noise, settle, store, 
 from fixtures.servers import Server, certificate, isolated, nginx
 from support import (ROOT, SANITIZED, TIMEOUT, ZTFS, eventually, mount_point, mounted, refusal, run,
                      sh, status, tensors)
-from test_fetching import FILES, WANTED
+from remote.test_fetching import FILES, WANTED
 
 
 @pytest.fixture(autouse=True)

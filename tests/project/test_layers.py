@@ -6,17 +6,19 @@ from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).resolve().parent.parent
+ROOT = Path(__file__).resolve().parents[2]
 GENERATED = {"onnx.pb-c.h"}
 MAX_LOOSE_FILES = 6
 
 # The parsers, what picks one for a file, and the .zt writer.
-KNOW_FORMATS = ("lib/formats/", "lib/source/", "lib/write/")
+KNOW_FORMATS = ("lib/formats/", "lib/source/", "lib/write/", "helpers/hdf5/")
+SEE_LIB = ("lib/", "helpers/")
 
 
 def sources(root):
     return {str(path.relative_to(root)): path.read_text()
-            for top in ("include", "lib", "fs", "src") for path in (root / top).rglob("*.[ch]")}
+            for top in ("include", "lib", "helpers", "fs", "src")
+            for path in (root / top).rglob("*.[ch]")}
 
 
 def folder_of(path):
@@ -25,7 +27,7 @@ def folder_of(path):
 
 def locate(path, name, files):
     """The header that the build finds, or None."""
-    folders = [folder_of(path), "include", "lib/base"] + ["lib"] * path.startswith("lib/")
+    folders = [folder_of(path), "include", "lib/base"] + ["lib"] * path.startswith(SEE_LIB)
     places = (os.path.normpath(f"{folder}/{name}") for folder in folders)
     return next((place for place in places if place in files), None)
 
