@@ -5,9 +5,10 @@
  */
 #include "pour.h"
 
+#include "workers.h"
+
 #include <fcntl.h>
 
-#define THREADS_MAX 8
 #define COMPUTED_SPAN MIB
 #define COPIED_SPAN (4 * MIB)
 #define SMALL_PIECE (64 * KIB) /* below this, neighbours are gathered into one write */
@@ -154,7 +155,7 @@ static size_t threads_for(ztfs_storage *content)
     }
     if (computed < max_u64(content->size / 64, COPIED_SPAN))
         return 1;
-    return min_u64(processor_count(), THREADS_MAX);
+    return workers_for(MAX_WORKERS);
 }
 
 int pour(struct draft *draft, ztfs_storage *content, struct meter *meter, ztfs_error *error)
@@ -166,13 +167,10 @@ int pour(struct draft *draft, ztfs_storage *content, struct meter *meter, ztfs_e
         .in_flight = wanted * COPIED_SPAN,
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
-    pthread_t helpers[THREADS_MAX];
-    size_t count = 0;
-    while (count + 1 < wanted && thread_start(&helpers[count], help, &job))
-        count++;
+    struct workers helpers = {0};
+    workers_start(&helpers, wanted - 1, help, &job);
     work(&job, meter);
-    while (count > 0)
-        pthread_join(helpers[--count], NULL);
+    workers_join(&helpers);
     if (job.failed) {
         *error = job.error;
         return -1;

@@ -5,11 +5,11 @@
 #include "io/file_digest.h"
 #include "model.h"
 #include "profiles.h"
+#include "workers.h"
 
 #include <stdio.h>
 #include <time.h>
 
-#define MAX_WORKERS 8 /* more would only wait for memory or the disk */
 #define REPORT_NANOSECONDS 100000000
 
 /* Jobs from this size up go first, so that none is left to run alone at the end. */
@@ -171,18 +171,15 @@ static bool await_workers(struct run *run, size_t count)
 
 static int run_jobs(struct run *run, const ztfs_progress *progress, ztfs_error *error)
 {
-    pthread_t workers[MAX_WORKERS];
-    size_t count = 0, wanted = min_u64(min_u64(processor_count(), MAX_WORKERS), run->job_count);
     if (progress_report(progress, 0, run->total, error))
         return -1;
-    while (count < wanted && thread_start(&workers[count], work, run))
-        count++;
-    if (count == 0)
+    struct workers workers = {0};
+    workers_start(&workers, workers_for(run->job_count), work, run);
+    if (workers.count == 0)
         work(run);
-    while (!run->cancelled && !await_workers(run, count))
+    while (!run->cancelled && !await_workers(run, workers.count))
         run->cancelled = progress_report(progress, run->done, run->total, error) != 0;
-    for (size_t i = 0; i < count; i++)
-        pthread_join(workers[i], NULL);
+    workers_join(&workers);
 
     if (run->cancelled)
         return -1;

@@ -2,11 +2,11 @@
 
 #include "pool.h"
 #include "table.h"
+#include "workers.h"
 
 #include <sys/mman.h>
 #include <sys/queue.h>
 
-#define MAX_WORKERS 8
 #define MAX_JOBS 256
 /* Blocks from this size up are mapped, so that what the cache frees leaves the process. */
 #define MAPPED_BLOCK (64 * KIB)
@@ -39,8 +39,7 @@ struct cache {
     size_t job_count;
     uint64_t job_bytes;
     struct table table; /* of both lists, by storage and index */
-    pthread_t workers[MAX_WORKERS];
-    size_t worker_count;
+    struct workers workers;
     bool workers_started, stopping;
 };
 
@@ -183,11 +182,10 @@ static void *work(void *argument)
 
 static void start_workers(struct cache *cache)
 {
-    size_t wanted = min_u64(processor_count(), MAX_WORKERS);
+    size_t wanted = workers_for(MAX_WORKERS);
     cache->workers_started = true;
-    while (wanted > 1 && cache->worker_count < wanted &&
-           thread_start(&cache->workers[cache->worker_count], work, cache))
-        cache->worker_count++;
+    if (wanted > 1)
+        workers_start(&cache->workers, wanted, work, cache);
 }
 
 void block_decode_ahead(ztfs_storage *storage, uint64_t index, size_t size)
@@ -198,8 +196,8 @@ void block_decode_ahead(ztfs_storage *storage, uint64_t index, size_t size)
         start_workers(cache);
     /* Running further ahead would evict blocks before their reader came. */
     bool room = cache->job_count < MAX_JOBS &&
-                cache->job_bytes + size * (cache->worker_count + 1) <= cache->stats.capacity / 4;
-    if (room && cache->worker_count > 0 && !find(cache, storage, index) &&
+                cache->job_bytes + size * (cache->workers.count + 1) <= cache->stats.capacity / 4;
+    if (room && cache->workers.count > 0 && !find(cache, storage, index) &&
         enqueue(cache, storage, index, size))
         pthread_cond_signal(&cache->job_added);
     pthread_mutex_unlock(&cache->lock);
@@ -372,8 +370,7 @@ void cache_release(struct cache *cache)
     cache->stopping = true;
     pthread_cond_broadcast(&cache->job_added);
     pthread_mutex_unlock(&cache->lock);
-    for (size_t i = 0; i < cache->worker_count; i++)
-        pthread_join(cache->workers[i], NULL);
+    workers_join(&cache->workers);
     pthread_cond_destroy(&cache->job_added);
     pthread_cond_destroy(&cache->decoded);
     pthread_mutex_destroy(&cache->lock);

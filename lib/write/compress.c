@@ -3,8 +3,8 @@
 
 #include "buffer.h"
 #include "formats/zt/zt.h"
+#include "workers.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 #include <zstd.h>
 #include <zstd_errors.h>
@@ -14,22 +14,16 @@
 #define FRAME_BOUND ZSTD_COMPRESSBOUND(FRAME_SIZE)
 #define BATCH_FRAMES 64
 #define BATCH_SIZE (BATCH_FRAMES * FRAME_SIZE)
-#define MAX_THREADS 8
 #define MAX_FRAMES (UINT64_C(1) << 27) /* the seekable format's own limit */
 #define TABLE_ENTRY_SIZE 8
-
-struct worker {
-    struct compressor *compressor;
-    ZSTD_CCtx *context;
-    pthread_t thread;
-};
 
 struct compressor {
     struct sink *sink;
     int level;
     struct buffer table;
-    struct worker workers[MAX_THREADS];
-    size_t worker_count;
+    ZSTD_CCtx *contexts[MAX_WORKERS];
+    size_t context_count;
+    atomic_size_t next_context; /* each thread of a batch draws one */
 
     /* Whoever draws a frame's number from `next_frame` owns its places in the arrays. */
     atomic_size_t next_frame;
@@ -59,15 +53,13 @@ struct compressor *compressor_new(void)
     struct compressor *compressor = calloc(1, sizeof *compressor);
     if (!compressor)
         return NULL;
-    compressor->worker_count = min_u64(processor_count(), MAX_THREADS);
-    for (size_t i = 0; i < compressor->worker_count; i++) {
-        struct worker *worker = &compressor->workers[i];
-        worker->compressor = compressor;
-        if (!(worker->context = ZSTD_createCCtx())) {
+    compressor->context_count = workers_for(BATCH_FRAMES);
+    for (size_t i = 0; i < compressor->context_count; i++) {
+        if (!(compressor->contexts[i] = ZSTD_createCCtx())) {
             compressor_free(compressor);
             return NULL;
         }
-        ZSTD_CCtx_setParameter(worker->context, ZSTD_c_checksumFlag, 1);
+        ZSTD_CCtx_setParameter(compressor->contexts[i], ZSTD_c_checksumFlag, 1);
     }
     return compressor;
 }
@@ -76,8 +68,8 @@ void compressor_free(struct compressor *compressor)
 {
     if (!compressor)
         return;
-    for (size_t i = 0; i < compressor->worker_count; i++)
-        ZSTD_freeCCtx(compressor->workers[i].context);
+    for (size_t i = 0; i < compressor->context_count; i++)
+        ZSTD_freeCCtx(compressor->contexts[i]);
     buffer_free(&compressor->table);
     free(compressor);
 }
@@ -89,34 +81,21 @@ static size_t frame_size(const struct compressor *compressor, size_t frame)
 
 static void *compress_frames(void *argument)
 {
-    struct worker *worker = argument;
-    struct compressor *compressor = worker->compressor;
-    ZSTD_CCtx_setParameter(worker->context, ZSTD_c_compressionLevel, compressor->level);
+    struct compressor *compressor = argument;
+    ZSTD_CCtx *context = compressor->contexts[compressor->next_context++];
+    ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, compressor->level);
     for (size_t frame; (frame = compressor->next_frame++) * FRAME_SIZE < compressor->filled;)
         compressor->results[frame] =
-            ZSTD_compress2(worker->context, compressor->output[frame], FRAME_BOUND,
+            ZSTD_compress2(context, compressor->output[frame], FRAME_BOUND,
                            compressor->input + frame * FRAME_SIZE, frame_size(compressor, frame));
     return NULL;
-}
-
-/* The caller is the first worker, so a thread that cannot be started costs only time. */
-static void compress_batch(struct compressor *compressor, size_t frames)
-{
-    struct worker *workers = compressor->workers;
-    compressor->next_frame = 0;
-    size_t running = 1;
-    while (running < min_u64(compressor->worker_count, frames) &&
-           pthread_create(&workers[running].thread, NULL, compress_frames, &workers[running]) == 0)
-        running++;
-    compress_frames(&workers[0]);
-    while (--running > 0)
-        pthread_join(workers[running].thread, NULL);
 }
 
 static int flush_batch(struct compressor *compressor, ztfs_error *error)
 {
     size_t frames = divide_up(compressor->filled, FRAME_SIZE);
-    compress_batch(compressor, frames);
+    compressor->next_frame = compressor->next_context = 0;
+    workers_run(min_u64(compressor->context_count, frames), compress_frames, compressor);
 
     /* Closing the gaps between the frames lets one write take them all. */
     uint8_t *packed = (uint8_t *)compressor->output;
