@@ -1,6 +1,5 @@
 /* ztfs verify: check a model, and say how much of it could be checked. */
 #include "cli.h"
-#include "options.h"
 #include "progress.h"
 
 #include <inttypes.h>
@@ -39,21 +38,22 @@ static void print_report(const ztfs_verify_report *report, const ztfs_info *info
     putchar('\n');
 }
 
-/* Whether no later step could need what dequant= gives. */
-static bool ends_by_dequantizing(const ztfs_options *model)
+/* Leaves out a dequant= whose result no later step could need. */
+static void forget_final_dequant(struct fs_options *options)
 {
-    size_t count = model->step_count;
-    while (count > 0 && strcmp(model->steps[count - 1].name, "prefix") == 0)
-        count--;
-    return count > 0 && strcmp(model->steps[count - 1].name, "dequant") == 0;
+    size_t end = options->model.step_count;
+    while (end > 0 && strcmp(options->steps[end - 1].name, "prefix") == 0)
+        end--;
+    if (end > 0 && strcmp(options->steps[end - 1].name, "dequant") == 0)
+        memmove(&options->steps[end - 1], &options->steps[end],
+                (options->model.step_count-- - end) * sizeof *options->steps);
 }
 
 static int verify_model(const char *path, struct fs_options *options)
 {
     /* The digests belong to the tensors as they are stored. */
     options->model.view = ZTFS_VIEW_TENSORS;
-    if (ends_by_dequantizing(&options->model) && options_add_step(options, "dequant", "none"))
-        return EXIT_USAGE;
+    forget_final_dequant(options);
     ztfs_model *model = cli_open(path, options);
     if (!model)
         return EXIT_FAILURE;

@@ -9,9 +9,8 @@ static int give_way(ztfs_model *model, const char **name, void *other, ztfs_erro
     return 0;
 }
 
-static int apply(ztfs_model *model, const ztfs_step *given, size_t count, ztfs_error *error)
+static int apply(ztfs_model *model, const struct planned_step *given, ztfs_error *error)
 {
-    (void)count;
     const ztfs_model *other = step_open_input(model, given, NULL, error);
     if (!other || step_map_names(model, give_way, (void *)other, error))
         return -1;

@@ -10,8 +10,9 @@ struct cast {
     bool to_blocks;
 };
 
-static int parse(struct cast *out, const char *value, ztfs_error *error)
+static int parse(void *parsed, const char *value, ztfs_error *error)
 {
+    struct cast *out = parsed;
     static const char *const types[] = {"f32",  "f16",  "bf16", "q8_0", "q4_0", "q4_1",
                                         "q5_0", "q5_1", "q4_k", "q5_k", "q6_k"};
     size_t length = strcspn(value, ":");
@@ -27,12 +28,6 @@ static int parse(struct cast *out, const char *value, ztfs_error *error)
     }
     return fail(error, EINVAL,
                 "it takes f32, f16, bf16, q8_0, q4_0, q4_1, q5_0, q5_1, q4_k, q5_k or q6_k");
-}
-
-static int check(const char *value, ztfs_error *error)
-{
-    struct cast cast;
-    return parse(&cast, value, error);
 }
 
 /* Vectors are small, and llama.cpp wants its norms in f32. */
@@ -54,12 +49,9 @@ static int add_cast(ztfs_model *model, const ztfs_object *object, const struct c
     return encoded ? model_add_floats(model, object, codec, encoded, error) : -1;
 }
 
-static int apply(ztfs_model *model, const ztfs_step *given, size_t count, ztfs_error *error)
+static int apply(ztfs_model *model, const struct planned_step *given, ztfs_error *error)
 {
-    (void)count;
-    struct cast cast;
-    if (parse(&cast, given->value, error))
-        return -1;
+    const struct cast cast = *(const struct cast *)given->parsed;
     const ztfs_info *source = &model->parent->info;
     struct tally matched = {0}, taken = {0}, unfit = {0}, opaque = {0};
     for (size_t i = 0; i < source->object_count; i++) {
@@ -99,5 +91,5 @@ static int apply(ztfs_model *model, const ztfs_step *given, size_t count, ztfs_e
 }
 
 DEFINE_STEP(.name = "cast", .argument = "TYPE[:GLOB]",
-            .help = "round or quantize floats: bf16, f16, f32, q8_0, q4_k, ...", .check = check,
-            .apply = apply)
+            .help = "round or quantize floats: bf16, f16, f32, q8_0, q4_k, ...", .parse = parse,
+            .parsed_size = sizeof(struct cast), .apply = apply)

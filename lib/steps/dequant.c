@@ -15,16 +15,13 @@ struct verbatim {
     struct tally tensors;
 };
 
-static bool parse_type(ztfs_dtype *out, const char *value)
+static int parse(void *parsed, const char *value, ztfs_error *error)
 {
-    return dtype_parse(out, bytes_of(value)) &&
-           (*out == ZTFS_F32 || *out == ZTFS_F16 || *out == ZTFS_BF16);
-}
-
-static int check(const char *value, ztfs_error *error)
-{
-    ztfs_dtype dtype;
-    return parse_type(&dtype, value) ? 0 : fail(error, EINVAL, "it takes none, f32, f16 or bf16");
+    ztfs_dtype *dtype = parsed;
+    if (dtype_parse(dtype, bytes_of(value)) &&
+        (*dtype == ZTFS_F32 || *dtype == ZTFS_F16 || *dtype == ZTFS_BF16))
+        return 0;
+    return fail(error, EINVAL, "it takes none, f32, f16 or bf16");
 }
 
 static int add_dequantized(ztfs_model *model, const ztfs_object *object, const struct codec *codec,
@@ -242,11 +239,9 @@ static int note_unpacking(const struct unpacking *unpacking, ztfs_error *error)
 
 /* ---- The step ------------------------------------------------------------------------------ */
 
-static int apply(ztfs_model *model, const ztfs_step *given, size_t count, ztfs_error *error)
+static int apply(ztfs_model *model, const struct planned_step *given, ztfs_error *error)
 {
-    (void)count;
-    ztfs_dtype dtype = ZTFS_F32;
-    parse_type(&dtype, given->value);
+    ztfs_dtype dtype = *(const ztfs_dtype *)given->parsed;
     const ztfs_info *source = &model->parent->info;
     AUTO_FREE bool *gone = calloc(source->object_count + 1, sizeof *gone);
     if (!gone)
@@ -282,5 +277,5 @@ static int apply(ztfs_model *model, const ztfs_step *given, size_t count, ztfs_e
 }
 
 DEFINE_STEP(.name = "dequant", .argument = "TYPE",
-            .help = "show quantized weights as f32, f16 or bf16", .repeats = STEP_LAST_WINS,
-            .neutral = "none", .may_change = no_longer_quantized, .check = check, .apply = apply)
+            .help = "show quantized weights as f32, f16 or bf16", .may_change = no_longer_quantized,
+            .parse = parse, .parsed_size = sizeof(ztfs_dtype), .apply = apply)

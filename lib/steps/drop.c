@@ -14,9 +14,8 @@ static size_t entry_count(const ztfs_model *model)
     return model->info.object_count + model->info.skipped_count;
 }
 
-static int apply(ztfs_model *model, const ztfs_step *given, size_t count, ztfs_error *error)
+static int apply(ztfs_model *model, const struct planned_step *given, ztfs_error *error)
 {
-    (void)count;
     if (step_map_names(model, choose, (void *)given->value, error))
         return -1;
     if (entry_count(model) == entry_count(model->parent))

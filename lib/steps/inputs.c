@@ -3,47 +3,16 @@
 #include "model/attributes.h"
 #include "step.h"
 
-#include <locale.h>
-#include <math.h>
-
-/* The decimal point is a dot, whatever locale the program has chosen. */
-static bool parse_number(double *out, const char *text)
+const ztfs_model *step_open_input(ztfs_model *model, const struct planned_step *given,
+                                  const struct planned_step *then, ztfs_error *error)
 {
-    if (text[strspn(text, "0123456789.eE+-")] != '\0')
-        return false;
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (!plain)
-        return false;
-    char *end;
-    double number = strtod_l(text, &end, plain);
-    freelocale(plain);
-    if (end == text || *end || !isfinite((float)number))
-        return false;
-    *out = number;
-    return true;
-}
-
-size_t step_split_number(const char *value, double *number)
-{
-    const char *colon = strrchr(value, ':');
-    return colon && parse_number(number, colon + 1) ? (size_t)(colon - value) : strlen(value);
-}
-
-const ztfs_model *step_open_input(ztfs_model *model, const ztfs_step *given, const ztfs_step *then,
-                                  ztfs_error *error)
-{
-    AUTO_FREE char *path = strndup(given->value, ztfs_step_input(given));
-    if (!path) {
-        (void)fail_memory(error);
-        return NULL;
-    }
     ztfs_options options = model->options;
     options.view = ZTFS_VIEW_TENSORS;
     options.overlay = NULL;
-    options.steps = then;
+    options.steps = &(ztfs_step){then ? then->name : NULL, then ? then->value : NULL};
     options.step_count = then != NULL;
     ztfs_model *input;
-    if (open_with_cache(&input, path, &options, model->pool.cache, error) ||
+    if (open_with_cache(&input, given->input, &options, model->pool.cache, error) ||
         model_add_input(model, input, error))
         return NULL;
     return input;

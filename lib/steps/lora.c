@@ -396,11 +396,11 @@ static int run(struct merge *merge, ztfs_error *error)
     return place_all(merge, error) ? -1 : add_all(merge, error);
 }
 
-static int apply(ztfs_model *model, const ztfs_step *given, size_t count, ztfs_error *error)
+static int apply(ztfs_model *model, const struct planned_step *given, ztfs_error *error)
 {
-    (void)count;
-    struct merge merge = {.model = model, .places.model = model->parent, .strength = 1};
-    step_split_number(given->value, &merge.strength);
+    struct merge merge = {.model = model,
+                          .places.model = model->parent,
+                          .strength = isnan(given->number) ? 1 : given->number};
     if (!(merge.input = step_open_input(model, given, NULL, error)))
         return -1;
     int result = run(&merge, error);

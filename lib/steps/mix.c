@@ -2,6 +2,8 @@
 #include "numeric/merge.h"
 #include "step.h"
 
+#include <math.h>
+
 struct ingredient {
     const ztfs_model *model;
     double weight;
@@ -85,26 +87,18 @@ static int report(ztfs_model *model, const struct ingredient *ingredient, ztfs_e
     return tally_note(&extra, model, error, "not mixed in, since only %s has them", other->entry);
 }
 
-/* No step can name the other models, so a dequant= that comes first unpacks them too. */
-static const ztfs_step *dequant_before(const ztfs_model *model, const ztfs_step *given)
+static int apply(ztfs_model *model, const struct planned_step *given, ztfs_error *error)
 {
-    const ztfs_options *options = &model_base(model)->options;
-    for (size_t i = 0; i < options->step_count && &options->steps[i] != given; i++)
-        if (same_text(options->steps[i].name, "dequant"))
-            return &options->steps[i];
-    return NULL;
-}
-
-static int apply(ztfs_model *model, const ztfs_step *given, size_t count, ztfs_error *error)
-{
+    size_t count = step_run_length(model, given);
+    /* No step can name the other models, so a dequant= that comes first unpacks them too. */
+    const struct planned_step *dequant = step_before(model, given, "dequant");
     AUTO_FREE struct ingredient *ingredients = calloc(count, sizeof *ingredients);
     if (!ingredients)
         return fail_memory(error);
     for (size_t i = 0; i < count; i++) {
-        ingredients[i].weight = 1.0 / (double)(count + 1);
-        step_split_number(given[i].value, &ingredients[i].weight);
-        if (!(ingredients[i].model =
-                  step_open_input(model, &given[i], dequant_before(model, given), error)))
+        ingredients[i].weight =
+            isnan(given[i].number) ? 1.0 / (double)(count + 1) : given[i].number;
+        if (!(ingredients[i].model = step_open_input(model, &given[i], dequant, error)))
             return -1;
     }
     const ztfs_info *base = &model->parent->info;
@@ -122,5 +116,5 @@ static int apply(ztfs_model *model, const ztfs_step *given, size_t count, ztfs_e
 }
 
 DEFINE_STEP(.name = "mix", .argument = "PATH[:WEIGHT]",
-            .help = "move toward another model; by default all count equally",
-            .repeats = STEP_TOGETHER, .reads_input = true, .takes_number = true, .apply = apply)
+            .help = "move toward another model; by default all count equally", .together = true,
+            .reads_input = true, .takes_number = true, .apply = apply)

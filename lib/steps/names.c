@@ -219,9 +219,8 @@ static int add_translated(ztfs_model *model, const ztfs_object *object,
     return add_reordered(model, like, how, how->heads[module->heads], error);
 }
 
-static int apply(ztfs_model *model, const ztfs_step *given, size_t count, ztfs_error *error)
+static int apply(ztfs_model *model, const struct planned_step *given, ztfs_error *error)
 {
-    (void)count;
     struct translation how = {.to = same_text(given->value, namings[HF]) ? HF : GGUF};
     if (learn(&how, model, error))
         return -1;
@@ -239,13 +238,14 @@ static int apply(ztfs_model *model, const ztfs_step *given, size_t count, ztfs_e
     return tally_note(&kept, model, error, "-o names=%s has no other name for", given->value);
 }
 
-static int check(const char *value, ztfs_error *error)
+static int check(void *parsed, const char *value, ztfs_error *error)
 {
+    (void)parsed;
     if (same_text(value, namings[HF]) || same_text(value, namings[GGUF]))
         return 0;
     return fail(error, EINVAL, "it takes hf or gguf");
 }
 
 DEFINE_STEP(.name = "names", .argument = "hf|gguf",
-            .help = "translate the names and row order of a llama, qwen2 or qwen3", .check = check,
+            .help = "translate the names and row order of a llama, qwen2 or qwen3", .parse = check,
             .apply = apply)

@@ -2,7 +2,7 @@
 #include "step.h"
 
 struct choice {
-    const ztfs_step *globs;
+    const struct planned_step *globs;
     size_t count;
     bool matched[ZTFS_MAX_STEPS];
 };
@@ -20,8 +20,9 @@ static int choose(ztfs_model *model, const char **name, void *context, ztfs_erro
     return 0;
 }
 
-static int apply(ztfs_model *model, const ztfs_step *given, size_t count, ztfs_error *error)
+static int apply(ztfs_model *model, const struct planned_step *given, ztfs_error *error)
 {
+    size_t count = step_run_length(model, given);
     struct choice choice = {.globs = given, .count = count};
     if (step_map_names(model, choose, &choice, error))
         return -1;
@@ -32,4 +33,4 @@ static int apply(ztfs_model *model, const ztfs_step *given, size_t count, ztfs_e
 }
 
 DEFINE_STEP(.name = "only", .argument = "GLOB", .help = "keep only the tensors that match",
-            .repeats = STEP_TOGETHER, .apply = apply)
+            .together = true, .apply = apply)

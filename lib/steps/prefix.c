@@ -8,9 +8,8 @@ static int strip(ztfs_model *model, const char **name, void *prefix, ztfs_error 
     return 0;
 }
 
-static int apply(ztfs_model *model, const ztfs_step *given, size_t count, ztfs_error *error)
+static int apply(ztfs_model *model, const struct planned_step *given, ztfs_error *error)
 {
-    (void)count;
     const ztfs_info *all = &model->parent->info;
     if (!utf8_valid(bytes_of(given->value)))
         return fail(error, EINVAL, "the prefix '%s' is not UTF-8", given->value);
@@ -23,5 +22,4 @@ static int apply(ztfs_model *model, const ztfs_step *given, size_t count, ztfs_e
 }
 
 DEFINE_STEP(.name = "prefix", .argument = "TEXT",
-            .help = "keep the names that start so, stripped of it", .repeats = STEP_LAST_WINS,
-            .neutral = "", .apply = apply)
+            .help = "keep the names that start so, stripped of it", .apply = apply)

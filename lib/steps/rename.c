@@ -38,8 +38,9 @@ static int parse(struct pattern **pattern, const char *value, struct pattern_bud
     return 0;
 }
 
-static int check(const char *value, ztfs_error *error)
+static int check(void *parsed, const char *value, ztfs_error *error)
 {
+    (void)parsed;
     struct pattern_budget budget = {STEPS_AT_LEAST};
     AUTO_PATTERN struct pattern *pattern = NULL;
     return parse(&pattern, value, &budget, error);
@@ -80,9 +81,8 @@ static int replace(ztfs_model *model, const char **name, void *context, ztfs_err
     return *name ? 0 : fail_memory(error);
 }
 
-static int apply(ztfs_model *model, const ztfs_step *given, size_t count, ztfs_error *error)
+static int apply(ztfs_model *model, const struct planned_step *given, ztfs_error *error)
 {
-    (void)count;
     const ztfs_info *all = &model->parent->info;
     struct pattern_budget budget = {STEPS_AT_LEAST +
                                     STEPS_FOR_A_NAME * (all->object_count + all->skipped_count)};
@@ -100,5 +100,5 @@ static int apply(ztfs_model *model, const ztfs_step *given, size_t count, ztfs_e
 }
 
 DEFINE_STEP(.name = "rename", .argument = "REGEX=TEXT",
-            .help = "replace the first match in each name; TEXT may use \\1", .check = check,
+            .help = "replace the first match in each name; TEXT may use \\1", .parse = check,
             .apply = apply)

@@ -60,12 +60,12 @@ static bool take_term(const char **text, struct term *term)
     return true;
 }
 
-static int parse(struct index *index, const char *value, ztfs_error *error)
+static int parse(void *parsed, const char *value, ztfs_error *error)
 {
+    struct index *index = parsed;
     const char *text = strrchr(value, '[');
     if (!text || text++ == value)
         return fail(error, EINVAL, "it takes GLOB[INDEX], as in slice=*.weight[0:8]");
-    index->count = index->ellipses = 0;
     bool valid;
     do {
         struct term *term = &index->terms[index->count++];
@@ -79,12 +79,6 @@ static int parse(struct index *index, const char *value, ztfs_error *error)
     if (!valid || !take(&text, "]") || *text || index->ellipses > 1)
         return fail(error, EINVAL, "the index must be integers, ranges and at most one '...'");
     return 0;
-}
-
-static int check(const char *value, ztfs_error *error)
-{
-    struct index index;
-    return parse(&index, value, error);
 }
 
 /* ---- Cutting ------------------------------------------------------------------------------- */
@@ -178,12 +172,8 @@ static int add_slice(ztfs_model *model, const ztfs_object *object, const struct 
     return step_add_rearranged(model, &like, gather_cut, &cut, error);
 }
 
-static int apply(ztfs_model *model, const ztfs_step *given, size_t count, ztfs_error *error)
+static int apply(ztfs_model *model, const struct planned_step *given, ztfs_error *error)
 {
-    (void)count;
-    struct index index;
-    if (parse(&index, given->value, error))
-        return -1;
     AUTO_FREE char *glob = strndup(given->value, strrchr(given->value, '[') - given->value);
     if (!glob)
         return fail_memory(error);
@@ -193,7 +183,7 @@ static int apply(ztfs_model *model, const ztfs_step *given, size_t count, ztfs_e
         const ztfs_object *object = all->objects[i];
         bool matched = step_matches(glob, object->name);
         matches += matched;
-        if (matched ? add_slice(model, object, &index, error)
+        if (matched ? add_slice(model, object, given->parsed, error)
                     : model_add_object(model, object, error))
             return -1;
     }
@@ -202,4 +192,4 @@ static int apply(ztfs_model *model, const ztfs_step *given, size_t count, ztfs_e
 
 DEFINE_STEP(.name = "slice", .argument = "GLOB[INDEX]",
             .help = "index the tensors that match as NumPy does: [3] or [:\\,16:32]",
-            .check = check, .apply = apply)
+            .parse = parse, .parsed_size = sizeof(struct index), .apply = apply)

@@ -12,32 +12,37 @@
 
 #include <jansson.h>
 
-/* What it means to give a step more than once. */
-enum step_repeats {
-    STEP_EACH,      /* each applies in its turn */
-    STEP_TOGETHER,  /* adjacent ones apply as one */
-    STEP_LAST_WINS, /* the earlier ones are forgotten */
+/* A step as the user gave it, parsed. The plan is an array of these, in the order given. */
+struct planned_step {
+    const struct step *step;
+    const char *name, *value;
+    const char *input;  /* the absolute path or the URL in the value, if the step reads one */
+    double number;      /* the number after that, or NAN */
+    const void *parsed; /* what the step's `parse` made of the value */
 };
 
 struct step {
     const char *name;
     const char *argument; /* for the help text, as in "PATH[:SCALE]" */
     const char *help;
-    enum step_repeats repeats;
-    const char *neutral; /* optional: the value that asks for nothing */
-    bool reads_input;    /* its value is the path of a model, */
-    bool takes_number;   /* and that may be followed by a colon and a number */
+    bool together;     /* adjacent ones apply as one; see step_run_length() */
+    bool reads_input;  /* its value is a path or a URL, */
+    bool takes_number; /* and that may be followed by a colon and a number */
 
     const struct config_change *may_change; /* optional: what it may make untrue in a folder */
 
-    /* Optional: refuses a value that no model could make sense of. The error is the cause alone. */
-    int (*check)(const char *value, ztfs_error *error);
+    /*
+     * Optional. Fills `parsed_size` zeroed bytes, which may point into the value, or refuses a
+     * value that no model could make sense of. The error is the cause alone.
+     */
+    int (*parse)(void *parsed, const char *value, ztfs_error *error);
+    size_t parsed_size;
 
     /*
-     * Adds the objects of `model`, which has none yet, from those of `model->parent`. The values
-     * have passed `check`, and `count` is 1 but for STEP_TOGETHER. The error is the cause alone.
+     * Adds the objects of `model`, which has none yet, from those of `model->parent`. The error is
+     * the cause alone.
      */
-    int (*apply)(ztfs_model *model, const ztfs_step *given, size_t count, ztfs_error *error);
+    int (*apply)(ztfs_model *model, const struct planned_step *given, ztfs_error *error);
 
     struct step *next; /* private */
 };
@@ -51,17 +56,26 @@ void step_register(struct step *step);
         step_register(&step);                                                                      \
     }
 
-/* ---- Inputs (inputs.c) --------------------------------------------------------------------- */
+/* ---- The plan (pipeline.c) ----------------------------------------------------------------- */
 
-/* Splits PATH[:NUMBER], and returns the length of the path. `*number` stays if there is none. */
-size_t step_split_number(const char *value, double *number);
+/* The last step of this name in the model's plan, or NULL. */
+const struct planned_step *step_find(const ztfs_model *model, const char *name);
+
+/* The same among the steps that come before `given`. */
+const struct planned_step *step_before(const ztfs_model *model, const struct planned_step *given,
+                                       const char *name);
+
+/* How many steps from `given` on apply as one. That is 1 unless the step has `together`. */
+size_t step_run_length(const ztfs_model *model, const struct planned_step *given);
+
+/* ---- Inputs (inputs.c) --------------------------------------------------------------------- */
 
 /*
  * Opens the model that a step names, and applies `then` to it unless that is NULL. It lives as long
  * as `model`, which lists its files too.
  */
-const ztfs_model *step_open_input(ztfs_model *model, const ztfs_step *given, const ztfs_step *then,
-                                  ztfs_error *error);
+const ztfs_model *step_open_input(ztfs_model *model, const struct planned_step *given,
+                                  const struct planned_step *then, ztfs_error *error);
 
 /*
  * Parses the JSON object in the file `name` beside the weights of `owner`, which is `model` or one

@@ -83,7 +83,7 @@ def test_wrong_usage_is_one_line(line, words):
 @pytest.mark.parametrize("line", [
     "-o prefix=a\\,b\\\\ cat m.safetensors w",
     "cat m.safetensors -oprefix=a\\,b\\\\ w",
-    "cat -o prefix=other m.safetensors w -o ,strict,,prefix=a\\,b\\\\,cache=0",
+    "cat -o only=a* m.safetensors w -o ,strict,,prefix=a\\,b\\\\,cache=0",
     "cat -o prefix=a\\,b\\\\ -o cache=1GiB,prefetch=4kb,verify=open -- m.safetensors w",
 ])
 def test_options_go_anywhere_and_repeat(line):

@@ -51,7 +51,7 @@ def test_globs_choose_from_left_to_right(model, options, kept):
     ("rename=(m|mod|mo)=é", "head.weight éel.0.bias éel.0.weight éel.10.weight odd[1]"),
     (r"rename=^=x.,rename=^x\.(h)?[[:alpha:]]+=\1", "h.weight .0.bias .0.weight .10.weight [1]"),
     ("rename=o[=d]d=x", "head.weight model.0.bias model.0.weight model.10.weight x[1]"),
-    ("prefix=nothing,rename=^=a.,prefix=a.", " ".join(NAMES)),
+    ("rename=^=a.b.,prefix=a.,prefix=b.", " ".join(NAMES)),
 ])
 def test_rename_replaces_the_leftmost_longest_match(model, options, names):
     assert origins(model, options) == dict(zip(names.split(), NAMES, strict=True))
@@ -110,11 +110,11 @@ def test_steps_also_choose_among_skipped_entries():
     run("convert", "-o", "drop=te*", "m.npz", "out.zt")
 
 
-def test_the_last_prefix_and_dequant_win():
+def test_repeated_steps_apply_from_left_to_right():
     gguf.write("m.gguf", {"a.w": gguf.q8_0(np.ones((1, 32)))})
-    found = computed("m.gguf", "dequant=f32,prefix=b.,dequant=f16,prefix=a.")
+    found = computed("m.gguf", "dequant=f16,mix=m.gguf,dequant=f32,prefix=a,prefix=.")
     assert {name: values.dtype for name, values in found.items()} == {"w": np.float16}
-    with mounted("m.gguf", "dequant=f32,dequant=none") as root:
+    with mounted("m.gguf", "dequant=none") as root:
         assert sidecar(root / "a.w")["layout"] == "gguf.q8_0/1"
         assert os.access(root / "staging", os.W_OK)
 

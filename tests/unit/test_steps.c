@@ -132,6 +132,18 @@ START_TEST(an_adapter_has_its_configuration_even_if_the_source_is_a_descriptor)
 }
 END_TEST
 
+START_TEST(a_port_is_not_a_weight)
+{
+    static const char *const cases[][2] = {
+        {"http://host:8000", "http://host:8000"},       {"http://host:8000:2", "http://host:8000"},
+        {"https://u:p@host:80", "https://u:p@host:80"}, {"http://[::1]:80", "http://[::1]:80"},
+        {"http://host:80/m:2", "http://host:80/m"},     {"http://host:0.5", "http://host"},
+        {"http://host/m:2", "http://host/m"},           {"s3://bucket:2", "s3://bucket"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        ck_assert_uint_eq(ztfs_step_input(&(ztfs_step){"mix", cases[i][0]}), strlen(cases[i][1]));
+}
+END_TEST
+
 START_TEST(a_bad_list_is_refused)
 {
     static const struct {
@@ -158,5 +170,6 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, every_width_mixes_and_measures_as_plain_loops_do, 0, 4);
     tcase_add_test(tests, a_model_keeps_its_steps_and_what_their_paths_meant);
     tcase_add_test(tests, an_adapter_has_its_configuration_even_if_the_source_is_a_descriptor);
+    tcase_add_test(tests, a_port_is_not_a_weight);
     tcase_add_loop_test(tests, a_bad_list_is_refused, 0, 4);
 }
