@@ -14,11 +14,11 @@ enum evict_mode { EVICT_MAP, EVICT_ALL, EVICT_NONE };
 
 struct fs_options {
     const char *source;
+    ztfs_store *store; /* where that lies; a mount sets it */
     const char *mountpoint;
     ztfs_options model;
     /* Room for `model.steps`. A copy of the struct uses the original's, until it adds a step. */
     ztfs_step steps[ZTFS_MAX_STEPS];
-    ztfs_remote_options remote;
     char **arguments; /* the program's, or NULL; a mount wipes the secrets of URLs from them */
     enum evict_mode evict;
     uint64_t read_ahead; /* by the kernel, in the mount's files */

@@ -52,10 +52,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     AUTO_GENERATION struct zt_generation generation = {0};
     const char *path = fuzz_write("input.zt", file.data, file.size);
     struct file *opened;
-    fuzz_require(file_open(&opened, path, &error) == 0);
+    fuzz_require(file_open(&opened, NULL, path, &error) == 0);
     bool valid = zt_generation_read(&generation, opened, file.size, &error) == 0;
     file_close(opened);
-    fuzz_require(valid == (ztfs_verify_manifest(path, &error) == 0));
-    fuzz_require(ztfs_verify_canonical(path, NULL, &error) != 0 || valid);
+    fuzz_require(valid == (ztfs_verify_manifest(path, NULL, &error) == 0));
+    fuzz_require(ztfs_verify_canonical(path, NULL, NULL, &error) != 0 || valid);
     return 0;
 }

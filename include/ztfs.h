@@ -144,6 +144,18 @@ typedef struct ztfs_step {
 
 #define ZTFS_MAX_STEPS 256
 
+/* Where a model's files lie: one version of a remote source or, if NULL, the local disk. */
+typedef struct ztfs_store ztfs_store;
+
+typedef struct ztfs_remote_options {
+    const char *cache_folder; /* $XDG_CACHE_HOME/ztfs by default */
+    uint64_t cache_size;      /* its bound in bytes; 64 GiB by default */
+    unsigned timeout;         /* seconds for which a request may stall; 15 by default */
+    /* A source with the name of one of these is read from that. They must outlive the model. */
+    ztfs_store *const *stores;
+    size_t store_count;
+} ztfs_remote_options;
+
 typedef struct ztfs_options {
     uint64_t cache_size; /* bytes of decoded blocks kept; 256 MiB by default */
     ztfs_verify_mode verify;
@@ -163,7 +175,7 @@ typedef struct ztfs_options {
     size_t step_count;
     /* Stands in for ztfs_copy_access(), likewise, and is given `lister_context` too. */
     int (*copy_access)(void *context, int to, int from, bool replaces, ztfs_error *error);
-    uint64_t reserved[5];
+    ztfs_remote_options remote;
 } ztfs_options;
 
 typedef struct ztfs_step_help {
@@ -239,26 +251,16 @@ ZTFS_API void ztfs_library_versions(char *out, size_t size);
  */
 ZTFS_API bool ztfs_is_remote(const char *source);
 
-typedef struct ztfs_remote_options {
-    const char *cache_folder; /* $XDG_CACHE_HOME/ztfs by default */
-    uint64_t cache_size;      /* bytes that stay once no model uses them; 64 GiB by default */
-    unsigned timeout;         /* seconds for which a request may stall; 15 by default */
-    uint64_t reserved[4];
-} ztfs_remote_options;
-
-/* Holds for the whole process, for sources that are opened from now on. */
-ZTFS_API void ztfs_remote_configure(const ztfs_remote_options *options);
-
 /*
  * Starts the fetcher for a URL and pins its version, as ztfs_open() does by itself. The name has no
- * user and no query, and opens that version without starting anything, also after fork() if the
- * descriptor stays open and only one of the processes goes on to use it.
+ * user and no query, and differs from those of `options->stores`. Among those, the store serves
+ * also after fork(), if the descriptor stays open and only one of the processes goes on to use it.
  */
-typedef struct ztfs_remote ztfs_remote;
-ZTFS_API int ztfs_remote_open(ztfs_remote **out, const char *url, ztfs_error *error);
-ZTFS_API const char *ztfs_remote_name(const ztfs_remote *remote);
-ZTFS_API int ztfs_remote_descriptor(const ztfs_remote *remote);
-ZTFS_API void ztfs_remote_close(ztfs_remote *remote);
+ZTFS_API int ztfs_store_open(ztfs_store **out, const char *url, const ztfs_remote_options *options,
+                             ztfs_error *error);
+ZTFS_API const char *ztfs_store_name(const ztfs_store *store);
+ZTFS_API int ztfs_store_descriptor(const ztfs_store *store);
+ZTFS_API void ztfs_store_close(ztfs_store *store);
 
 /*
  * From now on, tells `progress` of the bytes fetched, ten times a second or more, whenever this
@@ -273,8 +275,8 @@ typedef struct ztfs_remote_stats {
     uint64_t reserved[4];
 } ztfs_remote_stats;
 
-/* The sums over the open remote sources of this process. False if there is none. */
-ZTFS_API bool ztfs_remote_statistics(ztfs_remote_stats *out);
+/* Adds the store's figures to `sum`, which starts from zero. */
+ZTFS_API void ztfs_store_add_statistics(ztfs_remote_stats *sum, const ztfs_store *store);
 
 /* A file in the cache. Later versions may add fields at the end. */
 typedef struct ztfs_cached {
@@ -326,7 +328,7 @@ ZTFS_API ztfs_cache_stats ztfs_model_cache_stats(const ztfs_model *model);
 /* ---- Folders of many models ---------------------------------------------------------------- */
 
 /* Whether ztfs_open() refuses the folder only for holding several models, or for their depth. */
-ZTFS_API bool ztfs_holds_many(const char *folder);
+ZTFS_API bool ztfs_holds_many(ztfs_store *store, const char *folder);
 
 /* Shows folders with one set of options and one cache. Any number of threads may use it at once. */
 typedef struct ztfs_catalog ztfs_catalog;
@@ -343,13 +345,14 @@ typedef enum ztfs_entry_kind {
     ZTFS_ENTRY_LEFT_OUT,  /* `detail` says why */
 } ztfs_entry_kind;
 
-/* A copy serves as well as the original. For the top folder, set only `path`. */
+/* A copy serves as well as the original. For the top folder, set only `path` and `store`. */
 typedef struct ztfs_entry {
     const char *name;
     ztfs_entry_kind kind;
     unsigned traits;    /* its bits are private */
     const char *path;   /* the folder, the file or the model's entry */
     const char *detail; /* which part of that it shows, or NULL */
+    ztfs_store *store;  /* where `path` lies */
 } ztfs_entry;
 
 /* Later versions may add fields at the end. */
@@ -376,8 +379,8 @@ ZTFS_API const ztfs_object *ztfs_entry_content(const ztfs_entry *entry, const zt
 struct stat;
 ZTFS_API void ztfs_file_status(struct stat *out, const ztfs_model *model, size_t index);
 
-/* As stat(), also for a path beneath an open remote source, whose time is that of its opening. */
-ZTFS_API int ztfs_stat(const char *path, struct stat *status);
+/* As stat(). The time of a remote file is that of the store's opening. */
+ZTFS_API int ztfs_stat(ztfs_store *store, const char *path, struct stat *status);
 
 /* ---- Reading ------------------------------------------------------------------------------- */
 
@@ -519,11 +522,12 @@ ZTFS_API int ztfs_verify(ztfs_verify_report *out, const ztfs_model *model, bool 
                          const ztfs_progress *progress, ztfs_error *error);
 
 /* Checks one .zt file's own structure, and opens no shard. */
-ZTFS_API int ztfs_verify_manifest(const char *path, ztfs_error *error);
+ZTFS_API int ztfs_verify_manifest(const char *path, const ztfs_remote_options *remote,
+                                  ztfs_error *error);
 
 /* Checks that a .zt file is in canonical form. */
-ZTFS_API int ztfs_verify_canonical(const char *path, const ztfs_progress *progress,
-                                   ztfs_error *error);
+ZTFS_API int ztfs_verify_canonical(const char *path, const ztfs_remote_options *remote,
+                                   const ztfs_progress *progress, ztfs_error *error);
 
 #define ZTFS_ID_SIZE 72 /* "sha256:", 64 digits, NUL */
 

@@ -25,10 +25,10 @@ bool steps_may_outdate(const ztfs_options *options, const char *name);
 int open_with_cache(ztfs_model **out, const char *path, const ztfs_options *options,
                     struct cache *cache, ztfs_error *error);
 
-/* The same for a path that a listing gave, which needs no connection of its own if it is remote. */
-int open_listed(ztfs_model **out, const char *path, const ztfs_options *options,
+/* The same for a path within a store that is open. */
+int open_listed(ztfs_model **out, ztfs_store *store, const char *path, const ztfs_options *options,
                 struct cache *cache, ztfs_error *error);
 
 /* The same for a file that is to be the entry, whether or not an index names it. */
-int open_entry(ztfs_model **out, const char *path, const ztfs_options *options, struct cache *cache,
-               ztfs_error *error);
+int open_entry(ztfs_model **out, ztfs_store *store, const char *path, const ztfs_options *options,
+               struct cache *cache, ztfs_error *error);

@@ -37,9 +37,8 @@ static int finish_parse(ztfs_model **out, ztfs_model *model, int result, ztfs_er
 
 static int load_named(ztfs_model *model, const char *path, ztfs_error *error)
 {
-    AUTO_REMOTE ztfs_remote *remote = NULL;
-    if (remote_reach(&remote, &path, error) ||
-        (remote_is_offline(remote) &&
+    if (store_reach(&model->store, &path, &model->options.remote, error) ||
+        (store_is_offline(model->store) &&
          model_note(model, error, "%s is offline; using the version in the cache", path)))
         return -1;
     return source_load(model, path, error);
@@ -47,31 +46,32 @@ static int load_named(ztfs_model *model, const char *path, ztfs_error *error)
 
 typedef int loader(ztfs_model *model, const char *path, ztfs_error *error);
 
-static int open_by(loader *load, ztfs_model **out, const char *path, const ztfs_options *options,
-                   struct cache *cache, ztfs_error *error)
+static int open_by(loader *load, ztfs_model **out, ztfs_store *store, const char *path,
+                   const ztfs_options *options, struct cache *cache, ztfs_error *error)
 {
     ztfs_model *model = model_new(options, cache, error);
     if (!model)
         return -1;
+    model->store = store_retain(store);
     return finish_parse(out, model, steps_settle(model, error) || load(model, path, error), error);
 }
 
 int open_with_cache(ztfs_model **out, const char *path, const ztfs_options *options,
                     struct cache *cache, ztfs_error *error)
 {
-    return open_by(load_named, out, path, options, cache, error);
+    return open_by(load_named, out, NULL, path, options, cache, error);
 }
 
-int open_listed(ztfs_model **out, const char *path, const ztfs_options *options,
+int open_listed(ztfs_model **out, ztfs_store *store, const char *path, const ztfs_options *options,
                 struct cache *cache, ztfs_error *error)
 {
-    return open_by(source_load, out, path, options, cache, error);
+    return open_by(source_load, out, store, path, options, cache, error);
 }
 
-int open_entry(ztfs_model **out, const char *path, const ztfs_options *options, struct cache *cache,
-               ztfs_error *error)
+int open_entry(ztfs_model **out, ztfs_store *store, const char *path, const ztfs_options *options,
+               struct cache *cache, ztfs_error *error)
 {
-    return open_by(source_load_entry, out, path, options, cache, error);
+    return open_by(source_load_entry, out, store, path, options, cache, error);
 }
 
 int ztfs_open(ztfs_model **out, const char *path, const ztfs_options *options, ztfs_error *error)
@@ -116,8 +116,9 @@ int ztfs_reopen(ztfs_model **out, ztfs_model *model, ztfs_error *error)
     const ztfs_info *info = &ztfs_tensors(model)->info;
     bool base_may_have_grown =
         base->appendable && !base->lone && (!info->target || same_text(info->target, info->entry));
-    if (base_may_have_grown ? open_listed(out, info->entry, &base->options, base->pool.cache, error)
-                            : stack_layers(out, ztfs_retain(base), error))
+    if (base_may_have_grown
+            ? open_listed(out, base->store, info->entry, &base->options, base->pool.cache, error)
+            : stack_layers(out, ztfs_retain(base), error))
         return -1;
     inherit_verdicts(ztfs_tensors(*out), ztfs_tensors(model));
     return 0;

@@ -42,8 +42,8 @@ static int run(struct fs_options *options, char **operands, int count)
 {
     struct total total = {0};
     ztfs_error error;
-    if (ztfs_cache_visit(options->remote.cache_folder, count ? operands[0] : NULL, clear, show,
-                         &total, &error))
+    if (ztfs_cache_visit(options->model.remote.cache_folder, count ? operands[0] : NULL, clear,
+                         show, &total, &error))
         return cli_fail(&error);
     if (count && total.files == 0) {
         cli_warn("%s: nothing in the cache has a name that starts so", operands[0]);

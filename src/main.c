@@ -272,7 +272,6 @@ static int parse_and_run(struct line *line, int argc, char **argv)
         if (options_parse(&line->options, line->lists[i], line->sloppy) != 0)
             return EXIT_USAGE;
     options_finish(&line->options);
-    ztfs_remote_configure(&line->options.remote);
     line->options.arguments = argv;
 
     int count = line->operand_count - line->named;

@@ -114,9 +114,9 @@ static const struct rule {
     {"overlay", TEXT, FIELD(model.overlay), NULL},
     {"formats", TEXT, FIELD(model.formats), NULL},
     {"cache", SIZE, FIELD(model.cache_size), NULL},
-    {"cachedir", TEXT, FIELD(remote.cache_folder), NULL},
-    {"cachesize", SIZE, FIELD(remote.cache_size), NULL},
-    {"timeout", ID, FIELD(remote.timeout), NULL},
+    {"cachedir", TEXT, FIELD(model.remote.cache_folder), NULL},
+    {"cachesize", SIZE, FIELD(model.remote.cache_size), NULL},
+    {"timeout", ID, FIELD(model.remote.timeout), NULL},
     {"prefetch", SIZE, FIELD(prefetch), NULL},
     {"readahead", SIZE, FIELD(read_ahead), NULL},
     {"evict", CHOICE, FIELD(evict), evict_modes},
@@ -206,7 +206,7 @@ static int apply(struct fs_options *options, const struct rule *rule, const char
         return cli_usage("option '%s' needs a value, as in %s=VALUE", rule->name, rule->name);
     int status = take_value(field, rule, value);
     /* To the library, zero would mean the default. */
-    if (field == &options->model.cache_size || field == &options->remote.cache_size)
+    if (field == &options->model.cache_size || field == &options->model.remote.cache_size)
         *(uint64_t *)field += *(uint64_t *)field == 0;
     return status;
 }

@@ -74,8 +74,9 @@ static int run(struct fs_options *options, char **operands, int count)
         return verify_model(operands[0], options);
     ztfs_error error;
     int result = mode == MANIFEST
-                     ? ztfs_verify_manifest(operands[0], &error)
-                     : ztfs_verify_canonical(operands[0], progress_begin("verifying"), &error);
+                     ? ztfs_verify_manifest(operands[0], &options->model.remote, &error)
+                     : ztfs_verify_canonical(operands[0], &options->model.remote,
+                                             progress_begin("verifying"), &error);
     progress_end();
     if (result < 0)
         return cli_fail(&error);

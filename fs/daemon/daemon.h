@@ -27,10 +27,9 @@ struct plan {
     char *step_values[ZTFS_MAX_STEPS]; /* from malloc, for each step that reads an input */
     char *inputs[ZTFS_MAX_STEPS];      /* likewise: the path alone */
     size_t input_count;
-    ztfs_remote *remotes[1 + ZTFS_MAX_STEPS]; /* for each of those that is a URL */
-    size_t remote_count;
-    int fuse_fd;   /* N if the mount point is /dev/fd/N, or -1 */
-    int source_fd; /* likewise for the source */
+    ztfs_store *stores[1 + ZTFS_MAX_STEPS]; /* of each URL; `options.model.remote` counts them */
+    int fuse_fd;                            /* N if the mount point is /dev/fd/N, or -1 */
+    int source_fd;                          /* likewise for the source */
 };
 
 /*

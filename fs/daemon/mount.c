@@ -95,12 +95,13 @@ static bool holds_many(const struct plan *plan)
 {
     enum { MANY = 10 };
     struct stat status;
-    if (ztfs_stat(plan->source, &status) < 0 || !S_ISDIR(status.st_mode))
+    if (ztfs_stat(plan->options.store, plan->source, &status) < 0 || !S_ISDIR(status.st_mode))
         return false;
     signal(SIGCHLD, SIG_DFL);
     pid_t child = fork();
     if (child == 0)
-        _exit(confine_to_looking(plan) && ztfs_holds_many(plan->source) ? MANY : 0);
+        _exit(confine_to_looking(plan) && ztfs_holds_many(plan->options.store, plan->source) ? MANY
+                                                                                             : 0);
     int end;
     return child > 0 && TEMP_FAILURE_RETRY(waitpid(child, &end, 0)) == child && WIFEXITED(end) &&
            WEXITSTATUS(end) == MANY;
@@ -118,6 +119,7 @@ static int make_plan(struct plan *plan, const struct fs_options *options, ztfs_e
     if (plan_source(plan, plan->source, options->source, error) < 0 ||
         path_absolute(mountpoint, options->mountpoint, error) < 0 || plan_steps(plan, error) < 0)
         return -1;
+    plan->options.store = ztfs_is_remote(plan->source) ? plan->stores[0] : NULL;
     forget_secrets(options);
     plan->source_fd = descriptor_named(plan->source);
     plan->options.all = options->all || holds_many(plan);
@@ -183,8 +185,8 @@ int fs_mount(const struct fs_options *options, ztfs_error *error)
         free(plan.step_values[i]);
         free(plan.inputs[i]);
     }
-    for (size_t i = 0; i < plan.remote_count; i++)
-        ztfs_remote_close(plan.remotes[i]);
+    for (size_t i = 0; i < plan.options.model.remote.store_count; i++)
+        ztfs_store_close(plan.stores[i]);
     return result;
 }
 

@@ -8,11 +8,13 @@
 
 int plan_remote(struct plan *plan, char name[PATH_MAX], const char *url, ztfs_error *error)
 {
-    ztfs_remote **remote = &plan->remotes[plan->remote_count];
-    if (ztfs_remote_open(remote, url, error) < 0)
+    ztfs_remote_options *remote = &plan->options.model.remote;
+    ztfs_store **store = &plan->stores[remote->store_count];
+    remote->stores = plan->stores;
+    if (ztfs_store_open(store, url, remote, error) < 0)
         return -1;
-    plan->remote_count++;
-    snprintf(name, PATH_MAX, "%s", ztfs_remote_name(*remote));
+    remote->store_count++;
+    snprintf(name, PATH_MAX, "%s", ztfs_store_name(*store));
     return 0;
 }
 
@@ -54,8 +56,9 @@ void forget_secrets(const struct fs_options *options)
 
 void close_all_but_plan(const struct plan *plan, int one, int another)
 {
-    int kept[COUNT_OF(plan->remotes) + 3] = {one, another, plan->source_fd};
-    for (size_t i = 0; i < plan->remote_count; i++)
-        kept[3 + i] = ztfs_remote_descriptor(plan->remotes[i]);
-    close_all_but(kept, 3 + plan->remote_count);
+    int kept[COUNT_OF(plan->stores) + 3] = {one, another, plan->source_fd};
+    size_t count = plan->options.model.remote.store_count;
+    for (size_t i = 0; i < count; i++)
+        kept[3 + i] = ztfs_store_descriptor(plan->stores[i]);
+    close_all_but(kept, 3 + count);
 }

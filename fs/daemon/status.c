@@ -114,11 +114,13 @@ static json_t *status_of_mirror(struct filesystem *fs)
 }
 
 /* Returns 0, or -1 without memory. */
-static int report_remote(json_t *status)
+static int report_remote(json_t *status, const ztfs_remote_options *remote)
 {
-    ztfs_remote_stats stats;
-    if (!ztfs_remote_statistics(&stats))
+    if (remote->store_count == 0)
         return 0;
+    ztfs_remote_stats stats = {0};
+    for (size_t i = 0; i < remote->store_count; i++)
+        ztfs_store_add_statistics(&stats, remote->stores[i]);
     /* clang-format off */
     return json_object_set_new(status, "remote", json_pack("{s:I, s:I, s:I, s:I, s:I, s:I}",
         "bytes_fetched", (json_int_t)stats.bytes_fetched,
@@ -155,7 +157,7 @@ bool status_render(ztfs_buffer *out, struct mount *mount)
     json_t *status = mount->mirror ? status_of_mirror(fs) : status_of_volume(fs);
     char *text = NULL;
     /* In ASCII, no name can act on the terminal of whoever cats the status. */
-    if (status && report_remote(status) == 0 &&
+    if (status && report_remote(status, &mount->options->model.remote) == 0 &&
         json_object_set_new(status, "reading", reading(fs)) == 0 &&
         (!fs->staging || staging_report(fs->staging, status) == 0))
         text = json_dumps(status, JSON_INDENT(2) | JSON_ENSURE_ASCII);

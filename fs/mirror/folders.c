@@ -13,8 +13,7 @@ static uint64_t nanoseconds(struct timespec time)
 static uint64_t last_change(const ztfs_listing *listing)
 {
     struct stat status;
-    return listing->folder && ztfs_stat(listing->folder, &status) == 0 ? nanoseconds(status.st_ctim)
-                                                                       : 0;
+    return listing->folder && stat(listing->folder, &status) == 0 ? nanoseconds(status.st_ctim) : 0;
 }
 
 static int snapshot_new(struct snapshot **out, struct mirror *mirror, const struct place *folder)

@@ -19,15 +19,15 @@ static struct table_key name_key(const struct place *folder, const char *name)
 }
 
 static int look_at_folder(struct looks *looks, struct way *way, const struct mirror *mirror,
-                          const char *path)
+                          const ztfs_entry *folder)
 {
     struct stat status;
-    if (ztfs_stat(path, &status))
+    if (ztfs_stat(folder->store, folder->path, &status))
         return errno;
     if (!S_ISDIR(status.st_mode))
         return ENOTDIR;
     struct survey survey = survey_start(&status, mirror->mount->options, way->above);
-    survey_file(&survey, path, &status);
+    survey_file(&survey, folder->path, &status);
     *looks = (struct looks){.access = survey_finish(&survey), .modified = status.st_mtim};
     way->device = status.st_dev;
     way->inode = status.st_ino;
@@ -47,13 +47,14 @@ static struct place *place_new(const ztfs_entry *entry)
 int place_make_root(struct mirror *mirror)
 {
     const char *path = mirror->mount->options->source;
-    struct place *root = mirror->root = place_new(&(ztfs_entry){.name = ".", .path = path});
+    struct place *root = mirror->root =
+        place_new(&(ztfs_entry){.name = ".", .store = mirror->mount->options->store, .path = path});
     if (!root)
         return ENOMEM;
     root->serial = root->id = new_id(mirror);
     table_add(&mirror->places, &root->by_id, key_of_number(root->id), root);
-    int code = look_at_folder(&root->looks, &root->way, mirror, path);
-    if (code || ztfs_is_remote(path))
+    int code = look_at_folder(&root->looks, &root->way, mirror, &root->entry);
+    if (code || root->entry.store)
         return code;
     return faccessat(AT_FDCWD, path, R_OK | X_OK, AT_EACCESS) ? errno : 0;
 }
@@ -153,7 +154,7 @@ static int place_of_entry(struct place **out, struct mirror *mirror, struct plac
     fresh->serial = place_serial(folder, entry->name);
     fresh->way.above = &folder->way;
     int code = entry->kind == ZTFS_ENTRY_FOLDER
-                   ? look_at_folder(&fresh->looks, &fresh->way, mirror, entry->path)
+                   ? look_at_folder(&fresh->looks, &fresh->way, mirror, entry)
                    : source_get(&fresh->source, mirror, folder, entry);
     if (code)
         place_free(fresh);
@@ -238,7 +239,7 @@ static int refresh_folder(struct mirror *mirror, struct place *place)
 {
     struct looks looks;
     struct way way = place->way;
-    int code = look_at_folder(&looks, &way, mirror, place->entry.path);
+    int code = look_at_folder(&looks, &way, mirror, &place->entry);
     if (code || way.device != place->way.device || way.inode != place->way.inode)
         return place->parent ? ESTALE : 0; /* the mount must stay one that can be unmounted */
     lock(mirror);

@@ -10,8 +10,11 @@ enum { IDLE_ALWAYS = 4, IDLE_FILES_MAX = 128, IDLE_TENSORS_MAX = 100000 };
 
 /* ---- The state of the files ---------------------------------------------------------------- */
 
-static uint64_t hash_of(const struct stat *file)
+/* A remote file never changes, and so adds nothing. */
+static uint64_t hash_of(const char *path, const struct stat *file)
 {
+    if (ztfs_is_remote(path))
+        return 0;
     const uint64_t facts[] = {file->st_dev,         file->st_ino,          file->st_size,
                               file->st_mtim.tv_sec, file->st_mtim.tv_nsec, file->st_ctim.tv_sec,
                               file->st_ctim.tv_nsec};
@@ -40,8 +43,8 @@ static bool stamp_holds(const struct stamp *stamp)
     uint64_t hash = 0;
     struct stat file;
     for (size_t i = 0; i < stamp->count; i++)
-        if (ztfs_stat(stamp->paths[i], &file) == 0)
-            hash += hash_of(&file);
+        if (stat(stamp->paths[i], &file) == 0)
+            hash += hash_of(stamp->paths[i], &file);
     return hash == stamp->hash;
 }
 
@@ -58,7 +61,7 @@ static uint64_t inspect(struct looks *looks, const struct mirror *mirror,
         struct stat file;
         ztfs_file_status(&file, model, i);
         survey_file(&survey, info->files[i], &file);
-        hash += hash_of(&file);
+        hash += hash_of(info->files[i], &file);
         looks->modified = later_of(looks->modified, file.st_mtim);
     }
     looks->access = survey_finish(&survey);
@@ -113,10 +116,10 @@ static int source_new(struct source **out, struct mirror *mirror, struct place *
                       const ztfs_entry *entry)
 {
     struct stat found;
-    if (ztfs_stat(entry->path, &found))
+    if (ztfs_stat(entry->store, entry->path, &found))
         return errno;
     struct source *source = with_entry(sizeof *source, offsetof(struct source, entry), entry);
-    if (!source || !(source->guess = stamp_new(&entry->path, 1, hash_of(&found)))) {
+    if (!source || !(source->guess = stamp_new(&entry->path, 1, hash_of(entry->path, &found)))) {
         free(source);
         return ENOMEM;
     }

@@ -112,7 +112,9 @@ int access_survey(struct access *out, const ztfs_model *model, const struct fs_o
 {
     const ztfs_info *info = ztfs_model_info(model);
     struct stat file;
-    if (ztfs_stat(info->entry, &file))
+    if (ztfs_is_remote(info->entry))
+        ztfs_file_status(&file, model, 0);
+    else if (stat(info->entry, &file))
         return fail_errno(error, "%s", info->entry);
     struct survey survey = survey_start(&file, options, NULL);
     for (size_t i = 0; i < info->file_count; i++) {

@@ -8,13 +8,14 @@
 #include <malloc.h>
 
 /* When the model last changed, so that rsync can skip the tensors of an unchanged one. */
-static struct timespec latest_change(const ztfs_info *info)
+static struct timespec latest_change(const ztfs_model *model)
 {
     struct timespec latest = {0};
-    struct stat file;
-    for (size_t i = 0; i < info->file_count; i++)
-        if (ztfs_stat(info->files[i], &file) == 0)
-            latest = later_of(latest, file.st_mtim);
+    for (size_t i = 0; i < ztfs_model_info(model)->file_count; i++) {
+        struct stat file;
+        ztfs_file_status(&file, model, i);
+        latest = later_of(latest, file.st_mtim);
+    }
     return latest;
 }
 
@@ -56,7 +57,7 @@ int volume_open(struct volume **out, struct mount *mount, ztfs_model *model, boo
                                .lists_staging = lists_staging,
                                .root_id = FUSE_ROOT_ID,
                                .root_serial = FUSE_ROOT_ID,
-                               .modified = latest_change(info)};
+                               .modified = latest_change(model)};
     *out = volume_new(mount, model, style, access);
     return *out ? 0 : fail(error, ENOMEM, "%s: out of memory", info->entry);
 }

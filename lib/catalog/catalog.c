@@ -70,7 +70,8 @@ static int finish(ztfs_listing **out, const struct draft *draft, ztfs_error *err
         return fail_memory(error);
     ztfs_entry *entries = (ztfs_entry *)(listing + 1);
     char *text = (char *)(entries + count);
-    *listing = (ztfs_listing){entries, 0, put_text(&text, draft->unwatched ? NULL : draft->folder)};
+    *listing = (ztfs_listing){
+        entries, 0, put_text(&text, draft->unwatched || draft->store ? NULL : draft->folder)};
     for (size_t i = 0; i < draft->count; i++) {
         ztfs_entry entry = draft->items[i]->entry;
         if (!entry.name)
@@ -89,9 +90,10 @@ int ztfs_catalog_list(ztfs_listing **out, const ztfs_catalog *catalog, const ztf
                       ztfs_error *error)
 {
     AUTO_FREE char *home = NULL;
-    if (folder_home(&home, folder->path, error))
+    if (folder_home(&home, folder->store, folder->path, error))
         return fail_within(error, "%s", folder->path);
-    struct draft draft = {.folder = home, .within = folder->detail ? folder->detail : ""};
+    struct draft draft = {
+        .store = folder->store, .folder = home, .within = folder->detail ? folder->detail : ""};
     int result = draft_gather(&draft, error);
     if (result == 0 && !draft.failed)
         draft_name_models(&draft, catalog);
@@ -116,10 +118,10 @@ void ztfs_listing_free(ztfs_listing *listing)
 
 /* ---- Opening ------------------------------------------------------------------------------- */
 
-static int add_plain_file(ztfs_model *model, const char *path, ztfs_error *error)
+static int add_plain_file(ztfs_model *model, const ztfs_entry *entry, ztfs_error *error)
 {
     struct file *file;
-    if (file_open(&file, path, error) || model_add_file(model, file, error))
+    if (file_open(&file, entry->store, entry->path, error) || model_add_file(model, file, error))
         return -1;
     file_expect_streaming(file);
     model->lone = true;
@@ -129,10 +131,11 @@ static int add_plain_file(ztfs_model *model, const char *path, ztfs_error *error
     return content ? view_add_file(model, PLAIN_NAME, &content, 1, error) : -1;
 }
 
-static ztfs_model *open_plain(const ztfs_catalog *catalog, const char *path, ztfs_error *error)
+static ztfs_model *open_plain(const ztfs_catalog *catalog, const ztfs_entry *entry,
+                              ztfs_error *error)
 {
     ztfs_model *model = model_new(NULL, catalog->empty.pool.cache, error);
-    if (model && add_plain_file(model, path, error) == 0 && model_finish(model, error) == 0)
+    if (model && add_plain_file(model, entry, error) == 0 && model_finish(model, error) == 0)
         return model;
     ztfs_close(model);
     return NULL;
@@ -150,14 +153,15 @@ static int check_all_shown(const ztfs_model *view, const ztfs_entry *entry, ztfs
                 entry->path);
 }
 
-int open_tensors(ztfs_model **out, const ztfs_catalog *catalog, const char *path, ztfs_error *error)
+int open_tensors(ztfs_model **out, const ztfs_catalog *catalog, const ztfs_entry *entry,
+                 ztfs_error *error)
 {
     ztfs_options options = catalog->empty.options;
     options.view = ZTFS_VIEW_TENSORS;
     /* No index names it, and looking for one would read the whole folder again for each model. */
-    const struct format *format = format_by_extension(path);
-    return (format && format->indexed ? open_entry : open_listed)(out, path, &options,
-                                                                  catalog->empty.pool.cache, error);
+    const struct format *format = format_by_extension(entry->path);
+    return (format && format->indexed ? open_entry : open_listed)(
+        out, entry->store, entry->path, &options, catalog->empty.pool.cache, error);
 }
 
 static ztfs_model *open_model(const ztfs_catalog *catalog, const ztfs_entry *entry,
@@ -167,7 +171,7 @@ static ztfs_model *open_model(const ztfs_catalog *catalog, const ztfs_entry *ent
                                    .alone = true,
                                    .with_config = entry->traits & TRAIT_OWNS_CONFIG};
     ztfs_model *tensors;
-    if (open_tensors(&tensors, catalog, entry->path, error))
+    if (open_tensors(&tensors, catalog, entry, error))
         return NULL;
     if (request.view == ZTFS_VIEW_TENSORS)
         return tensors;
@@ -183,7 +187,7 @@ static ztfs_model *open_model(const ztfs_catalog *catalog, const ztfs_entry *ent
 int ztfs_catalog_open(ztfs_model **out, const ztfs_catalog *catalog, const ztfs_entry *entry,
                       ztfs_error *error)
 {
-    ztfs_model *model = entry->kind == ZTFS_ENTRY_FILE ? open_plain(catalog, entry->path, error)
+    ztfs_model *model = entry->kind == ZTFS_ENTRY_FILE ? open_plain(catalog, entry, error)
                                                        : open_model(catalog, entry, error);
     if (!model)
         return -1;

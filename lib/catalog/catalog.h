@@ -32,7 +32,8 @@ struct draft {
     struct item **items;
     size_t count, capacity;
     struct table names;
-    const char *folder; /* on the disk */
+    ztfs_store *store;
+    const char *folder; /* in that */
     const char *within; /* which of a store's own folders is listed: empty, or as in "org/" */
     bool unwatched;     /* the times of `folder` do not tell when it changes */
     bool failed;
@@ -41,7 +42,7 @@ struct draft {
 /* ---- catalog.c ----------------------------------------------------------------------------- */
 
 /* The model at `path`, after the steps and before the view. */
-int open_tensors(ztfs_model **out, const ztfs_catalog *catalog, const char *path,
+int open_tensors(ztfs_model **out, const ztfs_catalog *catalog, const ztfs_entry *entry,
                  ztfs_error *error);
 
 /* ---- gather.c ------------------------------------------------------------------------------ */

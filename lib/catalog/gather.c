@@ -39,6 +39,7 @@ static void add(struct draft *draft, ztfs_entry entry)
         return;
     }
     item->entry = entry;
+    item->entry.store = draft->store;
     draft->items[draft->count++] = item;
     table_add(&draft->names, &item->by_name, key_of_text(entry.name), item);
 }
@@ -127,13 +128,13 @@ static void withdraw(struct draft *draft, struct item *item)
 static int add_remote_entries(struct draft *draft, ztfs_error *error)
 {
     AUTO_LISTING struct listing listing = {0};
-    if (listing_read_all(&listing, draft->folder))
+    if (listing_read_all(&listing, draft->store, draft->folder))
         return fail_errno(error, "cannot list %s", draft->folder);
     for (size_t i = 0; i < listing.count; i++) {
         if (!is_new(draft, listing.names[i]))
             continue;
         ztfs_entry entry = entry_named(draft, listing.names[i]);
-        entry.kind = path_is_folder(entry.path) ? ZTFS_ENTRY_FOLDER : ZTFS_ENTRY_FILE;
+        entry.kind = path_is_folder(draft->store, entry.path) ? ZTFS_ENTRY_FOLDER : ZTFS_ENTRY_FILE;
         add(draft, entry);
     }
     return 0;
@@ -141,7 +142,7 @@ static int add_remote_entries(struct draft *draft, ztfs_error *error)
 
 static int add_own_entries(struct draft *draft, ztfs_error *error)
 {
-    if (ztfs_is_remote(draft->folder))
+    if (draft->store)
         return add_remote_entries(draft, error);
     DIR *stream = opendir(draft->folder);
     if (!stream)
@@ -164,7 +165,7 @@ int draft_gather(struct draft *draft, ztfs_error *error)
     if (!*draft->within && add_own_entries(draft, error))
         return -1;
     AUTO_LISTING struct listing repositories = {0};
-    if (listing_read(&repositories, draft->folder, may_be_repository))
+    if (listing_read(&repositories, draft->store, draft->folder, may_be_repository))
         return fail_errno(error, "cannot list %s", draft->folder);
     for (size_t i = 0; i < repositories.count; i++)
         offer_repository(draft, repositories.names[i]);

@@ -28,7 +28,7 @@ static void claim(struct item *model, struct item *file)
 static void claim_shards(struct draft *draft, struct item *index)
 {
     AUTO_LISTING struct listing shards = {0};
-    index_shards(&shards, index->entry.path);
+    index_shards(&shards, draft->store, index->entry.path);
     for (size_t i = 0; i < shards.count; i++) {
         struct item *shard = draft_find(draft, shards.names[i]);
         if (shard && !is_index_name(shards.names[i]))
@@ -94,7 +94,7 @@ static void leave_out_untrue(struct draft *draft, const ztfs_catalog *catalog)
         const struct item *owner = main_model(draft);
         ztfs_model *model;
         ztfs_error ignored; /* told when the model is used */
-        if (!owner || open_tensors(&model, catalog, owner->entry.path, &ignored))
+        if (!owner || open_tensors(&model, catalog, &owner->entry, &ignored))
             return;
         if (config_change_of(model, bytes_of(file->name))) {
             file->kind = ZTFS_ENTRY_LEFT_OUT;
@@ -211,9 +211,11 @@ void draft_name_models(struct draft *draft, const ztfs_catalog *catalog)
     const ztfs_options *options = &catalog->empty.options;
     for (size_t i = 0; i < draft->count; i++) {
         ztfs_entry *entry = &draft->items[i]->entry;
-        if (entry->name && entry->kind == ZTFS_ENTRY_FILE && is_model_file(entry->path))
+        if (entry->name && entry->kind == ZTFS_ENTRY_FILE &&
+            is_model_file(draft->store, entry->path))
             entry->kind = ZTFS_ENTRY_MODEL;
-        if (entry->kind == ZTFS_ENTRY_MODEL && !options->no_overlay && has_own_overlay(entry->path))
+        if (entry->kind == ZTFS_ENTRY_MODEL && !options->no_overlay &&
+            has_own_overlay(draft->store, entry->path))
             entry->traits |= TRAIT_HAS_OVERLAY;
     }
     claim_files(draft);

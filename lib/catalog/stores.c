@@ -34,7 +34,7 @@ bool is_repository(const struct draft *draft, const char *name)
     if (!repository_id(id, name))
         return false;
     snprintf(snapshots, sizeof snapshots, "%s/%s/snapshots", draft->folder, name);
-    return path_is_folder(snapshots);
+    return path_is_folder(draft->store, snapshots);
 }
 
 void offer_repository(struct draft *draft, const char *name)
@@ -56,11 +56,11 @@ static const struct {
     {"application/vnd.ollama.image.adapter", ".adapter.gguf"},
 };
 
-static json_t *read_manifest(const char *path)
+static json_t *read_manifest(ztfs_store *store, const char *path)
 {
     struct file *file;
     ztfs_error ignored;
-    if (file_open(&file, path, &ignored))
+    if (file_open(&file, store, path, &ignored))
         return NULL;
     ztfs_bytes text = file_peek(file, 0, MANIFEST_MAX);
     json_t *manifest = json_loadb((const char *)text.data, text.size, 0, NULL);
@@ -100,7 +100,7 @@ static void offer_manifest(struct draft *draft, const char *path, const char *na
     if (shown != name)
         shown = without(shown, "library/");
     bool is_here = same_text(path_name(shown), without(shown, draft->within));
-    json_t *manifest = is_here ? read_manifest(path) : NULL;
+    json_t *manifest = is_here ? read_manifest(draft->store, path) : NULL;
     const json_t *layers = json_object_get(manifest, "layers");
     bool any = false;
     for (size_t i = 0; i < json_array_size(layers); i++)
@@ -115,7 +115,7 @@ static size_t offer_manifests(struct draft *draft, const char *folder, size_t to
 {
     AUTO_LISTING struct listing listing = {0};
     size_t count = 0;
-    if (listing_read(&listing, folder, NULL))
+    if (listing_read(&listing, draft->store, folder, NULL))
         return 0;
     for (size_t i = 0; i < listing.count; i++) {
         AUTO_FREE char *path = path_join(folder, listing.names[i]);
@@ -123,7 +123,7 @@ static size_t offer_manifests(struct draft *draft, const char *folder, size_t to
             draft->failed = true;
         } else if (depth > 1) {
             count += offer_manifests(draft, path, top, depth - 1);
-        } else if (!path_is_folder(path)) {
+        } else if (!path_is_folder(draft->store, path)) {
             offer_manifest(draft, path, path + top);
             count++;
         }
@@ -134,7 +134,8 @@ static size_t offer_manifests(struct draft *draft, const char *folder, size_t to
 bool offer_ollama(struct draft *draft)
 {
     const char *manifests = draft_text(draft, "%s/manifests/", draft->folder);
-    if (!path_is_folder(manifests) || !path_is_folder(draft_text(draft, "%s/blobs", draft->folder)))
+    if (!path_is_folder(draft->store, manifests) ||
+        !path_is_folder(draft->store, draft_text(draft, "%s/blobs", draft->folder)))
         return false;
     draft->unwatched = true;
     return offer_manifests(draft, manifests, strlen(manifests), MANIFEST_DEPTH) > 0;

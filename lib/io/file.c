@@ -83,17 +83,18 @@ static int adopt(struct file **out, int given, const char *path, ztfs_error *err
     return 0;
 }
 
-static int open_remote(struct file **out, const char *path, ztfs_error *error)
+static int open_remote(struct file **out, ztfs_store *store, const char *path, ztfs_error *error)
 {
     struct remote_file *remote;
     struct stat status;
-    int fd = remote_file_open(&remote, &status, path, error);
+    int fd = remote_file_open(&remote, &status, store, path, error);
     if (fd < 0)
         return -1;
     if (adopt(out, fd, path, error)) {
         remote_file_close(remote);
         return -1;
     }
+    (*out)->store = store;
     (*out)->status = status;
     (*out)->mapping->remote = remote;
     if (remote_file_is_sparse(remote))
@@ -103,15 +104,15 @@ static int open_remote(struct file **out, const char *path, ztfs_error *error)
 
 void file_expect_sibling(const struct file *anchor, const char *name)
 {
-    AUTO_FREE char *path = anchor->mapping->remote ? path_beside(anchor->path, name) : NULL;
+    AUTO_FREE char *path = anchor->store ? path_beside(anchor->path, name) : NULL;
     if (path)
-        remote_prepare(path);
+        remote_prepare(anchor->store, path);
 }
 
-int file_open(struct file **out, const char *path, ztfs_error *error)
+int file_open(struct file **out, ztfs_store *store, const char *path, ztfs_error *error)
 {
-    if (ztfs_is_remote(path))
-        return open_remote(out, path, error);
+    if (store)
+        return open_remote(out, store, path, error);
     /* O_NONBLOCK, or opening a FIFO would wait for its writer. */
     return adopt(out, open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK), path, error);
 }
@@ -124,6 +125,7 @@ int file_open_fd(struct file **out, int fd, const char *name, ztfs_error *error)
 void file_narrow(struct file *window, const struct file *outer, uint64_t offset, uint64_t size)
 {
     *window = (struct file){.path = outer->path,
+                            .store = outer->store,
                             .size = size,
                             .status = outer->status,
                             .mapping = outer->mapping,
@@ -221,6 +223,11 @@ int file_lend(const struct file *file, const void **out, uint64_t offset, uint64
     const uint8_t *lent = lent_bytes(file->mapping);
     *out = lent ? lent + file->start + offset : NULL;
     return 0;
+}
+
+void file_return(const struct file *file, uint64_t offset, uint64_t length)
+{
+    (void)file, (void)offset, (void)length;
 }
 
 static void unmap_range(const struct mapping *mapping, uint64_t start, uint64_t span)

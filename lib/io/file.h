@@ -14,6 +14,7 @@
 
 struct file {
     char *path;         /* as the user would write it, for messages */
+    ztfs_store *store;  /* where it lies, and its siblings too; NULL for the local disk */
     uint64_t size;      /* at open */
     struct stat status; /* at open */
 
@@ -30,8 +31,8 @@ struct file {
     _Atomic unsigned owners;
 };
 
-/* Takes regular files only, and paths beneath an open remote source. Errors name the path. */
-int file_open(struct file **out, const char *path, ztfs_error *error);
+/* Takes regular files only. `store` is NULL for the local disk. Errors name the path. */
+int file_open(struct file **out, ztfs_store *store, const char *path, ztfs_error *error);
 int file_open_fd(struct file **out, int fd, const char *name, ztfs_error *error);
 
 /* Makes `window` a range of `outer`, which must hold that range and outlive it. */
@@ -75,6 +76,9 @@ int file_read(const struct file *file, void *out, uint64_t offset, size_t length
 /* The bytes in a second mapping, to hand out, where they never turn to zeros. May give NULL. */
 int file_lend(const struct file *file, const void **out, uint64_t offset, uint64_t length,
               ztfs_error *error);
+
+/* Ends a loan, after which a remote file's cache may drop the range. */
+void file_return(const struct file *file, uint64_t offset, uint64_t length);
 
 /* For a system call on the range: the file's own descriptor, or -1. Moves `*offset` into that. */
 int file_descriptor(const struct file *file, uint64_t *offset, uint64_t length, ztfs_error *error);

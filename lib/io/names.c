@@ -27,32 +27,32 @@ char *path_beside(const char *path, const char *name)
                                                                                       : beside;
 }
 
-char *path_real(const char *path)
+char *path_real(ztfs_store *store, const char *path)
 {
-    return ztfs_is_remote(path) ? strdup(path) : realpath(path, NULL);
+    return store ? strdup(path) : realpath(path, NULL);
 }
 
-int ztfs_stat(const char *path, struct stat *status)
+int ztfs_stat(ztfs_store *store, const char *path, struct stat *status)
 {
-    if (!ztfs_is_remote(path))
+    if (!store)
         return stat(path, status);
     ztfs_error error;
-    if (remote_stat(status, path, &error) == 0)
+    if (remote_stat(status, store, path, &error) == 0)
         return 0;
     errno = error.code;
     return -1;
 }
 
-int path_lstat(const char *path, struct stat *status)
+int path_lstat(ztfs_store *store, const char *path, struct stat *status)
 {
-    return ztfs_is_remote(path) ? ztfs_stat(path, status) : lstat(path, status);
+    return store ? ztfs_stat(store, path, status) : lstat(path, status);
 }
 
-bool path_is_folder(const char *path)
+bool path_is_folder(ztfs_store *store, const char *path)
 {
     struct stat status;
-    if (ztfs_is_remote(path))
-        return remote_is_folder(path);
+    if (store)
+        return remote_is_folder(store, path);
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
@@ -164,21 +164,21 @@ static int collect_local(struct collection *into, const char *folder)
     return code;
 }
 
-static int collect_remote(struct collection *into, const char *folder)
+static int collect_remote(struct collection *into, ztfs_store *store, const char *folder)
 {
     AUTO_BUFFER struct buffer names = {0};
     ztfs_error error;
-    int code = remote_list(&names, folder, &error) ? error.code : 0;
+    int code = remote_list(&names, store, folder, &error) ? error.code : 0;
     for (size_t at = 0; code == 0 && at < names.size; at += strlen((char *)names.data + at) + 1)
         code = collect(into, (char *)names.data + at);
     return code;
 }
 
-static int read_sorted(struct collection *into, const char *folder)
+static int read_sorted(struct collection *into, ztfs_store *store, const char *folder)
 {
     struct listing *out = into->listing;
     *out = (struct listing){0};
-    int code = ztfs_is_remote(folder) ? collect_remote(into, folder) : collect_local(into, folder);
+    int code = store ? collect_remote(into, store, folder) : collect_local(into, folder);
     if (code) {
         listing_free(out);
         errno = code;
@@ -189,14 +189,15 @@ static int read_sorted(struct collection *into, const char *folder)
     return 0;
 }
 
-int listing_read(struct listing *out, const char *folder, bool (*keep)(const char *name))
+int listing_read(struct listing *out, ztfs_store *store, const char *folder,
+                 bool (*keep)(const char *name))
 {
-    return read_sorted(&(struct collection){.listing = out, .keep = keep}, folder);
+    return read_sorted(&(struct collection){.listing = out, .keep = keep}, store, folder);
 }
 
-int listing_read_all(struct listing *out, const char *folder)
+int listing_read_all(struct listing *out, ztfs_store *store, const char *folder)
 {
-    return read_sorted(&(struct collection){.listing = out, .with_hidden = true}, folder);
+    return read_sorted(&(struct collection){.listing = out, .with_hidden = true}, store, folder);
 }
 
 bool listing_has(const struct listing *listing, const char *name)

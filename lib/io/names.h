@@ -1,4 +1,6 @@
-/* Paths, local and remote, and file names. Each `char *` is from malloc, and NULL without memory.
+/*
+ * Paths and file names. A path lies in a store, which is NULL for the local disk. Each `char *` is
+ * from malloc, and NULL without memory.
  */
 #pragma once
 
@@ -13,11 +15,11 @@ char *path_beside(const char *path, const char *name);
 /* Absolute, with the links of its folder resolved but not its last component. NULL sets errno. */
 char *path_settle(const char *path);
 
-/* As realpath() and lstat(); see also ztfs_stat(). A remote path has no links. */
-char *path_real(const char *path);
-int path_lstat(const char *path, struct stat *status);
+/* As realpath() and lstat(); see also ztfs_stat(, ). A remote path has no links. */
+char *path_real(ztfs_store *store, const char *path);
+int path_lstat(ztfs_store *store, const char *path, struct stat *status);
 
-bool path_is_folder(const char *path);
+bool path_is_folder(ztfs_store *store, const char *path);
 
 /* In any letter case. */
 bool name_ends_with(const char *name, const char *ending);
@@ -49,10 +51,11 @@ struct listing {
 };
 
 /* -1 sets errno. `keep` may be NULL. */
-int listing_read(struct listing *out, const char *folder, bool (*keep)(const char *name));
+int listing_read(struct listing *out, ztfs_store *store, const char *folder,
+                 bool (*keep)(const char *name));
 
 /* The same with those that start with a dot, "." and ".." apart. */
-int listing_read_all(struct listing *out, const char *folder);
+int listing_read_all(struct listing *out, ztfs_store *store, const char *folder);
 
 bool listing_has(const struct listing *listing, const char *name);
 void listing_free(struct listing *listing);

@@ -1,6 +1,7 @@
 #include "builder.h"
 
 #include "encoding/cbor.h"
+#include "remote/remote.h"
 #include "storage/cache.h"
 #include "types.h"
 
@@ -32,7 +33,8 @@ ztfs_model *model_new(const ztfs_options *options, struct cache *cache, ztfs_err
         model->pool.verify = own->verify;
         model->builder = calloc(1, sizeof *model->builder);
         if (model->pool.cache && model->builder && model_keep_text(model, &own->overlay) &&
-            model_keep_text(model, &own->prefix) && model_keep_text(model, &own->formats))
+            model_keep_text(model, &own->prefix) && model_keep_text(model, &own->formats) &&
+            model_keep_text(model, &own->remote.cache_folder))
             return model;
     }
     ztfs_close(model);
@@ -90,6 +92,7 @@ ztfs_model *model_derive(ztfs_model *parent, ztfs_error *error)
         return NULL;
     const ztfs_info *from = &parent->info;
     model->parent = ztfs_retain(parent);
+    model->store = store_retain(parent->store);
     model->folder = parent->folder;
     model->lone = parent->lone;
     model->info = (ztfs_info){.format = from->format,
@@ -243,8 +246,8 @@ struct file *model_open_sibling(ztfs_model *model, const struct file *anchor, zt
         ztfs_error_set(error, ENOENT, "%s is missing from the archive, or compressed", wanted);
         return NULL;
     }
-    if (file_open(&file, wanted, error)) {
-        if (error->code == ENOENT && !ztfs_is_remote(wanted))
+    if (file_open(&file, anchor->store, wanted, error)) {
+        if (error->code == ENOENT && !anchor->store)
             ztfs_error_set(error, ENOENT, "%s is missing", wanted);
         return NULL;
     }

@@ -40,5 +40,6 @@ void ztfs_close(ztfs_model *model)
     ztfs_close(model->inputs);
     ztfs_close(model->next_input);
     ztfs_close(model->parent);
+    ztfs_store_close(model->store);
     free(model);
 }

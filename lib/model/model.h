@@ -31,6 +31,7 @@ struct ztfs_model {
     ztfs_model *parent;  /* what a derived model was made from */
     ztfs_model *overlay; /* in the model that lays it over its parent */
 
+    ztfs_store *store;       /* where its source lies, retained; NULL for the local disk */
     const char *folder;      /* the model's folder, if the user named that and not a file in it */
     bool lone;               /* from ztfs_open_fd(): there are no siblings */
     bool appendable;         /* commits may be appended to its entry */

@@ -10,24 +10,32 @@
 #define REPORT_INTERVAL_MS 100
 
 struct remote_file {
-    ztfs_remote *remote;
+    ztfs_store *store;
     uint32_t handle;
     struct marks marks; /* unmapped if the file is whole by nature */
     char path[];
 };
 
-/* `*remote` is to be closed on failure too. */
-static int ask(ztfs_remote **remote, enum request_kind kind, const char *path,
-               struct answer *answer, ztfs_error *error)
+/* What follows the store's folder in the path. */
+static const char *name_within(const ztfs_store *store, const char *path, ztfs_error *error)
 {
-    const char *rest;
-    *remote = session_of(path, &rest, error);
-    if (!*remote || session_ask(*remote, kind, rest, answer, error))
+    size_t length = store->root_length;
+    if (strncmp(path, store->name, length) == 0 && (!path[length] || path[length] == '/'))
+        return path + length;
+    ztfs_error_set(error, EPERM, "it does not lie beneath the source");
+    return NULL;
+}
+
+static int ask(ztfs_store *store, enum request_kind kind, const char *path, struct answer *answer,
+               ztfs_error *error)
+{
+    const char *name = name_within(store, path, error);
+    if (!name || session_ask(store, kind, name, answer, error))
         return fail_within(error, "%s", path);
     return 0;
 }
 
-static struct stat status_of(const ztfs_remote *remote, const struct answer *answer)
+static struct stat status_of(const ztfs_store *store, const struct answer *answer)
 {
     return (struct stat){.st_mode = answer->is_folder ? S_IFDIR | 0755 : S_IFREG | 0644,
                          .st_ino = answer->identity,
@@ -35,32 +43,29 @@ static struct stat status_of(const ztfs_remote *remote, const struct answer *ans
                          .st_uid = getuid(),
                          .st_gid = getgid(),
                          .st_size = answer->size,
-                         .st_mtim = remote->opened};
+                         .st_mtim = store->opened};
 }
 
-int remote_stat(struct stat *out, const char *path, ztfs_error *error)
+int remote_stat(struct stat *out, ztfs_store *store, const char *path, ztfs_error *error)
 {
-    AUTO_REMOTE ztfs_remote *remote = NULL;
     AUTO_ANSWER struct answer answer = NO_ANSWER;
-    if (ask(&remote, REQUEST_LOOK, path, &answer, error))
+    if (ask(store, REQUEST_LOOK, path, &answer, error))
         return -1;
-    *out = status_of(remote, &answer);
+    *out = status_of(store, &answer);
     return 0;
 }
 
-bool remote_is_folder(const char *path)
+bool remote_is_folder(ztfs_store *store, const char *path)
 {
-    AUTO_REMOTE ztfs_remote *remote = NULL;
     AUTO_ANSWER struct answer answer = NO_ANSWER;
     ztfs_error ignored;
-    return ask(&remote, REQUEST_GLANCE, path, &answer, &ignored) == 0 && answer.is_folder;
+    return ask(store, REQUEST_GLANCE, path, &answer, &ignored) == 0 && answer.is_folder;
 }
 
-int remote_list(struct buffer *out, const char *path, ztfs_error *error)
+int remote_list(struct buffer *out, ztfs_store *store, const char *path, ztfs_error *error)
 {
-    AUTO_REMOTE ztfs_remote *remote = NULL;
     AUTO_ANSWER struct answer answer = NO_ANSWER;
-    if (ask(&remote, REQUEST_LIST, path, &answer, error))
+    if (ask(store, REQUEST_LIST, path, &answer, error))
         return -1;
     if (answer.size == 0)
         return 0;
@@ -70,36 +75,36 @@ int remote_list(struct buffer *out, const char *path, ztfs_error *error)
     return pread_all(answer.file, room, answer.size, 0) ? fail_errno(error, "%s", path) : 0;
 }
 
-void remote_prepare(const char *path)
+void remote_prepare(ztfs_store *store, const char *path)
 {
     ztfs_error ignored; /* opening it will tell */
-    const char *rest;
-    AUTO_REMOTE ztfs_remote *remote = session_of(path, &rest, &ignored);
-    if (!remote)
+    const char *rest = name_within(store, path, &ignored);
+    if (!rest)
         return;
     struct request request = {.kind = REQUEST_PREPARE};
     snprintf(request.text, sizeof request.text, "%s", rest);
-    session_tell(remote, &request, -1, &ignored);
+    session_tell(store, &request, -1, &ignored);
 }
 
 /* ---- Files --------------------------------------------------------------------------------- */
 
-int remote_file_open(struct remote_file **out, struct stat *status, const char *path,
-                     ztfs_error *error)
+int remote_file_open(struct remote_file **out, struct stat *status, ztfs_store *store,
+                     const char *path, ztfs_error *error)
 {
     struct remote_file *file = calloc(1, sizeof *file + strlen(path) + 1);
     if (!file)
         return fail_memory(error);
+    file->store = store_retain(store);
     memcpy(file->path, path, strlen(path) + 1);
     AUTO_ANSWER struct answer answer = NO_ANSWER;
-    if (ask(&file->remote, REQUEST_OPEN, path, &answer, error) ||
+    if (ask(store, REQUEST_OPEN, path, &answer, error) ||
         (answer.entry >= 0 && marks_map(&file->marks, answer.entry, answer.size) &&
          fail_errno(error, "%s: cannot map its entry in the cache", path))) {
         remote_file_close(file);
         return -1;
     }
     file->handle = answer.handle;
-    *status = status_of(file->remote, &answer);
+    *status = status_of(file->store, &answer);
     *out = file;
     int fd = answer.file;
     answer.file = -1;
@@ -112,10 +117,10 @@ void remote_file_close(struct remote_file *file)
         return;
     ztfs_error ignored; /* a fetcher that has gone holds nothing */
     if (remote_file_is_sparse(file))
-        session_tell(file->remote, &(struct request){.kind = REQUEST_CLOSE, .handle = file->handle},
+        session_tell(file->store, &(struct request){.kind = REQUEST_CLOSE, .handle = file->handle},
                      -1, &ignored);
     marks_unmap(&file->marks);
-    ztfs_remote_close(file->remote);
+    ztfs_store_close(file->store);
     free(file);
 }
 
@@ -139,7 +144,7 @@ static int tell_range(const struct remote_file *file, enum request_kind kind, ui
                       uint64_t length, int fd, ztfs_error *error)
 {
     struct request request = {kind, file->handle, offset, length, ""};
-    return session_tell(file->remote, &request, fd, error);
+    return session_tell(file->store, &request, fd, error);
 }
 
 /* The fetcher bounds the wait: it answers in the end, and its death closes the pipe. */

@@ -1,8 +1,8 @@
 /*
- * Remote files, as the process that parses them sees them. It has no network code: each open
- * ztfs_remote has a fetcher, which fills files of the cache that are mapped here.
+ * Remote files, as the process that parses them sees them. It has no network code: each
+ * remote store has a fetcher, which fills files of the cache that are mapped here.
  *
- * A path is the name of an open ztfs_remote, or lies beneath its folder. Errors name the path.
+ * A path is the name of the store, or lies beneath its folder. Errors name the path.
  */
 #pragma once
 
@@ -11,22 +11,22 @@
 #include <sys/stat.h>
 
 /* The size, the type and, in place of an inode, a number for this version of the file. */
-int remote_stat(struct stat *out, const char *path, ztfs_error *error);
+int remote_stat(struct stat *out, ztfs_store *store, const char *path, ztfs_error *error);
 
 /* False on failure too. A listing may tell this without a request. */
-bool remote_is_folder(const char *path);
+bool remote_is_folder(ztfs_store *store, const char *path);
 
 /* Adds the names in a folder, each ended by a NUL. */
-int remote_list(struct buffer *out, const char *path, ztfs_error *error);
+int remote_list(struct buffer *out, ztfs_store *store, const char *path, ztfs_error *error);
 
 /* Has the file looked up and its start fetched, while the caller goes on. */
-void remote_prepare(const char *path);
+void remote_prepare(ztfs_store *store, const char *path);
 
 struct remote_file;
 
 /* Returns a descriptor that is the caller's, or -1. */
-int remote_file_open(struct remote_file **out, struct stat *status, const char *path,
-                     ztfs_error *error);
+int remote_file_open(struct remote_file **out, struct stat *status, ztfs_store *store,
+                     const char *path, ztfs_error *error);
 void remote_file_close(struct remote_file *file);
 
 /* False for another program's whole copy, which needs nothing below. */
@@ -50,17 +50,14 @@ int remote_report_wait(ztfs_error *error);
 bool remote_in_use(void);
 
 /*
- * Readies a source that a user named. A URL is connected to unless it is the name of an open one,
- * and `*path` becomes that name. `*out`, to be closed, is NULL for a local path.
+ * Gives the store of a source that a user named: one that the options hold, or else a new one.
+ * `*path` becomes its name. `*out`, to be closed, is NULL for a local path.
  */
-int remote_reach(ztfs_remote **out, const char **path, ztfs_error *error);
+int store_reach(ztfs_store **out, const char **path, const ztfs_remote_options *options,
+                ztfs_error *error);
+
+/* Counts one more owner, who must close it. Takes NULL. */
+ztfs_store *store_retain(ztfs_store *store);
 
 /* Whether the service could not be reached, so that the cache spoke for it. Takes NULL. */
-bool remote_is_offline(const ztfs_remote *remote);
-
-static inline void cleanup_remote(ztfs_remote **remote)
-{
-    ztfs_remote_close(*remote);
-}
-
-#define AUTO_REMOTE __attribute__((cleanup(cleanup_remote)))
+bool store_is_offline(const ztfs_store *store);

@@ -3,7 +3,7 @@
 
 #include "protocol.h"
 
-struct ztfs_remote {
+struct ztfs_store {
     char *name;
     size_t root_length;
     bool has_secret, offline;
@@ -11,20 +11,15 @@ struct ztfs_remote {
     int socket;
     pthread_mutex_t asking; /* held from a request until its answer on the socket */
     const struct counters_shared *counters;
-
-    /* Guarded by the lock of the list. */
-    unsigned owners;
-    struct ztfs_remote *next;
+    atomic_uint owners;
+    struct ztfs_store *next;
 };
 
-/* The source beneath which `path` lies, retained, and the rest of the path; or NULL. */
-ztfs_remote *session_of(const char *path, const char **rest, ztfs_error *error);
-
 /* Sends a request, with a descriptor unless that is -1. */
-int session_tell(ztfs_remote *remote, const struct request *request, int fd, ztfs_error *error);
+int session_tell(ztfs_store *remote, const struct request *request, int fd, ztfs_error *error);
 
 /* Asks about a name. The answer starts as NO_ANSWER, and is to be cleaned up on failure too. */
-int session_ask(ztfs_remote *remote, enum request_kind kind, const char *text,
-                struct answer *answer, ztfs_error *error);
+int session_ask(ztfs_store *remote, enum request_kind kind, const char *text, struct answer *answer,
+                ztfs_error *error);
 
 #define fail_fetcher_gone(error) fail(error, EIO, "the process " FETCHER_PROGRAM " has ended")

@@ -164,14 +164,14 @@ static bool is_in_doubt(const char *name)
  * Much that is no model is called .bin or .pkl, or has no extension. `closely` rules out pickles of
  * labels and the like too, which a mirror must pass through.
  */
-static bool holds_model(const char *path, bool closely)
+static bool holds_model(ztfs_store *store, const char *path, bool closely)
 {
     bool named = format_by_extension(path);
     if (named && !name_ends_with(path, ".bin") && !name_ends_with(path, ".pkl"))
         return true;
     struct file *file;
     ztfs_error ignored;
-    if (file_open(&file, path, &ignored) < 0)
+    if (file_open(&file, store, path, &ignored) < 0)
         return false;
     const struct format *format = format_by_content(file);
     bool holds = is_archive_name(path)
@@ -184,23 +184,23 @@ static bool holds_model(const char *path, bool closely)
     return holds;
 }
 
-static bool lists_distributed(const char *path)
+static bool lists_distributed(ztfs_store *store, const char *path)
 {
     struct file *file;
     ztfs_error ignored;
-    if (file_open(&file, path, &ignored) < 0)
+    if (file_open(&file, store, path, &ignored) < 0)
         return false;
     bool lists = is_distributed_checkpoint(file);
     file_close(file);
     return lists;
 }
 
-bool is_model_file(const char *path)
+bool is_model_file(ztfs_store *store, const char *path)
 {
     const char *name = path_name(path);
     if (*name == '.')
-        return strcmp(name, DISTRIBUTED_ENTRY) == 0 && lists_distributed(path);
-    return rank_name(name) != NOT_A_MODEL && (!is_in_doubt(name) || holds_model(path, true));
+        return strcmp(name, DISTRIBUTED_ENTRY) == 0 && lists_distributed(store, path);
+    return rank_name(name) != NOT_A_MODEL && (!is_in_doubt(name) || holds_model(store, path, true));
 }
 
 static bool stands_alone(const struct listing *listing, size_t at, bool any_safetensors)
@@ -245,11 +245,11 @@ static bool may_be_model(const char *name)
 
 /* Trainers put small pickles beside a distributed checkpoint. One that has edits stays the model.
  */
-static void prefer_distributed(struct choices *choices, const char *folder)
+static void prefer_distributed(struct choices *choices, ztfs_store *store, const char *folder)
 {
     AUTO_FREE char *path = path_join(folder, DISTRIBUTED_ENTRY);
-    if (path && lists_distributed(path) &&
-        !(choices->count == 1 && has_own_overlay(choices->paths[0]))) {
+    if (path && lists_distributed(store, path) &&
+        !(choices->count == 1 && has_own_overlay(store, choices->paths[0]))) {
         choices_free(choices);
         choices_add(choices, &path);
     }
@@ -276,10 +276,11 @@ static int prefer_older_index(struct choices *choices, const struct listing *lis
 }
 
 /* Finds the files of the best rank that has any. */
-static int find_models(struct choices *choices, const char *folder, ztfs_error *error)
+static int find_models(struct choices *choices, ztfs_store *store, const char *folder,
+                       ztfs_error *error)
 {
     AUTO_LISTING struct listing listing = {0};
-    if (listing_read(&listing, folder, may_be_model) < 0)
+    if (listing_read(&listing, store, folder, may_be_model) < 0)
         return fail_errno(error, "cannot list %s", folder);
     bool any_safetensors = false;
     for (size_t i = 0; i < listing.count; i++)
@@ -295,7 +296,8 @@ static int find_models(struct choices *choices, const char *folder, ztfs_error *
         AUTO_FREE char *path = path_join(folder, listing.names[i]);
         if (!path)
             return fail_memory(error);
-        if (path_is_folder(path) || (is_in_doubt(listing.names[i]) && !holds_model(path, false)))
+        if (path_is_folder(store, path) ||
+            (is_in_doubt(listing.names[i]) && !holds_model(store, path, false)))
             continue;
         if (rank < best)
             choices_free(choices);
@@ -304,51 +306,53 @@ static int find_models(struct choices *choices, const char *folder, ztfs_error *
     }
     if (best < UNUSUAL)
         return 0;
-    prefer_distributed(choices, folder);
+    prefer_distributed(choices, store, folder);
     return choices->count == 1 ? 0 : prefer_older_index(choices, &listing, folder, error);
 }
 
-static size_t count_models(const char *folder, size_t enough)
+static size_t count_models(ztfs_store *store, const char *folder, size_t enough)
 {
     AUTO_CHOICES struct choices choices = {.enough = enough};
     AUTO_FREE char *home = NULL;
     ztfs_error ignored;
-    if (folder_home(&home, folder, &ignored) < 0 || find_models(&choices, home, &ignored) < 0)
+    if (folder_home(&home, store, folder, &ignored) < 0 ||
+        find_models(&choices, store, home, &ignored) < 0)
         return 0;
     return choices.count;
 }
 
 /* For a suggestion only, so what cannot be listed is passed over. */
-static void find_subfolders(struct choices *choices, const char *folder, unsigned depth)
+static void find_subfolders(struct choices *choices, ztfs_store *store, const char *folder,
+                            unsigned depth)
 {
     AUTO_LISTING struct listing listing = {0};
-    if (depth == 0 || listing_read(&listing, folder, NULL) < 0)
+    if (depth == 0 || listing_read(&listing, store, folder, NULL) < 0)
         return;
     for (size_t i = 0; i < listing.count; i++) {
         AUTO_FREE char *path = path_join(folder, listing.names[i]);
         if (!path || strcmp(listing.names[i], "blobs") == 0)
             continue;
-        if (count_models(path, 1) > 0)
+        if (count_models(store, path, 1) > 0)
             choices_add(choices, &path);
         else
-            find_subfolders(choices, path, depth - 1);
+            find_subfolders(choices, store, path, depth - 1);
     }
 }
 
 /* Looks in the nearest folders first, and stops at the first model. */
-static bool has_models_beneath(const char *top)
+static bool has_models_beneath(ztfs_store *store, const char *top)
 {
     AUTO_LISTING struct listing queue = {0};
     size_t capacity = 0, searched = 0;
     for (size_t next = 0; next <= queue.count && searched < MAX_SEARCHED; next++) {
         const char *folder = next == 0 ? top : queue.names[next - 1];
         AUTO_LISTING struct listing listing = {0};
-        listing_read(&listing, folder, NULL);
+        listing_read(&listing, store, folder, NULL);
         for (size_t i = 0; i < listing.count && searched++ < MAX_SEARCHED; i++) {
             AUTO_FREE char *path = path_join(folder, listing.names[i]);
-            if (!path || !path_is_folder(path))
+            if (!path || !path_is_folder(store, path))
                 continue;
-            if (count_models(path, 1) > 0)
+            if (count_models(store, path, 1) > 0)
                 return true;
             if (!array_grow(&queue.names, &capacity, queue.count, sizeof(char *)))
                 return false;
@@ -388,10 +392,10 @@ static int fail_suggesting(ztfs_error *error, const char *cause, const struct ch
                 (const char *)list.data);
 }
 
-static int choose_in(char **entry, const char *folder, ztfs_error *error)
+static int choose_in(char **entry, ztfs_store *store, const char *folder, ztfs_error *error)
 {
     AUTO_CHOICES struct choices choices = {0};
-    if (find_models(&choices, folder, error) < 0)
+    if (find_models(&choices, store, folder, error) < 0)
         return -1;
     if (choices.count > 1)
         return fail_suggesting(error, "holds several models", &choices);
@@ -399,20 +403,21 @@ static int choose_in(char **entry, const char *folder, ztfs_error *error)
         *entry = choices.paths[--choices.count];
         return 0;
     }
-    find_subfolders(&choices, folder, SUBFOLDER_DEPTH);
+    find_subfolders(&choices, store, folder, SUBFOLDER_DEPTH);
     if (choices.count)
         return fail_suggesting(error, "has models only in its subfolders", &choices);
-    if (has_models_beneath(folder))
+    if (has_models_beneath(store, folder))
         return fail(error, EINVAL, "has models only in its subfolders; mount it to see them all");
     return fail(error, ENOENT, "the folder holds no model file");
 }
 
 /* ---- The hub's cache: refs/main holds the name of a folder of snapshots/ ------------------- */
 
-static int read_revision(char revision[MAX_REVISION + 1], const char *path, ztfs_error *error)
+static int read_revision(char revision[MAX_REVISION + 1], ztfs_store *store, const char *path,
+                         ztfs_error *error)
 {
     struct file *file;
-    if (file_open(&file, path, error) < 0)
+    if (file_open(&file, store, path, error) < 0)
         return -1;
     size_t length = min_u64(file->size, MAX_REVISION);
     int result = file_read(file, revision, 0, length, error);
@@ -428,7 +433,7 @@ static int read_revision(char revision[MAX_REVISION + 1], const char *path, ztfs
 }
 
 /* The snapshot that refs/main names, or failing that the only one, or else the folder itself. */
-int folder_home(char **home, const char *folder, ztfs_error *error)
+int folder_home(char **home, ztfs_store *store, const char *folder, ztfs_error *error)
 {
     AUTO_FREE char *snapshots = path_join(folder, "snapshots");
     AUTO_FREE char *ref = path_join(folder, "refs/main");
@@ -436,12 +441,13 @@ int folder_home(char **home, const char *folder, ztfs_error *error)
     if (!snapshots || !ref || !blobs)
         return fail_memory(error);
     AUTO_LISTING struct listing listing = {0};
-    if (path_is_folder(snapshots) && ztfs_stat(ref, &(struct stat){0}) == 0) {
+    if (path_is_folder(store, snapshots) && ztfs_stat(store, ref, &(struct stat){0}) == 0) {
         char revision[MAX_REVISION + 1];
-        if (read_revision(revision, ref, error) < 0)
+        if (read_revision(revision, store, ref, error) < 0)
             return -1;
         *home = path_join(snapshots, revision);
-    } else if (path_is_folder(blobs) && listing_read(&listing, snapshots, NULL) == 0) {
+    } else if (path_is_folder(store, blobs) &&
+               listing_read(&listing, store, snapshots, NULL) == 0) {
         *home = listing.count == 1 ? path_join(snapshots, listing.names[0]) : strdup(snapshots);
     } else {
         *home = strdup(folder);
@@ -449,35 +455,37 @@ int folder_home(char **home, const char *folder, ztfs_error *error)
     return *home ? 0 : fail_memory(error);
 }
 
-int folder_choose(char **entry, char **home, const char *folder, ztfs_error *error)
+int folder_choose(char **entry, char **home, ztfs_store *store, const char *folder,
+                  ztfs_error *error)
 {
-    if (folder_home(home, folder, error) < 0 || choose_in(entry, *home, error) < 0)
+    if (folder_home(home, store, folder, error) < 0 || choose_in(entry, store, *home, error) < 0)
         return fail_within(error, "%s", folder);
     return 0;
 }
 
-bool ztfs_holds_many(const char *folder)
+bool ztfs_holds_many(ztfs_store *store, const char *folder)
 {
     AUTO_FREE char *home = NULL;
     ztfs_error ignored;
-    if (!path_is_folder(folder) || folder_home(&home, folder, &ignored) < 0)
+    if (!path_is_folder(store, folder) || folder_home(&home, store, folder, &ignored) < 0)
         return false;
-    size_t count = count_models(home, 2);
-    return count > 1 || (count == 0 && has_models_beneath(home));
+    size_t count = count_models(store, home, 2);
+    return count > 1 || (count == 0 && has_models_beneath(store, home));
 }
 
-char *folder_find_index(const char *shard, bool *complete)
+char *folder_find_index(ztfs_store *store, const char *shard, bool *complete)
 {
     AUTO_FREE char *folder = path_beside(shard, ".");
     AUTO_LISTING struct listing listing = {0};
-    if (!folder || listing_read(&listing, folder, is_index_name) < 0)
+    if (!folder || listing_read(&listing, store, folder, is_index_name) < 0)
         return NULL;
     char *found = NULL;
     for (size_t i = 0; i < listing.count; i++) {
         if (found && rank_index(listing.names[i]) >= rank_index(path_name(found)))
             continue;
         char *path = path_beside(shard, listing.names[i]);
-        enum index_verdict verdict = path ? index_judge(path, path_name(shard)) : INDEX_UNRELATED;
+        enum index_verdict verdict =
+            path ? index_judge(store, path, path_name(shard)) : INDEX_UNRELATED;
         if (verdict == INDEX_UNRELATED) {
             free(path);
             continue;

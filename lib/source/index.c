@@ -101,11 +101,11 @@ static int list_shards(struct listing *out, const struct file *index, ztfs_error
     return result;
 }
 
-void index_shards(struct listing *out, const char *path)
+void index_shards(struct listing *out, ztfs_store *store, const char *path)
 {
     struct file *index;
     ztfs_error ignored;
-    if (file_open(&index, path, &ignored) < 0)
+    if (file_open(&index, store, path, &ignored) < 0)
         return;
     list_shards(out, index, &ignored);
     file_close(index);
@@ -133,13 +133,13 @@ static enum index_verdict judge(ztfs_model *scratch, const struct file *index, c
     return INDEX_COMPLETE;
 }
 
-enum index_verdict index_judge(const char *path, const char *shard)
+enum index_verdict index_judge(ztfs_store *store, const char *path, const char *shard)
 {
     ztfs_error ignored;
     ztfs_model *scratch = model_new(NULL, NULL, &ignored);
     enum index_verdict verdict = INDEX_UNRELATED;
     struct file *index;
-    if (scratch && file_open(&index, path, &ignored) == 0 &&
+    if (scratch && file_open(&index, store, path, &ignored) == 0 &&
         model_add_file(scratch, index, &ignored) == 0)
         verdict = judge(scratch, index, shard);
     ztfs_close(scratch);

@@ -24,34 +24,34 @@ static int parse_entry(ztfs_model *model, struct file *file, ztfs_error *error)
 int source_load_entry(ztfs_model *model, const char *path, ztfs_error *error)
 {
     struct file *file;
-    return file_open(&file, path, error) < 0 ? -1 : parse_entry(model, file, error);
+    return file_open(&file, model->store, path, error) < 0 ? -1 : parse_entry(model, file, error);
 }
 
-static bool has_beside(const char *path, const char *suffix)
+static bool has_beside(ztfs_store *store, const char *path, const char *suffix)
 {
     char other[PATH_MAX + NAME_MAX];
     struct stat status;
     snprintf(other, sizeof other, "%s%s", path, suffix);
-    return path_lstat(other, &status) == 0;
+    return path_lstat(store, other, &status) == 0;
 }
 
-bool has_own_overlay(const char *path)
+bool has_own_overlay(ztfs_store *store, const char *path)
 {
-    return has_beside(path, OVERLAY_SUFFIX);
+    return has_beside(store, path, OVERLAY_SUFFIX);
 }
 
 /* Those that are still to be committed count too. */
-static bool has_own_edits(const char *path)
+static bool has_own_edits(ztfs_store *store, const char *path)
 {
-    return has_own_overlay(path) || has_beside(path, OVERLAY_SUFFIX ".spool");
+    return has_own_overlay(store, path) || has_beside(store, path, OVERLAY_SUFFIX ".spool");
 }
 
 /* One shard of an unfinished download can still be looked at, and keeps the edits made to it. */
 static int find_index(char **entry, ztfs_model *model, const struct file *shard, ztfs_error *error)
 {
     bool complete;
-    char *index = folder_find_index(shard->path, &complete);
-    if (!index || (complete && !has_own_edits(shard->path))) {
+    char *index = folder_find_index(shard->store, shard->path, &complete);
+    if (!index || (complete && !has_own_edits(shard->store, shard->path))) {
         *entry = index;
         return 0;
     }
@@ -83,7 +83,7 @@ static int find_entry(char **entry, ztfs_model *model, struct file *file, ztfs_e
 static int load_file(ztfs_model *model, const char *path, ztfs_error *error)
 {
     struct file *file;
-    if (file_open(&file, path, error) < 0)
+    if (file_open(&file, model->store, path, error) < 0)
         return -1;
     AUTO_FREE char *entry = NULL;
     int result = find_entry(&entry, model, file, error);
@@ -102,9 +102,9 @@ static int load_folder(ztfs_model *model, const char *folder, ztfs_error *error)
 {
     AUTO_FREE char *entry = NULL;
     AUTO_FREE char *home = NULL;
-    if (folder_choose(&entry, &home, folder, error) < 0)
+    if (folder_choose(&entry, &home, model->store, folder, error) < 0)
         return -1;
-    AUTO_FREE char *real_home = path_real(home);
+    AUTO_FREE char *real_home = path_real(model->store, home);
     if (!real_home)
         return fail_errno(error, "%s", home);
     model->folder = model_copy(model, real_home, strlen(real_home) + 1);
@@ -119,7 +119,7 @@ int source_load(ztfs_model *model, const char *path, ztfs_error *error)
 {
     if (formats_check(model->options.formats, error) < 0)
         return fail_within(error, "%s", path);
-    if (path_is_folder(path))
+    if (path_is_folder(model->store, path))
         return load_folder(model, path, error);
     return load_file(model, path, error);
 }

@@ -16,7 +16,7 @@ int source_load_entry(ztfs_model *model, const char *path, ztfs_error *error);
 #define OVERLAY_SUFFIX ".overlay.zt"
 
 /* Whether there is a file called PATH.overlay.zt. */
-bool has_own_overlay(const char *path);
+bool has_own_overlay(ztfs_store *store, const char *path);
 
 /* Detects the format of one file of the model, sets `info.format` and parses it. */
 int source_parse_file(ztfs_model *model, struct file *file, ztfs_error *error);
@@ -93,12 +93,12 @@ format_parser archive_parse;
 int index_parse(ztfs_model *model, struct file *index, ztfs_error *error);
 
 /* The shards that the index at `path` names, as far as it can be read. */
-void index_shards(struct listing *out, const char *path);
+void index_shards(struct listing *out, ztfs_store *store, const char *path);
 
 enum index_verdict { INDEX_UNRELATED, INDEX_COMPLETE, INDEX_INCOMPLETE };
 
 /* Whether the index at `path` names `shard`, and if so, whether all its shards are there. */
-enum index_verdict index_judge(const char *path, const char *shard);
+enum index_verdict index_judge(ztfs_store *store, const char *path, const char *shard);
 
 /* ---- folder.c ------------------------------------------------------------------------------ */
 
@@ -107,21 +107,22 @@ enum index_verdict index_judge(const char *path, const char *shard);
  * itself, or a cache's snapshot. Both are from malloc, and to be freed on failure too.
  * Errors name the folder.
  */
-int folder_choose(char **entry, char **home, const char *folder, ztfs_error *error);
+int folder_choose(char **entry, char **home, ztfs_store *store, const char *folder,
+                  ztfs_error *error);
 
 /* The first half of that: finds `*home`. */
-int folder_home(char **home, const char *folder, ztfs_error *error);
+int folder_home(char **home, ztfs_store *store, const char *folder, ztfs_error *error);
 
 bool is_index_name(const char *name);
 
 /* Whether the file counts as a model or a part of one: by its name or, in doubt, its content. */
-bool is_model_file(const char *path);
+bool is_model_file(ztfs_store *store, const char *path);
 
 /* Positive if a loader would take the file called `a` rather than `b`, and 0 if it has no rule. */
 int name_preference(const char *a, const char *b);
 
 /* The path, from malloc, of the index beside `shard` that names it, or NULL. */
-char *folder_find_index(const char *shard, bool *complete);
+char *folder_find_index(ztfs_store *store, const char *shard, bool *complete);
 
 /* ---- members.c ----------------------------------------------------------------------------- */
 

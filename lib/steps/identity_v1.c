@@ -5,6 +5,7 @@
 #include "encoding/cbor.h"
 #include "identity.h"
 #include "layers.h"
+#include "remote/remote.h"
 
 #define EDGE_SIZE (64 * KIB)
 #define WINDOW_SIZE KIB
@@ -126,6 +127,7 @@ static int compare_as_released(bool *same, ztfs_bytes recorded, const ztfs_model
     ztfs_model *model = model_new(&options, source->pool.cache, error);
     if (!model)
         return -1;
+    model->store = store_retain(source->store);
     model->as_first_release = true;
     bool done = source_load_entry(model, entry, error) == 0 && model_finish(model, error) == 0 &&
                 compare(same, recorded, model, error) == 0;

@@ -34,11 +34,18 @@ static int anchor_option(ztfs_model *source, ztfs_error *error)
     return source->options.overlay ? 0 : fail_memory(error);
 }
 
+/* One that an option names is local. */
+static ztfs_store *store_of_overlay(const ztfs_model *model)
+{
+    return model->options.overlay ? NULL : model->store;
+}
+
 static int parse_overlay(ztfs_model *model, const char *path, ztfs_error *error)
 {
     struct file *file;
     ztfs_model *overlay = model->overlay = model_new(&model->options, model->pool.cache, error);
-    if (!overlay || file_open(&file, path, error) < 0 || model_add_file(overlay, file, error) < 0)
+    if (!overlay || file_open(&file, store_of_overlay(model), path, error) < 0 ||
+        model_add_file(overlay, file, error) < 0)
         return -1;
     const ztfs_model *source = model->parent;
     for (size_t i = 0; i < source->file_count; i++)
@@ -146,7 +153,7 @@ static int name_overlays_of_shards(ztfs_model *model, ztfs_error *error)
     const ztfs_model *source = model->parent;
     for (size_t i = 1; source->indexed && i < source->file_count; i++) {
         const char *shard = source->files[i].file->path;
-        if (!ztfs_is_remote(shard) && has_own_overlay(shard) &&
+        if (!model->store && has_own_overlay(NULL, shard) &&
             model_note(model, error, "%s" OVERLAY_SUFFIX " applies only when %s is opened alone",
                        shard, shard) < 0)
             return -1;
@@ -162,7 +169,7 @@ static int find_overlay(ztfs_model *model, ztfs_error *error)
     if (!path)
         return fail_memory(error);
     struct stat status;
-    if (path_lstat(path, &status) == 0)
+    if (path_lstat(store_of_overlay(model), path, &status) == 0)
         model->info.overlay = path;
     else if (errno != ENOENT && errno != ENAMETOOLONG)
         return fail_errno(error, "%s: cannot look for the overlay", path);

@@ -117,7 +117,7 @@ static int skip_unreadable(const struct walk *walk, const char *path, ztfs_error
 static int pass_file(struct walk *walk, const char *path, const char *full_path, ztfs_error *error)
 {
     struct file *file = NULL;
-    if (file_open(&file, full_path, error))
+    if (file_open(&file, walk->view->store, full_path, error))
         return skip_unreadable(walk, path, error);
     if (is_overlay(walk->view, file)) {
         file_close(file);
@@ -133,12 +133,12 @@ static int pass_file(struct walk *walk, const char *path, const char *full_path,
 }
 
 /* Asks no filesystem for fresh attributes, since the mount itself may lie in the folder. */
-static int look_at(struct glance *status, const char *path, int flags)
+static int look_at(struct glance *status, ztfs_store *store, const char *path, int flags)
 {
-    if (!ztfs_is_remote(path))
+    if (!store)
         return glance_at(status, AT_FDCWD, path, flags);
     struct stat remote = {0};
-    int result = ztfs_stat(path, &remote);
+    int result = ztfs_stat(store, path, &remote);
     *status = (struct glance){.type = remote.st_mode & S_IFMT};
     return result;
 }
@@ -155,11 +155,12 @@ static bool is_own_blob(const char *root, const char *real)
 }
 
 /* People upload exports, and a stranger's link could make that the upload of their secrets. */
-static const char *why_private(const char *root, const char *path, const char *full_path)
+static const char *why_private(ztfs_store *store, const char *root, const char *path,
+                               const char *full_path)
 {
     if (*basename(path) == '.')
         return "its name starts with a dot";
-    AUTO_FREE char *real = path_real(full_path);
+    AUTO_FREE char *real = path_real(store, full_path);
     if (!real)
         return "it is a link that cannot be followed";
     size_t length = root[1] ? strlen(root) : 0;
@@ -173,12 +174,14 @@ static int pass_entry(struct walk *walk, const char *path, const char *full_path
     if (matches(basename(path), private_patterns) || is_taken(walk, path))
         return 0;
     struct glance status;
-    bool is_folder = look_at(&status, full_path, AT_SYMLINK_NOFOLLOW) == 0 && S_ISDIR(status.type);
+    bool is_folder = look_at(&status, walk->view->store, full_path, AT_SYMLINK_NOFOLLOW) == 0 &&
+                     S_ISDIR(status.type);
     if (is_folder && status.device != walk->device)
         return 0;
-    const char *why = walk->request->to_share
-                          ? why_private(model_base(walk->view)->folder, path, full_path)
-                          : NULL;
+    const char *why =
+        walk->request->to_share
+            ? why_private(walk->view->store, model_base(walk->view)->folder, path, full_path)
+            : NULL;
     if (why)
         return model_skip(walk->view, bytes_of(path), error, "%s", why);
     if (is_folder && *basename(path) == '.')
@@ -195,7 +198,7 @@ static int pass_entry(struct walk *walk, const char *path, const char *full_path
             ENTRIES_MAX, path);
     if (is_folder)
         return queue_folder(walk, path, error);
-    if (look_at(&status, full_path, 0) == 0 && !S_ISREG(status.type))
+    if (look_at(&status, walk->view->store, full_path, 0) == 0 && !S_ISREG(status.type))
         return model_skip(walk->view, bytes_of(path), error, "neither a file nor a link to one");
     return pass_file(walk, path, full_path, error);
 }
@@ -208,7 +211,7 @@ static int pass_folder(struct walk *walk, const char *folder, ztfs_error *error)
     if (path.failed)
         return fail_memory(error);
     AUTO_LISTING struct listing entries = {0};
-    if (listing_read_all(&entries, (const char *)path.data)) {
+    if (listing_read_all(&entries, walk->view->store, (const char *)path.data)) {
         ztfs_error_set(error, errno, "%m");
         return skip_unreadable(walk, *folder ? folder : "./", error);
     }
@@ -244,7 +247,7 @@ int view_add_folder(ztfs_model *view, const struct view_request *request, ztfs_e
     if (!root)
         return 0;
     struct glance status;
-    if (look_at(&status, root, 0))
+    if (look_at(&status, view->store, root, 0))
         return fail_errno(error, "%s", root);
 
     struct walk walk = {.view = view, .device = status.device, .request = request};

@@ -10,7 +10,8 @@
 static bool appends_in_place(const ztfs_model *source)
 {
     struct stat status;
-    return source->appendable && !source->options.overlay && !has_own_overlay(source->info.entry) &&
+    return source->appendable && !source->options.overlay &&
+           !has_own_overlay(source->store, source->info.entry) &&
            lstat(source->info.entry, &status) == 0 && status.st_nlink == 1 &&
            same_inode(&status, &source->files[0].file->status);
 }
@@ -18,7 +19,7 @@ static bool appends_in_place(const ztfs_model *source)
 static bool takes_commits(const ztfs_model *source)
 {
     const ztfs_options *options = &source->options;
-    bool has_place = options->overlay || !ztfs_is_remote(source->info.entry);
+    bool has_place = options->overlay || !source->store;
     return !source->lone && options->step_count == 0 && has_place;
 }
 

@@ -34,7 +34,7 @@ static int check_file(ztfs_target *target, ztfs_error *error)
     if (target->stamp.size == 0 && target->status.st_nlink > 1)
         return fail_stale(target, "given another hard link", error);
     /* Whatever is appended would make the file another model than that overlay is for. */
-    if (target->stamp.size == 0 && has_own_overlay(target->path))
+    if (target->stamp.size == 0 && has_own_overlay(NULL, target->path))
         return fail_stale(target, "given an overlay", error);
 
     /* The size may differ: an append that failed halfway leaves a copy of the same footer. */

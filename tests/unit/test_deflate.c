@@ -76,7 +76,7 @@ static ztfs_model *model_of_stream(uint64_t size, uint64_t cache_size)
     write_stream("stream", size);
     ztfs_model *model = model_new(&(ztfs_options){.cache_size = cache_size}, NULL, &error);
     ck_assert_ptr_nonnull(model);
-    assert_ok(file_open(&file, "stream", &error));
+    assert_ok(file_open(&file, NULL, "stream", &error));
     assert_ok(model_add_file(model, file, &error));
     return model;
 }

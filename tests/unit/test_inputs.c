@@ -48,7 +48,7 @@ static ztfs_storage *stored(const char *path, bool damaged)
 
     ztfs_model *model = models[model_count++] = model_new(NULL, NULL, &error);
     struct file *file;
-    assert_ok(file_open(&file, path, &error));
+    assert_ok(file_open(&file, NULL, path, &error));
     assert_ok(model_add_file(model, file, &error));
     ztfs_storage *storage = storage_raw(model, file, 0, SIZE, &error);
     assert_ok(storage_expect(storage, &digest, &error));

@@ -18,7 +18,7 @@ static ztfs_part open_part(ztfs_options options)
     random_fill(content, SIZE);
     write_file("data", content, SIZE);
     model = model_new(&options, NULL, &error);
-    assert_ok(file_open(&file, "data", &error));
+    assert_ok(file_open(&file, NULL, "data", &error));
     assert_ok(model_add_file(model, file, &error));
     return (ztfs_part){.nbytes = SIZE, .storage = storage_raw(model, file, 0, SIZE, &error)};
 }

@@ -55,7 +55,7 @@ static struct input random_input(size_t size, bool mapped, uint64_t cache_size)
     }
     struct file *file;
     write_file("input", bytes, size);
-    assert_ok(file_open(&file, "input", &error));
+    assert_ok(file_open(&file, NULL, "input", &error));
     assert_ok(model_add_file(model, file, &error));
     return (struct input){model, storage_raw(model, file, 0, size, &error), bytes};
 }

@@ -60,7 +60,7 @@ START_TEST(every_kind_of_input_is_stored)
     ck_assert_uint_eq(ztfs_model_info(model)->object_count, 4);
     ck_assert(has_text(model, "fd", "abcd") && has_text(model, "path", "abcdef"));
     ck_assert(has_text(model, "bytes", "second") && has_text(model, "part", OLD_TEXT));
-    assert_ok(ztfs_verify_canonical("m.zt", NULL, &error));
+    assert_ok(ztfs_verify_canonical("m.zt", NULL, NULL, &error));
     ztfs_close(model);
     ztfs_close(seed);
 }

@@ -76,7 +76,7 @@ START_TEST(each_generation_is_judged_by_its_own_footer)
     AUTO_GENERATION struct zt_generation found = {0};
     struct file *opened;
     write_file("m.zt", file.data, file.size);
-    assert_ok(file_open(&opened, "m.zt", &error));
+    assert_ok(file_open(&opened, NULL, "m.zt", &error));
     assert_fails(zt_generation_read(&found, opened, second, &error), "'objects' is missing");
     assert_fails(zt_generation_read(&found, opened, second + 1, &error), "truncated");
     assert_fails(zt_generation_read(&found, opened, first - 1, &error), "no .zt footer");

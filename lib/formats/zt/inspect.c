@@ -24,11 +24,12 @@ static void inspection_end(struct inspection *inspection)
 
 #define AUTO_INSPECTION __attribute__((cleanup(inspection_end)))
 
-static int inspect(struct inspection *out, const char *path, ztfs_error *error)
+static int inspect(struct inspection *out, const char *path, const ztfs_remote_options *remote,
+                   ztfs_error *error)
 {
     out->model = model_new(NULL, NULL, error);
-    AUTO_REMOTE ztfs_remote *remote = NULL;
-    if (!out->model || remote_reach(&remote, &path, error) || file_open(&out->file, path, error) ||
+    if (!out->model || store_reach(&out->model->store, &path, remote, error) ||
+        file_open(&out->file, out->model->store, path, error) ||
         model_add_file(out->model, out->file, error))
         return -1;
     int result = zt_is_v1(out->file)
@@ -39,10 +40,10 @@ static int inspect(struct inspection *out, const char *path, ztfs_error *error)
     return result ? fail_within(error, "%s", path) : 0;
 }
 
-int ztfs_verify_manifest(const char *path, ztfs_error *error)
+int ztfs_verify_manifest(const char *path, const ztfs_remote_options *remote, ztfs_error *error)
 {
     AUTO_INSPECTION struct inspection inspection = {0};
-    return inspect(&inspection, path, error);
+    return inspect(&inspection, path, remote, error);
 }
 
 /* ---- Canonical names ----------------------------------------------------------------------- */
@@ -215,10 +216,11 @@ static int check_form(struct inspection *inspection, ztfs_error *error)
     return check_sharing(&placement, error);
 }
 
-int ztfs_verify_canonical(const char *path, const ztfs_progress *progress, ztfs_error *error)
+int ztfs_verify_canonical(const char *path, const ztfs_remote_options *remote,
+                          const ztfs_progress *progress, ztfs_error *error)
 {
     AUTO_INSPECTION struct inspection inspection = {0};
-    if (inspect(&inspection, path, error))
+    if (inspect(&inspection, path, remote, error))
         return -1;
     if (check_form(&inspection, error))
         return fail_within(error, "%s: not canonical", path);
@@ -226,9 +228,10 @@ int ztfs_verify_canonical(const char *path, const ztfs_progress *progress, ztfs_
     ztfs_model *model;
     ztfs_verify_report report;
     int fd = file_descriptor(inspection.file, &(uint64_t){0}, inspection.file->size, error);
-    if (fd < 0 || (ztfs_is_remote(path) ? ztfs_open(&model, inspection.file->path,
-                                                    &(ztfs_options){.no_overlay = true}, error)
-                                        : ztfs_open_fd(&model, fd, path, NULL, error)))
+    ztfs_store *store = inspection.model->store;
+    ztfs_options options = {.no_overlay = true, .remote = {.stores = &store, .store_count = 1}};
+    if (fd < 0 || (store ? ztfs_open(&model, inspection.file->path, &options, error)
+                         : ztfs_open_fd(&model, fd, path, NULL, error)))
         return -1;
     int result = ztfs_verify(&report, model, false, progress, error);
     ztfs_close(model);

@@ -18,6 +18,7 @@
 
 /* A file in the folder. It is hashed at most once with each algorithm. */
 struct neighbour {
+    ztfs_store *store;
     char *path;
     uint64_t size;
     struct stat status;
@@ -54,10 +55,11 @@ static int check_container(const struct file *file, const struct zt_shard *shard
     return 0;
 }
 
-static struct file *open_shard(const char *path, const struct zt_shard *shard, ztfs_error *error)
+static struct file *open_shard(ztfs_store *store, const char *path, const struct zt_shard *shard,
+                               ztfs_error *error)
 {
     struct file *file;
-    if (file_open(&file, path, error)) {
+    if (file_open(&file, store, path, error)) {
         if (error->code == ENOENT)
             ztfs_error_set(error, ENOENT, "%s is missing", path);
         return NULL;
@@ -92,7 +94,7 @@ static bool list_folder(struct search *search)
     if (!folder)
         return false;
     AUTO_LISTING struct listing listing = {0};
-    if (listing_read_all(&listing, *folder ? folder : "."))
+    if (listing_read_all(&listing, search->root->store, *folder ? folder : "."))
         return errno != ENOMEM;
     for (size_t i = 0; i < listing.count; i++) {
         struct stat status;
@@ -102,9 +104,12 @@ static bool list_folder(struct search *search)
             free(path);
             return false;
         }
-        if (ztfs_stat(path, &status) == 0 && S_ISREG(status.st_mode))
-            search->neighbours[search->count++] = (struct neighbour){
-                .path = path, .size = (uint64_t)status.st_size, .status = status};
+        if (ztfs_stat(search->root->store, path, &status) == 0 && S_ISREG(status.st_mode))
+            search->neighbours[search->count++] =
+                (struct neighbour){.store = search->root->store,
+                                   .path = path,
+                                   .size = (uint64_t)status.st_size,
+                                   .status = status};
         else
             free(path);
     }
@@ -117,7 +122,7 @@ static bool has_digest(struct neighbour *neighbour, const struct zt_shard *shard
     enum digest_algorithm algorithm = wanted->algorithm;
     if (!neighbour->hashed[algorithm]) {
         ztfs_error ignored; /* a file that cannot be read is just not the one */
-        struct file *file = open_shard(neighbour->path, shard, &ignored);
+        struct file *file = open_shard(neighbour->store, neighbour->path, shard, &ignored);
         if (!file || file_digest(&neighbour->digests[algorithm], file, algorithm, NULL, &ignored))
             neighbour->size = 0;
         neighbour->hashed[algorithm] = true;
@@ -220,7 +225,8 @@ static bool has_rival(const struct search *search, const struct zt_shard *shard,
 static int find_shard(struct search *search, struct zt_shard *shard, ztfs_error *error)
 {
     char path[USUAL_PATH_SIZE];
-    struct file *file = open_shard(usual_path(path, search, shard), shard, error);
+    struct file *file =
+        open_shard(search->root->store, usual_path(path, search, shard), shard, error);
     if (file && !has_rival(search, shard, file))
         return adopt(search->model, shard, file, error);
 
@@ -240,7 +246,7 @@ static int find_shard(struct search *search, struct zt_shard *shard, ztfs_error 
         shard->file = neighbour->file;
         return 0;
     }
-    neighbour->file = open_shard(neighbour->path, shard, error);
+    neighbour->file = open_shard(neighbour->store, neighbour->path, shard, error);
     if (!neighbour->file || adopt(search->model, shard, neighbour->file, error))
         return -1;
     return model_note(search->model, error, "shard '%.*s' was found by its digest, as %s",
