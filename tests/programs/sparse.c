@@ -32,13 +32,13 @@ static int fetch(void *context, uint64_t offset, uint64_t length, ztfs_error *er
     return 0;
 }
 
-int __real_file_open(struct file **out, const char *path, ztfs_error *error);
-int __wrap_file_open(struct file **out, const char *path, ztfs_error *error);
+int __real_file_open(struct file **out, ztfs_store *store, const char *path, ztfs_error *error);
+int __wrap_file_open(struct file **out, ztfs_store *store, const char *path, ztfs_error *error);
 
-int __wrap_file_open(struct file **out, const char *path, ztfs_error *error)
+int __wrap_file_open(struct file **out, ztfs_store *store, const char *path, ztfs_error *error)
 {
     struct file *whole;
-    if (__real_file_open(&whole, path, error))
+    if (__real_file_open(&whole, store, path, error))
         return -1;
     if (!fetch_log && getenv("FETCH_LOG"))
         fetch_log = fopen(getenv("FETCH_LOG"), "we");
