@@ -70,13 +70,6 @@ static bool open_volume(struct call *call)
     return !failed(call, source_open(&call->volume, call->place->source));
 }
 
-/* Whoever opens a place itself gets its newest version. */
-static bool open_newest(struct call *call, fuse_ino_t id)
-{
-    return (id != call->place->id || !failed(call, source_check(call->place->source))) &&
-           open_volume(call);
-}
-
 static struct browser *browser_of(const struct fuse_file_info *info)
 {
     return (struct browser *)(uintptr_t)info->fh; /* NOLINT(performance-no-int-to-ptr): ours */
@@ -133,7 +126,9 @@ static void look_up_place(const struct call *call, const char *name)
     struct place *place;
     if (failed(call, place_look_up(&place, call->mirror, call->place, name)))
         return;
-    struct fuse_entry_param entry = {.ino = place->id, .entry_timeout = FRESH_SECONDS};
+    /* Each open of a file looks its name up again, and so gets the version of that moment. */
+    struct fuse_entry_param entry = {
+        .ino = place->id, .entry_timeout = entry_is_directory(&place->entry) ? FRESH_SECONDS : 0};
     entry.attr_timeout = place_stat(&entry.attr, call->mirror, place) ? FRESH_SECONDS : 0;
     if (fuse_reply_entry(call->request, &entry) != 0)
         place_put(call->mirror, place, 1);
@@ -220,7 +215,7 @@ static void on_opendir(fuse_req_t request, fuse_ino_t id, struct fuse_file_info 
     if (!call.place)
         return;
     if (call.place->source || id == CONTROL_ID) {
-        if (id == CONTROL_ID || open_newest(&call, id))
+        if (id == CONTROL_ID || open_volume(&call))
             fuse_reply_open(request, info);
     } else if (!failed(&call, snapshot_get(&browser.snapshot, call.mirror, call.place, true))) {
         reply_browser(&call, browser, info);
@@ -306,7 +301,7 @@ static void on_open(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *in
         info->direct_io = true;
         if (!failed(&call, mount->render_status(&browser.text, mount) ? 0 : ENOMEM))
             reply_browser(&call, browser, info);
-    } else if (open_newest(&call, id) &&
+    } else if (open_volume(&call) &&
                (id != call.place->id ||
                 !failed(&call,
                         place_find_content(&content, call.mirror, call.place, call.volume)))) {

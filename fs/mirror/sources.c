@@ -8,6 +8,8 @@
 /* What stays open though nobody has a file of it open: the latest few, and more within bounds. */
 enum { IDLE_ALWAYS = 4, IDLE_FILES_MAX = 128, IDLE_TENSORS_MAX = 100000 };
 
+#define OPEN_ATTEMPTS 16 /* for a model whose files are replaced while they are being opened */
+
 /* ---- The state of the files ---------------------------------------------------------------- */
 
 /* A remote file never changes, and so adds nothing. */
@@ -155,8 +157,10 @@ int source_get(struct source **out, struct mirror *mirror, struct place *folder,
                    (source->failure && now() > source->retry_at)))
         source = NULL;
     const struct stamp *stamp = !source ? NULL : source->stamp ? source->stamp : source->guess;
-    if (source)
+    if (source) {
         source->users++;
+        source->used_at = now(); /* so that it is not closed between a lookup and an open */
+    }
     unlock(mirror);
     if (source && stamp_holds(stamp)) {
         *out = source;
@@ -167,21 +171,12 @@ int source_get(struct source **out, struct mirror *mirror, struct place *folder,
     return source_new(out, mirror, folder, entry);
 }
 
-int source_check(struct source *source)
-{
-    struct mirror *mirror = source->mirror;
-    lock(mirror);
-    const struct stamp *stamp = source->failure ? source->guess : source->stamp;
-    unlock(mirror);
-    return stamp && !stamp_holds(stamp) ? ESTALE : 0;
-}
-
 /* ---- Closing ------------------------------------------------------------------------------- */
 
 /* Needs the lock. The first source that has been idle for too long, or is beyond the bounds. */
 static struct source *find_spare(struct mirror *mirror)
 {
-    uint64_t time = now(), patience = mirror->mount->options->idle * SECOND;
+    uint64_t time = now(), patience = max_u64(mirror->mount->options->idle, FRESH_SECONDS) * SECOND;
     size_t count = 0, files = 0, tensors = 0;
     struct source *source;
     TAILQ_FOREACH (source, &mirror->open, by_use) {
@@ -237,13 +232,18 @@ static bool reads_file(const ztfs_model *model, const struct stat *file)
     return false;
 }
 
-/* The kernel may hold pages, nodes and permissions of the source, which must all stay true. */
+/*
+ * The kernel may hold pages and nodes of a source that has been open, which must stay true. Any
+ * other takes the version that it finds, unless the kernel let in users whom that one keeps out.
+ */
 static int adopt(struct opened *out, struct mirror *mirror, const struct source *source,
                  ztfs_model *model)
 {
     const ztfs_info *info = ztfs_model_info(model);
     uint64_t hash = inspect(&out->looks, mirror, source, model);
-    if (source->stamp ? hash != source->stamp->hash : !reads_file(model, &source->found))
+    bool narrower = mirror->mount->options->allow_other && !reads_file(model, &source->found) &&
+                    source->looks.access.read & ~out->looks.access.read;
+    if (source->stamp ? hash != source->stamp->hash : narrower)
         return ESTALE;
     if (!source->stamp && !(out->stamp = stamp_new(info->files, info->file_count, hash)))
         return ENOMEM;
@@ -257,11 +257,48 @@ static int adopt(struct opened *out, struct mirror *mirror, const struct source 
     return out->volume ? 0 : ENOMEM;
 }
 
+/* Whether the paths of a model still lead to the files that it opened, one after the other. */
+static bool is_one_version(const ztfs_model *model)
+{
+    const ztfs_info *info = ztfs_model_info(model);
+    for (size_t i = 0; info->file_count > 1 && i < info->file_count; i++) {
+        struct stat opened, found;
+        ztfs_file_status(&opened, model, i);
+        if (ztfs_is_remote(info->files[i]))
+            continue;
+        if (stat(info->files[i], &found) || found.st_ino != opened.st_ino ||
+            found.st_dev != opened.st_dev)
+            return false;
+    }
+    return true;
+}
+
+/* Tries again if the model was replaced meanwhile, which also explains a failure. */
+static int open_one_version(ztfs_model **out, const struct mirror *mirror, const ztfs_entry *entry,
+                            ztfs_error *error)
+{
+    for (int i = 0; i < OPEN_ATTEMPTS; i++) {
+        struct stat before = {0}, after = {0};
+        stat(entry->path, &before);
+        if (ztfs_catalog_open(out, mirror->catalog, entry, error)) {
+            stat(entry->path, &after);
+            if (hash_of(entry->path, &before) == hash_of(entry->path, &after))
+                return -1;
+        } else if (is_one_version(*out)) {
+            return 0;
+        } else {
+            ztfs_close(*out);
+        }
+    }
+    return fail(error, EIO, "%s: its files are replaced faster than they can be opened",
+                entry->path);
+}
+
 static int open_volume(struct opened *out, struct mirror *mirror, const struct source *source)
 {
     ztfs_model *model;
     ztfs_error error;
-    if (ztfs_catalog_open(&model, mirror->catalog, &source->entry, &error)) {
+    if (open_one_version(&model, mirror, &source->entry, &error)) {
         if (source->stamp && !stamp_holds(source->stamp))
             return ESTALE;
         remark_on_failure(mirror, source->folder, source->entry.name, &error);

@@ -200,10 +200,10 @@ int source_get(struct source **out, struct mirror *mirror, struct place *folder,
                const ztfs_entry *entry);
 void source_put(struct source *source);
 
-/* ESTALE if its files have changed since it was open. The kernel then looks the name up again. */
-int source_check(struct source *source);
-
-/* Its volume, which the caller must volume_release(). */
+/*
+ * Its volume, which the caller must volume_release(). ESTALE if it was closed and its files have
+ * changed since. The kernel then looks the name up again, but only once in a system call.
+ */
 int source_open(struct volume **out, struct source *source);
 
 /* ---- remarks.c: what the log and the status say of the entry `name` of `folder` ------------- */

@@ -10,7 +10,8 @@
 #include <stdio.h>
 
 #define MANIFEST_DEPTH 4
-#define MANIFEST_MAX MIB /* they are a kilobyte or two */
+#define MANIFEST_MAX MIB   /* they are a kilobyte or two */
+#define GGUF_LAYERS_MAX 16 /* a model has one, and perhaps a projector and an adapter */
 #define DIGEST_PREFIX "sha256:"
 #define DIGEST_DIGITS 64
 
@@ -93,7 +94,7 @@ static const char *without(const char *text, const char *prefix)
     return bytes_start_with(bytes_of(text), prefix) ? text + strlen(prefix) : text;
 }
 
-/* A manifest that names no GGUF file, such as that of a model in the cloud, is shown itself. */
+/* A manifest is shown itself if it names no GGUF file, as for a model in the cloud, or too many. */
 static void offer_manifest(struct draft *draft, const char *path, const char *name)
 {
     const char *shown = without(name, "registry.ollama.ai/");
@@ -102,11 +103,11 @@ static void offer_manifest(struct draft *draft, const char *path, const char *na
     bool is_here = same_text(path_name(shown), without(shown, draft->within));
     json_t *manifest = is_here ? read_manifest(draft->store, path) : NULL;
     const json_t *layers = json_object_get(manifest, "layers");
-    bool any = false;
-    for (size_t i = 0; i < json_array_size(layers); i++)
-        any |= offer_layer(draft, shown, json_array_get(layers, i));
+    size_t offered = 0;
+    for (size_t i = 0; i < json_array_size(layers) && offered < GGUF_LAYERS_MAX; i++)
+        offered += offer_layer(draft, shown, json_array_get(layers, i));
     json_decref(manifest);
-    if (!any)
+    if (offered == 0 || offered == GGUF_LAYERS_MAX)
         draft_offer(draft, shown, ZTFS_ENTRY_FILE, path);
 }
 

@@ -3,6 +3,7 @@
 #include "digest.h"
 
 #define SEAL_SAMPLE 4096 /* bytes from each end that tell an append from a rewrite */
+#define APPEND_PATIENCE_MS 1000
 
 static uint64_t modified_at(const struct stat *status)
 {
@@ -52,6 +53,24 @@ static bool as_last_seen(const struct watch *watch, const struct stat *now)
     return (uint64_t)now->st_size == watch->seen_size && modified_at(now) == watch->seen_time;
 }
 
+/*
+ * A write sets the file's time before its size, so an append that is under way looks like a
+ * rewrite. This gives a change that is less than a second old the rest of that second to show its
+ * size.
+ */
+static void await_growth(const struct watch *watch, struct stat *now)
+{
+    for (int i = 0; i < APPEND_PATIENCE_MS && (uint64_t)now->st_size == watch->seen_size; i++) {
+        struct stat clock = {0};
+        clock_gettime(CLOCK_REALTIME, &clock.st_mtim);
+        if (modified_at(&clock) - modified_at(now) > APPEND_PATIENCE_MS * UINT64_C(1000000))
+            return;
+        usleep(1000);
+        if (fstat(watch->fd, now))
+            return;
+    }
+}
+
 /* What a change of size or time means: NULL if it leaves our bytes as they were. */
 static const char *judge_change(struct watch *watch)
 {
@@ -63,6 +82,8 @@ static const char *judge_change(struct watch *watch)
         return "can no longer be reached";
     if (as_last_seen(watch, &now))
         return NULL;
+    if (!watch->appendable && seal_of(watch) == watch->seal)
+        await_growth(watch, &now);
     uint64_t size = (uint64_t)now.st_size;
     if (size < watch->used)
         return "was cut short while open";

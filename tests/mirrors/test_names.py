@@ -245,3 +245,13 @@ def test_an_ollama_store():
     with mounted("store", "view=safetensors") as root:
         assert weights(root / "llama/7b.safetensors") == b"llama"
     assert "blobs" not in run("ls", "store", status=1).stderr
+
+
+def test_a_manifest_of_very_many_models_is_cut_short_and_shown_itself():
+    layer = {"mediaType": "application/vnd.ollama.image.model", "digest": "sha256:" + "0" * 64}
+    put("store/blobs/sha256-" + "0" * 64, encoded(".gguf", b"same"))
+    put("store/manifests/registry.ollama.ai/library/x/latest",
+        json.dumps({"layers": [layer] * 2000}).encode())
+    with mounted("store", "all") as root:
+        assert sorted(os.listdir(root / "x")) == [
+            "latest", *(f"latest.gguf{'~' * count}" for count in range(16))]

@@ -3,11 +3,13 @@
 import concurrent.futures
 import contextlib
 import errno
+import itertools
 import os
 import random
 import shutil
 import signal
 import threading
+import time
 from pathlib import Path
 
 import h5py
@@ -193,6 +195,62 @@ def test_each_open_of_another_file_sees_it_as_it_is():
         for size in 5, 9000, 0, 7:
             put("m/log.txt", noise(size, size))
             assert (root / "log.txt").read_bytes() == noise(size, size)
+
+
+@contextlib.contextmanager
+def repeating(action):
+    """Calls it on another thread, as often as it can."""
+    stop = threading.Event()
+
+    def repeat():
+        while not stop.is_set():
+            action()
+    with concurrent.futures.ThreadPoolExecutor() as pool:
+        done = pool.submit(repeat)
+        try:
+            yield
+        finally:
+            stop.set()
+        done.result()
+
+
+def test_a_file_that_is_being_appended_to_gives_what_it_had():
+    put(models("m", "a.pt", "b.pt") / "log", b"")
+    with mounted("m") as root, open("m/log", "ab", 0) as log, \
+            repeating(lambda: log.write(b"x")):
+        for _ in range(1500):
+            before = os.path.getsize("m/log")
+            read = (root / "log").read_bytes()
+            assert len(read) >= before and not read.strip(b"x")
+
+
+@in_both_views
+def test_a_model_that_is_being_replaced_is_the_old_or_the_new(view):
+    versions = [b"short", b"a much longer one"]
+    contents = itertools.cycle([encoded("x.pt", version) for version in versions])
+
+    def replace():
+        os.rename(put("next", next(contents)), "m/a.pt")
+    models("m", "b.pt")
+    replace()
+    with mounted("m", view) as root, repeating(replace), \
+            concurrent.futures.ThreadPoolExecutor(3) as pool:
+        assert set(pool.map(lambda _: VIEWS[view](root, "a"), range(600))) <= set(versions)
+
+
+def test_shards_whose_folder_is_swapped_are_of_one_version():
+    for version in "ab":
+        safetensors.write_sharded(f"m/{version}", {name: u8(version.encode()) for name in "uvw"}, 3)
+    targets = itertools.cycle("ab")
+
+    def swap():
+        os.symlink(next(targets), "next")
+        os.rename("next", "m/latest")
+        time.sleep(0.003)
+    swap()
+    with mounted("m", "view=safetensors") as root, repeating(swap):
+        for _ in range(300):
+            assert (root / "latest/model.safetensors").read_bytes()[-3:] in (b"aaa", b"bbb")
 
 
 def test_an_unused_model_is_closed_and_comes_back():
