@@ -10,8 +10,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!end)
         return 0;
     fuzz_write("adapter_config.json", data, end - data);
-    AUTO_FREE char *adapter = strdup(fuzz_write("adapter", end + 1, data + size - end - 1));
-    const ztfs_step merge = {"lora", adapter};
-    return fuzz_open(
-        model, &(ztfs_options){.formats = "safetensors:gguf", .steps = &merge, .step_count = 1});
+    AUTO_FREE char *text = text_format("formats=safetensors:gguf,lora=%s",
+                                       fuzz_write("adapter", end + 1, data + size - end - 1));
+    return fuzz_open_text(model, text);
 }

@@ -118,11 +118,11 @@ static bool is_small(const ztfs_info *info)
     return total <= READ_BUDGET;
 }
 
-int fuzz_open(const char *path, const ztfs_options *options)
+int fuzz_open(const char *path, const struct open_options *options)
 {
     ztfs_model *model;
     ztfs_error error = {0};
-    if (ztfs_open(&model, path, options, &error)) {
+    if (ztfs_open_with(&model, path, options, &error)) {
         check_error(&error);
         return 0;
     }
@@ -138,10 +138,20 @@ int fuzz_open(const char *path, const ztfs_options *options)
     return 0;
 }
 
+int fuzz_open_text(const char *path, const char *text)
+{
+    AUTO_OPTIONS struct open_options options;
+    ztfs_error error = {0};
+    if (options_from_public(&options, &(ztfs_options){.text = text}, &error) == 0)
+        return fuzz_open(path, &options);
+    check_error(&error);
+    return 0;
+}
+
 /* Checksums are left to ztfs_verify(), or no mutated part would ever reach its decoder's end. */
 int fuzz_model(const uint8_t *data, size_t size, const char *name, const char *formats)
 {
-    ztfs_options options = {
+    struct open_options options = {
         .formats = formats, .cache_size = 8 * MIB, .verify = ZTFS_VERIFY_OFF, .constants = true};
     return fuzz_open(fuzz_write(name, data, size), &options);
 }

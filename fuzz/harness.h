@@ -16,7 +16,10 @@ const char *fuzz_write(const char *name, const void *data, size_t size);
 const char *fuzz_write_llama(void);
 
 /* Opens a source, reads every part and checks what the library promises. Returns 0. */
-int fuzz_open(const char *path, const ztfs_options *options);
+int fuzz_open(const char *path, const struct open_options *options);
 
-/* Both of the above, allowing only `formats`. */
+/* The same with the text of -o, which may be wrong. */
+int fuzz_open_text(const char *path, const char *text);
+
+/* fuzz_write() and fuzz_open(), allowing only `formats`. */
 int fuzz_model(const uint8_t *data, size_t size, const char *name, const char *formats);

@@ -30,7 +30,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     buffer_put(&file, "\x89HDF\r\n\x1a\n", 8);
     buffer_put(&file, content.data, content.size);
     fuzz_require(!file.failed);
-    ztfs_options options = {
+    struct open_options options = {
         .formats = "hdf5",
         .cache_size = flags & TINY_CACHE ? 16 * KIB : 8 * MIB,
         .verify = flags & CHECK_SUMS ? ZTFS_VERIFY_READ : ZTFS_VERIFY_OFF,

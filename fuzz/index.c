@@ -19,7 +19,7 @@ static void write_shard(const char *file, const char *tensor)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    const ztfs_options options = {.formats = "safetensors"};
+    const struct open_options options = {.formats = "safetensors"};
     static char *shard;
     if (!shard) {
         write_shard("a", "first");

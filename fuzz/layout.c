@@ -95,10 +95,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     uint8_t dropped = cursor_u8(&cursor);
     ztfs_bytes text = cursor_take(&cursor, cursor_u16(&cursor));
     ztfs_bytes file = cursor_take(&cursor, cursor_left(&cursor));
-    ztfs_options options = {.formats = "gguf:safetensors"};
+    struct open_options options = {.formats = "gguf:safetensors"};
     ztfs_model *source;
     ztfs_error error;
-    if (ztfs_open(&source, fuzz_write("input", file.data, file.size), &options, &error))
+    if (ztfs_open_with(&source, fuzz_write("input", file.data, file.size), &options, &error))
         return 0;
 
     ztfs_buffer map = {0};

@@ -7,7 +7,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!end)
         return 0;
     fuzz_write("config.json", data, end - data);
-    ztfs_options options = {
-        .formats = "safetensors", .cache_size = 8 * MIB, .dequant = ZTFS_DEQUANT_BF16};
-    return fuzz_open(fuzz_write("model.safetensors", end + 1, data + size - end - 1), &options);
+    return fuzz_open_text(fuzz_write("model.safetensors", end + 1, data + size - end - 1),
+                          "formats=safetensors,cache=8M,dequant=bf16");
 }

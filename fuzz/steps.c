@@ -1,4 +1,4 @@
-/* The input is lines of NAME=VALUE, then a NUL and a config.json. Every path is the model's own. */
+/* The input is the text of -o, then a NUL and a config.json. Every path is the model's own. */
 #include "harness.h"
 
 #define STEPS_MAX 8
@@ -9,16 +9,19 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!model)
         model = strdup(fuzz_write_llama());
     AUTO_FREE char *text = strndup((const char *)data, size);
-    size_t used = min_u64(strlen(text) + 1, size), count = 0;
+    size_t used = min_u64(strlen(text) + 1, size);
     fuzz_write("config.json", data + used, size - used);
 
-    ztfs_step steps[STEPS_MAX];
-    for (char *rest = text; rest && count < STEPS_MAX; count++) {
-        char *line = strsep(&rest, "\n");
-        steps[count].name = strsep(&line, "=");
-        steps[count].value = line;
-        if (ztfs_step_input(&steps[count]) > 0)
-            steps[count].value = model;
+    struct fs_options all = options_default();
+    ztfs_error error;
+    if (options_parse(&all, text, SCOPE_MOUNT, false, &error) == 0) {
+        struct open_options options = {.steps = all.model.steps,
+                                       .step_count = min_u64(all.model.step_count, STEPS_MAX)};
+        for (size_t i = 0; i < options.step_count; i++)
+            if (options.steps[i].input)
+                options.steps[i].input = model;
+        fuzz_open(model, &options);
     }
-    return fuzz_open(model, &(ztfs_options){.steps = steps, .step_count = count});
+    options_release(&all.model);
+    return 0;
 }

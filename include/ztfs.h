@@ -20,7 +20,7 @@
 extern "C" {
 #endif
 
-#define ZTFS_VERSION "0.2.0"
+#define ZTFS_VERSION "0.3.0"
 #define ZTFS_API __attribute__((visibility("default")))
 #define ZTFS_PRINTF(text, first) __attribute__((format(printf, text, first)))
 
@@ -38,9 +38,6 @@ typedef struct ztfs_error {
 /* Fills an error, as a callback must before it returns -1. Control characters are escaped. */
 ZTFS_API void ztfs_error_set(ztfs_error *error, int code, const char *format, ...)
     ZTFS_PRINTF(3, 4);
-
-/* Puts a context, such as a file's name, and ": " before the message. */
-ZTFS_API void ztfs_error_prefix(ztfs_error *error, const char *format, ...) ZTFS_PRINTF(2, 3);
 
 /* Borrowed bytes. */
 typedef struct ztfs_bytes {
@@ -120,13 +117,6 @@ typedef enum ztfs_verify_mode {
     ZTFS_VERIFY_OFF,
 } ztfs_verify_mode;
 
-typedef enum ztfs_dequant {
-    ZTFS_DEQUANT_NONE,
-    ZTFS_DEQUANT_F32,
-    ZTFS_DEQUANT_F16,
-    ZTFS_DEQUANT_BF16,
-} ztfs_dequant;
-
 /* In any view but the first, each object is one file: its name is a path, its part the content. */
 typedef enum ztfs_view {
     ZTFS_VIEW_TENSORS,
@@ -136,65 +126,16 @@ typedef enum ztfs_view {
     ZTFS_VIEW_GGUF,
 } ztfs_view;
 
-/* One stage of a computed model, spelled as in `-o NAME=VALUE`: {"lora", "adapter:0.5"}. */
-typedef struct ztfs_step {
-    const char *name;
-    const char *value;
-} ztfs_step;
-
 #define ZTFS_MAX_STEPS 256
 
-/* Where a model's files lie: one version of a remote source or, if NULL, the local disk. */
-typedef struct ztfs_store ztfs_store;
-
-typedef struct ztfs_remote_options {
-    const char *cache_folder; /* $XDG_CACHE_HOME/ztfs by default */
-    uint64_t cache_size;      /* its bound in bytes; 64 GiB by default */
-    unsigned timeout;         /* seconds for which a request may stall; 15 by default */
-    /* A source with the name of one of these is read from that. They must outlive the model. */
-    ztfs_store *const *stores;
-    size_t store_count;
-} ztfs_remote_options;
-
+/* A new option is a new word of `text`, so this struct need not change. */
 typedef struct ztfs_options {
+    /* The text of -o, as in "lora=adapter,cast=bf16". It has the last word over the fields. */
+    const char *text;
     uint64_t cache_size; /* bytes of decoded blocks kept; 256 MiB by default */
     ztfs_verify_mode verify;
-    ztfs_dequant dequant;
-    ztfs_view view;
-    bool strict;         /* refuse to reinterpret bytes, or to skip a tensor in a view */
-    bool constants;      /* also show what ONNX and PyTorch do not count as weights */
-    bool no_overlay;     /* ignore the overlay; with this, only an in-place append can commit */
-    const char *overlay; /* the overlay's path, instead of ENTRY.overlay.zt */
-    const char *prefix;  /* keep the names that start so, stripped of it */
-    const char *formats; /* the parsers allowed, as in "zt:safetensors" */
-    /* Stands in for ztfs_run_lister(), for a process that may not start programs itself. */
-    int (*run_lister)(void *context, int source, int listing, ztfs_error *error);
-    void *lister_context;
-    /* Applied from first to last, after `prefix` and `dequant`, which are steps too. */
-    const ztfs_step *steps;
-    size_t step_count;
-    /* Stands in for ztfs_copy_access(), likewise, and is given `lister_context` too. */
-    int (*copy_access)(void *context, int to, int from, bool replaces, ztfs_error *error);
-    ztfs_remote_options remote;
+    uint64_t reserved[5];
 } ztfs_options;
-
-typedef struct ztfs_step_help {
-    const char *name;
-    const char *argument; /* as in "PATH[:SCALE]" */
-    const char *summary;
-} ztfs_step_help;
-
-/* Describes one of the steps that this build knows, in order of name. False past the last. */
-ZTFS_API bool ztfs_step_describe(ztfs_step_help *out, size_t index);
-
-/* Refuses an unknown step or a malformed value, as ztfs_open() would, but opens nothing. */
-ZTFS_API int ztfs_step_check(const ztfs_step *step, ztfs_error *error);
-
-/* The length of the path that the step's value starts with, or 0 if it reads no other model. */
-ZTFS_API size_t ztfs_step_input(const ztfs_step *step);
-
-/* The name of the first step that has an effect, or NULL. A model with one takes no commits. */
-ZTFS_API const char *ztfs_first_step(const ztfs_options *options);
 
 /* Opens a file, a shard index, a member of a split GGUF or a model's folder. Copies `options`. */
 ZTFS_API int ztfs_open(ztfs_model **out, const char *path, const ztfs_options *options,
@@ -206,13 +147,6 @@ ZTFS_API int ztfs_open_fd(ztfs_model **out, int fd, const char *name, const ztfs
 
 /* Opens the newest generation of what `model` shows, sharing its cache and what it verified. */
 ZTFS_API int ztfs_reopen(ztfs_model **out, ztfs_model *model, ztfs_error *error);
-
-/*
- * Makes a model of one of `model`'s objects or, if that is NULL, of its attributes. It outlives
- * `model`, and where the object lies in a .zt it keeps nothing else of it in memory. Only read it.
- */
-ZTFS_API int ztfs_excerpt(ztfs_model **out, const ztfs_model *model, const ztfs_object *object,
-                          ztfs_error *error);
 
 /* The tensors beneath a view, which take its commits, or else `model`. Lasts as long as that. */
 ZTFS_API ztfs_model *ztfs_tensors(ztfs_model *model);
@@ -227,18 +161,6 @@ ZTFS_API void ztfs_close(ztfs_model *model);
  */
 ZTFS_API void ztfs_catch_sigbus(void);
 
-/* Runs the confined HDF5 lister on `source`, lets it write to the file `listing`, and waits. */
-ZTFS_API int ztfs_run_lister(int source, int listing, ztfs_error *error);
-
-/*
- * Gives the new file `to` the group and ACL of `from`, or if it cannot, a mode that is safe without
- * them. If it `replaces` that file it gets the owner and mode too; otherwise the read permissions.
- */
-ZTFS_API int ztfs_copy_access(int to, int from, bool replaces, ztfs_error *error);
-
-/* The format that a file of this name and content claims to be, or NULL unless both agree. */
-ZTFS_API const char *ztfs_recognize(int fd, const char *name);
-
 /* The formats of this build, then NULL; and its libraries, as in "zstd 1.5.4, hdf5 1.10.8". */
 ZTFS_API const char *const *ztfs_formats(void);
 ZTFS_API void ztfs_library_versions(char *out, size_t size);
@@ -250,6 +172,18 @@ ZTFS_API void ztfs_library_versions(char *out, size_t size);
  * a source does. The program ztfs-fetch fetches for it, and reads credentials from the environment.
  */
 ZTFS_API bool ztfs_is_remote(const char *source);
+
+/* Where a model's files lie: one version of a remote source or, if NULL, the local disk. */
+typedef struct ztfs_store ztfs_store;
+
+typedef struct ztfs_remote_options {
+    const char *cache_folder; /* $XDG_CACHE_HOME/ztfs by default */
+    uint64_t cache_size;      /* its bound in bytes; 64 GiB by default */
+    unsigned timeout;         /* seconds for which a request may stall; 15 by default */
+    /* A source with the name of one of these is read from that. They must outlive the model. */
+    ztfs_store *const *stores;
+    size_t store_count;
+} ztfs_remote_options;
 
 /*
  * Starts the fetcher for a URL and pins its version, as ztfs_open() does by itself. The name has no
@@ -319,69 +253,6 @@ typedef struct ztfs_info {
 ZTFS_API const ztfs_info *ztfs_model_info(const ztfs_model *model);
 ZTFS_API const ztfs_object *ztfs_find(const ztfs_model *model, const char *name);
 
-typedef struct ztfs_cache_stats {
-    uint64_t capacity, used, hits, misses;
-} ztfs_cache_stats;
-
-ZTFS_API ztfs_cache_stats ztfs_model_cache_stats(const ztfs_model *model);
-
-/* ---- Folders of many models ---------------------------------------------------------------- */
-
-/* Whether ztfs_open() refuses the folder only for holding several models, or for their depth. */
-ZTFS_API bool ztfs_holds_many(ztfs_store *store, const char *folder);
-
-/* Shows folders with one set of options and one cache. Any number of threads may use it at once. */
-typedef struct ztfs_catalog ztfs_catalog;
-
-ZTFS_API int ztfs_catalog_new(ztfs_catalog **out, const ztfs_options *options, ztfs_error *error);
-ZTFS_API void ztfs_catalog_free(ztfs_catalog *catalog);
-ZTFS_API ztfs_cache_stats ztfs_catalog_cache_stats(const ztfs_catalog *catalog);
-
-typedef enum ztfs_entry_kind {
-    ZTFS_ENTRY_FOLDER,
-    ZTFS_ENTRY_FILE,      /* no model: it passes through */
-    ZTFS_ENTRY_MODEL,     /* a directory of the model's objects */
-    ZTFS_ENTRY_VIEW_FILE, /* one file of a model's view */
-    ZTFS_ENTRY_LEFT_OUT,  /* `detail` says why */
-} ztfs_entry_kind;
-
-/* A copy serves as well as the original. For the top folder, set only `path` and `store`. */
-typedef struct ztfs_entry {
-    const char *name;
-    ztfs_entry_kind kind;
-    unsigned traits;    /* its bits are private */
-    const char *path;   /* the folder, the file or the model's entry */
-    const char *detail; /* which part of that it shows, or NULL */
-    ztfs_store *store;  /* where `path` lies */
-} ztfs_entry;
-
-/* Later versions may add fields at the end. */
-typedef struct ztfs_listing {
-    const ztfs_entry *entries; /* in bytewise order of name */
-    size_t count;
-    const char *folder; /* whose times change when an entry comes or goes; NULL if none does */
-} ztfs_listing;
-
-/* Lists a folder as the options' view shows it. It parses a model only to judge its side files. */
-ZTFS_API int ztfs_catalog_list(ztfs_listing **out, const ztfs_catalog *catalog,
-                               const ztfs_entry *folder, ztfs_error *error);
-ZTFS_API const ztfs_entry *ztfs_listing_find(const ztfs_listing *listing, const char *name);
-ZTFS_API void ztfs_listing_free(ztfs_listing *listing);
-
-/* Opens a file or a model, to be read. Entries with the same path and traits share one model. */
-ZTFS_API int ztfs_catalog_open(ztfs_model **out, const ztfs_catalog *catalog,
-                               const ztfs_entry *entry, ztfs_error *error);
-
-/* The object of that model which is the content of a file. NULL if the view has lost the file. */
-ZTFS_API const ztfs_object *ztfs_entry_content(const ztfs_entry *entry, const ztfs_model *model);
-
-/* What fstat() said of one of `ztfs_info.files` when the model opened it. */
-struct stat;
-ZTFS_API void ztfs_file_status(struct stat *out, const ztfs_model *model, size_t index);
-
-/* As stat(). The time of a remote file is that of the store's opening. */
-ZTFS_API int ztfs_stat(ztfs_store *store, const char *path, struct stat *status);
-
 /* ---- Reading ------------------------------------------------------------------------------- */
 
 /*
@@ -401,9 +272,6 @@ ZTFS_API int ztfs_borrow(const ztfs_part *part, const void **out, uint64_t offse
 /* Verifies the part's checksum now, once, whatever the verify mode. Without one it succeeds. */
 ZTFS_API int ztfs_check(const ztfs_part *part, ztfs_error *error);
 
-/* Fails if the part is known to be damaged or its source has changed. Reads none of it. */
-ZTFS_API int ztfs_health(const ztfs_part *part, ztfs_error *error);
-
 typedef enum ztfs_advice {
     ZTFS_PREFETCH,  /* start reading the range from the disk */
     ZTFS_EVICT_MAP, /* drop this process's mapped pages */
@@ -416,14 +284,6 @@ typedef enum ztfs_advice {
 ZTFS_API void ztfs_advise(const ztfs_part *part, uint64_t offset, uint64_t length,
                           ztfs_advice advice);
 
-/* What ZTFS_COPIED has done in this process. */
-typedef struct ztfs_drop_stats {
-    uint64_t bytes;
-    uint64_t hidden_files; /* those left alone, since the kernel does not tell what is cached */
-} ztfs_drop_stats;
-
-ZTFS_API ztfs_drop_stats ztfs_dropped(void);
-
 typedef struct ztfs_location {
     const char *encoding; /* "raw", "zstd", "deflate", "chunks", "strided", "byteswap", ... */
     const char *source;   /* for "raw", the file and the offset; otherwise NULL and 0 */
@@ -431,21 +291,6 @@ typedef struct ztfs_location {
 } ztfs_location;
 
 ZTFS_API ztfs_location ztfs_locate(const ztfs_part *part);
-
-/* A file of the source that has a part's size, and some or all of its bytes at their offsets. */
-typedef struct ztfs_original {
-    const char *path;
-    int fd;           /* the model's own, or -1 for a remote file that is not all cached */
-    uint64_t changed; /* how many of the part's bytes come from elsewhere */
-} ztfs_original;
-
-ZTFS_API bool ztfs_find_original(ztfs_original *out, const ztfs_part *part);
-
-/* Turns `fd`, a copy of that file, into the part, by writing those bytes. See ztfs_check(). */
-ZTFS_API int ztfs_patch_original(int fd, const ztfs_part *part, ztfs_error *error);
-
-/* Whether two generations hold one object unchanged: the same description and stored bytes. */
-ZTFS_API bool ztfs_object_unchanged(const ztfs_object *before, const ztfs_object *after);
 
 /* Tells of each tensor that changed between two generations while one that it is tied to did not.
  */
@@ -469,20 +314,6 @@ typedef struct ztfs_encoding {
     int level;
     ztfs_digest_kind digest;
 } ztfs_encoding;
-
-#define ZTFS_SIZE_UNSTATED UINT64_MAX
-
-/* A sidecar as a user wrote it. Later versions may add fields at the end. */
-typedef struct ztfs_sidecar {
-    /* The name is NULL if unstated; nbytes is ZTFS_SIZE_UNSTATED if it also cannot be derived. */
-    ztfs_object object;
-    ztfs_encoding encoding;
-    bool has_parts, states_encoding, states_digest, retype;
-} ztfs_sidecar;
-
-/* Parses CBOR or JSON. Release the result with ztfs_sidecar_free(). */
-ZTFS_API int ztfs_sidecar_parse(ztfs_sidecar **out, ztfs_bytes text, ztfs_error *error);
-ZTFS_API void ztfs_sidecar_free(ztfs_sidecar *sidecar);
 
 /* Turns a CBOR or JSON map into deterministic CBOR that is fit to be attributes. */
 ZTFS_API int ztfs_attributes_parse(ztfs_buffer *out, ztfs_bytes text, ztfs_error *error);
@@ -520,14 +351,6 @@ typedef struct ztfs_verify_report {
 /* Checks digests and data rules; `deep` adds those of whole shards and of a cache's blob names. */
 ZTFS_API int ztfs_verify(ztfs_verify_report *out, const ztfs_model *model, bool deep,
                          const ztfs_progress *progress, ztfs_error *error);
-
-/* Checks one .zt file's own structure, and opens no shard. */
-ZTFS_API int ztfs_verify_manifest(const char *path, const ztfs_remote_options *remote,
-                                  ztfs_error *error);
-
-/* Checks that a .zt file is in canonical form. */
-ZTFS_API int ztfs_verify_canonical(const char *path, const ztfs_remote_options *remote,
-                                   const ztfs_progress *progress, ztfs_error *error);
 
 #define ZTFS_ID_SIZE 72 /* "sha256:", 64 digits, NUL */
 
@@ -597,14 +420,6 @@ ZTFS_API void ztfs_target_close(ztfs_target *target);
 
 /* Plans the target's next generation, which keeps all that it is not told to change. */
 ZTFS_API int ztfs_writer_append(ztfs_writer **out, ztfs_target *target, ztfs_error *error);
-
-/*
- * Verifies the part, and puts its first `length` bytes into an empty file, which is open for
- * reading and writing and is called `name` in errors. They share the source's blocks where they
- * can.
- */
-ZTFS_API int ztfs_save_part(const ztfs_part *part, uint64_t length, int fd, const char *name,
-                            ztfs_error *error);
 
 /* Where a new part's bytes come from: the first that is set of `part`, `bytes` and `fd`. */
 typedef struct ztfs_input {

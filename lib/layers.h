@@ -12,23 +12,17 @@ typedef ztfs_model *model_layer(ztfs_model *model, ztfs_error *error);
 
 model_layer overlay_layer, target_layer, steps_layer, view_layer;
 
-/*
- * Checks the steps of a new model's options, and leaves it its own list of those that have an
- * effect, `prefix` and `dequant` among them. From then on `step_count` tells whether there are any.
- */
-int steps_settle(ztfs_model *model, ztfs_error *error);
-
-/* Whether those steps may make a file of this name untrue. Only applying them tells for sure. */
-bool steps_may_outdate(const ztfs_options *options, const char *name);
+/* Whether the steps may make a file of this name untrue. Only applying them tells for sure. */
+bool steps_may_outdate(const struct open_options *options, const char *name);
 
 /* ztfs_open(), sharing `cache` unless that is NULL. */
-int open_with_cache(ztfs_model **out, const char *path, const ztfs_options *options,
+int open_with_cache(ztfs_model **out, const char *path, const struct open_options *options,
                     struct cache *cache, ztfs_error *error);
 
 /* The same for a path within a store that is open. */
-int open_listed(ztfs_model **out, ztfs_store *store, const char *path, const ztfs_options *options,
-                struct cache *cache, ztfs_error *error);
+int open_listed(ztfs_model **out, ztfs_store *store, const char *path,
+                const struct open_options *options, struct cache *cache, ztfs_error *error);
 
 /* The same for a file that is to be the entry, whether or not an index names it. */
-int open_entry(ztfs_model **out, ztfs_store *store, const char *path, const ztfs_options *options,
-               struct cache *cache, ztfs_error *error);
+int open_entry(ztfs_model **out, ztfs_store *store, const char *path,
+               const struct open_options *options, struct cache *cache, ztfs_error *error);

@@ -47,43 +47,50 @@ static int load_named(ztfs_model *model, const char *path, ztfs_error *error)
 typedef int loader(ztfs_model *model, const char *path, ztfs_error *error);
 
 static int open_by(loader *load, ztfs_model **out, ztfs_store *store, const char *path,
-                   const ztfs_options *options, struct cache *cache, ztfs_error *error)
+                   const struct open_options *options, struct cache *cache, ztfs_error *error)
 {
     ztfs_model *model = model_new(options, cache, error);
     if (!model)
         return -1;
     model->store = store_retain(store);
-    return finish_parse(out, model, steps_settle(model, error) || load(model, path, error), error);
+    return finish_parse(out, model, load(model, path, error), error);
 }
 
-int open_with_cache(ztfs_model **out, const char *path, const ztfs_options *options,
+int open_with_cache(ztfs_model **out, const char *path, const struct open_options *options,
                     struct cache *cache, ztfs_error *error)
 {
     return open_by(load_named, out, NULL, path, options, cache, error);
 }
 
-int open_listed(ztfs_model **out, ztfs_store *store, const char *path, const ztfs_options *options,
-                struct cache *cache, ztfs_error *error)
+int open_listed(ztfs_model **out, ztfs_store *store, const char *path,
+                const struct open_options *options, struct cache *cache, ztfs_error *error)
 {
     return open_by(source_load, out, store, path, options, cache, error);
 }
 
-int open_entry(ztfs_model **out, ztfs_store *store, const char *path, const ztfs_options *options,
-               struct cache *cache, ztfs_error *error)
+int open_entry(ztfs_model **out, ztfs_store *store, const char *path,
+               const struct open_options *options, struct cache *cache, ztfs_error *error)
 {
     return open_by(source_load_entry, out, store, path, options, cache, error);
 }
 
-int ztfs_open(ztfs_model **out, const char *path, const ztfs_options *options, ztfs_error *error)
+int ztfs_open_with(ztfs_model **out, const char *path, const struct open_options *options,
+                   ztfs_error *error)
 {
     return open_with_cache(out, path, options, NULL, error);
+}
+
+int ztfs_open(ztfs_model **out, const char *path, const ztfs_options *options, ztfs_error *error)
+{
+    AUTO_OPTIONS struct open_options parsed;
+    return options_from_public(&parsed, options, error) ? -1
+                                                        : ztfs_open_with(out, path, &parsed, error);
 }
 
 static int parse_lone_file(ztfs_model *model, int fd, const char *name, ztfs_error *error)
 {
     struct file *file;
-    if (steps_settle(model, error) || file_open_fd(&file, fd, name, error) ||
-        model_add_file(model, file, error))
+    if (file_open_fd(&file, fd, name, error) || model_add_file(model, file, error))
         return -1;
     model->lone = true;
     model->options.no_overlay = true;
@@ -92,11 +99,20 @@ static int parse_lone_file(ztfs_model *model, int fd, const char *name, ztfs_err
     return source_parse_file(model, file, error);
 }
 
-int ztfs_open_fd(ztfs_model **out, int fd, const char *name, const ztfs_options *options,
-                 ztfs_error *error)
+int ztfs_open_fd_with(ztfs_model **out, int fd, const char *name,
+                      const struct open_options *options, ztfs_error *error)
 {
     ztfs_model *model = model_new(options, NULL, error);
     return model ? finish_parse(out, model, parse_lone_file(model, fd, name, error), error) : -1;
+}
+
+int ztfs_open_fd(ztfs_model **out, int fd, const char *name, const ztfs_options *options,
+                 ztfs_error *error)
+{
+    AUTO_OPTIONS struct open_options parsed;
+    return options_from_public(&parsed, options, error)
+               ? -1
+               : ztfs_open_fd_with(out, fd, name, &parsed, error);
 }
 
 static void inherit_verdicts(const ztfs_model *model, const ztfs_model *earlier)

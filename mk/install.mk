@@ -8,7 +8,7 @@ UNITDIR ?= $(PREFIX)/lib/systemd/system
 USERUNITDIR ?= $(PREFIX)/lib/systemd/user
 OBJCOPY ?= objcopy
 
-SONAME := libztfs.so.0
+SONAME := libztfs.so.1
 SHARED_LIBRARY := libztfs.so.$(VERSION)
 
 .PHONY: library install uninstall dist deb test-deb

@@ -62,6 +62,7 @@ const struct command cache_command = {
     .help = "  --clear  remove it; a mount keeps what it has open until it ends\n",
     .flags = (const struct option[]){{"clear", no_argument, NULL, FLAG_CLEAR}, {0}},
     .max_operands = 1,
+    .scope = SCOPE_CACHE,
     .take_flag = take_flag,
     .run = run,
 };

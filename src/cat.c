@@ -1,6 +1,5 @@
 /* ztfs cat: one part's bytes on stdout. */
 #include "inspect.h"
-#include "options.h"
 #include "progress.h"
 
 #include <errno.h>
@@ -106,14 +105,14 @@ static int run(struct fs_options *options, char **operands, int count)
     if (as_npy)
         options->model.view = ZTFS_VIEW_NPY;
     /* A strict view would be refused over the other tensors. */
-    if (as_npy && options->model.strict && options_add_step(options, "only", operands[1]))
+    if (as_npy && options->model.strict && cli_add_step(options, "only", operands[1]))
         return EXIT_USAGE;
 
     /* Not cli_open(): what else was skipped is of no concern to a reader of one tensor. */
     ztfs_model *model = NULL;
     ztfs_error error;
     progress_of_fetches();
-    int result = ztfs_open(&model, operands[0], &options->model, &error);
+    int result = ztfs_open_with(&model, operands[0], &options->model, &error);
     progress_end();
     if (result)
         return cli_fail(&error);

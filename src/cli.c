@@ -3,7 +3,6 @@
 #include "progress.h"
 #include "util.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdarg.h>
@@ -63,7 +62,7 @@ ztfs_model *cli_open(const char *path, const struct fs_options *options)
     ztfs_model *model;
     ztfs_error error;
     progress_of_fetches();
-    int result = ztfs_open(&model, path, &options->model, &error);
+    int result = ztfs_open_with(&model, path, &options->model, &error);
     progress_end();
     if (result < 0) {
         cli_fail(&error);
@@ -73,24 +72,17 @@ ztfs_model *cli_open(const char *path, const struct fs_options *options)
     return model;
 }
 
-static const char unit_letters[] = "KMGTPE";
-
-bool cli_parse_size(uint64_t *out, const char *text)
+int cli_options(struct fs_options *options, const char *list, enum option_scope scope, bool sloppy)
 {
-    char *unit;
-    errno = 0;
-    uint64_t count = strtoull(text, &unit, 10);
-    if (!isdigit((unsigned char)*text) || errno)
-        return false;
+    ztfs_error error;
+    return options_parse(options, list, scope, sloppy, &error) ? cli_usage("%s", error.message) : 0;
+}
 
-    const char *letter = *unit ? strchr(unit_letters, toupper((unsigned char)*unit)) : NULL;
-    unsigned shift = letter ? 10 * (letter - unit_letters + 1) : 0;
-    if (letter)
-        unit += strcasecmp(unit + 1, "iB") == 0 ? 2 : 1;
-    if ((*unit && strcasecmp(unit, "B") != 0) || count > UINT64_MAX >> shift)
-        return false;
-    *out = count << shift;
-    return true;
+int cli_add_step(struct fs_options *options, const char *name, const char *value)
+{
+    ztfs_error error;
+    return options_add_step(&options->model, name, value, &error) ? cli_usage("%s", error.message)
+                                                                  : 0;
 }
 
 const char *cli_format_size(char out[16], uint64_t bytes)
@@ -99,7 +91,7 @@ const char *cli_format_size(char out[16], uint64_t bytes)
         snprintf(out, 16, "%" PRIu64 " B", bytes);
         return out;
     }
-    const char *letter = unit_letters;
+    const char *letter = "KMGTPE";
     double amount = (double)bytes / 1024;
     for (; amount >= 1023.95; letter++)
         amount /= 1024;

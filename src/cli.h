@@ -15,6 +15,7 @@ struct command {
     const struct option *flags; /* long flags only, ending with zeros; or NULL */
     const char *letters;        /* its short flags, as getopt() takes them; or NULL */
     int min_operands, max_operands;
+    enum option_scope scope; /* which options of -o it takes */
 
     /* Optional. Takes a letter, or one of `flags` by its `val`, from 256 up. Returns 0, or
      * cli_usage(). */
@@ -39,8 +40,9 @@ void cli_announce(const ztfs_model *model);
 /* Opens a source and prints its notes and skipped entries, or prints the error and gives NULL. */
 ztfs_model *cli_open(const char *path, const struct fs_options *options);
 
-/* Parses a size such as 4096, 64K, 256M, 2G or 1GiB. */
-bool cli_parse_size(uint64_t *out, const char *text);
+/* As options_parse() and options_add_step(), but they return 0 or cli_usage(). */
+int cli_options(struct fs_options *options, const char *list, enum option_scope scope, bool sloppy);
+int cli_add_step(struct fs_options *options, const char *name, const char *value);
 
 /* Spells a size for people, as in "1.5 GiB", and returns `out`. */
 const char *cli_format_size(char out[16], uint64_t bytes);

@@ -17,7 +17,7 @@ static int export_view(struct fs_options *options, const char *source, const cha
     ztfs_model *model = NULL;
     ztfs_export *plan = NULL;
     ztfs_error error;
-    bool done = ztfs_open(&model, source, &options->model, &error) == 0 &&
+    bool done = ztfs_open_with(&model, source, &options->model, &error) == 0 &&
                 ztfs_export_plan(&plan, model, output, &chosen, &error) == 0;
     if (done) {
         cli_announce(ztfs_export_files(plan));
@@ -48,6 +48,7 @@ const struct command convert_command = {
     .flags = rewrite_flags,
     .min_operands = 2,
     .max_operands = 2,
+    .scope = SCOPE_CONVERT,
     .take_flag = rewrite_take_flag,
     .run = run,
 };

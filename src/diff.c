@@ -1,6 +1,6 @@
 /* ztfs diff: which tensors of two models differ, and by how much. */
+#include "arena.h"
 #include "comparison.h"
-#include "options.h"
 #include "progress.h"
 #include "util.h"
 
@@ -14,7 +14,7 @@ enum { FLAG_PREFIX_A = 256, FLAG_PREFIX_B, FLAG_JSON, FLAG_ATOL, FLAG_RTOL };
 /* What the command line says of one model alone. */
 static struct side {
     const char *prefix;
-    char *lists[LISTS_MAX]; /* copies, which the options point into */
+    const char *lists[LISTS_MAX];
     size_t list_count;
     struct fs_options options;
     struct weights weights;
@@ -38,10 +38,8 @@ static int take_list(struct side *side, const char *value)
 {
     if (side->list_count == LISTS_MAX)
         return cli_usage("more than the limit of %d lists of options for one side", LISTS_MAX);
-    if ((side->lists[side->list_count++] = strdup(value)))
-        return 0;
-    cli_warn("out of memory");
-    return EXIT_FAILURE;
+    side->lists[side->list_count++] = value;
+    return 0;
 }
 
 static int take_flag(int flag, const char *value)
@@ -194,7 +192,7 @@ static bool files_equal(const char *a, const char *b)
     return equal;
 }
 
-static bool same_steps(const ztfs_options *a, const ztfs_options *b)
+static bool same_steps(const struct open_options *a, const struct open_options *b)
 {
     bool same = a->step_count == b->step_count;
     for (size_t i = 0; same && i < a->step_count; i++)
@@ -245,10 +243,11 @@ static int compare_models(const struct weights *a, const struct weights *b)
 static int settle_options(struct side *side, const struct fs_options *shared)
 {
     side->options = *shared;
+    shared_arena_retain(shared->model.memory);
     for (size_t i = 0; i < side->list_count; i++)
-        if (options_parse(&side->options, side->lists[i], false))
+        if (cli_options(&side->options, side->lists[i], SCOPE_SOURCE, false))
             return -1;
-    return side->prefix ? options_add_step(&side->options, "prefix", side->prefix) : 0;
+    return side->prefix && *side->prefix ? cli_add_step(&side->options, "prefix", side->prefix) : 0;
 }
 
 static int open_and_compare(const struct fs_options *options, char **paths)
@@ -267,8 +266,7 @@ static int run(struct fs_options *options, char **operands, int count)
     int status = open_and_compare(options, operands);
     for (struct side *side = sides; side < sides + 2; side++) {
         weights_close(&side->weights);
-        for (size_t i = 0; i < side->list_count; i++)
-            free(side->lists[i]);
+        options_release(&side->options.model);
     }
     return status;
 }

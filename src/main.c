@@ -2,9 +2,9 @@
 #include "cli.h"
 #include "hint.h"
 #include "options.h"
+#include "util.h"
 
 #include <ctype.h>
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -27,7 +27,7 @@ static int run_without_fuse(struct fs_options *options, char **operands, int cou
 #define LEFT_OUT(word, operands)                                                                   \
     {                                                                                              \
         .name = (word), .usage = (operands), .summary = "left out of this build",                  \
-        .max_operands = 2, .run = run_without_fuse                                                 \
+        .max_operands = 2, .scope = SCOPE_MOUNT, .run = run_without_fuse                           \
     }
 
 const struct command mount_command = LEFT_OUT("mount", "SOURCE MOUNTPOINT");
@@ -49,10 +49,16 @@ struct line {
     struct option flags[FLAGS_MAX];
     char **operands;
     int operand_count;
-    char **lists; /* copies of the values of -o */
+    const char **lists; /* the values of -o */
     int list_count;
     struct fs_options options;
 };
+
+static void print_options(void)
+{
+    AUTO_FREE char *text = options_help();
+    printf("\n%s", text ? text : "");
+}
 
 static int print_overview(void)
 {
@@ -64,8 +70,7 @@ static int print_overview(void)
          "Commands:");
     for (const struct command *const *command = commands; *command; command++)
         printf("  %-9s %s\n", (*command)->name, (*command)->summary);
-    putchar('\n');
-    options_print_help();
+    print_options();
     puts("\n`ztfs COMMAND --help` explains a command, and `ztfs --version` lists the formats.\n"
          "The exit status is 0 on success, 1 on failure or difference, and 2 on wrong usage.");
     return EXIT_SUCCESS;
@@ -76,13 +81,10 @@ static int print_help(const struct command *command)
     printf("Usage: ztfs %s %s\n\n%s\n", command->name, command->usage, command->summary);
     if (command->help)
         printf("\n%s%s", command->help, strchr(command->help, '\0')[-1] == '\n' ? "" : "\n");
-    if (command == &mount_command) {
-        putchar('\n');
-        options_print_help();
-    } else if (command != &umount_command && command != &repair_command &&
-               command != &cache_command) {
+    if (command == &mount_command)
+        print_options();
+    else if (command->scope >= SCOPE_SOURCE)
         puts("\nIt takes the -o options that `ztfs --help` lists.");
-    }
     return EXIT_SUCCESS;
 }
 
@@ -110,27 +112,27 @@ static const struct command *find_command(const char *name)
 }
 
 /* What can be told of a line before its command, and so its flags, are known. */
-struct glance {
+struct first_words {
     const char *words[2]; /* the first arguments that are neither flags nor values of -o */
     int word_count;
     bool creates; /* -o may say that the source need not exist */
 };
 
-static struct glance glance_at(int argc, char **argv)
+static struct first_words first_words_of(int argc, char **argv)
 {
-    struct glance glance = {0};
+    struct first_words first = {0};
     for (int i = 1; i < argc && strcmp(argv[i], "--") != 0; i++) {
         const char *letters = argv[i] + 1;
         if (argv[i][0] != '-') {
-            if (glance.word_count < 2)
-                glance.words[glance.word_count] = argv[i];
-            glance.word_count++;
+            if (first.word_count < 2)
+                first.words[first.word_count] = argv[i];
+            first.word_count++;
         } else if (*(letters += strspn(letters, "fsnv")) == 'o') {
             const char *list = letters[1] ? letters + 1 : argv[++i];
-            glance.creates |= list && strstr(list, "create");
+            first.creates |= list && strstr(list, "create");
         }
     }
-    return glance;
+    return first;
 }
 
 static struct hint command_hint(const char *word)
@@ -149,35 +151,14 @@ static int unknown_command(const char *word)
 }
 
 /* A bare word that names no file is a mistyped command, unless the line reads well as a mount. */
-static bool is_mistyped_command(const struct glance *glance)
+static bool is_mistyped_command(const struct first_words *first)
 {
-    const char *word = glance->words[0];
+    const char *word = first->words[0];
     struct stat status;
-    if (!*word || strpbrk(word, "/.") || glance->creates || lstat(word, &status) == 0)
+    if (!*word || strpbrk(word, "/.") || first->creates || lstat(word, &status) == 0)
         return false;
-    return command_hint(word).best || glance->word_count != 2 ||
-           (stat(glance->words[1], &status) == 0 && S_ISREG(status.st_mode));
-}
-
-static bool may_be_source(const char *path)
-{
-    struct stat status;
-    DIR *folder = opendir(path);
-    if (!folder)
-        return ztfs_is_remote(path) || (stat(path, &status) == 0 && S_ISREG(status.st_mode));
-    int entries = 0;
-    while (entries <= 2 && readdir(folder))
-        entries++;
-    closedir(folder);
-    return entries > 2; /* more than "." and ".." */
-}
-
-/* Release 0.1.0 lacked these commands, so to it `ztfs cache m` mounts the folder "cache". */
-static bool mounts_namesake(const struct command *command, const struct glance *glance)
-{
-    return (command == &set_command || command == &compact_command || command == &cache_command) &&
-           glance->word_count == 2 && (glance->creates || access(command->name, F_OK) == 0) &&
-           !may_be_source(glance->words[1]);
+    return command_hint(word).best || first->word_count != 2 ||
+           (stat(first->words[1], &status) == 0 && S_ISREG(status.st_mode));
 }
 
 static void gather_flags(struct line *line)
@@ -219,8 +200,8 @@ static int take_argument(struct line *line, int flag, const char *argument)
         line->operands[line->operand_count++] = optarg;
         return CONTINUE;
     case 'o':
-        line->lists[line->list_count] = strdup(optarg);
-        return line->lists[line->list_count++] ? CONTINUE : out_of_memory();
+        line->lists[line->list_count++] = optarg;
+        return CONTINUE;
     case 'f':
         line->options.foreground = true;
         return CONTINUE;
@@ -269,9 +250,8 @@ static int parse_and_run(struct line *line, int argc, char **argv)
         line->operands[line->operand_count++] = argv[optind++];
 
     for (int i = 0; i < line->list_count; i++)
-        if (options_parse(&line->options, line->lists[i], line->sloppy) != 0)
+        if (cli_options(&line->options, line->lists[i], command->scope, line->sloppy) != 0)
             return EXIT_USAGE;
-    options_finish(&line->options);
     line->options.arguments = argv;
 
     int count = line->operand_count - line->named;
@@ -289,13 +269,11 @@ static int dispatch(int argc, char **argv)
             return print_overview();
         return find_command(argv[2]) ? print_help(find_command(argv[2])) : unknown_command(argv[2]);
     }
-    struct glance glance = glance_at(argc, argv);
-    const char *word = glance.words[0];
+    struct first_words first = first_words_of(argc, argv);
+    const char *word = first.words[0];
     const struct command *command = word ? find_command(word) : NULL;
-    if (word && !command && is_mistyped_command(&glance))
+    if (word && !command && is_mistyped_command(&first))
         return unknown_command(word);
-    if (mounts_namesake(command, &glance))
-        command = NULL;
 
     struct line line = {
         .command = command ? command : &mount_command,
@@ -305,8 +283,7 @@ static int dispatch(int argc, char **argv)
         .options = options_default(),
     };
     int status = line.operands && line.lists ? parse_and_run(&line, argc, argv) : out_of_memory();
-    for (int i = 0; i < line.list_count; i++)
-        free(line.lists[i]);
+    options_release(&line.options.model);
     free(line.lists);
     free(line.operands);
     return status;

@@ -15,6 +15,9 @@ static int run_mount(struct fs_options *options, char **operands, int count)
     options->source = operands[0];
     options->mountpoint = operands[1];
     options->announce = announce;
+    /* What shows other tensors than the source's cannot be staged into. */
+    options->read_only |= options->model.step_count > 0 ||
+                          (options->model.view != ZTFS_VIEW_TENSORS && !options->edit);
     progress_of_fetches(); /* the server inherits it */
     ztfs_error error;
     int result = fs_mount(options, &error);
@@ -32,5 +35,6 @@ const struct command mount_command = {
             "  -s                    ignore unknown options, as mount(8) does\n",
     .min_operands = 2,
     .max_operands = 2,
+    .scope = SCOPE_MOUNT,
     .run = run_mount,
 };

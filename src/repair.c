@@ -27,5 +27,6 @@ const struct command repair_command = {
     .summary = "return a .zt file that lost its footer to its last whole generation",
     .min_operands = 1,
     .max_operands = 1,
+    .scope = SCOPE_NONE,
     .run = run,
 };

@@ -1,6 +1,7 @@
 #include "rewrite.h"
 
 #include "progress.h"
+#include "util.h"
 
 #include <errno.h>
 #include <fnmatch.h>
@@ -50,12 +51,12 @@ int rewrite_take_flag(int flag, const char *value)
             return cli_usage("--digest takes xxh3 or sha256, not '%s'", value);
         return 0;
     case FLAG_ALIGN:
-        if (!cli_parse_size(&placement.alignment, value) || placement.alignment == 0 ||
+        if (!size_from_text(&placement.alignment, value) || placement.alignment == 0 ||
             placement.alignment % MIN_ALIGNMENT != 0)
             return cli_usage("--align takes a multiple of %d, not '%s'", MIN_ALIGNMENT, value);
         return 0;
     case FLAG_SHARD_SIZE:
-        if (!cli_parse_size(&placement.shard_size, value) || placement.shard_size == 0)
+        if (!size_from_text(&placement.shard_size, value) || placement.shard_size == 0)
             return cli_usage("--shard-size takes a size such as 4G, not '%s'", value);
         return 0;
     default:
@@ -200,8 +201,8 @@ static ztfs_model *open_replaced(const char *output)
 {
     ztfs_model *replaced = NULL;
     ztfs_error ignored;
-    (void)ztfs_open(&replaced, output, &(ztfs_options){.formats = "zt", .no_overlay = true},
-                    &ignored);
+    (void)ztfs_open_with(&replaced, output,
+                         &(struct open_options){.formats = "zt", .no_overlay = true}, &ignored);
     return replaced;
 }
 

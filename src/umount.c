@@ -16,5 +16,6 @@ const struct command umount_command = {
     .summary = "unmount, and wait until the daemon has finished",
     .min_operands = 1,
     .max_operands = 1,
+    .scope = SCOPE_NONE,
     .run = run_umount,
 };

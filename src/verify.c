@@ -42,11 +42,11 @@ static void print_report(const ztfs_verify_report *report, const ztfs_info *info
 static void forget_final_dequant(struct fs_options *options)
 {
     size_t end = options->model.step_count;
-    while (end > 0 && strcmp(options->steps[end - 1].name, "prefix") == 0)
+    while (end > 0 && strcmp(options->model.steps[end - 1].name, "prefix") == 0)
         end--;
-    if (end > 0 && strcmp(options->steps[end - 1].name, "dequant") == 0)
-        memmove(&options->steps[end - 1], &options->steps[end],
-                (options->model.step_count-- - end) * sizeof *options->steps);
+    if (end > 0 && strcmp(options->model.steps[end - 1].name, "dequant") == 0)
+        memmove(&options->model.steps[end - 1], &options->model.steps[end],
+                (options->model.step_count-- - end) * sizeof *options->model.steps);
 }
 
 static int verify_model(const char *path, struct fs_options *options)

@@ -2,14 +2,6 @@
 
 #include "util.h"
 
-static bool says_dequant(const ztfs_options *options)
-{
-    for (size_t i = 0; i < options->step_count; i++)
-        if (strcmp(options->steps[i].name, "dequant") == 0)
-            return true;
-    return false;
-}
-
 /* A model whose scheme is malformed can still be inspected, and is then most in need of it. */
 static ztfs_model *dequantize_or_warn(ztfs_model *model)
 {
@@ -31,8 +23,7 @@ bool weights_open(struct weights *out, const char *path, const struct fs_options
     *out = (struct weights){.model = cli_open(path, options)};
     if (!out->model)
         return false;
-    out->dequantized = dequantize && !says_dequant(&options->model) ? dequantize_or_warn(out->model)
-                                                                    : ztfs_retain(out->model);
+    out->dequantized = dequantize ? dequantize_or_warn(out->model) : ztfs_retain(out->model);
     const ztfs_info *stored = ztfs_model_info(out->model),
                     *real = ztfs_model_info(out->dequantized);
     out->list = calloc(stored->object_count + real->object_count + 1, sizeof *out->list);

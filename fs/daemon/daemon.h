@@ -23,9 +23,8 @@ struct plan {
     struct fs_options options; /* its paths point at those below */
     char source[PATH_MAX];
     char overlay[PATH_MAX];
-    char mountpoint[PATH_MAX];         /* without symlinks */
-    char *step_values[ZTFS_MAX_STEPS]; /* from malloc, for each step that reads an input */
-    char *inputs[ZTFS_MAX_STEPS];      /* likewise: the path alone */
+    char mountpoint[PATH_MAX];    /* without symlinks */
+    char *inputs[ZTFS_MAX_STEPS]; /* from malloc, for each step that reads one */
     size_t input_count;
     ztfs_store *stores[1 + ZTFS_MAX_STEPS]; /* of each URL; `options.model.remote` counts them */
     int fuse_fd;                            /* N if the mount point is /dev/fd/N, or -1 */

@@ -6,7 +6,7 @@
 
 #include "channel.h"
 
-/* In the server. Fits ztfs_options.run_lister, with the supervisor as its context. */
+/* In the server. Fits open_options.run_lister, with the supervisor as its context. */
 int lister_request(void *supervisor, int source, int listing, ztfs_error *error);
 
 /* In the supervisor: serves a MESSAGE_LIST from a child, and is true, or else itself. */

@@ -56,37 +56,21 @@ static int plan_source(struct plan *plan, char out[PATH_MAX], const char *path, 
                                 : path_absolute(out, path, error);
 }
 
-static int add_input(struct plan *plan, ztfs_step *step, size_t length, ztfs_error *error)
-{
-    char absolute[PATH_MAX];
-    AUTO_FREE char *path = strndup(step->value, length);
-    if (!path)
-        return fail_memory(error);
-    int result = plan_source(plan, absolute, path, error);
-    explicit_bzero(path, length);
-    if (result < 0)
-        return -1;
-    /* The slash keeps the end of a folder such as "run:2" from being taken for a number. */
-    bool ambiguous = ztfs_step_input(&(ztfs_step){step->name, absolute}) < strlen(absolute);
-    const char *rest = step->value[length] || !ambiguous ? step->value + length : "/";
-    char *value;
-    if (asprintf(&value, "%s%s", absolute, rest) < 0)
-        return fail_memory(error);
-    step->value = plan->step_values[plan->input_count] = value;
-    plan->inputs[plan->input_count] = strdup(absolute);
-    return plan->inputs[plan->input_count++] ? 0 : fail_memory(error);
-}
-
+/* Gives each step the name by which the confined server can open its input. */
 static int plan_steps(struct plan *plan, ztfs_error *error)
 {
-    ztfs_options *model = &plan->options.model;
+    const struct open_options *model = &plan->options.model;
     for (size_t i = 0; i < model->step_count; i++) {
-        ztfs_step *step = &plan->options.steps[i];
-        size_t length = ztfs_step_input(step);
-        if (length > 0 && add_input(plan, step, length, error) < 0)
+        struct planned_step *step = &model->steps[i];
+        char name[PATH_MAX];
+        if (!step->input)
+            continue;
+        if (plan_source(plan, name, step->input, error) < 0)
             return -1;
+        explicit_bzero((char *)step->input, strlen(step->input));
+        if (!(step->input = plan->inputs[plan->input_count++] = strdup(name)))
+            return fail_memory(error);
     }
-    model->steps = plan->options.steps;
     return 0;
 }
 
@@ -181,10 +165,8 @@ int fs_mount(const struct fs_options *options, ztfs_error *error)
                                          : mount_in_background(&plan, error);
     if (result < 0)
         service_notify("STATUS=%s\nERRNO=%d", error->message, error->code);
-    for (size_t i = 0; i < plan.input_count; i++) {
-        free(plan.step_values[i]);
+    for (size_t i = 0; i < plan.input_count; i++)
         free(plan.inputs[i]);
-    }
     for (size_t i = 0; i < plan.options.model.remote.store_count; i++)
         ztfs_store_close(plan.stores[i]);
     return result;

@@ -25,5 +25,5 @@ int supervisor_read_ahead(struct supervisor *supervisor);
 enum writer_state supervisor_inspect(void *supervisor, const struct writer_query *query,
                                      int *opener);
 
-/* Fits ztfs_options.copy_access, likewise. */
+/* Fits open_options.copy_access, likewise. */
 int supervisor_copy_access(void *supervisor, int to, int from, bool replaces, ztfs_error *error);

@@ -212,7 +212,7 @@ static int open_and_serve(struct server *server, const struct plan *plan, ztfs_e
     if (server->options.all)
         return serve(server, NULL, error);
     ztfs_model *model;
-    if (ztfs_open(&model, plan->source, &server->options.model, error) < 0) {
+    if (ztfs_open_with(&model, plan->source, &server->options.model, error) < 0) {
         confine_explain(error);
         return -1;
     }

@@ -36,17 +36,18 @@ static void drop_name(ztfs_error *error, const char *name)
 static int open_model(ztfs_model **out, struct batch *batch, const struct item *file,
                       ztfs_error *error)
 {
-    const ztfs_options *mount = &batch->staging->volume->mount->options->model;
-    const ztfs_options options = {.cache_size = IMPORT_CACHE_SIZE,
-                                  .strict = mount->strict,
-                                  .constants = mount->constants,
-                                  .formats = mount->formats,
-                                  .run_lister = mount->run_lister,
-                                  .lister_context = mount->lister_context};
+    const struct open_options *mount = &batch->staging->volume->mount->options->model;
+    const struct open_options options = {.cache_size = IMPORT_CACHE_SIZE,
+                                         .strict = mount->strict,
+                                         .constants = mount->constants,
+                                         .formats = mount->formats,
+                                         .run_lister = mount->run_lister,
+                                         .lister_context = mount->lister_context};
     AUTO_CLOSE int fd = spool_open(batch->staging->spool, file->file, error);
     if (fd < 0)
         return -1;
-    if (!ztfs_recognize(fd, file->name) || ztfs_open_fd(out, fd, file->name, &options, error) == 0)
+    if (!ztfs_recognize(fd, file->name) ||
+        ztfs_open_fd_with(out, fd, file->name, &options, error) == 0)
         return 0;
     drop_name(error, file->name);
     int code = error->code;

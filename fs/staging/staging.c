@@ -97,7 +97,7 @@ static const char *why_read_only(const struct fs_options *options, const char *t
 
 /* Hard links decide whether a .zt takes its own commits or its overlay does, and they come and go.
  */
-static int new_spool(struct staging *staging, const ztfs_options *options, ztfs_error *error)
+static int new_spool(struct staging *staging, const struct open_options *options, ztfs_error *error)
 {
     const ztfs_info *info = ztfs_model_info(staging->model);
     if (options->overlay || options->no_overlay)
@@ -111,7 +111,7 @@ static int new_spool(struct staging *staging, const ztfs_options *options, ztfs_
 static int find_spool(struct staging *staging, ztfs_error *error)
 {
     const struct fs_options *options = staging->volume->mount->options;
-    const char *step = ztfs_first_step(&options->model);
+    const char *step = options->model.step_count > 0 ? options->model.steps[0].name : NULL;
     const char *why = why_read_only(options, ztfs_model_info(staging->model)->target);
     lock(staging);
     if (step)

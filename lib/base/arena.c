@@ -2,6 +2,8 @@
 
 #include "util.h"
 
+#include <stdatomic.h>
+
 /* With a chunk for each allocation, AddressSanitizer sees an overrun of any of them. */
 #if defined(__SANITIZE_ADDRESS__) || defined(FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
 #define CHUNK_SIZE 0
@@ -54,5 +56,31 @@ void arena_free(struct arena *arena)
         struct arena *older = arena->older;
         free(arena);
         arena = older;
+    }
+}
+
+struct shared_arena {
+    atomic_uint owners;
+    struct arena *arena;
+};
+
+void *shared_arena_alloc(struct shared_arena **shared, size_t size)
+{
+    if (!*shared && (*shared = calloc(1, sizeof **shared)))
+        (*shared)->owners = 1;
+    return *shared ? arena_alloc(&(*shared)->arena, size) : NULL;
+}
+
+void shared_arena_retain(struct shared_arena *shared)
+{
+    if (shared)
+        shared->owners++;
+}
+
+void shared_arena_release(struct shared_arena *shared)
+{
+    if (shared && --shared->owners == 0) {
+        arena_free(shared->arena);
+        free(shared);
     }
 }

@@ -1,8 +1,10 @@
 #include "util.h"
 
+#include <ctype.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <strings.h>
 #include <utf8proc.h>
 
 size_t utf8_next(ztfs_bytes text, int32_t *code_point)
@@ -122,4 +124,23 @@ bool shape_elements(uint64_t *out, const uint64_t *shape, size_t rank)
             return true;
     }
     return fits;
+}
+
+bool size_from_text(uint64_t *out, const char *text)
+{
+    static const char unit_letters[] = "KMGTPE";
+    char *unit;
+    errno = 0;
+    uint64_t count = strtoull(text, &unit, 10);
+    if (!isdigit((unsigned char)*text) || errno)
+        return false;
+
+    const char *letter = *unit ? strchr(unit_letters, toupper((unsigned char)*unit)) : NULL;
+    unsigned shift = letter ? 10 * (letter - unit_letters + 1) : 0;
+    if (letter)
+        unit += strcasecmp(unit + 1, "iB") == 0 ? 2 : 1;
+    if ((*unit && strcasecmp(unit, "B") != 0) || count > UINT64_MAX >> shift)
+        return false;
+    *out = count << shift;
+    return true;
 }

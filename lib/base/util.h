@@ -1,8 +1,8 @@
 /* Small helpers that all of ztfs uses: failing, checked arithmetic, cleanup, text. */
 #pragma once
 
+#include "plumbing.h"
 #include "system.h"
-#include "ztfs.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -131,6 +131,9 @@ char *text_format(const char *format, ...) ZTFS_PRINTF(1, 2);
 
 /* For "%.*s": at most 200 bytes of a name, so that the cause after it still fits the message. */
 #define BYTES_ARG(bytes) (int)min_u64((bytes).size, 200), (const char *)(bytes).data
+
+/* Parses a size such as 4096, 64K, 256M, 2G or 1GiB. */
+bool size_from_text(uint64_t *out, const char *text);
 
 bool utf8_valid(ztfs_bytes text);
 

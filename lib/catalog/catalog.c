@@ -7,12 +7,12 @@
 
 #define PLAIN_NAME "file"
 
-int ztfs_catalog_new(ztfs_catalog **out, const ztfs_options *options, ztfs_error *error)
+int ztfs_catalog_new(ztfs_catalog **out, const struct open_options *options, ztfs_error *error)
 {
     if (options && options->overlay)
         return fail(error, EINVAL, "-o overlay=PATH is for one model; each of many has its own");
     ztfs_model *empty = model_new(options, NULL, error);
-    if (!empty || formats_check(empty->options.formats, error) || steps_settle(empty, error)) {
+    if (!empty || formats_check(empty->options.formats, error)) {
         ztfs_close(empty);
         return -1;
     }
@@ -156,7 +156,7 @@ static int check_all_shown(const ztfs_model *view, const ztfs_entry *entry, ztfs
 int open_tensors(ztfs_model **out, const ztfs_catalog *catalog, const ztfs_entry *entry,
                  ztfs_error *error)
 {
-    ztfs_options options = catalog->empty.options;
+    struct open_options options = catalog->empty.options;
     options.view = ZTFS_VIEW_TENSORS;
     /* No index names it, and looking for one would read the whole folder again for each model. */
     const struct format *format = format_by_extension(entry->path);

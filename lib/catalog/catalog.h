@@ -77,4 +77,4 @@ bool offer_ollama(struct draft *draft);
 void draft_name_models(struct draft *draft, const ztfs_catalog *catalog);
 
 /* Whether the model may be other than its files on the disk. */
-bool may_differ(const ztfs_entry *model, const ztfs_options *options);
+bool may_differ(const ztfs_entry *model, const struct open_options *options);

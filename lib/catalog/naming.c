@@ -10,7 +10,7 @@ static bool is_model(const struct item *item)
     return item && item->entry.name && item->entry.kind == ZTFS_ENTRY_MODEL && !item->owner;
 }
 
-bool may_differ(const ztfs_entry *model, const ztfs_options *options)
+bool may_differ(const ztfs_entry *model, const struct open_options *options)
 {
     return options->step_count > 0 || (model->traits & TRAIT_HAS_OVERLAY);
 }
@@ -73,7 +73,7 @@ static void become_file_of(struct item *item, struct item *model)
 }
 
 /* Steps and overlays can make it untrue, so it then comes from the model's view. */
-static void claim_config(struct draft *draft, const ztfs_options *options)
+static void claim_config(struct draft *draft, const struct open_options *options)
 {
     struct item *config = draft_find(draft, CONFIG_NAME);
     struct item *model = config && config->entry.kind == ZTFS_ENTRY_FILE ? main_model(draft) : NULL;
@@ -189,7 +189,7 @@ static void hide_further_files(struct draft *draft)
 }
 
 /* The further files of a model that nothing changes pass through, and so need no parsing. */
-static void name_as_source(struct draft *draft, const ztfs_options *options)
+static void name_as_source(struct draft *draft, const struct open_options *options)
 {
     for (size_t i = 0; i < draft->count; i++) {
         struct item *item = draft->items[i], *model = is_model(item) ? item : item->owner;
@@ -208,7 +208,7 @@ static void name_as_source(struct draft *draft, const ztfs_options *options)
 
 void draft_name_models(struct draft *draft, const ztfs_catalog *catalog)
 {
-    const ztfs_options *options = &catalog->empty.options;
+    const struct open_options *options = &catalog->empty.options;
     for (size_t i = 0; i < draft->count; i++) {
         ztfs_entry *entry = &draft->items[i]->entry;
         if (entry->name && entry->kind == ZTFS_ENTRY_FILE &&

@@ -1,5 +1,6 @@
 #include "builder.h"
 
+#include "arena.h"
 #include "encoding/cbor.h"
 #include "remote/remote.h"
 #include "storage/cache.h"
@@ -18,22 +19,23 @@ bool model_keep_text(ztfs_model *model, const char **text)
     return !*text || (*text = model_copy(model, *text, strlen(*text) + 1)) != NULL;
 }
 
-ztfs_model *model_new(const ztfs_options *options, struct cache *cache, ztfs_error *error)
+ztfs_model *model_new(const struct open_options *options, struct cache *cache, ztfs_error *error)
 {
     static const uint8_t empty_map[] = {CBOR_MAP << 5};
     ztfs_model *model = calloc(1, sizeof *model);
     if (model) {
         model->owners = 1;
         model->info.attributes = (ztfs_bytes){empty_map, sizeof empty_map};
-        model->options = options ? *options : (ztfs_options){0};
-        ztfs_options *own = &model->options;
+        model->options = options ? *options : (struct open_options){0};
+        struct open_options *own = &model->options;
+        shared_arena_retain(own->memory);
         model->pool.cache = cache
                                 ? cache_retain(cache)
                                 : cache_new(own->cache_size ? own->cache_size : DEFAULT_CACHE_SIZE);
         model->pool.verify = own->verify;
         model->builder = calloc(1, sizeof *model->builder);
         if (model->pool.cache && model->builder && model_keep_text(model, &own->overlay) &&
-            model_keep_text(model, &own->prefix) && model_keep_text(model, &own->formats) &&
+            model_keep_text(model, &own->formats) &&
             model_keep_text(model, &own->remote.cache_folder))
             return model;
     }

@@ -13,7 +13,7 @@ struct builder {
 };
 
 /* An empty model with a copy of `options`. `cache` is shared, or NULL for a new one. */
-ztfs_model *model_new(const ztfs_options *options, struct cache *cache, ztfs_error *error);
+ztfs_model *model_new(const struct open_options *options, struct cache *cache, ztfs_error *error);
 
 /* A model with no objects yet and every other fact of `parent`, which it retains. */
 ztfs_model *model_derive(ztfs_model *parent, ztfs_error *error);

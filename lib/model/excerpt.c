@@ -67,8 +67,8 @@ static int take_object(ztfs_model *excerpt, const ztfs_object *from, ztfs_error 
 int ztfs_excerpt(ztfs_model **out, const ztfs_model *model, const ztfs_object *object,
                  ztfs_error *error)
 {
-    ztfs_model *excerpt =
-        model_new(&(ztfs_options){.verify = model->options.verify}, model->pool.cache, error);
+    ztfs_model *excerpt = model_new(&(struct open_options){.verify = model->options.verify},
+                                    model->pool.cache, error);
     if (!excerpt)
         return -1;
     ztfs_info *info = &excerpt->info;

@@ -1,6 +1,8 @@
 /* The lifetime of a model. */
 #include "builder.h"
 
+#include "arena.h"
+
 _Static_assert(offsetof(ztfs_model, pool) == 0, "pool_of() relies on it");
 
 void *model_state(const ztfs_model *model, const void *kind)
@@ -36,6 +38,7 @@ void ztfs_close(ztfs_model *model)
     free((void *)model->info.skipped);
     free((void *)model->info.notes);
     free(model->attribute_map);
+    shared_arena_release(model->options.memory);
     ztfs_close(model->overlay);
     ztfs_close(model->inputs);
     ztfs_close(model->next_input);

@@ -27,7 +27,7 @@ struct config_change {
 struct ztfs_model {
     struct pool pool; /* first; see pool_of() */
     ztfs_info info;   /* its counts are always current; objects are sorted by model_finish() */
-    ztfs_options options;
+    struct open_options options;
     ztfs_model *parent;  /* what a derived model was made from */
     ztfs_model *overlay; /* in the model that lays it over its parent */
 

@@ -66,7 +66,7 @@ int ztfs_encode(int fd, const ztfs_model *model, const ztfs_object *like, const 
 {
     if (check_replaceable(model, like, values, error))
         return fail_within(error, "'%.200s'", like->name);
-    ztfs_model *scratch = model_new(&(ztfs_options){.cache_size = 64 * MIB}, NULL, error);
+    ztfs_model *scratch = model_new(&(struct open_options){.cache_size = 64 * MIB}, NULL, error);
     if (!scratch)
         return -1;
     ztfs_storage *encoded = encode_like(scratch, like, values, error);

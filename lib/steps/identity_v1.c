@@ -122,7 +122,7 @@ static int compare(bool *same, ztfs_bytes recorded, const ztfs_model *source, zt
 static int compare_as_released(bool *same, ztfs_bytes recorded, const ztfs_model *source,
                                const char *entry, ztfs_error *error)
 {
-    ztfs_options options = source->options;
+    struct open_options options = source->options;
     options.constants = false;
     ztfs_model *model = model_new(&options, source->pool.cache, error);
     if (!model)

@@ -6,10 +6,10 @@
 const ztfs_model *step_open_input(ztfs_model *model, const struct planned_step *given,
                                   const struct planned_step *then, ztfs_error *error)
 {
-    ztfs_options options = model->options;
+    struct open_options options = model->options;
     options.view = ZTFS_VIEW_TENSORS;
     options.overlay = NULL;
-    options.steps = &(ztfs_step){then ? then->name : NULL, then ? then->value : NULL};
+    options.steps = (struct planned_step *)then;
     options.step_count = then != NULL;
     ztfs_model *input;
     if (open_with_cache(&input, given->input, &options, model->pool.cache, error) ||

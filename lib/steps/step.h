@@ -12,15 +12,6 @@
 
 #include <jansson.h>
 
-/* A step as the user gave it, parsed. The plan is an array of these, in the order given. */
-struct planned_step {
-    const struct step *step;
-    const char *name, *value;
-    const char *input;  /* the absolute path or the URL in the value, if the step reads one */
-    double number;      /* the number after that, or NAN */
-    const void *parsed; /* what the step's `parse` made of the value */
-};
-
 struct step {
     const char *name;
     const char *argument; /* for the help text, as in "PATH[:SCALE]" */
@@ -44,7 +35,7 @@ struct step {
      */
     int (*apply)(ztfs_model *model, const struct planned_step *given, ztfs_error *error);
 
-    struct step *next; /* private */
+    struct step *next; /* see steps_known() */
 };
 
 void step_register(struct step *step);
@@ -56,7 +47,15 @@ void step_register(struct step *step);
         step_register(&step);                                                                      \
     }
 
-/* ---- The plan (pipeline.c) ----------------------------------------------------------------- */
+/* ---- The plan (plan.c) --------------------------------------------------------------------- */
+
+/* The first of the steps that this build knows, in order of name; and one of them, or NULL. */
+const struct step *steps_known(void);
+const struct step *step_named(const char *name);
+
+/* Parses a value, which must last as long as the options, and appends the step to their plan. */
+int step_plan(struct open_options *options, const struct step *step, const char *value,
+              ztfs_error *error);
 
 /* The last step of this name in the model's plan, or NULL. */
 const struct planned_step *step_find(const ztfs_model *model, const char *name);

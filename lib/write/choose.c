@@ -18,7 +18,7 @@ static bool appends_in_place(const ztfs_model *source)
 
 static bool takes_commits(const ztfs_model *source)
 {
-    const ztfs_options *options = &source->options;
+    const struct open_options *options = &source->options;
     bool has_place = options->overlay || !source->store;
     return !source->lone && options->step_count == 0 && has_place;
 }

@@ -10,7 +10,7 @@
 
 ztfs_writer *writer_new(ztfs_error *error)
 {
-    ztfs_model *arena = model_new(&(ztfs_options){0}, NULL, error);
+    ztfs_model *arena = model_new(&(struct open_options){0}, NULL, error);
     if (!arena)
         return NULL;
     ztfs_writer *writer = model_alloc(arena, 1, sizeof *writer);

@@ -30,13 +30,12 @@ def test_each_command_has_help_and_counts_its_arguments(command):
     assert f"too {wrong} arguments; usage: ztfs {command} " in done.stderr
 
 
-@pytest.mark.parametrize("name", ["set", "compact", "cache"])
-def test_a_source_that_is_named_like_a_newer_command_still_mounts(name):
-    safetensors.write(Path(name, "model.safetensors"), {"w": np.arange(4, dtype="u1")})
-    with mounted(name) as root:
+def test_a_command_wins_over_a_folder_of_its_name():
+    safetensors.write(Path("cache", "model.safetensors"), {"w": np.arange(4, dtype="u1")})
+    done = run("cache", "-o", "cachedir=kept", "--clear", "hf://org/name", status=1)
+    assert "nothing in the cache" in done.stderr
+    with mounted("./cache") as root:
         assert (root / "w").read_bytes() == bytes(range(4))
-    run("set", name, "key", "value")
-    assert "nothing to compact" in run("compact", name).stderr
 
 
 def test_version_names_formats_and_libraries():
@@ -73,6 +72,11 @@ def test_version_names_formats_and_libraries():
     ("-o uid=4294967295 a.zt b", "takes a number"),
     ("-o umask=8 a.zt b", "takes an octal mask"),
     ("-o overlay=o.zt -o nooverlay a.zt b", "contradict"),
+    ("diff -o dequant=f32 -a dequant=none a.zt b.zt", "contradict"),
+    ("ls -o passthrough,edit m.safetensors", "'passthrough' is only for mounts"),
+    ("diff -b noatime a.zt b.zt", "'noatime' is only for mounts"),
+    ("cache -o cast=f16", "'cast' is only for commands that read a source"),
+    ("ls -o overlya=o.zt m.safetensors", "did you mean 'overlay'?"),
 ])
 def test_wrong_usage_is_one_line(line, words):
     model()
@@ -84,7 +88,7 @@ def test_wrong_usage_is_one_line(line, words):
     "-o prefix=a\\,b\\\\ cat m.safetensors w",
     "cat m.safetensors -oprefix=a\\,b\\\\ w",
     "cat -o only=a* m.safetensors w -o ,strict,,prefix=a\\,b\\\\,cache=0",
-    "cat -o prefix=a\\,b\\\\ -o cache=1GiB,prefetch=4kb,verify=open -- m.safetensors w",
+    "cat -o prefix=a\\,b\\\\ -o cache=1GiB,cachesize=4kb,verify=open -- m.safetensors w",
 ])
 def test_options_go_anywhere_and_repeat(line):
     safetensors.write("m.safetensors", {"a,b\\w": WEIGHTS, "w": np.zeros(1)})

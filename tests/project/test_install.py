@@ -22,7 +22,7 @@ def test_the_program_mounts_reads_and_commits(root):
 
 def test_the_examples_run_with_the_shared_library(root):
     assert_examples_work(root, "--libs", instrumented=True)
-    assert "libztfs.so.0" in sh("readelf -d sum").stdout
+    assert "libztfs.so.1" in sh("readelf -d sum").stdout
 
 
 def test_the_examples_run_with_the_static_library(root):

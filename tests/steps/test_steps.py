@@ -33,7 +33,7 @@ def origins(source, options):
 @pytest.mark.parametrize("options, kept", [
     ("only=*.weight", [0, 2, 3]),
     ("only=head.*,only=*bias", [0, 1]),
-    ("only=model.*,ro,only=head.*", [0, 1, 2, 3]),
+    ("only=model.*,strict,only=head.*", [0, 1, 2, 3]),
     ("only=model.*,drop=*bias,only=*.?.*", [2]),
     ("only=odd[1]", [4]),
     ("drop=model.[0-9].*", [0, 3, 4]),
@@ -215,7 +215,7 @@ def test_an_output_never_replaces_an_input(model):
 def test_remove_tries_a_name_and_then_a_glob():
     write_model("m", {name: np.zeros(1, "u1") for name in ["a*", "ab", "b1", "b2", "c"]})
     run("remove", "m", "out.zt", "a*", "b?")
-    assert sorted(computed("out.zt", "ro")) == ["ab", "c"]
+    assert sorted(computed("out.zt", "")) == ["ab", "c"]
     assert "'d*'" in run("remove", "m", "none.zt", "c", "d*", status=1).stderr
 
 

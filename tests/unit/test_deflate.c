@@ -74,7 +74,7 @@ static ztfs_model *model_of_stream(uint64_t size, uint64_t cache_size)
     struct file *file;
     inflated = 0;
     write_stream("stream", size);
-    ztfs_model *model = model_new(&(ztfs_options){.cache_size = cache_size}, NULL, &error);
+    ztfs_model *model = model_new(&(struct open_options){.cache_size = cache_size}, NULL, &error);
     ck_assert_ptr_nonnull(model);
     assert_ok(file_open(&file, NULL, "stream", &error));
     assert_ok(model_add_file(model, file, &error));

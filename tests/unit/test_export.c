@@ -9,7 +9,7 @@ static ztfs_export *plan_to(const char *path, ztfs_view view)
     create_seed("m.zt");
     ztfs_model *model;
     ztfs_export *plan;
-    assert_ok(ztfs_open(&model, "m.zt", &(ztfs_options){.view = view}, &error));
+    assert_ok(ztfs_open_with(&model, "m.zt", &(struct open_options){.view = view}, &error));
     assert_ok(ztfs_export_plan(&plan, model, path, NULL, &error));
     ztfs_close(model);
     return plan;

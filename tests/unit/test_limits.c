@@ -157,8 +157,8 @@ START_TEST(an_hdf5_listing_stops_just_past_ten_million_datasets)
     write_file("m.h5", "\x89HDF\r\n\x1a\n", 8);
     ck_assert_int_eq(truncate("m.h5", MIB), 0);
     ztfs_model *model = NULL;
-    ztfs_options options = {.run_lister = list_too_many_datasets};
-    assert_fails(ztfs_open(&model, "m.h5", &options, &error), "limit of 10000000 datasets");
+    struct open_options options = {.run_lister = list_too_many_datasets};
+    assert_fails(ztfs_open_with(&model, "m.h5", &options, &error), "limit of 10000000 datasets");
 }
 
 #endif

@@ -13,7 +13,7 @@ static ztfs_model *model;
 static struct file *file;
 static uint8_t content[SIZE], out[SIZE];
 
-static ztfs_part open_part(ztfs_options options)
+static ztfs_part open_part(struct open_options options)
 {
     random_fill(content, SIZE);
     write_file("data", content, SIZE);
@@ -59,7 +59,7 @@ START_TEST(digests_have_their_published_values)
 
 START_TEST(a_mismatch_withholds_what_the_mode_says)
 {
-    ztfs_part part = open_part((ztfs_options){.verify = (ztfs_verify_mode)_i});
+    ztfs_part part = open_part((struct open_options){.verify = (ztfs_verify_mode)_i});
     struct digest wrong = digest_of(DIGEST_XXH3, content, SIZE - 1);
     assert_ok(storage_expect(part.storage, &wrong, &error));
     size_t before_last_page = SIZE - SIZE % (size_t)getpagesize();
@@ -74,7 +74,7 @@ START_TEST(a_mismatch_withholds_what_the_mode_says)
 
 START_TEST(a_match_survives_reads_in_any_order)
 {
-    ztfs_part part = open_part((ztfs_options){0});
+    ztfs_part part = open_part((struct open_options){0});
     struct digest right = digest_of(DIGEST_SHA256, content, SIZE);
     assert_ok(storage_expect(part.storage, &right, &error));
     for (int i = 0; i < 50; i++) {
@@ -91,7 +91,7 @@ START_TEST(a_match_survives_reads_in_any_order)
 
 START_TEST(a_file_cut_short_is_an_error_and_no_signal)
 {
-    ztfs_part part = open_part((ztfs_options){0});
+    ztfs_part part = open_part((struct open_options){0});
     ck_assert_int_eq(truncate("data", _i ? SIZE - 1 : MIB), 0);
     assert_fails(ztfs_read(&part, out, 0, SIZE, &error), "data was cut short");
     ck_assert_int_eq(error.code, EIO);
@@ -101,7 +101,7 @@ START_TEST(a_file_cut_short_is_an_error_and_no_signal)
 
 START_TEST(other_bus_errors_still_end_the_process)
 {
-    open_part((ztfs_options){0});
+    open_part((struct open_options){0});
     raise(SIGBUS);
 }
 
@@ -125,7 +125,7 @@ static ztfs_part open_inverted(uint64_t cache_size, uint32_t block_size, uint64_
 {
     static const struct storage_ops ops = {
         .encoding = "inverted", .read = storage_read_blocks, .decode = decode_inverted};
-    ztfs_part part = open_part((ztfs_options){.cache_size = cache_size});
+    ztfs_part part = open_part((struct open_options){.cache_size = cache_size});
     part.storage = storage_new(model, sizeof(ztfs_storage), &ops, part.storage, SIZE, &error);
     part.storage->block_size = block_size;
     part.storage->blocks_ahead = 4;
@@ -208,7 +208,7 @@ START_TEST(equal_names_are_all_kept)
 {
     static const char *const added[] = {"w", "w#2", "w", "bad\xff", "w"};
     static const char *const shown[] = {"w", "w#2", "w#3", "bad\\xff", "w#4"};
-    open_part((ztfs_options){0});
+    open_part((struct open_options){0});
     for (size_t i = 0; i < COUNT_OF(added); i++)
         assert_ok(add_byte(added[i], i));
     assert_ok(model_finish(model, &error));
@@ -220,7 +220,7 @@ START_TEST(equal_names_are_all_kept)
 START_TEST(tensors_stop_just_past_the_limit)
 {
     static const ztfs_object object = {.name = "w"};
-    open_part((ztfs_options){0});
+    open_part((struct open_options){0});
     for (int i = 0; i < ZTFS_MAX_OBJECTS; i++)
         if (model_add_object(model, &object, &error))
             ck_abort_msg("%s", error.message);
@@ -234,7 +234,7 @@ START_TEST(siblings_stay_beside_the_model)
         {"a/../../data", "climbs"},    {"a/..", "climbs"},
         {"", "not a valid"},           {"..data", "..data is missing"},
     };
-    open_part((ztfs_options){0});
+    open_part((struct open_options){0});
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         assert_fails(model_open_sibling(model, file, bytes_of(cases[i][0]), &error) ? 0 : -1,
                      cases[i][1]);

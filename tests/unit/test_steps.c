@@ -89,15 +89,11 @@ START_TEST(a_model_keeps_its_steps_and_what_their_paths_meant)
 {
     write_scalar("m.safetensors", "net.w", 1);
     write_scalar("o.safetensors", "w", 5);
-    char value[] = "o.safetensors:0.25";
-    ztfs_step steps[] = {{"mix", value}, {"rename", "w=v"}};
-    ztfs_options options = {.prefix = "net.", .steps = steps, .step_count = 2};
-    ck_assert_str_eq(ztfs_first_step(&options), "prefix");
-    ck_assert_uint_eq(ztfs_step_input(&steps[0]), strlen("o.safetensors"));
+    char text[] = "prefix=net.,mix=o.safetensors:0.25,rename=w=v";
+    ztfs_options options = {.text = text};
     ztfs_model *first, *second;
     assert_ok(ztfs_open(&first, "m.safetensors", &options, &error));
-    memset(value, 0, sizeof value);
-    memset(steps, 0, sizeof steps);
+    memset(text, 0, sizeof text);
     AUTO_FREE char *folder = getcwd(NULL, 0);
     ck_assert_int_eq(chdir("/"), 0);
     assert_ok(ztfs_reopen(&second, first, &error));
@@ -127,7 +123,7 @@ START_TEST(an_adapter_has_its_configuration_even_if_the_source_is_a_descriptor)
     write_file("adapter_config.json", "[]", 2);
     AUTO_CLOSE int fd = open("m.safetensors", O_RDONLY);
     ztfs_model *model;
-    ztfs_options options = {.steps = &(ztfs_step){"lora", "a.safetensors"}, .step_count = 1};
+    ztfs_options options = {.text = "lora=a.safetensors"};
     assert_fails(ztfs_open_fd(&model, fd, "m", &options, &error), "must hold a JSON object");
 }
 END_TEST
@@ -139,27 +135,30 @@ START_TEST(a_port_is_not_a_weight)
         {"https://u:p@host:80", "https://u:p@host:80"}, {"http://[::1]:80", "http://[::1]:80"},
         {"http://host:80/m:2", "http://host:80/m"},     {"http://host:0.5", "http://host"},
         {"http://host/m:2", "http://host/m"},           {"s3://bucket:2", "s3://bucket"}};
-    for (size_t i = 0; i < COUNT_OF(cases); i++)
-        ck_assert_uint_eq(ztfs_step_input(&(ztfs_step){"mix", cases[i][0]}), strlen(cases[i][1]));
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        AUTO_OPTIONS struct open_options options = {0};
+        assert_ok(options_add_step(&options, "mix", cases[i][0], &error));
+        ck_assert_str_eq(options.steps[0].input, cases[i][1]);
+    }
 }
 END_TEST
 
 START_TEST(a_bad_list_is_refused)
 {
     static const struct {
-        ztfs_step step;
+        const char *option;
         size_t count;
         const char *words;
-    } cases[] = {{{"blend", "x"}, 1, "there is no step 'blend'"},
-                 {{NULL, NULL}, 1, "there is no step"},
-                 {{"only", NULL}, 1, "needs a value"},
-                 {{"only", "*"}, ZTFS_MAX_STEPS + 1, "more than the limit"}};
-    ztfs_step steps[ZTFS_MAX_STEPS + 1];
-    for (size_t i = 0; i < COUNT_OF(steps); i++)
-        steps[i] = cases[_i].step;
+    } cases[] = {{"blend=x", 1, "unknown option 'blend'"},
+                 {"passthrough", 1, "only for mounts"},
+                 {"only", 1, "needs a value"},
+                 {"only=*", ZTFS_MAX_STEPS + 1, "more than the limit"}};
+    AUTO_BUFFER struct buffer text = {0};
+    for (size_t i = 0; i < cases[_i].count; i++)
+        buffer_printf(&text, "%s,", cases[_i].option);
     write_scalar("m.safetensors", "w", 1);
     ztfs_model *model;
-    ztfs_options options = {.steps = steps, .step_count = cases[_i].count};
+    ztfs_options options = {.text = (char *)text.data};
     assert_fails(ztfs_open(&model, "m.safetensors", &options, &error), cases[_i].words);
 }
 END_TEST

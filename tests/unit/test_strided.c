@@ -45,7 +45,7 @@ struct input {
 static struct input random_input(size_t size, bool mapped, uint64_t cache_size)
 {
     static const struct storage_ops ops = {.encoding = "stream", .read = read_stream};
-    ztfs_model *model = model_new(&(ztfs_options){.cache_size = cache_size}, NULL, &error);
+    ztfs_model *model = model_new(&(struct open_options){.cache_size = cache_size}, NULL, &error);
     uint8_t *bytes = model_alloc(model, 1, size);
     random_fill(bytes, size);
     if (!mapped) {

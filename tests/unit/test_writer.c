@@ -335,7 +335,7 @@ START_TEST(a_limit_on_file_size_is_met_before_any_write)
 START_TEST(a_model_that_is_not_shown_as_stored_has_no_target)
 {
     static const ztfs_options options[] = {
-        {.prefix = "o"}, {.dequant = ZTFS_DEQUANT_F32}, {.view = ZTFS_VIEW_NPY}, {0}};
+        {.text = "prefix=o"}, {.text = "dequant=f32"}, {.text = "view=npy"}, {0}};
     create_seed("m.zt");
     AUTO_CLOSE int fd = open("m.zt", O_RDONLY);
     ztfs_model *model = NULL;

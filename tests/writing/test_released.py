@@ -1,4 +1,4 @@
-"""What users stored with release 0.1.0, and programs that they built against it, keep working."""
+"""What users stored with release 0.1.0 keeps working."""
 
 import json
 import os
@@ -9,7 +9,7 @@ import pytest
 
 from fixtures import written
 from fixtures.written import cat, commit, failure
-from support import BUILD, ROOT, mounted, run, sh, status
+from support import ROOT, mounted, run, status
 
 FROZEN = ROOT / "tests/fixtures/written-by-0.1.0"
 CASES = sorted(path.parent.name for path in FROZEN.glob("*/shown.json"))
@@ -90,16 +90,3 @@ def test_pending_files_are_recovered_and_committed():
         (root / "staging/.hold").unlink()
     assert [cat(source, name) for name in ("added", "replaced")] == [b"added", b"NEW!"]
     assert not Path("m.zt.spool").exists()
-
-
-def test_a_program_compiled_against_the_released_header_runs():
-    source, _ = thaw("index")
-    compiler, *settings = (BUILD / "settings").read_text().split()
-    flags = " ".join(flag for flag in settings if flag.startswith(("-fsanitize=", "--coverage")))
-    shutil.copy(max(BUILD.glob("libztfs.so.*"), key=os.path.getmtime), "libztfs.so.0")
-    done = sh(f"{compiler} {flags} $FROZEN/client.c libztfs.so.0 -o client"
-              f" && LD_LIBRARY_PATH=. ./client {source} out.zt", FROZEN=FROZEN)
-    assert done.stdout.splitlines() == [
-        "safetensors: 4 files, 0 skipped, 4 verified, overlay", "kept dense u8[18] raw kept",
-        "new dense i8[4] raw more", "other dense f32[8] raw ", "replaced dense u8[4] raw NEW!",
-        "zt: 1 files, 0 skipped, 1 verified", "py dense u8[18] zstd kept"]

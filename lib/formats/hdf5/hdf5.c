@@ -305,8 +305,8 @@ static int take_record(struct parser *parser, uint8_t kind)
 }
 
 /* The listing is copied, so that nothing can change it between check and use. */
-static int fetch_listing(ztfs_buffer *out, const ztfs_options *options, const struct file *file,
-                         ztfs_error *error)
+static int fetch_listing(ztfs_buffer *out, const struct open_options *options,
+                         const struct file *file, ztfs_error *error)
 {
     /* libhdf5 may read any of the file, in a process of its own. */
     uint64_t start = 0;

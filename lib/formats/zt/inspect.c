@@ -229,8 +229,9 @@ int ztfs_verify_canonical(const char *path, const ztfs_remote_options *remote,
     ztfs_verify_report report;
     int fd = file_descriptor(inspection.file, &(uint64_t){0}, inspection.file->size, error);
     ztfs_store *store = inspection.model->store;
-    ztfs_options options = {.no_overlay = true, .remote = {.stores = &store, .store_count = 1}};
-    if (fd < 0 || (store ? ztfs_open(&model, inspection.file->path, &options, error)
+    struct open_options options = {.no_overlay = true,
+                                   .remote = {.stores = &store, .store_count = 1}};
+    if (fd < 0 || (store ? ztfs_open_with(&model, inspection.file->path, &options, error)
                          : ztfs_open_fd(&model, fd, path, NULL, error)))
         return -1;
     int result = ztfs_verify(&report, model, false, progress, error);

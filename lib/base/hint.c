@@ -35,7 +35,7 @@ size_t edit_distance(const char *a, size_t a_length, const char *b, size_t b_len
 void hint_consider(struct hint *hint, const char *word)
 {
     size_t typed_length = strcspn(hint->typed, "=");
-    size_t length = strlen(word);
+    size_t length = strcspn(word, "=");
     if (typed_length > HINT_WORD_MAX || length > HINT_WORD_MAX)
         return;
     size_t tolerated = length < 6 ? 1 : 2;
@@ -50,6 +50,7 @@ const char *hint_text(struct hint *hint, const char *prefix, const char *otherwi
 {
     if (!hint->best)
         return otherwise;
-    snprintf(hint->text, sizeof hint->text, "did you mean '%s%s'?", prefix, hint->best);
+    snprintf(hint->text, sizeof hint->text, "did you mean '%s%.*s'?", prefix,
+             (int)strcspn(hint->best, "="), hint->best);
     return hint->text;
 }

@@ -18,6 +18,7 @@ struct hint {
     char text[64];
 };
 
+/* In either word, an "=" and what follows it do not count. */
 void hint_consider(struct hint *hint, const char *word);
 
 /* As in "did you mean '--json'?", where `prefix` is "--"; or `otherwise` if no word was close. */
