@@ -112,17 +112,13 @@ typedef struct ztfs_drop_stats {
 
 ztfs_drop_stats ztfs_dropped(void);
 
-/* A file of the source that has a part's size, and some or all of its bytes at their offsets. */
+/* A file of the source that is the same as a part. */
 typedef struct ztfs_original {
     const char *path;
-    int fd;           /* the model's own, or -1 for a remote file that is not all cached */
-    uint64_t changed; /* how many of the part's bytes come from elsewhere */
+    int fd; /* the model's own, or -1 for a remote file that is not all cached */
 } ztfs_original;
 
 bool ztfs_find_original(ztfs_original *out, const ztfs_part *part);
-
-/* Turns `fd`, a copy of that file, into the part, by writing those bytes. See ztfs_check(). */
-int ztfs_patch_original(int fd, const ztfs_part *part, ztfs_error *error);
 
 /* Whether two generations hold one object unchanged: the same description and stored bytes. */
 bool ztfs_object_unchanged(const ztfs_object *before, const ztfs_object *after);

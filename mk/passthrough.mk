@@ -13,7 +13,7 @@ new-fuse: $(FUSE_ENV)/ready ## build build/new-fuse/ztfs with libfuse 3.18, from
 	PKG_CONFIG_PATH=$(FUSE_ENV)/lib/pkgconfig $(MAKE) all BUILD=$(FUSE_BUILD) \
 		LDFLAGS='$(LDFLAGS) -Wl,-rpath,$(FUSE_ENV)/lib'
 
-test-passthrough: new-fuse ## as root: test that build, also on XFS and Btrfs loop images
+test-passthrough: new-fuse ## as root: test that build
 	ZTFS=$(abspath $(FUSE_BUILD)/ztfs) $(PYTHON) -B -m pytest $(PYTEST_FLAGS) $(PASSTHROUGH_TESTS)
 
 $(FUSE_ENV)/ready: mk/passthrough.mk

@@ -3,10 +3,6 @@
 #include "util.h"
 
 #include <fcntl.h>
-#include <libgen.h>
-#include <limits.h>
-#include <linux/fs.h>
-#include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
@@ -57,22 +53,4 @@ void backing_close(int device, int id)
 {
     if (is_fuse(device))
         ioctl(device, BACKING_CLOSE, &(uint32_t){(uint32_t)id});
-}
-
-int backing_clone(int fd, ztfs_error *error)
-{
-    char link[32], path[PATH_MAX] = "";
-    snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
-    if (check_readable(fd, error))
-        return -1;
-    if (readlink(link, path, sizeof path - 1) < 0)
-        return fail_errno(error, "cannot find the source's folder");
-    int clone = open(dirname(path), O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, S_IRUSR);
-    if (clone < 0)
-        return fail_errno(error, "cannot make a nameless file in the source's folder");
-    if (ioctl(clone, FICLONE, fd) == 0)
-        return clone;
-    int result = fail_errno(error, "the source's filesystem cannot clone it, as XFS and Btrfs can");
-    close(clone);
-    return result;
 }

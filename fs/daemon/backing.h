@@ -9,6 +9,3 @@
 /* Tells the kernel of a backing file, and returns its id. With an `fd` of -1, 0 if it could. */
 int backing_open(int device, int fd, ztfs_error *error);
 void backing_close(int device, int id);
-
-/* Returns a nameless, writable file that shares the blocks of `fd`. */
-int backing_clone(int fd, ztfs_error *error);

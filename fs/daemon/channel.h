@@ -12,7 +12,6 @@ enum message_kind {
     MESSAGE_ACCESS,  /* carries `replaces` and the two descriptors of ztfs_copy_access() */
     MESSAGE_BACK,    /* carries the descriptors of backing_open(), and is answered with `number` */
     MESSAGE_UNBACK,  /* carries the descriptor and the `number` of backing_close() */
-    MESSAGE_CLONE,   /* carries a descriptor, and is answered with that of its clone */
     MESSAGE_AHEAD,   /* answered with the mount's read-ahead in KiB as `number`, or -1 */
     MESSAGE_READY,   /* the kernel's INIT has arrived; not answered */
     MESSAGE_FAILED,  /* carries `error`; not answered, and itself the answer of what failed */

@@ -68,18 +68,9 @@ static void close_backing(void *context, int id)
     ask(supervisor, &message, &ignored);
 }
 
-static int clone_file(void *supervisor, int fd, ztfs_error *error)
-{
-    struct message message = {.kind = MESSAGE_CLONE, .fd_count = 1, .fds = {fd}};
-    if (ask(supervisor, &message, error) < 0)
-        return -1;
-    return message.fd_count > 0 ? message.fds[0]
-                                : fail(error, EMFILE, "no descriptor left for a clone");
-}
-
 struct backer supervisor_backer(struct supervisor *supervisor)
 {
-    return (struct backer){open_backing, close_backing, clone_file, supervisor};
+    return (struct backer){open_backing, close_backing, supervisor};
 }
 
 int supervisor_read_ahead(struct supervisor *supervisor)

@@ -141,12 +141,7 @@ static int answer_passthrough(const struct watch *watch, const struct message *r
         backing_close(fds[0], request->number);
         return 0;
     }
-    if (request->kind == MESSAGE_BACK)
-        return reply->number =
-                   backing_open(fds[0], request->fd_count > 1 ? fds[1] : -1, &reply->error);
-    reply->fds[0] = backing_clone(fds[0], &reply->error);
-    reply->fd_count = reply->fds[0] >= 0;
-    return reply->fds[0];
+    return reply->number = backing_open(fds[0], request->fd_count > 1 ? fds[1] : -1, &reply->error);
 }
 
 static void answer(struct watch *watch, const struct message *request)
@@ -168,7 +163,6 @@ static void answer(struct watch *watch, const struct message *request)
         break;
     case MESSAGE_BACK:
     case MESSAGE_UNBACK:
-    case MESSAGE_CLONE:
         result = answer_passthrough(watch, request, &reply);
         break;
     case MESSAGE_AHEAD:

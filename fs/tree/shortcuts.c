@@ -5,15 +5,10 @@
 
 #include <sys/stat.h>
 
-/* A clone is written at its first open, and takes that much of the disk: so not a whole model. */
-#define CLONE_ALLOWANCE (256 * MIB)
-enum { CLONE_SHARE = 4 };
-
 struct shortcut {
     pthread_mutex_t lock; /* guards the rest, and is held while the first open decides */
     unsigned opens;
-    int id;    /* 0 unless it is open and passes through */
-    int clone; /* or -1; it outlasts the opens, and so its page cache does */
+    int id; /* 0 unless it is open and passes through */
 };
 
 static bool is_beneath(const char *path, const char *folder)
@@ -32,8 +27,7 @@ const char *shortcut_link(const struct mount *mount, const ztfs_part *part)
 {
     const struct fs_options *options = mount->options;
     ztfs_original original;
-    if (!shows_links(mount) || !part || !ztfs_find_original(&original, part) ||
-        original.changed > 0)
+    if (!shows_links(mount) || !part || !ztfs_find_original(&original, part))
         return NULL;
     /* A descriptor would mean nothing to the reader, and the mount may hide the file. */
     const char *path = original.path;
@@ -48,7 +42,7 @@ struct shortcut *shortcut_new(void)
 {
     struct shortcut *shortcut = malloc(sizeof *shortcut);
     if (shortcut)
-        *shortcut = (struct shortcut){.lock = PTHREAD_MUTEX_INITIALIZER, .clone = -1};
+        *shortcut = (struct shortcut){.lock = PTHREAD_MUTEX_INITIALIZER};
     return shortcut;
 }
 
@@ -56,7 +50,6 @@ void shortcut_free(struct shortcut *shortcut)
 {
     if (!shortcut)
         return;
-    cleanup_close(&shortcut->clone);
     pthread_mutex_destroy(&shortcut->lock);
     free(shortcut);
 }
@@ -71,21 +64,8 @@ static int check_possible(const struct mount *mount, ztfs_error *error)
     return shortcuts->backer.open(shortcuts->backer.context, -1, error);
 }
 
-static int make_clone(const struct backer *backer, const ztfs_part *part, ztfs_original original,
-                      ztfs_error *error)
-{
-    if (original.changed > max_u64(CLONE_ALLOWANCE, part->nbytes / CLONE_SHARE))
-        return fail(error, EFBIG, "more than 256 MiB, and a quarter of the file, has changed");
-    int clone = backer->clone(backer->context, original.fd, error);
-    if (clone >= 0 && ztfs_patch_original(clone, part, error)) {
-        close(clone);
-        return -1;
-    }
-    return clone;
-}
-
-static int open_backing(struct shortcut *shortcut, const struct mount *mount, const ztfs_part *part,
-                        ztfs_original original, ztfs_error *error)
+static int open_backing(const struct mount *mount, const ztfs_part *part, ztfs_original original,
+                        ztfs_error *error)
 {
     const struct backer *backer = &mount->shortcuts.backer;
     if (check_possible(mount, error))
@@ -96,26 +76,20 @@ static int open_backing(struct shortcut *shortcut, const struct mount *mount, co
     struct stat status;
     if (fstat(original.fd, &status) < 0 || (uint64_t)status.st_size != part->nbytes)
         return fail(error, ESTALE, "the source's file no longer has the size that it had");
-    if (original.changed == 0)
-        return backer->open(backer->context, original.fd, error);
-    if (shortcut->clone < 0 && (shortcut->clone = make_clone(backer, part, original, error)) < 0)
-        return -1;
-    return backer->open(backer->context, shortcut->clone, error);
+    return backer->open(backer->context, original.fd, error);
 }
 
-static int decide(struct shortcut *shortcut, struct mount *mount, const ztfs_part *part)
+static int decide(struct mount *mount, const ztfs_part *part)
 {
     ztfs_original original;
     if (!ztfs_find_original(&original, part))
         return 0;
     ztfs_error refusal = {0};
-    int id = open_backing(shortcut, mount, part, original, &refusal);
+    int id = open_backing(mount, part, original, &refusal);
 
     struct shortcuts *shortcuts = &mount->shortcuts;
-    enum file_kind kind = original.changed > 0 ? FILE_PATCHED : FILE_UNCHANGED;
     pthread_mutex_lock(&shortcuts->lock);
-    shortcuts->tried[kind] = true;
-    shortcuts->refusals[kind] = refusal;
+    shortcuts->refusal = refusal;
     pthread_mutex_unlock(&shortcuts->lock);
     return id < 0 ? 0 : id;
 }
@@ -125,7 +99,7 @@ int shortcut_open(struct shortcut *shortcut, struct mount *mount, const ztfs_par
 {
     pthread_mutex_lock(&shortcut->lock);
     if (shortcut->opens++ == 0)
-        shortcut->id = decide(shortcut, mount, part);
+        shortcut->id = decide(mount, part);
     int id = shortcut->id;
     pthread_mutex_unlock(&shortcut->lock);
     /* No read will come by to be checked. */
@@ -151,31 +125,22 @@ static json_t *route(const char *path, const char *why)
     return json_pack("{s:s, s:s}", "path", path, "why", why);
 }
 
-/* Needs the lock. `obstacle` holds for every kind, unless its code is 0. */
-static json_t *route_of(const struct mount *mount, enum file_kind kind, const ztfs_error *obstacle)
+static json_t *route_of_unchanged(struct mount *mount)
 {
-    const struct shortcuts *shortcuts = &mount->shortcuts;
-    const ztfs_error *refusal = obstacle->code ? obstacle : &shortcuts->refusals[kind];
-    if (kind == FILE_UNCHANGED && shows_links(mount))
+    if (shows_links(mount))
         return route("link", "a symbolic link leads to the source's file, if that has a path");
-    if (refusal->code)
-        return route("ordinary", refusal->message);
-    if (kind == FILE_UNCHANGED)
-        return route("passthrough", "the kernel reads the source's file");
-    if (shortcuts->tried[kind])
-        return route("passthrough", "the kernel reads a clone of the source's file");
-    return route("undecided", "the first open will show whether the source can be cloned");
+    ztfs_error refusal;
+    if (check_possible(mount, &refusal) >= 0) {
+        pthread_mutex_lock(&mount->shortcuts.lock);
+        refusal = mount->shortcuts.refusal;
+        pthread_mutex_unlock(&mount->shortcuts.lock);
+    }
+    return refusal.code ? route("ordinary", refusal.message)
+                        : route("passthrough", "the kernel reads the source's file");
 }
 
 json_t *shortcuts_report(struct mount *mount)
 {
-    ztfs_error obstacle = {0};
-    check_possible(mount, &obstacle);
-    pthread_mutex_lock(&mount->shortcuts.lock);
-    json_t *report =
-        json_pack("{s:o, s:o, s:o}", "unchanged", route_of(mount, FILE_UNCHANGED, &obstacle),
-                  "patched", route_of(mount, FILE_PATCHED, &obstacle), "other",
-                  route("ordinary", "no file on disk holds the same bytes at the same offsets"));
-    pthread_mutex_unlock(&mount->shortcuts.lock);
-    return report;
+    return json_pack("{s:o, s:o}", "unchanged", route_of_unchanged(mount), "other",
+                     route("ordinary", "no file on disk holds the same bytes"));
 }

@@ -1,7 +1,6 @@
 /*
  * The ways for a view's file to be read without the server: as a symbolic link to the source's
- * file, or by FUSE passthrough, where the kernel reads a backing file in its place. That is the
- * source's own file, or a nameless clone of it with the changes written in.
+ * file, or by FUSE passthrough, where the kernel reads the source's file in its place.
  */
 #pragma once
 
@@ -16,11 +15,8 @@ struct mount;
 struct backer {
     int (*open)(void *context, int fd, ztfs_error *error); /* gives an id; -1 only asks for leave */
     void (*close)(void *context, int id);
-    int (*clone)(void *context, int fd, ztfs_error *error); /* gives a writable descriptor */
     void *context;
 };
-
-enum file_kind { FILE_UNCHANGED, FILE_PATCHED, FILE_KINDS };
 
 /* A mount's share. */
 struct shortcuts {
@@ -28,9 +24,8 @@ struct shortcuts {
     struct backer backer;
     const char *obstacle; /* what rules passthrough out, or NULL */
 
-    pthread_mutex_t lock; /* guards how the latest file of each kind fared */
-    bool tried[FILE_KINDS];
-    ztfs_error refusals[FILE_KINDS]; /* with a code of 0 if it passed through */
+    pthread_mutex_t lock; /* guards how the latest file fared */
+    ztfs_error refusal;   /* with a code of 0 if it passed through */
 };
 
 /* Where the file leads as a link, or NULL if it is to be a regular file. */

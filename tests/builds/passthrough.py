@@ -9,8 +9,6 @@ import numpy as np
 import pytest
 
 from fixtures import pytorch, safetensors
-from fixtures.pages import loop_mounted
-from fixtures.patching import stage
 from fixtures.servers import isolated, nginx
 from support import TIMEOUT, ZTFS, eventually, mount_point, mounted, run, status
 
@@ -30,12 +28,6 @@ def bytes_with(b):
 
 def route(root, kind):
     return status(root)["reading"]["files"][kind]
-
-
-@pytest.fixture(scope="module", params=["xfs", "btrfs"])
-def cloning_disk(request):
-    with loop_mounted(request.param) as root:
-        yield root
 
 
 def test_an_unchanged_file_never_reaches_the_server():
@@ -78,41 +70,15 @@ def test_a_remote_file_passes_through_once_it_is_whole():
             assert status(root)["counters"]["reads"] == 0
 
 
-def test_a_patched_file_is_a_nameless_clone(cloning_disk):
-    (cloning_disk / "patched").mkdir()
-    source = write(cloning_disk / "patched")
-    stage(source, {"b": np.full(COUNT, 7, "f4").tobytes()})
-    before, wanted = set(source.parent.iterdir()), bytes_with(7)
-    with mounted(source, OPTIONS) as root:
-        assert route(root, "patched")["path"] == "undecided"
-        assert (root / source.name).read_bytes() == wanted
-        assert np.memmap(root / source.name, "u1", "r").tobytes() == wanted
-        assert status(root)["counters"]["reads"] == 0
-        assert route(root, "patched")["path"] == "passthrough"
-        assert set(source.parent.iterdir()) == before
-    assert source.read_bytes() == bytes_with(2)
-
-
-def test_an_open_file_keeps_its_bytes_through_commits(cloning_disk):
-    (cloning_disk / "edited").mkdir()
-    source = write(cloning_disk / "edited")
+def test_an_open_file_keeps_its_bytes_through_commits():
+    source = write()
     with mounted(source, f"{OPTIONS},edit") as root:
         for old, new in [(2, 4), (4, 5)]:
             with open(root / source.name, "rb") as file:
                 (root / "staging/b").write_bytes(np.full(COUNT, new, "f4").tobytes())
                 assert file.read() == bytes_with(old)
         assert (root / source.name).read_bytes() == bytes_with(5)
-        assert status(root)["counters"]["reads"] == 0
-
-
-def test_without_clones_a_patched_file_is_read_as_usual():
-    with loop_mounted("ext4") as disk:
-        source = write(disk)
-        stage(source, {"b": np.full(COUNT, 7, "f4").tobytes()})
-        with mounted(source, OPTIONS) as root:
-            assert (root / source.name).read_bytes() == bytes_with(7)
-            assert route(root, "patched")["path"] == "ordinary"
-            assert "cannot clone" in route(root, "patched")["why"]
+        assert status(root)["counters"]["passthrough_opens"] == 1
 
 
 def test_verification_comes_first():

@@ -137,7 +137,7 @@ def test_only_unchanged_files_are_links():
         assert {name: (root / name).read_bytes() for name in wanted} == wanted
         assert (root / "config.json").lstat().st_size == len(bytes(folder / "config.json"))
         files = status(root)["reading"]["files"]
-        assert (files["unchanged"]["path"], files["patched"]["path"]) == ("link", "ordinary")
+        assert (files["unchanged"]["path"], files["other"]["path"]) == ("link", "ordinary")
 
 
 def test_a_commit_turns_a_link_into_a_file():
