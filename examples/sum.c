@@ -20,6 +20,8 @@ static int sum_part(uint64_t *sum, const ztfs_part *part, ztfs_error *error)
         const uint8_t *bytes = in_place ? in_place : copy;
         for (size_t i = 0; i < length; i++)
             *sum += bytes[i];
+        if (in_place)
+            ztfs_release(part, offset, length);
     }
     ztfs_advise(part, 0, part->nbytes, ZTFS_EVICT_MAP);
     return 0;

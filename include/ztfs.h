@@ -265,9 +265,20 @@ ZTFS_API int ztfs_read(const ztfs_part *part, void *out, uint64_t offset, size_t
 /*
  * The same without a copy: points into a mapping of the source, or gives NULL where the bytes are
  * not stored as they are. As with any mapping, touching it after the file shrank raises SIGBUS.
+ * Unless it gave NULL, call ztfs_release() with the same range, before the model is closed.
  */
 ZTFS_API int ztfs_borrow(const ztfs_part *part, const void **out, uint64_t offset, size_t length,
                          ztfs_error *error);
+
+/* Ends a loan, after which the cache of a remote source may evict those bytes. */
+ZTFS_API void ztfs_release(const ztfs_part *part, uint64_t offset, size_t length);
+
+/*
+ * Maps the whole part privately, or gives NULL unless it lies as it is in a local file. The mapping
+ * outlives the model, and writing to it changes nothing else. SIGBUS is as for ztfs_borrow().
+ */
+ZTFS_API int ztfs_map(const ztfs_part *part, void **out, ztfs_error *error);
+ZTFS_API void ztfs_unmap(void *bytes, uint64_t nbytes);
 
 /* Verifies the part's checksum now, once, whatever the verify mode. Without one it succeeds. */
 ZTFS_API int ztfs_check(const ztfs_part *part, ztfs_error *error);
@@ -369,6 +380,19 @@ ZTFS_API bool ztfs_has_values(const ztfs_object *object);
 /* Reads `count` elements from element `first` on. */
 ZTFS_API int ztfs_read_values(const ztfs_object *object, double *out, uint64_t first, size_t count,
                               ztfs_error *error);
+
+/* The indices first, first + step, ... of one axis. */
+typedef struct ztfs_range {
+    uint64_t first, count, step;
+} ztfs_range;
+
+/*
+ * Makes a model whose one object is some elements of a dense tensor of `model`, which it keeps
+ * open. Reading that reads only them. `ranges` has one for each axis, or is NULL for all elements.
+ * With `as_f32` they are converted, and the tensor may be any that holds floats.
+ */
+ZTFS_API int ztfs_select(ztfs_model **out, ztfs_model *model, const ztfs_object *object,
+                         const ztfs_range *ranges, bool as_f32, ztfs_error *error);
 
 /*
  * The model as the step dequant=f32 shows it, unless it is a view or has that step already. An

@@ -62,11 +62,14 @@ static int copy_out(const ztfs_part *part, const struct fs_options *options,
     widen_pipe(STDOUT_FILENO, WRITE_SIZE);
     for (uint64_t done = 0; done < part->nbytes;) {
         size_t length = part->nbytes - done < WRITE_SIZE ? part->nbytes - done : WRITE_SIZE;
-        const void *bytes = part_bytes(part, spare, done, length, error);
-        if (!bytes)
+        const void *lent;
+        if (ztfs_borrow(part, &lent, done, length, error) ||
+            (!lent && ztfs_read(part, spare, done, length, error)))
             return -1;
+        int result = write_out(lent ? lent : spare, length, error);
+        if (lent)
+            ztfs_release(part, done, length);
         /* Only a later look tells whether borrowed bytes were still the source's. */
-        int result = write_out(bytes, length, error);
         if (ztfs_health(part, error) || result)
             return -1;
         done += length;

@@ -149,14 +149,3 @@ size_t printed_width(const char *text)
 {
     return spell(NULL, text);
 }
-
-const void *part_bytes(const ztfs_part *part, void *spare, uint64_t offset, size_t length,
-                       ztfs_error *error)
-{
-    const void *bytes = NULL;
-    if (ztfs_borrow(part, &bytes, offset, length, error))
-        return NULL;
-    if (bytes)
-        return bytes;
-    return ztfs_read(part, spare, offset, length, error) ? NULL : spare;
-}

@@ -29,7 +29,3 @@ const char *type_text(char out[TYPE_TEXT_SIZE], const ztfs_object *object);
 /* Prints all of the text, safe for a terminal, then spaces up to `width` columns. */
 void print_padded(const char *text, size_t width);
 size_t printed_width(const char *text);
-
-/* Points at a range of the part, in the source's mapping if it can and else in `spare`. */
-const void *part_bytes(const ztfs_part *part, void *spare, uint64_t offset, size_t length,
-                       ztfs_error *error);

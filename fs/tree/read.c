@@ -277,6 +277,8 @@ static void read_part(fuse_req_t request, struct reader *reader, uint64_t offset
         count(&volume->mount->counters.bytes_read, length);
         /* The kernel copies from the mapping, and gives EIO itself if a page has vanished. */
         fuse_reply_buf(request, bytes, length);
+        if (!copy)
+            ztfs_release(held.part, offset, length);
         ztfs_advise(held.part, offset, length, ZTFS_COPIED);
     }
     free(copy);

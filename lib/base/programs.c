@@ -1,5 +1,6 @@
 #include "programs.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
@@ -14,12 +15,22 @@ static bool is_trusted(const char *program, uid_t executable_owner)
            (status.st_uid == 0 || status.st_uid == geteuid() || status.st_uid == executable_owner);
 }
 
+/* The file that holds this code: libztfs.so, as under Python, or else the executable. */
+static bool own_file(char path[PATH_MAX])
+{
+    static const char anchor = 0;
+    Dl_info library;
+    if (dladdr(&anchor, &library) && strstr(library.dli_fname, "/libztfs."))
+        return realpath(library.dli_fname, path) != NULL;
+    return own_executable(path);
+}
+
 int program_find(char path[PATH_MAX], const char *name, const char *purpose, ztfs_error *error)
 {
     static const char *const places[] = {"", "../libexec/ztfs/"};
     char own[PATH_MAX];
     struct stat status;
-    if (own_executable(own)) {
+    if (own_file(own)) {
         uid_t owner = stat(own, &status) == 0 ? status.st_uid : 0;
         *strrchr(own, '/') = '\0';
         for (size_t i = 0; i < COUNT_OF(places); i++)

@@ -78,10 +78,9 @@ static int copy_span(const struct pouring *job, struct span *span, ztfs_error *e
     if (!lent)
         return 0;
     uint64_t offset = span->raw->offset + span->within;
-    int source = file_descriptor(span->raw->file, &offset, span->length, error);
-    if (source < 0)
-        return -1;
-    while (span->length > 0) {
+    size_t length = span->length;
+    int source = file_descriptor(span->raw->file, &offset, length, error);
+    while (source >= 0 && span->length > 0) {
         ssize_t copied = copy_in_kernel(source, offset, job->draft->fd, span->start, span->length);
         if (copied <= 0)
             break;
@@ -89,7 +88,8 @@ static int copy_span(const struct pouring *job, struct span *span, ztfs_error *e
         span->start += copied;
         span->length -= copied;
     }
-    return storage_check_file(span->raw, error);
+    storage_return(span->raw, span->within, length);
+    return source < 0 ? -1 : storage_check_file(span->raw, error);
 }
 
 /* Sets the disk to work on a stretch, and unmaps what it was made from. */

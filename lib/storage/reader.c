@@ -2,6 +2,8 @@
 #include "cache.h"
 #include "pool.h"
 
+#include <sys/mman.h>
+
 /* Far enough behind a streaming reader that no late request or checksum still needs the bytes. */
 #define STREAM_TRAIL (8 * MIB)
 
@@ -82,11 +84,21 @@ int storage_borrow_verified(ztfs_storage *storage, const void **out, uint64_t of
     const void *bytes = NULL;
     if (check_range(storage, offset, length, error) ||
         (length > 0 && storage->ops->borrow &&
-         storage->ops->borrow(storage, &bytes, offset, length, error)) ||
-        (bytes && clear_for_release(storage, offset + length, (ztfs_bytes){0}, error)))
+         storage->ops->borrow(storage, &bytes, offset, length, error)))
         return -1;
+    if (bytes && clear_for_release(storage, offset + length, (ztfs_bytes){0}, error)) {
+        storage_return(storage, offset, length);
+        return -1;
+    }
     *out = bytes;
     return 0;
+}
+
+/* Whatever was lent lies in one raw piece. */
+void storage_return(ztfs_storage *storage, uint64_t offset, size_t length)
+{
+    const ztfs_storage *raw = storage_piece_at(storage, &offset);
+    file_return(raw->file, raw->offset + offset, length);
 }
 
 int ztfs_read(const ztfs_part *part, void *out, uint64_t offset, size_t length, ztfs_error *error)
@@ -98,6 +110,36 @@ int ztfs_borrow(const ztfs_part *part, const void **out, uint64_t offset, size_t
                 ztfs_error *error)
 {
     return storage_borrow_verified(part->storage, out, offset, length, error);
+}
+
+void ztfs_release(const ztfs_part *part, uint64_t offset, size_t length)
+{
+    storage_return(part->storage, offset, length);
+}
+
+/* A remote file's cache may evict what is mapped. */
+int ztfs_map(const ztfs_part *part, void **out, ztfs_error *error)
+{
+    ztfs_storage *storage = part->storage;
+    if (!storage_mapped(storage) || storage->file->store || storage->size == 0) {
+        *out = NULL;
+        return 0;
+    }
+    uint64_t offset = storage->offset;
+    int fd = file_descriptor(storage->file, &offset, storage->size, error);
+    if (fd < 0 || clear_for_release(storage, storage->size, (ztfs_bytes){0}, error))
+        return -1;
+    uint64_t lead = offset % getpagesize();
+    uint8_t *pages = mmap(NULL, lead + storage->size, PROT_READ | PROT_WRITE,
+                          MAP_PRIVATE | MAP_NORESERVE, fd, (off_t)(offset - lead));
+    *out = pages == MAP_FAILED ? NULL : pages + lead;
+    return 0;
+}
+
+void ztfs_unmap(void *bytes, uint64_t nbytes)
+{
+    uint64_t lead = (uintptr_t)bytes % getpagesize();
+    munmap((uint8_t *)bytes - lead, lead + nbytes);
 }
 
 int ztfs_check(const ztfs_part *part, ztfs_error *error)

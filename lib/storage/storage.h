@@ -138,6 +138,9 @@ int storage_read_verified(ztfs_storage *storage, void *out, uint64_t offset, siz
 int storage_borrow_verified(ztfs_storage *storage, const void **out, uint64_t offset, size_t length,
                             ztfs_error *error);
 
+/* Ends the loan of a range for which storage_borrow_verified() gave bytes. */
+void storage_return(ztfs_storage *storage, uint64_t offset, size_t length);
+
 void storage_advise(ztfs_storage *storage, uint64_t offset, uint64_t length, ztfs_advice advice);
 
 /* Hands every byte to `visit`, in order and in bounded pieces, leaving no pages mapped. */
