@@ -28,7 +28,7 @@ _ztfs_offer() {
 _ztfs_option() {
     local earlier=${1%"${1##*,}"}
     local options=(ro edit all create direct_io strict constants nooverlay allow_other auto_unmount
-        'only=' 'drop=' 'rename=' 'add=' 'slice=' 'names='{hf,gguf} 'lora=' 'mix='
+        'only=' 'drop=' 'rename=' 'add=' 'slice=' 'layers=' 'names='{hf,gguf} 'lora=' 'mix='
         'prefix=' 'cache=' 'overlay=' 'formats=' 'prefetch=' 'idle=' 'uid=' 'gid=' 'umask='
         'cachedir=' 'cachesize=' 'timeout='
         'view='{source,safetensors,gguf,npy} 'dequant='{f32,f16,bf16} 'verify='{read,open,off}

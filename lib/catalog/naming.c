@@ -88,15 +88,16 @@ static void leave_out_untrue(struct draft *draft, const ztfs_catalog *catalog)
 {
     for (size_t i = 0; i < draft->count; i++) {
         ztfs_entry *file = &draft->items[i]->entry;
-        if (file->kind != ZTFS_ENTRY_FILE ||
-            !steps_may_outdate(&catalog->empty.options, file->name))
+        if (file->kind != ZTFS_ENTRY_FILE || catalog->empty.options.step_count == 0 ||
+            !strstr(file->name, "quant"))
             continue;
         const struct item *owner = main_model(draft);
         ztfs_model *model;
         ztfs_error ignored; /* told when the model is used */
         if (!owner || open_tensors(&model, catalog, &owner->entry, &ignored))
             return;
-        if (config_change_of(model, bytes_of(file->name))) {
+        const struct side_file *known = side_file_known(model, file->name);
+        if (known && known->changed && !known->content) {
             file->kind = ZTFS_ENTRY_LEFT_OUT;
             file->detail = "it no longer holds after the steps";
         }

@@ -48,6 +48,7 @@ void builder_free(ztfs_model *model)
 {
     if (model->builder) {
         buffer_free(&model->builder->attribute_entries);
+        buffer_free(&model->builder->config_changes);
         table_clear(&model->builder->files_by_path, NULL);
     }
     free(model->builder);
@@ -97,6 +98,8 @@ ztfs_model *model_derive(ztfs_model *parent, ztfs_error *error)
     model->store = store_retain(parent->store);
     model->folder = parent->folder;
     model->lone = parent->lone;
+    model->side_files = parent->side_files;
+    model->config_fault = parent->config_fault;
     model->info = (ztfs_info){.format = from->format,
                               .entry = from->entry,
                               .overlay = from->overlay,

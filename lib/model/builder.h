@@ -10,6 +10,8 @@
 struct builder {
     struct buffer attribute_entries; /* a parser may put keys and values here, in any order */
     struct table files_by_path;
+    struct buffer config_changes; /* for the note of them, each after a comma */
+    unsigned config_edits;
 };
 
 /* An empty model with a copy of `options`. `cache` is shared, or NULL for a new one. */

@@ -18,12 +18,6 @@ struct source_file {
     ztfs_storage *whole; /* with the digest that a .zt shard table gives, or NULL */
 };
 
-/* A key of config.json and its new value. Without one the key goes, as does a file so named. */
-struct config_change {
-    const char *name;
-    const char *json;
-};
-
 struct ztfs_model {
     struct pool pool; /* first; see pool_of() */
     ztfs_info info;   /* its counts are always current; objects are sorted by model_finish() */
@@ -39,8 +33,8 @@ struct ztfs_model {
     bool indexed;            /* its entry is a shard index */
     bool is_view;            /* its objects are files, and its parent has the tensors */
 
-    /* What this layer makes untrue in the model's folder, up to an entry with no name; or NULL. */
-    const struct config_change *config_changes;
+    const struct side_file *side_files; /* see side_files.h */
+    const ztfs_error *config_fault;     /* see config_defer() */
 
     /*
      * Asks a parser for exactly the tensors and files that release 0.1.0 gave, which version 1 of

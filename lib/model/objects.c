@@ -82,6 +82,11 @@ int model_finish(ztfs_model *model, ztfs_error *error)
         model->info.attributes = buffer_bytes(entries);
         *entries = (struct buffer){0};
     }
+    /* Only the view of a folder shows the file. */
+    const struct buffer *changes = &model->builder->config_changes;
+    if (changes->size > 0 && model->folder && !model->options.no_config &&
+        model_note(model, error, "in config.json%.*s", (int)changes->size, changes->data))
+        return -1;
     builder_free(model);
     if (model->pool.note && model_note(model, error, "%s", model->pool.note))
         return -1;

@@ -13,7 +13,7 @@ enum holding { ANYTHING, NARROW, SMALL_FLOATS };
 static const struct sign {
     const char *ending, *second;
     enum holding holding;
-    enum family family;
+    enum packed_kind family;
     const char *plain_ending;
 } signs[] = {
     {".qweight", NULL, ANYTHING, FAMILY_QWEIGHT, ".weight"},

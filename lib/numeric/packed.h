@@ -6,7 +6,7 @@
 
 #include "model/builder.h"
 
-enum family {
+enum packed_kind {
     FAMILY_SCALED,  /* FP8, FP4 or int8 under the weight's own name */
     FAMILY_QWEIGHT, /* GPTQ, AWQ */
     FAMILY_COMPRESSED,
@@ -18,7 +18,7 @@ enum family {
 
 struct packed {
     const ztfs_model *owner;
-    enum family family;
+    enum packed_kind family;
     const ztfs_object *codes;
     const ztfs_object *proof; /* the scales, or the codes if their name says enough */
     size_t stem_length;

@@ -25,7 +25,7 @@ static int apply(ztfs_model *model, const struct planned_step *given, ztfs_error
         if (model_skip(model, bytes_of(entry->name), error, "%s", entry->reason))
             return -1;
     }
-    return 0;
+    return config_follow(model, error);
 }
 
 DEFINE_STEP(.name = "add", .argument = "PATH",

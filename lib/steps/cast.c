@@ -81,6 +81,8 @@ static int apply(ztfs_model *model, const struct planned_step *given, ztfs_error
     if (cast.glob && taken.count == 0)
         return fail(error, EINVAL, "'%.200s' matches '%.200s', but no %s", cast.glob, matched.first,
                     cast.to_blocks ? "matrix of floats whose rows are whole blocks" : "floats");
+    if (config_follow(model, error))
+        return -1;
     if (taken.count == 0 && model_note(model, error, "-o cast=%s finds nothing to cast", type))
         return -1;
     if (tally_note(&unfit, model, error,

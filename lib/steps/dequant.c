@@ -65,10 +65,16 @@ static const struct description {
     {"hf_quant_config.json", NULL, NULL, METHOD_MODELOPT},
 };
 
-static const struct config_change no_longer_quantized[] = {
-    {"quantization_config", NULL}, {"compression_config", NULL},   {"quantize_config.json", NULL},
-    {"quant_config.json", NULL},   {"hf_quant_config.json", NULL}, {0},
-};
+static int forget_quantization(ztfs_model *model, ztfs_error *error)
+{
+    for (const struct description *at = descriptions; at < descriptions + COUNT_OF(descriptions);
+         at++) {
+        const char *key = at->inner_key ? "text_config.quantization_config" : at->key;
+        if (key ? config_set(model, key, NULL, error) : side_file_put(model, at->file, NULL, error))
+            return -1;
+    }
+    return 0;
+}
 
 /* Leaves `out` as it is if `owner` describes no scheme. */
 static int read_quantization(struct quantization *out, ztfs_model *model, const ztfs_model *owner,
@@ -79,7 +85,7 @@ static int read_quantization(struct quantization *out, ztfs_model *model, const 
          at++) {
         if (at == descriptions || strcmp(at->file, at[-1].file) != 0) {
             json_decref(root);
-            if (step_read_config(&root, model, owner, at->file, error))
+            if (side_file_json(&root, model, owner, at->file, error))
                 return -1;
         }
         const json_t *config = at->key ? json_object_get(root, at->key) : root;
@@ -254,8 +260,9 @@ static int apply(ztfs_model *model, const struct planned_step *given, ztfs_error
         return -1;
     bool all_plain =
         unpacking.unpacked > 0 && unpacking.unknown.count + unpacking.unscaled.count == 0;
-    if (all_plain)
-        model->config_changes = no_longer_quantized;
+    if (all_plain && forget_quantization(model, error))
+        return -1;
+    bool decodes = unpacking.unpacked > 0;
 
     struct verbatim kinds[VERBATIM_NOTES_MAX] = {0};
     for (size_t i = 0; i < source->object_count; i++) {
@@ -266,6 +273,7 @@ static int apply(ztfs_model *model, const struct planned_step *given, ztfs_error
         if (codec ? add_dequantized(model, object, codec, dtype, error)
                   : model_add_object(model, object, error))
             return -1;
+        decodes |= codec != NULL;
         if (!codec && holds_blocks(object))
             count_verbatim(kinds, object);
     }
@@ -273,9 +281,9 @@ static int apply(ztfs_model *model, const struct planned_step *given, ztfs_error
         if (tally_note(&kinds[i].tensors, model, error,
                        "-o dequant cannot decode %s; left verbatim", kinds[i].layout))
             return -1;
-    return 0;
+    return decodes ? config_set_dtype(model, "", dtype, error) : 0;
 }
 
 DEFINE_STEP(.name = "dequant", .argument = "TYPE",
-            .help = "show quantized weights as f32, f16 or bf16", .may_change = no_longer_quantized,
-            .parse = parse, .parsed_size = sizeof(ztfs_dtype), .apply = apply)
+            .help = "show quantized weights as f32, f16 or bf16", .parse = parse,
+            .parsed_size = sizeof(ztfs_dtype), .apply = apply)

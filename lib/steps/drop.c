@@ -20,7 +20,7 @@ static int apply(ztfs_model *model, const struct planned_step *given, ztfs_error
         return -1;
     if (entry_count(model) == entry_count(model->parent))
         return step_fail_unmatched(model, bytes_of(given->value), error);
-    return 0;
+    return config_follow(model, error);
 }
 
 DEFINE_STEP(.name = "drop", .argument = "GLOB", .help = "leave out the tensors that match",

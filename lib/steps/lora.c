@@ -142,14 +142,14 @@ static int untie(struct merge *merge, const ztfs_object *embedding, const char *
     if (!parted && !table_find(&merge->by_name, key_of_text(HEAD)))
         return 0;
     json_auto_t *config = NULL;
-    if (step_read_config(&config, merge->model, merge->model, "config.json", error))
+    if (side_file_json(&config, merge->model, merge->model, "config.json", error))
         return -1;
     bool has_head = ztfs_find(merge->model->parent, HEAD);
     const json_t *tied = json_object_get(config, "tie_word_embeddings");
     if (json_is_false(tied) || (has_head && !config))
         return 0;
-    static const struct config_change untied[] = {{"tie_word_embeddings", "false"}, {0}};
-    merge->model->config_changes = untied;
+    if (config_set(merge->model, "tie_word_embeddings", "false", error))
+        return -1;
     if (!has_head) {
         struct change *head = change_of(merge, HEAD, NULL);
         head->base = embedding;
@@ -378,7 +378,7 @@ static int configure(struct merge *merge, ztfs_error *error)
     }
     if (adapter->kind != ADAPTER_PEFT)
         return 0;
-    if (step_read_config(&adapter->config, merge->model, merge->input, PEFT_CONFIG, error))
+    if (side_file_json(&adapter->config, merge->model, merge->input, PEFT_CONFIG, error))
         return -1;
     if (!adapter->config)
         return fail(error, ENOENT, "its scale is unknown, since no " PEFT_CONFIG " is beside it");
@@ -393,7 +393,9 @@ static int run(struct merge *merge, ztfs_error *error)
     merge->changes = calloc(merge->input->info.object_count + 1, sizeof *merge->changes);
     if (!merge->changes)
         return fail_memory(error);
-    return place_all(merge, error) ? -1 : add_all(merge, error);
+    if (place_all(merge, error) || add_all(merge, error))
+        return -1;
+    return config_follow_vocabulary(merge->model, error);
 }
 
 static int apply(ztfs_model *model, const struct planned_step *given, ztfs_error *error)

@@ -78,7 +78,7 @@ static uint64_t setting(const json_t *config, const char *key)
 static int learn_from_config(struct translation *out, ztfs_model *model, ztfs_error *error)
 {
     json_auto_t *config = NULL;
-    if (step_read_config(&config, model, model, "config.json", error))
+    if (side_file_json(&config, model, model, "config.json", error))
         return -1;
     const char *family = json_string_value(json_object_get(config, "model_type"));
     if (!family)

@@ -29,7 +29,7 @@ static int apply(ztfs_model *model, const struct planned_step *given, ztfs_error
     for (size_t i = 0; i < count; i++)
         if (!choice.matched[i])
             return step_fail_unmatched(model, bytes_of(given[i].value), error);
-    return 0;
+    return config_follow(model, error);
 }
 
 DEFINE_STEP(.name = "only", .argument = "GLOB", .help = "keep only the tensors that match",

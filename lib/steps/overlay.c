@@ -2,6 +2,7 @@
 #include "overlay.h"
 
 #include "encoding/cbor.h"
+#include "follow.h"
 #include "identity.h"
 #include "io/names.h"
 #include "layers.h"
@@ -185,7 +186,8 @@ static int lay(ztfs_model *model, ztfs_error *error)
     const char *path = model->info.overlay;
     if (path && (parse_overlay(model, path, error) < 0 || check_source(model, path, error) < 0))
         return -1;
-    if (show_source(model, error) < 0 || (path && show_overlay(model, error) < 0))
+    if (show_source(model, error) < 0 || (path && show_overlay(model, error) < 0) ||
+        (path && config_follow(model, error) < 0))
         return -1;
     return model_finish(model, error);
 }

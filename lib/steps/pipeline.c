@@ -2,16 +2,6 @@
 #include "layers.h"
 #include "step.h"
 
-bool steps_may_outdate(const struct open_options *options, const char *name)
-{
-    for (size_t i = 0; i < options->step_count; i++)
-        for (const struct config_change *at = options->steps[i].step->may_change; at && at->name;
-             at++)
-            if (same_text(at->name, name))
-                return true;
-    return false;
-}
-
 static ztfs_model *apply(ztfs_model *parent, const struct planned_step *given, ztfs_error *error)
 {
     ztfs_model *model = model_derive(parent, error);

@@ -18,7 +18,7 @@ static int apply(ztfs_model *model, const struct planned_step *given, ztfs_error
     if (model->info.object_count + model->info.skipped_count == 0 && all->object_count > 0)
         return fail(error, ENOENT, "no name starts with the prefix '%s'; the first is '%.200s'",
                     given->value, all->objects[0]->name);
-    return 0;
+    return config_follow_prefix(model, given->value, error);
 }
 
 DEFINE_STEP(.name = "prefix", .argument = "TEXT",

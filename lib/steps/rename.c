@@ -94,7 +94,7 @@ static int apply(ztfs_model *model, const struct planned_step *given, ztfs_error
     if (step_map_names(model, replace, &rule, error))
         return -1;
     if (rule.matches > 0)
-        return 0;
+        return config_follow(model, error);
     return step_fail_unmatched(
         model, (ztfs_bytes){(const uint8_t *)given->value, equals - given->value}, error);
 }

@@ -187,7 +187,8 @@ static int apply(ztfs_model *model, const struct planned_step *given, ztfs_error
                     : model_add_object(model, object, error))
             return -1;
     }
-    return matches > 0 ? 0 : step_fail_unmatched(model, bytes_of(glob), error);
+    return matches > 0 ? config_follow(model, error)
+                       : step_fail_unmatched(model, bytes_of(glob), error);
 }
 
 DEFINE_STEP(.name = "slice", .argument = "GLOB[INDEX]",

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "follow.h"
 #include "model/tally.h"
 #include "numeric/floats.h"
 
@@ -20,8 +21,6 @@ struct step {
     bool reads_input;  /* its value is a path or a URL, */
     bool takes_number; /* and that may be followed by a colon and a number */
 
-    const struct config_change *may_change; /* optional: what it may make untrue in a folder */
-
     /*
      * Optional. Fills `parsed_size` zeroed bytes, which may point into the value, or refuses a
      * value that no model could make sense of. The error is the cause alone.
@@ -30,8 +29,8 @@ struct step {
     size_t parsed_size;
 
     /*
-     * Adds the objects of `model`, which has none yet, from those of `model->parent`. The error is
-     * the cause alone.
+     * Adds the objects of `model`, which has none yet, from those of `model->parent`, and keeps its
+     * configuration true, as config_follow() does. The error is the cause alone.
      */
     int (*apply)(ztfs_model *model, const struct planned_step *given, ztfs_error *error);
 
@@ -75,13 +74,6 @@ size_t step_run_length(const ztfs_model *model, const struct planned_step *given
  */
 const ztfs_model *step_open_input(ztfs_model *model, const struct planned_step *given,
                                   const struct planned_step *then, ztfs_error *error);
-
-/*
- * Parses the JSON object in the file `name` beside the weights of `owner`, which is `model` or one
- * of its inputs. `*out` is NULL if there is no such file, and otherwise the caller releases it.
- */
-int step_read_config(json_t **out, ztfs_model *model, const ztfs_model *owner, const char *name,
-                     ztfs_error *error);
 
 /* ---- Names (naming.c) ---------------------------------------------------------------------- */
 

@@ -72,12 +72,3 @@ const ztfs_object *recast_example(const ztfs_model *view)
     const ztfs_object *before = now ? prevailing(&model_base(view)->info, false) : NULL;
     return before && strcmp(kind_of(before), kind_of(now)) == 0 ? NULL : now;
 }
-
-const struct config_change *config_change_of(const ztfs_model *view, ztfs_bytes name)
-{
-    for (const ztfs_model *layer = view; layer; layer = layer->parent)
-        for (const struct config_change *at = layer->config_changes; at && at->name; at++)
-            if (bytes_are(name, at->name))
-                return at;
-    return NULL;
-}

@@ -117,6 +117,8 @@ static int skip_unreadable(const struct walk *walk, const char *path, ztfs_error
 static int pass_file(struct walk *walk, const char *path, const char *full_path, ztfs_error *error)
 {
     struct file *file = NULL;
+    if (side_file_known(walk->view, path))
+        return view_add_side_file(walk->view, path, error);
     if (file_open(&file, walk->view->store, full_path, error))
         return skip_unreadable(walk, path, error);
     if (is_overlay(walk->view, file)) {
@@ -126,10 +128,7 @@ static int pass_file(struct walk *walk, const char *path, const char *full_path,
     if (model_add_file(walk->view, file, error))
         return -1;
     ztfs_storage *content = storage_raw(walk->view, file, 0, file->size, error);
-    if (!content ||
-        (strcmp(path, CONFIG_NAME) == 0 && view_revise_config(&content, walk->view, error)))
-        return -1;
-    return view_add_file(walk->view, path, &content, 1, error);
+    return content ? view_add_file(walk->view, path, &content, 1, error) : -1;
 }
 
 /* Asks no filesystem for fresh attributes, since the mount itself may lie in the folder. */
@@ -186,7 +185,8 @@ static int pass_entry(struct walk *walk, const char *path, const char *full_path
         return model_skip(walk->view, bytes_of(path), error, "%s", why);
     if (is_folder && *basename(path) == '.')
         return 0;
-    bool outdated = config_change_of(walk->view, bytes_of(path)) != NULL;
+    const struct side_file *known = side_file_known(walk->view, path);
+    bool outdated = known && !known->content && !known->fault;
     if (!is_folder && (outdated || is_other_weights(path))) {
         tally_add_bytes(outdated ? &walk->outdated : &walk->weights, walk->view, bytes_of(path));
         return 0;

@@ -107,27 +107,29 @@ static int add_weights(ztfs_model *view, const struct view_request *request, ztf
     return refused ? view_lay_out(view, format->layout, request, error) : result;
 }
 
-static int add_config(ztfs_model *view, ztfs_error *error)
+int view_add_side_file(ztfs_model *view, const char *path, ztfs_error *error)
 {
-    struct file *file =
-        model_open_sibling(view, model_base(view)->files[0].file, bytes_of(CONFIG_NAME), error);
-    ztfs_storage *content = file ? storage_raw(view, file, 0, file->size, error) : NULL;
-    if (!content || view_revise_config(&content, view, error))
+    ztfs_storage *content;
+    if ((strcmp(path, CONFIG_NAME) == 0 && config_check(view, error)) ||
+        side_file_open(&content, view, view, path, error))
         return -1;
-    return view_add_file(view, CONFIG_NAME, &content, 1, error);
+    return content ? view_add_file(view, path, &content, 1, error) : 0;
 }
 
 static int fill(ztfs_model *view, const struct view_request *request, ztfs_error *error)
 {
-    if (add_weights(view, request, error))
+    bool shows_keys = request->view == ZTFS_VIEW_GGUF ||
+                      (request->view == ZTFS_VIEW_SOURCE && same_text(view->info.format, "gguf"));
+    if ((shows_keys && config_check(view, error)) || add_weights(view, request, error))
         return -1;
     const ztfs_skipped *skipped = view->info.skipped;
     if (view->info.skipped_count > 0 && (request->if_lost || view->options.strict))
         return fail(error, EINVAL, LOST, skipped->name, skipped->reason,
                     view->options.strict ? "-o strict refuses that" : request->if_lost);
-    if (request->with_config && add_config(view, error))
+    if (request->with_config && view_add_side_file(view, CONFIG_NAME, error))
         return -1;
-    if (!request->alone && request->view != ZTFS_VIEW_NPY && view_add_folder(view, request, error))
+    if (!request->alone && !view->options.no_config && request->view != ZTFS_VIEW_NPY &&
+        view_add_folder(view, request, error))
         return -1;
     return model_finish(view, error);
 }

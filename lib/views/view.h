@@ -7,6 +7,7 @@
 #pragma once
 
 #include "formats/layout.h"
+#include "model/config.h"
 
 struct view_request {
     ztfs_view view;
@@ -63,10 +64,8 @@ int view_add_index(ztfs_model *view, const char *path, struct placement *placeme
 /* If the source is a model's folder, adds its files other than the weights. Call it last. */
 int view_add_folder(ztfs_model *view, const struct view_request *request, ztfs_error *error);
 
-#define CONFIG_NAME "config.json"
-
-/* Replaces `*content` with a config.json that describes the view's tensors, if it does not. */
-int view_revise_config(ztfs_storage **content, ztfs_model *view, ztfs_error *error);
+/* Adds the side file at `path`, if the tensors have one. */
+int view_add_side_file(ztfs_model *view, const char *path, ztfs_error *error);
 
 /* ---- What has changed (changes.c) ---------------------------------------------------------- */
 
@@ -78,6 +77,3 @@ const char *description_change(const ztfs_object *before, const ztfs_object *aft
 
 /* If steps gave most weights a type that most did not have in the source, one that has it. */
 const ztfs_object *recast_example(const ztfs_model *view);
-
-/* What the last layer to speak of this key of config.json, or of this file, says; or NULL. */
-const struct config_change *config_change_of(const ztfs_model *view, ztfs_bytes name);

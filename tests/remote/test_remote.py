@@ -11,14 +11,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-import same_by_url
 from fixtures import containers, gguf, many, pytorch, safetensors
 from fixtures.remote import (MIB, cat, entries, files_of, noise, settle, store, write_folder,
                              write_model)
 from fixtures.servers import Server, certificate, isolated, nginx
+from remote import same_by_url
+from remote.test_fetching import FILES, WANTED
 from support import (ROOT, SANITIZED, TIMEOUT, ZTFS, eventually, mount_point, mounted, refusal, run,
                      sh, status, tensors)
-from remote.test_fetching import FILES, WANTED
 
 
 @pytest.fixture(autouse=True)

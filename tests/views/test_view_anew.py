@@ -179,27 +179,6 @@ CONFIG = '{\r\n\t"limit": [0.0, Infinity],\r\n\t"text_config": {"vocab_size": %d
     '\r\n\t"audio": {"vocab_size": 99}, "torch_dtype": "%s"\r\n}'
 
 
-def resized(*names):
-    return {f"{name}{suffix}": content for name in names for suffix, content in {
-        "": bytes(6 * 2 * 4), ".meta": {"dtype": "f32", "shape": [6, 2]}}.items()}
-
-
-def test_config_json_follows_a_resized_vocabulary_and_names_what_it_cannot_follow():
-    names = ["model.embed_tokens.weight", "lm_head.weight", "other"]
-    safetensors.write_sharded("m", {name: np.zeros((4, 2), "f4") for name in names})
-    Path("m/config.json").write_text("\ufeff" + CONFIG % (4, "float32"))
-    for name, doubted in zip(names, ["'lm_head.weight'", None, "'other'"]):
-        stage("m", resized(name))
-        with mounted("m", "view=source") as root:
-            assert (root / "config.json").read_bytes().decode() == CONFIG % (6, "float32")
-            assert "vocab_size is 6" in notes(root)
-            assert f"shape of: {doubted}" in notes(root) if doubted else "shape" not in notes(root)
-
-    Path("m/config.json").write_text("{broken")
-    with mounted("m", "view=source") as root:
-        assert (root / "config.json").read_text() == "{broken" and "stays as it is" in notes(root)
-
-
 def test_config_json_names_the_type_that_steps_gave_the_weights():
     gguf.write("m/model.gguf", TENSORS)
     Path("m/config.json").write_text(CONFIG % (4, "bfloat16"))
