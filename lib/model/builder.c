@@ -25,6 +25,7 @@ ztfs_model *model_new(const struct open_options *options, struct cache *cache, z
     ztfs_model *model = calloc(1, sizeof *model);
     if (model) {
         model->owners = 1;
+        model->stored = model;
         model->info.attributes = (ztfs_bytes){empty_map, sizeof empty_map};
         model->options = options ? *options : (struct open_options){0};
         struct open_options *own = &model->options;
@@ -97,7 +98,11 @@ ztfs_model *model_derive(ztfs_model *parent, ztfs_error *error)
     model->parent = ztfs_retain(parent);
     model->store = store_retain(parent->store);
     model->folder = parent->folder;
+    model->stored = parent->stored;
     model->lone = parent->lone;
+    model->in_tree = parent->in_tree;
+    model->component = parent->component;
+    model->misses = parent->misses;
     model->side_files = parent->side_files;
     model->config_fault = parent->config_fault;
     model->info = (ztfs_info){.format = from->format,

@@ -22,8 +22,10 @@ struct ztfs_model {
     struct pool pool; /* first; see pool_of() */
     ztfs_info info;   /* its counts are always current; objects are sorted by model_finish() */
     struct open_options options;
-    ztfs_model *parent;  /* what a derived model was made from */
-    ztfs_model *overlay; /* in the model that lays it over its parent */
+    ztfs_model *parent;              /* what a derived model was made from */
+    ztfs_model *overlay;             /* in the model that lays it over its parent */
+    const ztfs_model *stored;        /* the parsed model, for a view that keeps its files' layout */
+    const struct planned_step *step; /* the one that made it, or NULL */
 
     ztfs_store *store;       /* where its source lies, retained; NULL for the local disk */
     const char *folder;      /* the model's folder, if the user named that and not a file in it */
@@ -31,7 +33,13 @@ struct ztfs_model {
     bool appendable;         /* commits may be appended to its entry */
     bool skips_only_tensors; /* so what it skips is unchecked, and no mere clutter */
     bool indexed;            /* its entry is a shard index */
-    bool is_view;            /* its objects are files, and its parent has the tensors */
+    bool lone_shard;         /* its entry is one shard, without the others */
+    bool is_view;            /* it lies above the tensors, which ztfs_tensors() finds */
+
+    /* For a model that is opened with the others of its tree; see step_miss(). */
+    bool in_tree;
+    const char *component; /* its folder in a pipeline or a main model, as in "unet"; or NULL */
+    const struct miss *misses;
 
     const struct side_file *side_files; /* see side_files.h */
     const ztfs_error *config_fault;     /* see config_defer() */

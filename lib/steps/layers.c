@@ -140,14 +140,23 @@ static int add_layers(struct rebuilding *all, ztfs_error *error)
 static int apply(ztfs_model *model, const struct planned_step *given, ztfs_error *error)
 {
     const ztfs_info *info = &model->parent->info;
+    /* The numbers are meant for one model, and a codec or an encoder beside it has layers too. */
+    if (model->component) {
+        ztfs_error_set(error, EINVAL, "it leaves components such as %s/ alone; name that folder",
+                       model->component);
+        return step_skip(model, error);
+    }
     AUTO_LAYERING struct layering layering = {0};
     AUTO_FREE struct layer_ref *refs = NULL;
     if (layering_read(&layering, model, error) || layering_locate(&refs, &layering, info, error))
         return -1;
     const struct layer_list *list = layering.family->layers;
     uint64_t count = list ? layering_count(&layering, list, refs, info->object_count) : 0;
-    if (count == 0)
-        return fail(error, ENOENT, "it has no list of layers that ztfs can tell from the others");
+    if (count == 0) {
+        ztfs_error_set(error, ENOENT,
+                       "it has no list of layers that ztfs can tell from the others");
+        return step_skip(model, error);
+    }
 
     AUTO_BUFFER struct buffer from = {0};
     AUTO_FREE size_t *next = calloc(info->object_count + 1, sizeof *next);

@@ -6,6 +6,7 @@
 
 struct ingredient {
     const ztfs_model *model;
+    const char *input; /* as the user named it */
     double weight;
     size_t mixed;
     struct tally lacks;
@@ -71,8 +72,11 @@ static int add_mixed(ztfs_model *model, const ztfs_object *base, struct ingredie
 static int report(ztfs_model *model, const struct ingredient *ingredient, ztfs_error *error)
 {
     const ztfs_info *other = &ingredient->model->info;
-    if (ingredient->mixed == 0)
-        return fail(error, EINVAL, "%s has no tensor of floats in common with it", other->entry);
+    if (ingredient->mixed == 0) {
+        ztfs_error_set(error, EINVAL, "%s has no tensor of floats in common with it", other->entry);
+        if (step_miss(model, ingredient->input, error))
+            return -1;
+    }
     struct tally extra = {0};
     for (size_t i = 0; i < other->object_count; i++)
         if (!ztfs_find(model->parent, other->objects[i]->name))
@@ -96,9 +100,10 @@ static int apply(ztfs_model *model, const struct planned_step *given, ztfs_error
     if (!ingredients)
         return fail_memory(error);
     for (size_t i = 0; i < count; i++) {
+        ingredients[i].input = given[i].input;
         ingredients[i].weight =
             isnan(given[i].number) ? 1.0 / (double)(count + 1) : given[i].number;
-        if (!(ingredients[i].model = step_open_input(model, &given[i], dequant, error)))
+        if (!(ingredients[i].model = step_open_counterpart(model, &given[i], dequant, error)))
             return -1;
     }
     const ztfs_info *base = &model->parent->info;

@@ -13,13 +13,18 @@ bool step_matches(const char *glob, const char *name)
     return strcmp(glob, name) == 0 || fnmatch(glob, name, 0) == 0;
 }
 
-int step_fail_unmatched(const ztfs_model *model, ztfs_bytes what, ztfs_error *error)
+int step_fail_unmatched(ztfs_model *model, ztfs_bytes what, ztfs_error *error)
 {
     const ztfs_info *all = &model->parent->info;
+    const char *key = model_text(model, what);
+    if (!key)
+        return fail_memory(error);
     if (all->object_count == 0)
-        return fail(error, ENOENT, "'%.*s' matches no name; there are no tensors", BYTES_ARG(what));
-    return fail(error, ENOENT, "'%.*s' matches no name; the first is '%.200s'", BYTES_ARG(what),
-                all->objects[0]->name);
+        ztfs_error_set(error, ENOENT, "'%.200s' matches no name; there are no tensors", key);
+    else
+        ztfs_error_set(error, ENOENT, "'%.200s' matches no name; the first is '%.200s'", key,
+                       all->objects[0]->name);
+    return step_miss(model, key, error);
 }
 
 static int compare_renamings(const void *left, const void *right)

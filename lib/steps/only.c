@@ -27,8 +27,8 @@ static int apply(ztfs_model *model, const struct planned_step *given, ztfs_error
     if (step_map_names(model, choose, &choice, error))
         return -1;
     for (size_t i = 0; i < count; i++)
-        if (!choice.matched[i])
-            return step_fail_unmatched(model, bytes_of(given[i].value), error);
+        if (!choice.matched[i] && step_fail_unmatched(model, bytes_of(given[i].value), error))
+            return -1;
     return config_follow(model, error);
 }
 

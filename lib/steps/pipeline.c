@@ -7,6 +7,7 @@ static ztfs_model *apply(ztfs_model *parent, const struct planned_step *given, z
     ztfs_model *model = model_derive(parent, error);
     if (!model)
         return NULL;
+    model->step = given;
     model->lone = false; /* even if the source has no siblings, the step's inputs do */
     if (given->step->apply(model, given, error) == 0 && model_finish(model, error) == 0)
         return model;

@@ -75,6 +75,25 @@ size_t step_run_length(const ztfs_model *model, const struct planned_step *given
 const ztfs_model *step_open_input(ztfs_model *model, const struct planned_step *given,
                                   const struct planned_step *then, ztfs_error *error);
 
+/*
+ * The same, but for a component this opens the component of that name in the other model. If that
+ * has none, it is a miss, and the result is a model without tensors.
+ */
+const ztfs_model *step_open_counterpart(ztfs_model *model, const struct planned_step *given,
+                                        const struct planned_step *then, ztfs_error *error);
+
+/* ---- What is not found (misses.c) ---------------------------------------------------------- */
+
+/*
+ * With `error` filled, says that the model lacks something, such as a match for a glob. That fails
+ * a model that stands alone. One in a tree goes on without it, and the tree fails with that error
+ * if all its models miss the same `key`.
+ */
+int step_miss(ztfs_model *model, const char *key, ztfs_error *error);
+
+/* A miss of the whole step, which has added nothing yet. It passes the parent's objects on. */
+int step_skip(ztfs_model *model, ztfs_error *error);
+
 /* ---- Names (naming.c) ---------------------------------------------------------------------- */
 
 /* Replaces `*name` with one that lives as long as the model, or with NULL to leave it out. */
@@ -86,8 +105,8 @@ int step_map_names(ztfs_model *model, name_mapper *map, void *context, ztfs_erro
 /* As the shell matches, except that `*` crosses dots and slashes. A name also matches itself. */
 bool step_matches(const char *glob, const char *name);
 
-/* Fails with "`what` matches no name", and gives an example of the parent's names. */
-int step_fail_unmatched(const ztfs_model *model, ztfs_bytes what, ztfs_error *error);
+/* A step_miss() of "`what` matches no name", with an example of the parent's names. */
+int step_fail_unmatched(ztfs_model *model, ztfs_bytes what, ztfs_error *error);
 
 /* ---- Packed weights (parted.c) ------------------------------------------------------------- */
 
