@@ -139,12 +139,19 @@ static int follow_vocabularies(struct following *all, ztfs_error *error)
 
 enum { HAD_LAYER = 1, HAS_LAYER = 2 };
 
-static void mark_layers(uint8_t *marks, uint64_t count, const struct layer_list *list,
-                        const struct layer_ref *refs, size_t ref_count, uint8_t mark)
+static void mark_layers(uint8_t *marks, const struct layer_list *list, const struct layer_ref *refs,
+                        size_t ref_count, uint8_t mark)
 {
     for (size_t i = 0; i < ref_count; i++)
-        if (refs[i].list == list && refs[i].layer < count)
+        if (refs[i].list == list)
             marks[refs[i].layer] |= mark;
+}
+
+/* Some models keep layers behind those that they count, to predict further tokens. */
+static bool may_grow(const struct following *all, const struct layer_list *list)
+{
+    const json_t *section = config_section(all->layering.config, list->section);
+    return json_integer_value(json_object_get(section, "num_nextn_predict_layers")) == 0;
 }
 
 static int keep_first_layers(struct following *all, const struct layer_list *list, uint64_t kept,
@@ -168,13 +175,15 @@ static int follow_list(struct following *all, const struct layer_list *list,
 {
     size_t old_objects = all->before->object_count;
     uint64_t count = layering_count(&all->layering, list, before, old_objects);
-    AUTO_FREE uint8_t *marks = calloc(count + 1, 1);
+    AUTO_FREE uint8_t *marks = calloc(LAYERS_MAX + 1, 1);
     if (!marks)
         return fail_memory(error);
-    mark_layers(marks, count, list, before, old_objects, HAD_LAYER);
-    mark_layers(marks, count, list, now, all->model->info.object_count, HAS_LAYER);
-    uint64_t leading = 0, kept = 0, changed = 0;
-    for (uint64_t i = 0; i < count; i++) {
+    mark_layers(marks, list, before, old_objects, HAD_LAYER);
+    mark_layers(marks, list, now, all->model->info.object_count, HAS_LAYER);
+    uint64_t end = count, leading = 0, kept = 0, changed = 0;
+    while (marks[end] == HAS_LAYER && may_grow(all, list))
+        end++;
+    for (uint64_t i = 0; i < end; i++) {
         leading += leading == i && marks[i] & HAS_LAYER;
         kept += (marks[i] & HAS_LAYER) != 0;
         changed += marks[i] == HAD_LAYER || marks[i] == HAS_LAYER;
@@ -186,8 +195,7 @@ static int follow_list(struct following *all, const struct layer_list *list,
     if (changed == 0 || kept == 0 || (kept != leading && is_selection))
         return 0;
     for (size_t i = 0; i < old_objects; i++)
-        all->explained[i] |= before[i].list == list && before[i].layer < count &&
-                             !(marks[before[i].layer] & HAS_LAYER);
+        all->explained[i] |= before[i].list == list && !(marks[before[i].layer] & HAS_LAYER);
     if (kept == leading)
         return keep_first_layers(all, list, kept, count, error);
     ztfs_error_set(error, EINVAL,
@@ -205,17 +213,10 @@ static int follow_layers(struct following *all, ztfs_error *error)
         return 0;
     if (layering_locate(&before, &all->layering, all->before, error) ||
         layering_locate(&now, &all->layering, &all->model->info, error))
-        return -1;
+        return error->code == ENOTSUP ? 0 : -1; /* the note then names what is gone */
     for (; list->prefix; list++)
         if (follow_list(all, list, before, now, error))
             return -1;
-    for (size_t i = 0; i < all->model->info.object_count; i++)
-        if (now[i].list && !ztfs_find(all->model->parent, all->model->info.objects[i]->name) &&
-            now[i].layer >=
-                layering_count(&all->layering, now[i].list, before, all->before->object_count))
-            return model_note(all->model, error,
-                              "'%.200s' is in a layer that %s does not count, so loaders ignore it",
-                              all->model->info.objects[i]->name, now[i].list->count);
     return 0;
 }
 

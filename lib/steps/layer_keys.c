@@ -73,7 +73,7 @@ struct reordering {
     const struct layer_list *list;
     const struct layer_order *order;
     json_t *section, *changes;
-    bool in_place;     /* it only cuts layers off the end */
+    bool in_place;     /* it only cuts layers off the end, or adds some there */
     bool states_kinds; /* some key tells each layer's kind */
 };
 
@@ -108,10 +108,23 @@ static int change(struct reordering *all, const char *key, json_t *value, ztfs_e
     return json_object_set_new(all->changes, key, value) ? fail_memory(error) : 0;
 }
 
+static bool adds_layers(const struct layer_order *order)
+{
+    return order->from[order->count - 1] >= order->old_count;
+}
+
+static int fail_added(const char *key, ztfs_error *error)
+{
+    return fail(error, ENOTSUP, "'%.200s' does not say of which kind the added layers are", key);
+}
+
 /* A list that is shorter than the model repeats. */
 static int reorder_list(struct reordering *all, const char *key, const json_t *list,
                         ztfs_error *error)
 {
+    for (size_t i = 1; adds_layers(all->order) && i < json_array_size(list); i++)
+        if (!json_equal(json_array_get(list, i), json_array_get(list, 0)))
+            return fail_added(key, error);
     json_t *reordered = json_array();
     all->states_kinds = true;
     for (size_t i = 0; i < all->order->count; i++) {
@@ -127,6 +140,8 @@ static int reorder_list(struct reordering *all, const char *key, const json_t *l
 static int reorder_letters(struct reordering *all, const char *key, const char *letters,
                            ztfs_error *error)
 {
+    if (adds_layers(all->order))
+        return fail_added(key, error);
     AUTO_FREE char *reordered = calloc(all->order->count + 1, 1);
     all->states_kinds = true;
     for (size_t i = 0; reordered && i < all->order->count; i++)
@@ -137,7 +152,7 @@ static int reorder_letters(struct reordering *all, const char *key, const char *
 static int renumber(struct reordering *all, const char *key, const json_t *numbers,
                     ztfs_error *error)
 {
-    AUTO_FREE bool *listed = calloc(all->order->old_count, sizeof *listed);
+    AUTO_FREE bool *listed = calloc(all->order->old_count + all->order->count, sizeof *listed);
     json_auto_t *renumbered = json_array();
     if (!listed)
         return fail_memory(error);

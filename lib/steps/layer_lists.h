@@ -41,7 +41,7 @@ uint64_t layering_count(const struct layering *layering, const struct layer_list
 /* ---- Changing them (layer_keys.c) ---------------------------------------------------------- */
 
 struct layer_order {
-    const uint64_t *from; /* the old number of each new layer */
+    const uint64_t *from; /* the old number of each new layer; an added one has its own */
     size_t count;
     uint64_t old_count;
     bool moves_kinds; /* some layer has other tensors than the one whose place it takes */
