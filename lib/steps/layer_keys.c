@@ -13,6 +13,7 @@ enum key_kind {
     KEY_NUMBERS, /* it lists the layers of one kind */
     KEY_LEADING, /* so many layers at the start are of one kind */
     KEY_PERIOD,  /* the kinds repeat after so many layers */
+    KEY_PINNED,  /* unless it is zero, what a layer computes depends on its number */
     KEY_FIXED,   /* unless it is zero, the model needs all its layers where they are */
 };
 
@@ -46,6 +47,9 @@ static const struct key_rule {
     {"num_nextn_predict_layers", KEY_IGNORED, NULL},
     {"mtp_num_hidden_layers", KEY_IGNORED, NULL},
     {"vocab_size_per_layer_input", KEY_IGNORED, NULL},
+    {"scale_attn_by_inverse_layer_idx", KEY_PINNED, NULL},
+    {"lambda_std_dev", KEY_PINNED, NULL},
+    {"scale_depth", KEY_FIXED, NULL},
     {"num_kv_shared_layers", KEY_FIXED, NULL},
     {"hidden_size_per_layer_input", KEY_FIXED, NULL},
 
@@ -227,7 +231,7 @@ static bool is_count(const struct reordering *all, const char *key)
     for (const struct layer_list *list = all->layering->family->layers; list->prefix; list++)
         if (same_text(list->count, key))
             return true;
-    return false;
+    return text_ends_with(key, "coder_layers");
 }
 
 static bool is_by_layer(const struct reordering *all, const char *key, const json_t *value)
@@ -242,8 +246,8 @@ static bool is_by_layer(const struct reordering *all, const char *key, const jso
 static int check_unknown(const struct reordering *all, const char *key, json_t *value,
                          ztfs_error *error)
 {
-    bool is_set = json_integer_value(value) != 0 || json_array_size(value) > 0 ||
-                  json_object_size(value) > 0 || (json_is_true(value) && strstr(key, "layer_idx"));
+    bool is_set =
+        json_integer_value(value) != 0 || json_array_size(value) > 0 || json_object_size(value) > 0;
     bool is_other_model = json_object_get(value, "model_type") != NULL;
     bool may_be_by_layer = all->layering->family == &all->layering->inferred &&
                            json_array_size(value) == all->order->old_count &&
@@ -269,8 +273,9 @@ static int follow_key(struct reordering *all, const char *key, json_t *value, zt
         return reorder_list(all, key, value, error);
     if (text_ends_with(key, "_pattern") && json_string_length(value) == all->order->old_count)
         return reorder_letters(all, key, json_string_value(value), error);
-    if (rule->kind == KEY_FIXED && number > 0)
-        return fail(error, ENOTSUP, "its layers depend on each other (%.200s)", key);
+    if ((rule->kind == KEY_FIXED || (rule->kind == KEY_PINNED && !all->in_place)) &&
+        (json_number_value(value) > 0 || json_is_true(value)))
+        return fail(error, ENOTSUP, "its layers would compute something else (%.200s)", key);
     if (rule->kind == KEY_UNKNOWN)
         return check_unknown(all, key, value, error);
 

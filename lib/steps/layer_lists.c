@@ -68,6 +68,30 @@ static ztfs_bytes infer_prefix(const ztfs_info *info, json_int_t count)
     return found;
 }
 
+/* A checkpoint may name its layers in a way that the family's table does not tell. */
+static int finds_layers(bool *out, const struct family *family, const ztfs_info *info,
+                        ztfs_error *error)
+{
+    AUTO_RENAMER struct renamer *renamer = NULL;
+    struct loaded_name loaded = {0};
+    if (renamer_open(&renamer, family, error))
+        return -1;
+    for (size_t i = 0; !loaded.list && i < info->object_count; i++)
+        if (renamer_load(renamer, info->objects[i]->name, &loaded, error))
+            return error->code == ENOTSUP ? 0 : -1;
+    *out = loaded.list != NULL;
+    return 0;
+}
+
+static const char *usual_count(const json_t *config)
+{
+    static const char *const keys[] = {"num_hidden_layers", "n_layers", "n_layer", "num_layers"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (json_object_get(config, keys[i]))
+            return keys[i];
+    return keys[0];
+}
+
 int layering_read(struct layering *layering, ztfs_model *model, ztfs_error *error)
 {
     const ztfs_info *info = &model->parent->info;
@@ -81,11 +105,14 @@ int layering_read(struct layering *layering, ztfs_model *model, ztfs_error *erro
     if (model_config(&layering->config, model, model, error))
         return -1;
     const struct family *family = family_of(layering->config);
-    if (family) {
+    bool fits = false;
+    if (family && finds_layers(&fits, family, info, error))
+        return -1;
+    if (fits) {
         layering->family = family;
         return 0;
     }
-    *list = (struct layer_list){.section = "", .count = "num_hidden_layers"};
+    *list = (struct layer_list){.section = "", .count = usual_count(layering->config)};
     json_int_t count = json_integer_value(json_object_get(layering->config, list->count));
     ztfs_bytes prefix = infer_prefix(info, count);
     if (prefix.size == 0 || (layering->config && count <= 0 && !model->options.no_config))

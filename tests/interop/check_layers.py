@@ -7,7 +7,7 @@ from interop.check_programs import library, program, speak
 from support import ZTFS, run
 
 FAMILIES = ["llama", "gpt2", "gemma2", "gemma3_text", "gpt_oss", "qwen3_moe", "qwen3_next",
-            "deepseek_v3", "smollm3", "mamba"]
+            "deepseek_v3", "smollm3", "mamba", "dbrx", "bart"]
 
 
 def ask(*words):

@@ -15,6 +15,7 @@ from configurations import sections, shortened, tiny_config
 
 TOKENS = torch.arange(5, 21)[None]
 LAYERS = 6
+TELLING = {"sliding_window": 4, "initializer_range": 0.1}  # so that each layer and its kind matter
 ORDERS = {"drop=*.5.*": [0, 1, 2, 3, 4], "layers=0:2+4:": [0, 1, 4, 5],
           "layers=0:3+1:": [0, 1, 2, 1, 2, 3, 4, 5]}
 
@@ -38,11 +39,9 @@ def load(folder: str, auto: Any = AutoModelForCausalLM) -> torch.nn.Module:
 
 
 def build(model_type: str, auto: Any = AutoModelForCausalLM) -> torch.nn.Module:
-    """Its window is short enough to matter, and its layers are strong enough to."""
     config = shortened(tiny_config(type(AutoConfig.for_model(model_type))), LAYERS, distinct=False)
     for _, part in sections(config):
-        vars(part).update({key: value for key, value in (("sliding_window", 4), ("initializer_range", 0.1))
-                           if vars(part).get(key)})
+        vars(part).update({key: value for key, value in TELLING.items() if vars(part).get(key)})
     torch.manual_seed(0)
     with torch.device("meta"):
         assert auto.from_config(config).num_parameters() < 20_000_000
@@ -78,8 +77,9 @@ def reorder(model_type: str) -> dict[str, str]:
     assert torch.allclose(replayed(model, list(range(LAYERS))), logits(model), atol=1e-5)
     if model_type in ("gemma2", "gpt_oss"):  # as transformers 4 first saved them
         path = Path(model_type, "config.json")
-        path.write_text(json.dumps({key: value for key, value in json.loads(path.read_text()).items()
-                                    if key != "layer_types"}))
+        config = json.loads(path.read_text())
+        del config["layer_types"]
+        path.write_text(json.dumps(config))
     for number, (options, order) in enumerate(ORDERS.items()):
         output, wanted = f"{model_type}-{number}/", replayed(model, order)
         assert not torch.allclose(wanted, logits(model), atol=1e-4)
@@ -108,7 +108,8 @@ def passthrough(output: str, *ranges: str) -> None:
     from mergekit.config import MergeConfiguration
     from mergekit.merge import MergeOptions, run_merge
     build("llama")
-    slices = [{"sources": [{"model": "./llama", "layer_range": text.split(":")}]} for text in ranges]
+    slices = [{"sources": [{"model": "./llama", "layer_range": text.split(":")}]}
+              for text in ranges]
     run_merge(MergeConfiguration(merge_method="passthrough", slices=slices), output,
               MergeOptions(copy_tokenizer=False, write_model_card=False, quiet=True))
 
