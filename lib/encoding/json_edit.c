@@ -3,6 +3,8 @@
 #include "json.h"
 #include "scanner.h"
 
+#include <ctype.h>
+
 struct json_editor {
     struct scanner scanner; /* over a copy of `text` without the non-finite numbers */
     ztfs_bytes text;
@@ -13,7 +15,7 @@ struct json_editor {
     bool done;
 };
 
-void json_blank_non_finite(uint8_t *text, size_t size)
+void json_adapt_numbers(uint8_t *text, size_t size)
 {
     static const char *const words[] = {"-Infinity", "Infinity", "NaN"};
     bool quoted = false;
@@ -22,6 +24,13 @@ void json_blank_non_finite(uint8_t *text, size_t size)
             at++;
         else
             quoted ^= text[at] == '"';
+        size_t end = at;
+        while (!quoted && end < size && isdigit(text[end]))
+            end++;
+        if (end - at > 19 && at > 0 && text[at - 1] != '.' &&
+            (end == size || !strchr(".eE", text[end])))
+            memcpy(text + end - 2, (char[]){'e', '2'}, 2);
+        at = end > at ? end - 1 : at;
         for (size_t i = 0; !quoted && i < COUNT_OF(words); i++)
             if (bytes_start_with((ztfs_bytes){text + at, size - at}, words[i]))
                 memcpy(memset(text + at, ' ', strlen(words[i])), (char[]){'[', ']'}, 2);
@@ -117,7 +126,7 @@ static int edit(struct json_editor *editor, const char *key, ztfs_error *error)
     buffer_put(&strict, editor->text.data, editor->text.size);
     if (strict.failed)
         return fail_memory(error);
-    json_blank_non_finite(strict.data, strict.size);
+    json_adapt_numbers(strict.data, strict.size);
     editor->scanner = scanner_over(buffer_bytes(&strict), 0, strict.size);
     edit_object(editor, key, 0);
     scanner_end(&editor->scanner);

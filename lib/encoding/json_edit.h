@@ -5,9 +5,10 @@
 
 /*
  * Python writes NaN and Infinity, which JSON lacks. Each becomes an empty list of the same length,
- * which is an error only to a reader that wants a number there.
+ * which is an error only to a reader that wants a number there. It also writes integers of any
+ * size, as in model_max_length, and those of over 19 digits become reals.
  */
-void json_blank_non_finite(uint8_t *text, size_t size);
+void json_adapt_numbers(uint8_t *text, size_t size);
 
 /*
  * Puts `text` with the member `key` set to `value`, which is JSON, or removed if that is NULL. Dots

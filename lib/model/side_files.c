@@ -84,7 +84,7 @@ static int parse_object(json_t **out, ztfs_storage *content, ztfs_error *error)
     json_auto_t *root = NULL;
     if (read_text(&text, content, JSON_SIZE_MAX, error))
         return -1;
-    json_blank_non_finite(text.data, text.size);
+    json_adapt_numbers(text.data, text.size);
     if (json_parse(&root, text.size > 0 ? buffer_bytes(&text) : bytes_of(""), error))
         return -1;
     if (!json_is_object(root))

@@ -206,7 +206,8 @@ def test_other_changes_keep_the_configuration_with_a_note(options, words):
 # ---- The text, the vocabulary and the type -----------------------------------------------------
 
 TEXT = '{\r\n\t"limit": [0.0, Infinity],\r\n\t"text_config": {"vocab_size": %d, "eps": 1e-05},' \
-    '\r\n\t"audio": {"vocab_size": 99}, "top": NaN, "torch_dtype": "%s"\r\n}'
+    '\r\n\t"audio": {"vocab_size": 99}, "top": NaN,' \
+    ' "most": 1000000000000000019884624838656, "torch_dtype": "%s"\r\n}'
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
