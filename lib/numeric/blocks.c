@@ -185,6 +185,20 @@ static void unpack_q3_k(struct tile *tile, size_t first_group, const void *bytes
     }
 }
 
+static void pack_q3_k(void *bytes, const struct fit *fit, size_t index)
+{
+    struct q3_k *block = bytes;
+    *block = (struct q3_k){0};
+    to_half(block->scale, fit->scales[index]);
+    for (size_t g = 0; g < 16; g++) {
+        int biased = fit->run_scales[g] + 32;
+        block->scales_low[g % 8] |= (biased & 15) << g / 8 * 4;
+        block->scales_high[g % 4] |= biased >> 4 << g / 4 * 2;
+    }
+    put_planes(block->low, 32, 2, fit->quants, 256, 0);
+    put_planes(block->high, 32, 1, fit->quants, 256, 2);
+}
+
 /*
  * Eight scales and eight minimums of six bits. The first four of each fill the low bits of their
  * own bytes. The last four have their top two bits above those, and their low four in `rest`.
@@ -306,24 +320,18 @@ static void unpack_q8_k(struct tile *tile, size_t first_group, const void *bytes
 
 /* ---- The codecs ---------------------------------------------------------------------------- */
 
-#define FITTED(how, count, function)                                                               \
-    &(const struct encoder)                                                                        \
-    {                                                                                              \
-        .limit = FIT_LIMIT, .method = (how), .levels = (count), .pack = (function)                 \
-    }
-
 const struct codec block_codecs[] = {
-    {"q4_0", 32, sizeof(struct q4_0), unpack_q4_0, NULL, FITTED(FIT_PEAK, 16, pack_q4_0)},
-    {"q4_1", 32, sizeof(struct q4_1), unpack_q4_1, NULL, FITTED(FIT_RANGE, 16, pack_q4_1)},
-    {"q5_0", 32, sizeof(struct q5_0), unpack_q5_0, NULL, FITTED(FIT_PEAK, 32, pack_q5_0)},
-    {"q5_1", 32, sizeof(struct q5_1), unpack_q5_1, NULL, FITTED(FIT_RANGE, 32, pack_q5_1)},
-    {"q8_0", 32, sizeof(struct q8_0), unpack_q8_0, NULL, FITTED(FIT_MAGNITUDE, 255, pack_q8_0)},
+    {"q4_0", 32, sizeof(struct q4_0), unpack_q4_0, NULL, FITTED(FIT_Q4_0, pack_q4_0)},
+    {"q4_1", 32, sizeof(struct q4_1), unpack_q4_1, NULL, FITTED(FIT_Q4_1, pack_q4_1)},
+    {"q5_0", 32, sizeof(struct q5_0), unpack_q5_0, NULL, FITTED(FIT_Q5_0, pack_q5_0)},
+    {"q5_1", 32, sizeof(struct q5_1), unpack_q5_1, NULL, FITTED(FIT_Q5_1, pack_q5_1)},
+    {"q8_0", 32, sizeof(struct q8_0), unpack_q8_0, NULL, FITTED(FIT_Q8_0, pack_q8_0)},
     {"q8_1", 32, sizeof(struct q8_1), unpack_q8_1, NULL, NULL},
     {"q2_k", 256, sizeof(struct q2_k), unpack_q2_k, NULL, NULL},
-    {"q3_k", 256, sizeof(struct q3_k), unpack_q3_k, NULL, NULL},
-    {"q4_k", 256, sizeof(struct q4_k), unpack_q4_k, NULL, FITTED(FIT_RUN_RANGES, 16, pack_q4_k)},
-    {"q5_k", 256, sizeof(struct q5_k), unpack_q5_k, NULL, FITTED(FIT_RUN_RANGES, 32, pack_q5_k)},
-    {"q6_k", 256, sizeof(struct q6_k), unpack_q6_k, NULL, FITTED(FIT_RUN_PEAKS, 64, pack_q6_k)},
+    {"q3_k", 256, sizeof(struct q3_k), unpack_q3_k, NULL, FITTED(FIT_Q3_K, pack_q3_k)},
+    {"q4_k", 256, sizeof(struct q4_k), unpack_q4_k, NULL, FITTED(FIT_Q4_K, pack_q4_k)},
+    {"q5_k", 256, sizeof(struct q5_k), unpack_q5_k, NULL, FITTED(FIT_Q5_K, pack_q5_k)},
+    {"q6_k", 256, sizeof(struct q6_k), unpack_q6_k, NULL, FITTED(FIT_Q6_K, pack_q6_k)},
     {"q8_k", 256, sizeof(struct q8_k), unpack_q8_k, NULL, NULL},
     {0},
 };

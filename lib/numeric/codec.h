@@ -13,7 +13,6 @@ struct encoder {
     bool has_nan, has_infinity;
     void (*narrow)(const struct kernels *kernels, void *out, const float values[TILE_ELEMENTS]);
     enum fit_method method;
-    int levels;
     void (*pack)(void *block, const struct fit *fit, size_t index);
 };
 
@@ -85,9 +84,13 @@ struct element_ref {
 /* Fails with ERANGE: the type cannot hold the value. */
 int codec_refuse(const char *type, double value, struct element_ref place, ztfs_error *error);
 
-/* Encodes whole blocks into `out`, which is aligned for the type, or refuses a value. */
+/*
+ * Encodes whole blocks into `out`, which is aligned for the type, or refuses a value. `importance`
+ * is NULL, or says how much the error of each value counts.
+ */
 int codec_encode(const struct codec *codec, const struct kernels *kernels, void *out,
-                 const float *values, size_t count, struct element_ref first, ztfs_error *error);
+                 const float *values, const float *importance, size_t count,
+                 struct element_ref first, ztfs_error *error);
 
 /* The first `elements` values of `inner`, decoded by range. NULL after filling the error. */
 ztfs_storage *storage_decoded(ztfs_model *model, ztfs_storage *inner, const struct codec *codec,
@@ -99,7 +102,3 @@ ztfs_storage *storage_decoded(ztfs_model *model, ztfs_storage *inner, const stru
  */
 ztfs_storage *storage_narrowed(ztfs_model *model, ztfs_storage *inner, bool round_again,
                                const char *name, ztfs_error *error);
-
-/* As storage_encoded(), but a block of `replaced`, unless that is NULL, stays if its values do. */
-ztfs_storage *storage_reencoded(ztfs_model *model, ztfs_storage *values, ztfs_storage *replaced,
-                                const struct codec *codec, const char *name, ztfs_error *error);

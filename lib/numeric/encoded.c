@@ -38,8 +38,8 @@ static size_t index_of_peak(const float *values, size_t start, size_t count)
 }
 
 static int encode_tile(const struct codec *codec, const struct kernels *kernels, uint8_t *out,
-                       const float values[TILE_ELEMENTS], struct element_ref first,
-                       ztfs_error *error)
+                       const float values[TILE_ELEMENTS], const float *importance,
+                       struct element_ref first, ztfs_error *error)
 {
     const struct encoder *encoder = codec->encoder;
     if (!kernels->all_below(values, encoder->limit))
@@ -53,7 +53,7 @@ static int encode_tile(const struct codec *codec, const struct kernels *kernels,
 
     struct fit fit;
     memset(fit.minimums, 0, sizeof fit.minimums);
-    kernels->fitters[encoder->method](&fit, values, encoder->levels);
+    kernels->fitters[encoder->method](&fit, values, importance);
     for (size_t i = 0; i * codec->block_elements < TILE_ELEMENTS; i++) {
         if (fabsf(fit.scales[i]) >= HALF_LIMIT || fabsf(fit.minimums[i]) >= HALF_LIMIT) {
             size_t peak = index_of_peak(values, i * codec->block_elements, codec->block_elements);
@@ -70,21 +70,26 @@ static uint64_t encoded_size(const struct codec *codec, uint64_t elements)
 }
 
 int codec_encode(const struct codec *codec, const struct kernels *kernels, void *out,
-                 const float *values, size_t count, struct element_ref first, ztfs_error *error)
+                 const float *values, const float *importance, size_t count,
+                 struct element_ref first, ztfs_error *error)
 {
     size_t elements = count * codec->block_elements, done = 0;
     size_t tile_bytes = encoded_size(codec, TILE_ELEMENTS);
     uint8_t *next = out;
     for (; elements - done >= TILE_ELEMENTS; done += TILE_ELEMENTS, next += tile_bytes)
-        if (encode_tile(codec, kernels, next, values + done, after(first, done), error))
+        if (encode_tile(codec, kernels, next, values + done, importance ? importance + done : NULL,
+                        after(first, done), error))
             return -1;
     if (done == elements)
         return 0;
 
-    float padded[TILE_ELEMENTS] = {0};
+    float padded[TILE_ELEMENTS] = {0}, padded_importance[TILE_ELEMENTS] = {0};
     _Alignas(double) uint8_t spare[TILE_ELEMENTS * sizeof(double)];
     memcpy(padded, values + done, (elements - done) * sizeof *values);
-    if (encode_tile(codec, kernels, spare, padded, after(first, done), error))
+    if (importance)
+        memcpy(padded_importance, importance + done, (elements - done) * sizeof *importance);
+    if (encode_tile(codec, kernels, spare, padded, importance ? padded_importance : NULL,
+                    after(first, done), error))
         return -1;
     memcpy(next, spare, encoded_size(codec, elements - done));
     return 0;
@@ -128,29 +133,47 @@ static bool is_unchanged(const struct codec *codec, const uint8_t *block, const 
 
 /* ---- The storage --------------------------------------------------------------------------- */
 
-/* Its inputs are the values, and perhaps the bytes that they replace. */
+/* Its inputs are the values, and then those of the hints. */
 struct encoded {
     ztfs_storage storage;
     const struct codec *codec;
     const char *name;
+    struct encoding_hints hints;
 };
 
 struct batch {
-    float values[BATCH_ELEMENTS];
+    float values[BATCH_ELEMENTS], importance[BATCH_ELEMENTS];
     uint8_t replaced[BATCH_ELEMENTS * sizeof(double)];
     bool kept[BATCH_ELEMENTS]; /* by block */
 };
 
+/* Gives each value the importance of its column. */
+static int spread_importance(const struct encoding_hints *hints, float *out, uint64_t first,
+                             size_t elements, ztfs_error *error)
+{
+    for (size_t done = 0, now; done < elements; done += now) {
+        uint64_t row = (first + done) / hints->columns, column = (first + done) % hints->columns;
+        now = min_u64(hints->columns - column, elements - done);
+        if (storage_read(hints->importance, out + done,
+                         (row / hints->rows * hints->columns + column) * sizeof *out,
+                         now * sizeof *out, error))
+            return -1;
+    }
+    return 0;
+}
+
 static int encode_batch(const struct encoded *encoded, struct batch *batch, uint8_t *out,
                         uint64_t first, size_t elements, ztfs_error *error)
 {
-    const ztfs_storage *storage = &encoded->storage;
+    const struct encoding_hints *hints = &encoded->hints;
     const struct codec *codec = encoded->codec;
     size_t count = elements / codec->block_elements, size = codec->block_bytes;
-    size_t replaced = storage->input_count > 1 ? count : 0;
-    if (storage_read(storage->inputs[0], batch->values, first * sizeof(float),
+    size_t replaced = hints->replaced ? count : 0;
+    if (storage_read(encoded->storage.inputs[0], batch->values, first * sizeof(float),
                      elements * sizeof(float), error) ||
-        (replaced && storage_read(storage->inputs[1], batch->replaced, encoded_size(codec, first),
+        (hints->importance &&
+         spread_importance(hints, batch->importance, first, elements, error)) ||
+        (replaced && storage_read(hints->replaced, batch->replaced, encoded_size(codec, first),
                                   count * size, error)))
         return -1;
     for (size_t i = 0; i < replaced; i++) {
@@ -159,7 +182,8 @@ static int encode_batch(const struct encoded *encoded, struct batch *batch, uint
         if (batch->kept[i]) /* and so is not refused, whatever it holds */
             memset(values, 0, codec->block_elements * sizeof *values);
     }
-    if (codec_encode(codec, best_kernels(), out, batch->values, count,
+    if (codec_encode(codec, best_kernels(), out, batch->values,
+                     hints->importance ? batch->importance : NULL, count,
                      (struct element_ref){encoded->name, first}, error))
         return -1;
     for (size_t i = 0; i < replaced; i++)
@@ -185,9 +209,11 @@ static int encode_piece(ztfs_storage *storage, uint64_t index, void *out, size_t
     return 0;
 }
 
-static bool same_codec(const ztfs_storage *a, const ztfs_storage *b)
+static bool same_encoding(const ztfs_storage *first, const ztfs_storage *second)
 {
-    return ((const struct encoded *)a)->codec == ((const struct encoded *)b)->codec;
+    const struct encoded *a = (const struct encoded *)first, *b = (const struct encoded *)second;
+    return a->codec == b->codec && !a->hints.replaced == !b->hints.replaced &&
+           a->hints.rows == b->hints.rows && a->hints.columns == b->hints.columns;
 }
 
 static const struct storage_ops encoded_ops = {
@@ -195,19 +221,26 @@ static const struct storage_ops encoded_ops = {
     .read_once = true,
     .read = storage_read_blocks,
     .decode = encode_piece,
-    .same = same_codec,
+    .same = same_encoding,
 };
 
-ztfs_storage *storage_reencoded(ztfs_model *model, ztfs_storage *values, ztfs_storage *replaced,
-                                const struct codec *codec, const char *name, ztfs_error *error)
+ztfs_storage *storage_encoded_with(ztfs_model *model, ztfs_storage *values,
+                                   const struct codec *codec, struct encoding_hints hints,
+                                   const char *name, ztfs_error *error)
 {
     if (!codec->encoder || values->size % (codec->block_elements * sizeof(float)) != 0) {
         ztfs_error_set(error, EINVAL, "'%.200s' cannot be encoded as %s", name, codec->name);
         return NULL;
     }
-    struct encoded *encoded = storage_new_over(
-        model, sizeof *encoded, &encoded_ops, (ztfs_storage *[]){values, replaced},
-        replaced ? 2 : 1, encoded_size(codec, values->size / sizeof(float)), error);
+    ztfs_storage *inputs[3] = {values};
+    size_t count = 1;
+    if (hints.replaced)
+        inputs[count++] = hints.replaced;
+    if (hints.importance)
+        inputs[count++] = hints.importance;
+    struct encoded *encoded =
+        storage_new_over(model, sizeof *encoded, &encoded_ops, inputs, count,
+                         encoded_size(codec, values->size / sizeof(float)), error);
     if (!encoded) {
         ztfs_error_prefix(error, "'%.200s'", name);
         return NULL;
@@ -216,11 +249,12 @@ ztfs_storage *storage_reencoded(ztfs_model *model, ztfs_storage *values, ztfs_st
     encoded->storage.blocks_ahead = PIECES_AHEAD;
     encoded->codec = codec;
     encoded->name = name;
+    encoded->hints = hints;
     return &encoded->storage;
 }
 
 ztfs_storage *storage_encoded(ztfs_model *model, ztfs_storage *values, const struct codec *codec,
                               const char *name, ztfs_error *error)
 {
-    return storage_reencoded(model, values, NULL, codec, name, error);
+    return storage_encoded_with(model, values, codec, (struct encoding_hints){0}, name, error);
 }

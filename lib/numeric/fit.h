@@ -13,16 +13,26 @@ struct fit {
 /* Every value is below this magnitude, which no block reaches. It keeps sums of squares finite. */
 #define FIT_LIMIT 0x1p30f
 
-/* `levels` is how many integers there are to choose from. */
-typedef void fitter(struct fit *fit, const float values[TILE_ELEMENTS], int levels);
+/* `importance`, unless it is NULL, says how much each value's error counts. It is not negative. */
+typedef void fitter(struct fit *fit, const float values[TILE_ELEMENTS], const float *importance);
 
 enum fit_method {
-    FIT_PEAK,       /* Q4_0, Q5_0 */
-    FIT_RANGE,      /* Q4_1, Q5_1 */
-    FIT_MAGNITUDE,  /* Q8_0 */
-    FIT_RUN_RANGES, /* Q4_K, Q5_K */
-    FIT_RUN_PEAKS,  /* Q6_K */
+    FIT_Q4_0,
+    FIT_Q4_1,
+    FIT_Q5_0,
+    FIT_Q5_1,
+    FIT_Q8_0,
+    FIT_Q3_K,
+    FIT_Q4_K,
+    FIT_Q5_K,
+    FIT_Q6_K,
+    FIT_IQ4_NL,
+    FIT_IQ4_XS,
     FIT_METHODS,
 };
 
 extern fitter *const portable_fitters[FIT_METHODS], *const avx2_fitters[FIT_METHODS];
+
+/* What the codes of IQ4_NL and IQ4_XS stand for. They lie closer together near zero. */
+static const int8_t iq4_levels[16] = {-127, -104, -83, -65, -49, -35, -22, -10,
+                                      1,    13,   25,  38,  53,  69,  89,  113};

@@ -33,6 +33,20 @@ ztfs_storage *storage_values(ztfs_model *model, const ztfs_object *object, ztfs_
 ztfs_storage *storage_encoded(ztfs_model *model, ztfs_storage *values, const struct codec *codec,
                               const char *name, ztfs_error *error);
 
+/* What an encoder may know besides the values. Each storage may be NULL. */
+struct encoding_hints {
+    /* Bytes of the same type and size, of which a block stays if its values do. */
+    ztfs_storage *replaced;
+
+    /* For each matrix of `rows` by `columns` values, an f32 for each column, not negative. */
+    ztfs_storage *importance;
+    uint64_t rows, columns;
+};
+
+ztfs_storage *storage_encoded_with(ztfs_model *model, ztfs_storage *values,
+                                   const struct codec *codec, struct encoding_hints hints,
+                                   const char *name, ztfs_error *error);
+
 /* Adds a tensor of the name, shape and attributes of `like`, whose `storage` is in that codec. */
 int model_add_floats(ztfs_model *model, const ztfs_object *like, const struct codec *codec,
                      ztfs_storage *storage, ztfs_error *error);

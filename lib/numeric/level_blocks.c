@@ -13,9 +13,6 @@ __attribute__((always_inline)) static inline lanes look_up(const int8_t levels[1
 
 /* ---- IQ4, whose levels lie closer together near zero --------------------------------------- */
 
-static const int8_t iq4_levels[16] = {-127, -104, -83, -65, -49, -35, -22, -10,
-                                      1,    13,   25,  38,  53,  69,  89,  113};
-
 struct iq4_nl {
     half scale;
     uint8_t codes[16];
@@ -28,6 +25,13 @@ static void unpack_iq4_nl(struct tile *tile, size_t first_group, const void *byt
     for (size_t g = 0; g < 2; g++)
         put_group(tile, first_group + g, look_up(iq4_levels, plane(block->codes, 16, 4, g)), scale,
                   0);
+}
+
+static void pack_iq4_nl(void *bytes, const struct fit *fit, size_t index)
+{
+    struct iq4_nl *block = bytes;
+    to_half(block->scale, fit->scales[index]);
+    put_planes(block->codes, 16, 4, fit->quants + 32 * index, 32, 0);
 }
 
 struct iq4_xs {
@@ -46,6 +50,19 @@ static void unpack_iq4_xs(struct tile *tile, size_t first_group, const void *byt
         put_group(tile, first_group + g, look_up(iq4_levels, plane(block->codes, 16, 4, g)),
                   scale * ((float)run - 32), 0);
     }
+}
+
+static void pack_iq4_xs(void *bytes, const struct fit *fit, size_t index)
+{
+    struct iq4_xs *block = bytes;
+    *block = (struct iq4_xs){0};
+    to_half(block->scale, fit->scales[index]);
+    for (size_t run = 0; run < 8; run++) {
+        int biased = fit->run_scales[run] + 32;
+        block->scales_low[run / 2] |= (biased & 15) << run % 2 * 4;
+        block->scales_high[run / 4] |= biased >> 4 << run % 4 * 2;
+    }
+    put_planes(block->codes, 16, 4, fit->quants, 256, 0);
 }
 
 /* ---- FP4. As in ggml, no code is a NaN or a negative zero. --------------------------------- */
@@ -160,8 +177,8 @@ static void unpack_q2_0(struct tile *tile, size_t first_group, const void *bytes
 }
 
 const struct codec level_codecs[] = {
-    {"iq4_nl", 32, sizeof(struct iq4_nl), unpack_iq4_nl, NULL, NULL},
-    {"iq4_xs", 256, sizeof(struct iq4_xs), unpack_iq4_xs, NULL, NULL},
+    {"iq4_nl", 32, sizeof(struct iq4_nl), unpack_iq4_nl, NULL, FITTED(FIT_IQ4_NL, pack_iq4_nl)},
+    {"iq4_xs", 256, sizeof(struct iq4_xs), unpack_iq4_xs, NULL, FITTED(FIT_IQ4_XS, pack_iq4_xs)},
     {"mxfp4", 32, sizeof(struct mxfp4), unpack_mxfp4, NULL, NULL},
     {"nvfp4", 64, sizeof(struct nvfp4), unpack_nvfp4, NULL, NULL},
     {"tq1_0", 256, sizeof(struct tq1_0), unpack_tq1_0, NULL, NULL},

@@ -87,3 +87,10 @@ static inline void put_planes(uint8_t *bytes, size_t row, size_t width, const ui
         memcpy(bytes + at, &packed, sizeof packed);
     }
 }
+
+/* The encoder of a type of blocks, for its row in a list of codecs. */
+#define FITTED(how, function)                                                                      \
+    &(const struct encoder)                                                                        \
+    {                                                                                              \
+        .limit = FIT_LIMIT, .method = (how), .pack = (function)                                    \
+    }

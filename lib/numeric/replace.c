@@ -47,9 +47,8 @@ static ztfs_storage *encode_like(ztfs_model *scratch, const ztfs_object *like,
             ? storage_narrowed(scratch, given, codec->block_bytes < sizeof(float), like->name,
                                error)
             : storage_values(scratch, values, error);
-    return floats
-               ? storage_reencoded(scratch, floats, like->parts->storage, codec, like->name, error)
-               : NULL;
+    struct encoding_hints hints = {.replaced = like->parts->storage};
+    return floats ? storage_encoded_with(scratch, floats, codec, hints, like->name, error) : NULL;
 }
 
 static int write_piece(void *context, ztfs_bytes piece, ztfs_error *error)

@@ -9,7 +9,7 @@
 #define ELEMENTS (256 * 600) /* more than one cached piece */
 
 static ztfs_error error;
-static float values[ELEMENTS], decoded[ELEMENTS];
+static float values[ELEMENTS], importance[ELEMENTS], decoded[ELEMENTS];
 static _Alignas(double) uint8_t bytes[8 * ELEMENTS], other_bytes[8 * ELEMENTS];
 
 /* The RMS error that each may make on values like those of bell(), whose RMS is 0.02. */
@@ -19,13 +19,14 @@ static const struct {
 } kinds[] = {
     {"q4_0", 1.72e-3},     {"q4_1", 1.58e-3},   {"q5_0", 8.5e-4},
     {"q5_1", 7.7e-4},      {"q8_0", 1.07e-4},   {"q4_k", 1.43e-3},
-    {"q5_k", 7.2e-4},      {"q6_k", 3.5e-4},    {"f16", 4.4e-6},
+    {"q5_k", 7.2e-4},      {"q6_k", 3.5e-4},    {"q3_k", 3.05e-3},
+    {"iq4_nl", 1.52e-3},   {"iq4_xs", 1.54e-3}, {"f16", 4.4e-6},
     {"bf16", 3.5e-5},      {"f32", 0},          {"f64", 0},
     {"f8_e5m2", 1.1e-3},   {"f8_e4m3fn", 7e-4}, {"f8_e5m2fnuz", 1.1e-3},
     {"f8_e4m3fnuz", 6e-4},
 };
 
-#define BLOCK_KINDS 8
+#define BLOCK_KINDS 11
 
 static void bell(void)
 {
@@ -44,7 +45,7 @@ static size_t size_in(const struct codec *codec, size_t elements)
 
 static int encode(const struct codec *codec, const struct kernels *kernels, void *out, size_t count)
 {
-    return codec_encode(codec, kernels, out, values, count / codec->block_elements,
+    return codec_encode(codec, kernels, out, values, NULL, count / codec->block_elements,
                         (struct element_ref){"w", 0}, &error);
 }
 
@@ -108,13 +109,9 @@ static void awkward(void)
     }
 }
 
-START_TEST(awkward_values_come_out_near_and_alike_from_all_kernels)
+/* How many values `bytes` miss by more than a share of their tile's peak. */
+static size_t count_far(const struct codec *codec, float share)
 {
-    const struct codec *codec = codec_named(kinds[_i].name);
-    awkward();
-    assert_ok(encode(codec, best_kernels(), bytes, ELEMENTS));
-    assert_ok(encode(codec, &scalar_kernels, other_bytes, ELEMENTS));
-    ck_assert(memcmp(bytes, other_bytes, size_in(codec, ELEMENTS)) == 0);
     decode(codec, bytes);
     size_t far = 0;
     for (size_t tile = 0; tile < ELEMENTS; tile += TILE_ELEMENTS) {
@@ -122,9 +119,107 @@ START_TEST(awkward_values_come_out_near_and_alike_from_all_kernels)
         for (size_t i = tile; i < tile + TILE_ELEMENTS; i++)
             peak = fmaxf(peak, fabsf(values[i]));
         for (size_t i = tile; i < tile + TILE_ELEMENTS; i++)
-            far += !(fabsf(decoded[i] - values[i]) <= peak / 6 + 0.001f);
+            far += !(fabsf(decoded[i] - values[i]) <= peak * share + 0.001f);
     }
-    ck_assert_uint_eq(far, 0);
+    return far;
+}
+
+START_TEST(awkward_values_come_out_near_and_alike_from_all_kernels)
+{
+    const struct codec *codec = codec_named(kinds[_i].name);
+    awkward();
+    assert_ok(encode(codec, best_kernels(), bytes, ELEMENTS));
+    assert_ok(encode(codec, &scalar_kernels, other_bytes, ELEMENTS));
+    ck_assert(memcmp(bytes, other_bytes, size_in(codec, ELEMENTS)) == 0);
+    ck_assert_uint_eq(count_far(codec, codec == codec_named("q3_k") ? 0.3f : 0.17f), 0);
+}
+
+static int encode_weighted(const struct codec *codec, const struct kernels *kernels, void *out)
+{
+    return codec_encode(codec, kernels, out, values, importance, ELEMENTS / codec->block_elements,
+                        (struct element_ref){"w", 0}, &error);
+}
+
+static double weighted_error(const struct codec *codec, const uint8_t *blocks)
+{
+    decode(codec, blocks);
+    double sum = 0;
+    for (size_t i = 0; i < ELEMENTS; i++)
+        sum += importance[i] * pow(decoded[i] - values[i], 2);
+    return sum;
+}
+
+START_TEST(importance_lessens_the_error_that_it_weighs)
+{
+    const struct codec *codec = codec_named(kinds[_i].name);
+    bell();
+    for (size_t i = 0; i < ELEMENTS; i++)
+        importance[i] = random_below(16) ? 1 : 100;
+    assert_ok(encode(codec, best_kernels(), bytes, ELEMENTS));
+    assert_ok(encode_weighted(codec, best_kernels(), other_bytes));
+    double ratio = weighted_error(codec, other_bytes) / weighted_error(codec, bytes);
+    ck_assert_double_le(ratio, codec == codec_named("q8_0") ? 1 : 0.75);
+}
+
+/* Zeros, one that dwarfs all others, and sums that overflow. */
+START_TEST(awkward_importance_loses_no_value_and_no_kernel_differs)
+{
+    const struct codec *codec = codec_named(kinds[_i].name);
+    awkward();
+    for (size_t i = 0; i < ELEMENTS; i++) {
+        float forms[] = {0, 3e38f, 1e-44f, ldexpf(1, (int)random_below(270) - 145), i % 29 == 0};
+        importance[i] = forms[i / 96 % COUNT_OF(forms)];
+    }
+    assert_ok(encode_weighted(codec, best_kernels(), bytes));
+    assert_ok(encode_weighted(codec, &scalar_kernels, other_bytes));
+    ck_assert(memcmp(bytes, other_bytes, size_in(codec, ELEMENTS)) == 0);
+    ck_assert_uint_eq(count_far(codec, 1), 0);
+}
+
+/* Rows of 96 share tiles, and a piece ends within a row. */
+START_TEST(each_matrix_has_its_own_importance_for_each_column)
+{
+    enum { MATRICES = 4, COLUMNS = 96, ROWS = ELEMENTS / MATRICES / COLUMNS };
+    const struct codec *codec = codec_named("iq4_nl");
+    float columns[MATRICES][COLUMNS];
+    bell();
+    for (size_t i = 0; i < (size_t)MATRICES * COLUMNS; i++)
+        columns[i / COLUMNS][i % COLUMNS] = (float)random_below(100);
+    for (size_t i = 0; i < ELEMENTS; i++)
+        importance[i] = columns[i / COLUMNS / ROWS][i % COLUMNS];
+    assert_ok(encode_weighted(codec, best_kernels(), bytes));
+
+    ztfs_model *model = model_new(NULL, NULL, &error);
+    ztfs_storage *floats =
+        storage_memory(model, (ztfs_bytes){(void *)values, sizeof values}, &error);
+    struct encoding_hints hints = {
+        .importance = storage_memory(model, (ztfs_bytes){(void *)columns, sizeof columns}, &error),
+        .rows = ROWS,
+        .columns = COLUMNS};
+    ztfs_storage *encoded = storage_encoded_with(model, floats, codec, hints, "w", &error);
+    assert_ok(storage_read(encoded, other_bytes, 0, encoded->size, &error));
+    ck_assert(memcmp(bytes, other_bytes, encoded->size) == 0);
+    ck_assert(!storage_same(encoded, storage_encoded(model, floats, codec, "w", &error)));
+    ztfs_close(model);
+}
+
+START_TEST(iq4_gives_each_value_its_nearest_level)
+{
+    const struct codec *codec = codec_named("iq4_xs");
+    bell();
+    assert_ok(encode(codec, best_kernels(), bytes, ELEMENTS));
+    size_t missed = 0;
+    for (size_t block = 0; block < ELEMENTS / TILE_ELEMENTS; block++) {
+        struct tile tile;
+        codec->unpack(&tile, 0, bytes + block * codec->block_bytes);
+        for (size_t i = 0; i < TILE_ELEMENTS; i++) {
+            float level = values[block * TILE_ELEMENTS + i] / tile.scales[i / GROUP_ELEMENTS];
+            float miss = fabsf(level - (float)tile.quants[i / GROUP_ELEMENTS][i % GROUP_ELEMENTS]);
+            for (size_t code = 0; code < COUNT_OF(iq4_levels); code++)
+                missed += fabsf(level - (float)iq4_levels[code]) < miss - 0.001f;
+        }
+    }
+    ck_assert_uint_eq(missed, 0);
 }
 
 START_TEST(any_range_matches_the_whole)
@@ -182,6 +277,9 @@ START_TEST(what_a_type_cannot_hold_is_refused)
         {"q4_k", 1, NAN},
         {"q5_k", 1e8f, 1e30f},
         {"q6_k", 2e8f, 3e8f},
+        {"q3_k", 6e6f, 1e7f},
+        {"iq4_nl", 7e6f, 9e6f},
+        {"iq4_xs", 2e8f, 3e8f},
     };
     for (size_t i = 0; i < 2 * COUNT_OF(cases); i++) {
         const struct kernels *kernels = i % 2 ? best_kernels() : &scalar_kernels;
@@ -237,8 +335,8 @@ START_TEST(only_the_changed_block_is_encoded)
     decoded[changed] = 1;
     assert_ok(replace(codec->name, "f32", decoded, "y"));
     assert_ok(codec_encode(codec, best_kernels(), bytes + block * codec->block_bytes,
-                           decoded + block * codec->block_elements, 1, (struct element_ref){"w", 0},
-                           &error));
+                           decoded + block * codec->block_elements, NULL, 1,
+                           (struct element_ref){"w", 0}, &error));
     ck_assert(memcmp(bytes, other_bytes, size_in(codec, ELEMENTS)) == 0);
 
     decoded[changed] = NAN;
@@ -270,6 +368,11 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, awkward_values_come_out_near_and_alike_from_all_kernels, 0,
                         COUNT_OF(kinds));
     tcase_add_loop_test(tests, any_range_matches_the_whole, 0, COUNT_OF(kinds));
+    tcase_add_loop_test(tests, importance_lessens_the_error_that_it_weighs, 0, BLOCK_KINDS);
+    tcase_add_loop_test(tests, awkward_importance_loses_no_value_and_no_kernel_differs, 0,
+                        BLOCK_KINDS);
+    tcase_add_test(tests, each_matrix_has_its_own_importance_for_each_column);
+    tcase_add_test(tests, iq4_gives_each_value_its_nearest_level);
     tcase_add_test(tests, casts_of_one_size_differ);
     tcase_add_test(tests, what_a_type_cannot_hold_is_refused);
     tcase_add_loop_test(tests, eight_bit_floats_round_to_the_nearest_and_ties_to_even, 0, 4);
