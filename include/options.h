@@ -51,7 +51,7 @@ struct fs_options {
     unsigned idle;       /* seconds after which an unused one of many models is closed */
     bool read_only;
     bool edit; /* a view has a staging/ too, and what the source could not hold is refused */
-    bool all;  /* the source is a folder of many models; it is also found out without this */
+    bool all;  /* every model of a folder, and not only those that its loader needs */
     bool create;
     bool direct_io;
     bool links;       /* a view's unchanged files are symbolic links */
@@ -69,6 +69,7 @@ struct fs_options {
     const char *mountpoint;
     char **arguments; /* the program's, or NULL; a mount wipes the secrets of URLs from them */
     bool foreground;
+    bool mirror; /* the source is shown as a folder of many models */
     /* Optional. Runs in the server once the mount is made, while stderr is still the caller's. */
     void (*announce)(const ztfs_model *model);
 };

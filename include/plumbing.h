@@ -62,7 +62,7 @@ typedef enum ztfs_entry_kind {
     ZTFS_ENTRY_LEFT_OUT,  /* `detail` says why */
 } ztfs_entry_kind;
 
-/* A copy serves as well as the original. For the top folder, set only `path` and `store`. */
+/* A copy serves as well as the original. */
 typedef struct ztfs_entry {
     const char *name;
     ztfs_entry_kind kind;
@@ -79,7 +79,14 @@ typedef struct ztfs_listing {
     const char *folder; /* whose times change when an entry comes or goes; NULL if none does */
 } ztfs_listing;
 
-/* Lists a folder as the options' view shows it. It parses a model only to judge its side files. */
+/*
+ * Completes the entry of the top folder, of which `path` and `store` are set. With `all`, a
+ * pipeline keeps the weights that its loader does not need. Fails if a step finds its match in no
+ * model.
+ */
+int ztfs_catalog_top(ztfs_entry *top, const ztfs_catalog *catalog, bool all, ztfs_error *error);
+
+/* Lists a folder as the options' view shows it. It parses only models whose files may differ. */
 int ztfs_catalog_list(ztfs_listing **out, const ztfs_catalog *catalog, const ztfs_entry *folder,
                       ztfs_error *error);
 const ztfs_entry *ztfs_listing_find(const ztfs_listing *listing, const char *name);
@@ -98,6 +105,19 @@ void ztfs_file_status(struct stat *out, const ztfs_model *model, size_t index);
 
 /* As stat(). The time of a remote file is that of the store's opening. */
 int ztfs_stat(ztfs_store *store, const char *path, struct stat *status);
+
+/* ---- Exporting ------------------------------------------------------------------------------- */
+
+/* As ztfs_export_plan(), for anything that a mount shows: also a folder with no main model. */
+int ztfs_export_plan_source(ztfs_export **out, const char *source, const struct fs_options *given,
+                            const char *path, const ztfs_export_options *options,
+                            ztfs_error *error);
+
+/*
+ * A line that names what stays in the model's folder when it is written as one file, or empty text.
+ * A GGUF `carries` the files that were read to make it. From malloc, and NULL without memory.
+ */
+char *ztfs_left_behind(const ztfs_model *tensors, bool carries_side_files);
 
 /* ---- Serving --------------------------------------------------------------------------------- */
 

@@ -12,9 +12,6 @@ typedef ztfs_model *model_layer(ztfs_model *model, ztfs_error *error);
 
 model_layer overlay_layer, target_layer, steps_layer, view_layer;
 
-/* Whether the steps may make a file of this name untrue. Only applying them tells for sure. */
-bool steps_may_outdate(const struct open_options *options, const char *name);
-
 /* ztfs_open(), sharing `cache` unless that is NULL. */
 int open_with_cache(ztfs_model **out, const char *path, const struct open_options *options,
                     struct cache *cache, ztfs_error *error);
@@ -23,6 +20,16 @@ int open_with_cache(ztfs_model **out, const char *path, const struct open_option
 int open_listed(ztfs_model **out, ztfs_store *store, const char *path,
                 const struct open_options *options, struct cache *cache, ztfs_error *error);
 
-/* The same for a file that is to be the entry, whether or not an index names it. */
-int open_entry(ztfs_model **out, ztfs_store *store, const char *path,
-               const struct open_options *options, struct cache *cache, ztfs_error *error);
+/*
+ * The tensors of one model of a tree, before the view. `path` is its entry, whether or not an index
+ * names it. `component` may be empty.
+ */
+int open_in_tree(ztfs_model **out, ztfs_store *store, const char *path, ztfs_bytes component,
+                 const struct open_options *options, struct cache *cache, ztfs_error *error);
+
+/*
+ * The tensors of a source's main model, for assemble_view(). If the source is a folder that has
+ * none, or with `all`, the result has only its `folder`.
+ */
+int open_tree_top(ztfs_model **out, const char *path, const struct open_options *options, bool all,
+                  ztfs_error *error);

@@ -11,21 +11,17 @@ static int export_view(struct fs_options *options, const char *source, const cha
     const char *flag = rewrite_export_flags(&chosen);
     if (flag)
         return cli_usage("--%s is for a .zt output, not for '%s'", flag, output);
-    options->model.view = ZTFS_VIEW_TENSORS;
 
     signal(SIGXFSZ, SIG_IGN); /* the write then fails, and says why */
-    ztfs_model *model = NULL;
     ztfs_export *plan = NULL;
     ztfs_error error;
-    bool done = ztfs_open_with(&model, source, &options->model, &error) == 0 &&
-                ztfs_export_plan(&plan, model, output, &chosen, &error) == 0;
+    bool done = ztfs_export_plan_source(&plan, source, options, output, &chosen, &error) == 0;
     if (done) {
         cli_announce(ztfs_export_files(plan));
         done = ztfs_export_commit(plan, progress_begin("writing"), &error) == 0;
         progress_end();
     }
     ztfs_export_free(plan);
-    ztfs_close(model);
     return done ? EXIT_SUCCESS : cli_fail(&error);
 }
 
@@ -43,7 +39,8 @@ const struct command convert_command = {
     .summary = "write a model as a new .zt, .safetensors or .gguf file, or as a folder",
     .help = "OUT.safetensors and OUT.gguf get what -o view=safetensors and -o view=gguf show.\n"
             "OUT/ gets what -o view=source shows, or another view that -o names, with the other\n"
-            "files of the source's folder. Any other OUT is a .zt, by default in canonical form,\n"
+            "files and models of the source's folder.\n"
+            "Any other OUT is a .zt, by default in canonical form,\n"
             "and only that takes --zstd, --digest and --align.\n\n" REWRITE_HELP,
     .flags = rewrite_flags,
     .min_operands = 2,

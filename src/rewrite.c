@@ -212,11 +212,17 @@ int rewrite(const struct fs_options *options, const char *source, const char *ou
     if (options->model.view != ZTFS_VIEW_TENSORS)
         return cli_usage("-o view shows files, which a .zt cannot hold; `ztfs convert` writes them "
                          "to a folder, OUT/");
+    if (options->all)
+        return cli_usage("-o all needs a folder as the output, OUT/");
     ztfs_model *model = cli_open(source, options);
     if (!model)
         return EXIT_FAILURE;
     struct job job = {source, output, model, ztfs_model_info(model), omitted, omitted_count, 0};
     sort_omitted(&job);
+    char *left = ztfs_left_behind(model, false);
+    if (left && *left)
+        cli_warn("%s", left);
+    free(left);
 
     signal(SIGXFSZ, SIG_IGN); /* the write then fails, and says why */
     ztfs_model *replaced = open_replaced(output);

@@ -106,8 +106,8 @@ static int make_plan(struct plan *plan, const struct fs_options *options, ztfs_e
     plan->options.store = ztfs_is_remote(plan->source) ? plan->stores[0] : NULL;
     forget_secrets(options);
     plan->source_fd = descriptor_named(plan->source);
-    plan->options.all = options->all || holds_many(plan);
-    plan->options.read_only |= plan->options.all;
+    plan->options.mirror = options->all || holds_many(plan);
+    plan->options.read_only |= plan->options.mirror;
     plan->options.read_only |= ztfs_is_remote(plan->source) && !options->model.overlay;
     if (options->model.overlay && ztfs_is_remote(options->model.overlay))
         return fail(error, EINVAL, "%s: -o overlay= takes a local path", options->model.overlay);

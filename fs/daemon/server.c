@@ -149,7 +149,7 @@ static int start_session(struct server *server, ztfs_error *error)
 {
     char program[] = "ztfs";
     struct fuse_args arguments = FUSE_ARGS_INIT(1, ((char *[]){program, NULL}));
-    struct fuse_lowlevel_ops ops = server->options.all ? mirror_ops : filesystem_ops;
+    struct fuse_lowlevel_ops ops = server->options.mirror ? mirror_ops : filesystem_ops;
     ops.init = filesystem_ops.init;
     server->session = fuse_session_new(&arguments, &ops, sizeof ops, &server->fs.mount);
     fuse_opt_free_args(&arguments);
@@ -202,14 +202,14 @@ static int open_and_serve(struct server *server, const struct plan *plan, ztfs_e
 {
     /* The caller's umask says who else may read a new model. It decides nothing else. */
     umask(umask(0) & 077);
-    if (plan->options.create && !plan->options.all && create_source(plan->source, error) < 0)
+    if (plan->options.create && !plan->options.mirror && create_source(plan->source, error) < 0)
         return -1;
     umask(022);
 
     staging_prepare();
     if (confine(server->confinement, plan, error) < 0)
         return -1;
-    if (server->options.all)
+    if (server->options.mirror)
         return serve(server, NULL, error);
     ztfs_model *model;
     if (ztfs_open_with(&model, plan->source, &server->options.model, error) < 0) {

@@ -64,7 +64,8 @@ int mirror_open(struct mount *mount, ztfs_error *error)
                        code == ENOTDIR ? "-o all needs a folder" : strerror(code));
     else if (ztfs_catalog_new(&mirror->catalog, &mount->options->model, error))
         ztfs_error_prefix(error, "%s", folder);
-    if (!mirror->catalog) {
+    if (!mirror->catalog ||
+        ztfs_catalog_top(&mirror->root->entry, mirror->catalog, mount->options->all, error)) {
         mirror_close(mirror);
         return -1;
     }

@@ -108,8 +108,8 @@ void places_destroy(struct mirror *mirror)
 static bool is_same(const struct place *a, const struct place *b)
 {
     return a->source == b->source && a->way.device == b->way.device &&
-           a->way.inode == b->way.inode && same_text(a->entry.path, b->entry.path) &&
-           same_text(a->entry.detail, b->entry.detail);
+           a->way.inode == b->way.inode && a->entry.traits == b->entry.traits &&
+           same_text(a->entry.path, b->entry.path) && same_text(a->entry.detail, b->entry.detail);
 }
 
 /* Returns the place that the name has already if nothing has changed, and else enters `fresh`. */

@@ -7,56 +7,54 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-const char *draft_text(struct draft *draft, const char *format, ...)
+const char *scan_text(struct scan *scan, const char *format, ...)
 {
     char text[2 * PATH_MAX];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    char *copy = arena_alloc(&draft->arena, strlen(text) + 1);
-    draft->failed |= !copy;
+    char *copy = arena_alloc(&scan->arena, strlen(text) + 1);
+    scan->failed |= !copy;
     return copy ? memcpy(copy, text, strlen(text) + 1) : "";
 }
 
-struct item *draft_find(const struct draft *draft, const char *name)
+struct item *scan_find(const struct scan *scan, const char *name)
 {
-    return table_find(&draft->names, key_of_text(name));
+    return table_find(&scan->names, key_of_text(name));
 }
 
-/* A store's name that a real file has already gets a tilde. */
-static void add(struct draft *draft, ztfs_entry entry)
+void scan_add(struct scan *scan, ztfs_entry entry)
 {
-    for (const struct item *other; !draft->failed && (other = draft_find(draft, entry.name));) {
+    for (const struct item *other; !scan->failed && (other = scan_find(scan, entry.name));) {
         if (entry.detail && same_text(entry.detail, other->entry.detail))
             return;
-        entry.name = draft_text(draft, "%s~", entry.name);
+        entry.name = scan_text(scan, "%s~", entry.name);
     }
-    struct item *item = arena_alloc(&draft->arena, sizeof *item);
-    if (!item ||
-        !array_grow(&draft->items, &draft->capacity, draft->count, sizeof(struct item *))) {
-        draft->failed = true;
+    struct item *item = arena_alloc(&scan->arena, sizeof *item);
+    if (!item || !array_grow(&scan->items, &scan->capacity, scan->count, sizeof(struct item *))) {
+        scan->failed = true;
         return;
     }
     item->entry = entry;
-    item->entry.store = draft->store;
-    draft->items[draft->count++] = item;
-    table_add(&draft->names, &item->by_name, key_of_text(entry.name), item);
+    item->entry.store = scan->store;
+    scan->items[scan->count++] = item;
+    table_add(&scan->names, &item->by_name, key_of_text(entry.name), item);
 }
 
-void draft_offer(struct draft *draft, const char *shown, ztfs_entry_kind kind, const char *path)
+void scan_offer(struct scan *scan, const char *shown, ztfs_entry_kind kind, const char *path)
 {
-    if (!bytes_start_with(bytes_of(shown), draft->within))
+    if (!bytes_start_with(bytes_of(shown), scan->within))
         return;
-    const char *rest = shown + strlen(draft->within);
+    const char *rest = shown + strlen(scan->within);
     int length = (int)strcspn(rest, "/");
-    ztfs_entry entry = {.name = draft_text(draft, "%.*s", length, rest), .kind = kind};
+    ztfs_entry entry = {.name = scan_text(scan, "%.*s", length, rest), .kind = kind};
     if (rest[length]) {
         entry.kind = ZTFS_ENTRY_FOLDER;
-        entry.detail = draft_text(draft, "%s%s/", draft->within, entry.name);
+        entry.detail = scan_text(scan, "%s%s/", scan->within, entry.name);
     }
-    entry.path = rest[length] ? draft->folder : draft_text(draft, "%s", path);
-    add(draft, entry);
+    entry.path = rest[length] ? scan->folder : scan_text(scan, "%s", path);
+    scan_add(scan, entry);
 }
 
 /* The path is spelled as it was walked, so it goes through every folder that is shown above. */
@@ -74,19 +72,37 @@ static bool is_on_the_way(const struct stat *folder, const char *path)
     return false;
 }
 
-/* Says what the entry is, or gives the reason to leave it out. */
-static const char *judge(ztfs_entry_kind *kind, struct draft *draft, DIR *stream,
+/* Asks a folder's filesystem for nothing fresh, since it may be the mount that is asking. */
+static bool is_other_mount(DIR *stream, const char *name)
+{
+    struct glance own, other;
+    return glance_at(&own, dirfd(stream), ".", 0) == 0 &&
+           glance_at(&other, dirfd(stream), name, AT_SYMLINK_NOFOLLOW) == 0 &&
+           S_ISDIR(other.type) && other.device != own.device;
+}
+
+/* Says what the item is, or gives the reason to leave it out. */
+static const char *judge(struct item *item, struct scan *scan, DIR *stream,
                          const struct dirent *found)
 {
-    struct stat status = {.st_mode = S_IFREG};
+    struct stat status = {.st_mode = S_IFREG}, own;
+    item->entry.kind = ZTFS_ENTRY_FOLDER;
+    item->is_mount = scan->traits & TRAIT_ONE_MODEL && found->d_type != DT_REG &&
+                     is_other_mount(stream, found->d_name);
+    if (item->is_mount)
+        return NULL;
     if (found->d_type != DT_REG && fstatat(dirfd(stream), found->d_name, &status, 0))
         return errno == ELOOP    ? "it loops, or leads into the mount"
                : errno == ENOENT ? "a link to nothing"
-                                 : draft_text(draft, "%m");
-    *kind = S_ISDIR(status.st_mode) ? ZTFS_ENTRY_FOLDER : ZTFS_ENTRY_FILE;
-    if (!S_ISDIR(status.st_mode))
+                                 : scan_text(scan, "%s", strerror(errno));
+    if (!S_ISDIR(status.st_mode)) {
+        item->entry.kind = ZTFS_ENTRY_FILE;
         return S_ISREG(status.st_mode) ? NULL : "neither a file nor a folder";
-    bool loops = found->d_type != DT_DIR && is_on_the_way(&status, draft->folder);
+    }
+    item->is_link = found->d_type != DT_DIR &&
+                    fstatat(dirfd(stream), found->d_name, &own, AT_SYMLINK_NOFOLLOW) == 0 &&
+                    S_ISLNK(own.st_mode);
+    bool loops = item->is_link && is_on_the_way(&status, scan->folder);
     return loops ? "a link to a folder that it lies in" : NULL;
 }
 
@@ -96,61 +112,62 @@ static bool is_unlisted(const char *name)
            name_ends_with(name, ".zt.spool");
 }
 
-static bool is_new(const struct draft *draft, const char *name)
+static bool is_new(const struct scan *scan, const char *name)
 {
-    return !is_unlisted(name) && !draft_find(draft, name) && !is_repository(draft, name);
+    return !is_unlisted(name) && !scan_find(scan, name) &&
+           (scan->traits & TRAIT_ONE_MODEL || !is_repository(scan, name));
 }
 
-static ztfs_entry entry_named(struct draft *draft, const char *name)
+static ztfs_entry entry_named(struct scan *scan, const char *name)
 {
-    const char *path = draft_text(draft, "%s/%s", draft->folder, name);
+    const char *path = scan_text(scan, "%s/%s", scan->folder, name);
     return (ztfs_entry){.path = path, .name = path_name(path)};
 }
 
-static void add_found(struct draft *draft, DIR *stream, const struct dirent *found)
+static void add_found(struct scan *scan, DIR *stream, const struct dirent *found)
 {
-    ztfs_entry entry = entry_named(draft, found->d_name);
-    if ((entry.detail = judge(&entry.kind, draft, stream, found)))
-        entry.kind = ZTFS_ENTRY_LEFT_OUT;
-    add(draft, entry);
+    scan_add(scan, entry_named(scan, found->d_name));
+    struct item *item = scan_find(scan, found->d_name);
+    const char *reason = item ? judge(item, scan, stream, found) : NULL;
+    if (reason)
+        leave_out(item, reason);
 }
 
-/* Takes an item out of the listing, and frees its name. */
-static void withdraw(struct draft *draft, struct item *item)
+void scan_withdraw(struct scan *scan, struct item *item)
 {
     if (!item)
         return;
-    table_remove(&draft->names, &item->by_name);
+    table_remove(&scan->names, &item->by_name);
     item->entry.name = NULL;
 }
 
 /* A service has only files and folders. */
-static int add_remote_entries(struct draft *draft, ztfs_error *error)
+static int add_remote_entries(struct scan *scan, ztfs_error *error)
 {
     AUTO_LISTING struct listing listing = {0};
-    if (listing_read_all(&listing, draft->store, draft->folder))
-        return fail_errno(error, "cannot list %s", draft->folder);
+    if (listing_read_all(&listing, scan->store, scan->folder))
+        return fail_errno(error, "cannot list %s", scan->folder);
     for (size_t i = 0; i < listing.count; i++) {
-        if (!is_new(draft, listing.names[i]))
+        if (!is_new(scan, listing.names[i]))
             continue;
-        ztfs_entry entry = entry_named(draft, listing.names[i]);
-        entry.kind = path_is_folder(draft->store, entry.path) ? ZTFS_ENTRY_FOLDER : ZTFS_ENTRY_FILE;
-        add(draft, entry);
+        ztfs_entry entry = entry_named(scan, listing.names[i]);
+        entry.kind = path_is_folder(scan->store, entry.path) ? ZTFS_ENTRY_FOLDER : ZTFS_ENTRY_FILE;
+        scan_add(scan, entry);
     }
     return 0;
 }
 
-static int add_own_entries(struct draft *draft, ztfs_error *error)
+static int add_own_entries(struct scan *scan, ztfs_error *error)
 {
-    if (draft->store)
-        return add_remote_entries(draft, error);
-    DIR *stream = opendir(draft->folder);
+    if (scan->store)
+        return add_remote_entries(scan, error);
+    DIR *stream = opendir(scan->folder);
     if (!stream)
-        return fail_errno(error, "cannot list %s", draft->folder);
+        return fail_errno(error, "cannot list %s", scan->folder);
     for (const struct dirent *found; errno = 0, (found = readdir(stream));)
-        if (is_new(draft, found->d_name))
-            add_found(draft, stream, found);
-    int result = errno ? fail_errno(error, "cannot list %s", draft->folder) : 0;
+        if (is_new(scan, found->d_name))
+            add_found(scan, stream, found);
+    int result = errno ? fail_errno(error, "cannot list %s", scan->folder) : 0;
     closedir(stream);
     return result;
 }
@@ -160,18 +177,45 @@ static bool may_be_repository(const char *name)
     return bytes_start_with(bytes_of(name), REPOSITORY_PREFIX);
 }
 
-int draft_gather(struct draft *draft, ztfs_error *error)
+static int gather(struct scan *scan, ztfs_error *error)
 {
-    if (!*draft->within && add_own_entries(draft, error))
+    if (!*scan->within && add_own_entries(scan, error))
         return -1;
+    if (scan->traits & TRAIT_ONE_MODEL)
+        return 0;
     AUTO_LISTING struct listing repositories = {0};
-    if (listing_read(&repositories, draft->store, draft->folder, may_be_repository))
-        return fail_errno(error, "cannot list %s", draft->folder);
+    if (listing_read(&repositories, scan->store, scan->folder, may_be_repository))
+        return fail_errno(error, "cannot list %s", scan->folder);
     for (size_t i = 0; i < repositories.count; i++)
-        offer_repository(draft, repositories.names[i]);
-    if (offer_ollama(draft) && !*draft->within) {
-        withdraw(draft, draft_find(draft, "blobs"));
-        withdraw(draft, draft_find(draft, "manifests"));
+        offer_repository(scan, repositories.names[i]);
+    if (offer_ollama(scan) && !*scan->within) {
+        scan_withdraw(scan, scan_find(scan, "blobs"));
+        scan_withdraw(scan, scan_find(scan, "manifests"));
     }
     return 0;
+}
+
+int scan_read(struct scan *scan, const ztfs_entry *folder, ztfs_error *error)
+{
+    AUTO_FREE char *home = NULL;
+    bool is_settled =
+        scan->has_model || (folder->traits & (TRAIT_ONE_MODEL | TRAIT_TOP)) == TRAIT_ONE_MODEL;
+    if (!is_settled && folder_home(&home, folder->store, folder->path, error))
+        return fail_within(error, "%s", folder->path);
+    scan->traits = folder->traits;
+    scan->store = folder->store;
+    scan->folder = scan_text(scan, "%s", home ? home : folder->path);
+    scan->within = folder->detail ? folder->detail : "";
+    if (gather(scan, error) || (!scan->failed && find_components(scan, error)))
+        return -1;
+    if (!scan->failed)
+        find_models(scan);
+    return scan->failed ? fail_memory(error) : 0;
+}
+
+void scan_free(struct scan *scan)
+{
+    table_clear(&scan->names, NULL);
+    free(scan->items);
+    arena_free(scan->arena);
 }

@@ -1,18 +1,14 @@
 /* Which files of a folder are models, which others belong to those, and what a view calls them. */
 #include "catalog.h"
-#include "layers.h"
-#include "views/view.h"
 
+#include <fnmatch.h>
 #include <stdio.h>
 
-static bool is_model(const struct item *item)
-{
-    return item && item->entry.name && item->entry.kind == ZTFS_ENTRY_MODEL && !item->owner;
-}
+const char other_weights[] = "the loader does not need these weights; -o all shows them";
 
-bool may_differ(const ztfs_entry *model, const struct open_options *options)
+bool may_differ(const struct scan *scan, const struct item *model)
 {
-    return options->step_count > 0 || (model->traits & TRAIT_HAS_OVERLAY);
+    return scan->settings->options.step_count > 0 || (model->entry.traits & TRAIT_HAS_OVERLAY);
 }
 
 /* ---- The further files of a model ---------------------------------------------------------- */
@@ -25,36 +21,36 @@ static void claim(struct item *model, struct item *file)
 }
 
 /* An index that cannot be read claims nothing, and fails when it is opened. */
-static void claim_shards(struct draft *draft, struct item *index)
+static void claim_shards(struct scan *scan, struct item *index)
 {
     AUTO_LISTING struct listing shards = {0};
-    index_shards(&shards, draft->store, index->entry.path);
+    index_shards(&shards, scan->store, index->entry.path);
     for (size_t i = 0; i < shards.count; i++) {
-        struct item *shard = draft_find(draft, shards.names[i]);
+        struct item *shard = scan_find(scan, shards.names[i]);
         if (shard && !is_index_name(shards.names[i]))
             claim(index, shard);
     }
 }
 
-static void claim_files(struct draft *draft)
+static void claim_files(struct scan *scan)
 {
-    for (size_t i = 0; i < draft->count; i++) {
-        struct item *item = draft->items[i];
+    for (size_t i = 0; i < scan->count; i++) {
+        struct item *item = scan->items[i];
         char entry[NAME_MAX + 1];
         if (is_model(item) && is_index_name(item->entry.name))
-            claim_shards(draft, item);
+            claim_shards(scan, item);
         else if (item->entry.name && name_of_entry(entry, item->entry.name))
-            claim(draft_find(draft, entry), item);
+            claim(scan_find(scan, entry), item);
     }
 }
 
 /* The model that config.json describes: the one that a loader would take, if that is clear. */
-static struct item *main_model(const struct draft *draft)
+static struct item *main_model(const struct scan *scan)
 {
     struct item *best = NULL;
     bool tied = false;
-    for (size_t i = 0; i < draft->count; i++) {
-        struct item *item = draft->items[i];
+    for (size_t i = 0; i < scan->count; i++) {
+        struct item *item = scan->items[i];
         if (!is_model(item))
             continue;
         int order = best ? name_preference(item->entry.name, best->entry.name) : 1;
@@ -64,56 +60,72 @@ static struct item *main_model(const struct draft *draft)
     return tied ? NULL : best;
 }
 
-static void become_file_of(struct item *item, struct item *model)
+/* ---- Weights that a loader does not need --------------------------------------------------- */
+
+static bool matches(const char *name, const char *const *patterns)
 {
-    item->entry.kind = ZTFS_ENTRY_VIEW_FILE;
-    item->entry.detail = item->entry.name;
-    item->entry.path = model->entry.path;
-    item->owner = model;
+    while (*patterns && fnmatch(*patterns, name, FNM_CASEFOLD) != 0)
+        patterns++;
+    return *patterns != NULL;
 }
 
-/* Steps and overlays can make it untrue, so it then comes from the model's view. */
-static void claim_config(struct draft *draft, const struct open_options *options)
+/* Whether a file of this name holds weights or their index, also in a format that ztfs lacks. */
+static bool is_weights_name(const char *name)
 {
-    struct item *config = draft_find(draft, CONFIG_NAME);
-    struct item *model = config && config->entry.kind == ZTFS_ENTRY_FILE ? main_model(draft) : NULL;
-    if (!model || config->owner || !may_differ(&model->entry, options))
-        return;
-    become_file_of(config, model);
-    model->entry.traits |= TRAIT_OWNS_CONFIG;
+    static const char *const certain[] = {
+        "*.safetensors", "*.gguf",       "*.zt",           "*.h5",
+        "*.hdf5",        "*.keras",      "*.onnx",         "*.onnx[._]data*",
+        "*.ckpt",        "*.ckpt.*",     "*.msgpack",      "*.ot",
+        "*.tflite",      "*.nemo",       "*.pt2",          "*.distcp",
+        "*.pdparams",    "*.index.json", "*.index.*.json", NULL,
+    };
+    /* These also hold tokenizers, voices and training arguments, so the stem must tell. */
+    static const char *const doubtful[] = {"*.bin", "*.pt", "*.pth", "*.pkl", "*.npz", NULL};
+    static const char *const stems[] = {
+        "*model*", "*weights*", "consolidated*", "checkpoint*", "optimizer*", NULL,
+    };
+    return matches(name, certain) || (matches(name, doubtful) && matches(name, stems));
 }
 
-/* Such a file stays true where dequant= does not know the scheme, which only parsing tells. */
-static void leave_out_untrue(struct draft *draft, const ztfs_catalog *catalog)
+/* As model.fp16.safetensors is of model.safetensors. A pipeline is loaded in either. */
+static bool is_variant_of(const char *name, const char *chosen)
 {
-    for (size_t i = 0; i < draft->count; i++) {
-        ztfs_entry *file = &draft->items[i]->entry;
-        if (file->kind != ZTFS_ENTRY_FILE || catalog->empty.options.step_count == 0 ||
-            !strstr(file->name, "quant"))
+    char stem[NAME_MAX + 1], chosen_stem[NAME_MAX + 1];
+    name_stem(stem, name);
+    name_stem(chosen_stem, chosen);
+    size_t length = strcspn(chosen_stem, ".");
+    const char *extension = strstr(chosen, ".safetensors") ? ".safetensors" : ".bin";
+    return strncmp(stem, chosen_stem, length) == 0 && stem[length] == '.' &&
+           strcmp(stem, chosen_stem) != 0 && strstr(name, extension);
+}
+
+/* A loader might prefer them, and they lack the changes. `chosen` is the model that stays. */
+static void leave_out_other_weights(struct scan *scan, const struct item *chosen)
+{
+    for (size_t i = 0; i < scan->count; i++) {
+        struct item *item = scan->items[i];
+        const struct item *model = item->owner ? item->owner : item;
+        if (item->entry.kind == ZTFS_ENTRY_FOLDER || model == chosen ||
+            (chosen && is_model(model) && is_variant_of(model->entry.name, chosen->entry.name)))
             continue;
-        const struct item *owner = main_model(draft);
-        ztfs_model *model;
-        ztfs_error ignored; /* told when the model is used */
-        if (!owner || open_tensors(&model, catalog, &owner->entry, &ignored))
-            return;
-        const struct side_file *known = side_file_known(model, file->name);
-        if (known && known->changed && !known->content) {
-            file->kind = ZTFS_ENTRY_LEFT_OUT;
-            file->detail = "it no longer holds after the steps";
-        }
-        ztfs_close(model);
+        if (item->owner || is_weights_name(item->entry.name))
+            leave_out(item, other_weights);
+        else if (item->entry.kind == ZTFS_ENTRY_MODEL)
+            item->entry.kind = ZTFS_ENTRY_FILE;
+        item->owner = NULL;
+        item->needed = false;
     }
 }
 
 /* ---- Names in a view that makes one file of each model ------------------------------------- */
 
-static const char *wanted_name(struct draft *draft, const char *name, const char *extension)
+static const char *wanted_name(struct scan *scan, const char *name, const char *extension)
 {
     char stem[NAME_MAX + 1];
     name_stem(stem, name);
     bool is_standard =
         bytes_are((ztfs_bytes){(uint8_t *)stem, strcspn(stem, ".")}, "pytorch_model");
-    return draft_text(draft, "%s%s", stem + (is_standard ? strlen("pytorch_") : 0), extension);
+    return scan_text(scan, "%s%s", stem + (is_standard ? strlen("pytorch_") : 0), extension);
 }
 
 /* Positive if `a` has the better right to the name that both want. */
@@ -123,117 +135,96 @@ static int compare_rights(const struct item *a, const struct item *b)
     return order ? order : name_preference(a->entry.name, b->entry.name);
 }
 
-static void take_name(struct draft *draft, struct item *item, const char *name)
+static void take_name(struct scan *scan, struct item *item, const char *name)
 {
-    table_add(&draft->names, &item->by_name, key_of_text(name), item);
+    table_add(&scan->names, &item->by_name, key_of_text(name), item);
 }
 
-static void contend(struct draft *draft, struct item *item)
+static void contend(struct scan *scan, struct item *item)
 {
-    struct item *holder = draft_find(draft, item->wanted);
+    struct item *holder = scan_find(scan, item->wanted);
     int order = !holder ? 1 : holder->wanted ? compare_rights(item, holder) : -1;
     if (order == 0)
         holder->tied = true;
     if (order <= 0)
         return;
     if (holder)
-        table_remove(&draft->names, &holder->by_name);
-    take_name(draft, item, item->wanted);
+        table_remove(&scan->names, &holder->by_name);
+    take_name(scan, item, item->wanted);
 }
 
 /* Whoever does not win the name that it wants keeps its own, before the view's extension. */
-static void settle_name(struct draft *draft, struct item *item, const char *extension)
+static void settle_name(struct scan *scan, struct item *item, const char *extension)
 {
-    bool holds = draft_find(draft, item->wanted) == item;
+    bool holds = scan_find(scan, item->wanted) == item;
     const char *name = item->wanted;
     if (holds && item->tied)
-        table_remove(&draft->names, &item->by_name);
+        table_remove(&scan->names, &item->by_name);
     if (!holds || item->tied) {
         name = item->entry.name;
         do
-            name = draft_text(draft, "%s%s", name, extension);
-        while (!draft->failed && draft_find(draft, name));
-        take_name(draft, item, name);
+            name = scan_text(scan, "%s%s", name, extension);
+        while (!scan->failed && scan_find(scan, name));
+        take_name(scan, item, name);
     }
-    item->entry.kind = ZTFS_ENTRY_VIEW_FILE;
     item->entry.name = name;
 }
 
-static void name_in_view(struct draft *draft, const char *extension)
+static void name_in_view(struct scan *scan, const char *extension)
 {
-    for (size_t i = 0; i < draft->count; i++) {
-        struct item *item = draft->items[i];
+    for (size_t i = 0; i < scan->count; i++) {
+        struct item *item = scan->items[i];
         if (!is_model(item))
             continue;
-        table_remove(&draft->names, &item->by_name);
-        item->wanted = wanted_name(draft, item->entry.name, extension);
+        table_remove(&scan->names, &item->by_name);
+        item->wanted = wanted_name(scan, item->entry.name, extension);
     }
-    for (size_t i = 0; i < draft->count; i++)
-        if (is_model(draft->items[i]))
-            contend(draft, draft->items[i]);
-    for (size_t i = 0; i < draft->count; i++)
-        if (is_model(draft->items[i]))
-            settle_name(draft, draft->items[i], extension);
+    for (size_t i = 0; i < scan->count; i++)
+        if (is_model(scan->items[i]))
+            contend(scan, scan->items[i]);
+    for (size_t i = 0; i < scan->count; i++)
+        if (is_model(scan->items[i]))
+            settle_name(scan, scan->items[i], extension);
 }
 
-/* ---- The views ----------------------------------------------------------------------------- */
+/* ---- The models of a folder ---------------------------------------------------------------- */
 
-static void hide_further_files(struct draft *draft)
+static void recognize(struct scan *scan, struct item *item)
 {
-    for (size_t i = 0; i < draft->count; i++) {
-        struct item *item = draft->items[i];
-        if (item->owner && item->entry.kind != ZTFS_ENTRY_VIEW_FILE) {
-            table_remove(&draft->names, &item->by_name);
-            item->entry.name = NULL;
-        }
-    }
+    ztfs_entry *entry = &item->entry;
+    if (entry->kind == ZTFS_ENTRY_FILE && is_model_file(scan->store, entry->path))
+        entry->kind = ZTFS_ENTRY_MODEL;
+    item->needed = entry->kind == ZTFS_ENTRY_LEFT_OUT && is_weights_name(entry->name);
+    if (entry->kind != ZTFS_ENTRY_MODEL)
+        return;
+    entry->traits = scan->traits >> TRAIT_BITS << TRAIT_BITS;
+    if (!scan->settings->options.no_overlay && has_own_overlay(scan->store, entry->path))
+        entry->traits |= TRAIT_HAS_OVERLAY;
 }
 
-/* The further files of a model that nothing changes pass through, and so need no parsing. */
-static void name_as_source(struct draft *draft, const struct open_options *options)
+void find_models(struct scan *scan)
 {
-    for (size_t i = 0; i < draft->count; i++) {
-        struct item *item = draft->items[i], *model = is_model(item) ? item : item->owner;
-        if (!model)
-            continue;
-        if (item != model && !may_differ(&model->entry, options)) {
-            item->entry.kind = ZTFS_ENTRY_FILE;
-            continue;
-        }
-        const char *own_name = item == model ? path_name(item->entry.path) : item->entry.name;
-        become_file_of(item, model);
-        item->entry.detail = own_name;
-        model->entry.traits += 1 << TRAIT_BITS;
+    bool of_one = scan->traits & TRAIT_ONE_MODEL;
+    if (of_one && !is_in_component(scan->traits)) {
+        leave_out_other_weights(scan, NULL);
+        return;
     }
-}
-
-void draft_name_models(struct draft *draft, const ztfs_catalog *catalog)
-{
-    const struct open_options *options = &catalog->empty.options;
-    for (size_t i = 0; i < draft->count; i++) {
-        ztfs_entry *entry = &draft->items[i]->entry;
-        if (entry->name && entry->kind == ZTFS_ENTRY_FILE &&
-            is_model_file(draft->store, entry->path))
-            entry->kind = ZTFS_ENTRY_MODEL;
-        if (entry->kind == ZTFS_ENTRY_MODEL && !options->no_overlay &&
-            has_own_overlay(draft->store, entry->path))
-            entry->traits |= TRAIT_HAS_OVERLAY;
-    }
-    claim_files(draft);
-    const char *extension = extension_of_view(options->view);
-    if (extension || options->view == ZTFS_VIEW_SOURCE) {
-        claim_config(draft, options);
-        leave_out_untrue(draft, catalog);
-    }
-    if (options->view == ZTFS_VIEW_SOURCE)
-        name_as_source(draft, options);
-    else
-        hide_further_files(draft);
+    for (size_t i = 0; i < scan->count; i++)
+        if (scan->items[i]->entry.name)
+            recognize(scan, scan->items[i]);
+    claim_files(scan);
+    struct item *chosen = main_model(scan);
+    if (chosen && of_one)
+        leave_out_other_weights(scan, chosen);
+    /* The files beside a blob of ollama are not the model's. */
+    if (chosen && is_loadable(scan->view) && may_differ(scan, chosen) &&
+        !scan->settings->options.no_config &&
+        same_text(path_name(chosen->entry.path), chosen->entry.name))
+        chosen->entry.traits |= TRAIT_OWNS_FILES;
+    const char *extension = extension_of_view(scan->view);
+    for (size_t i = 0; extension && i < scan->count; i++)
+        if (scan->items[i]->owner)
+            scan_withdraw(scan, scan->items[i]);
     if (extension)
-        name_in_view(draft, extension);
-    for (size_t i = 0; i < draft->count; i++) {
-        struct item *item = draft->items[i];
-        if (item->owner && item->entry.kind == ZTFS_ENTRY_VIEW_FILE)
-            item->entry.traits = item->owner->entry.traits;
-    }
+        name_in_view(scan, extension);
 }

@@ -29,21 +29,21 @@ static bool repository_id(char id[NAME_MAX + 1], const char *name)
     return dashes != first && *first != '.' && *last != '.' && *last;
 }
 
-bool is_repository(const struct draft *draft, const char *name)
+bool is_repository(const struct scan *scan, const char *name)
 {
     char id[NAME_MAX + 1], snapshots[PATH_MAX + NAME_MAX];
     if (!repository_id(id, name))
         return false;
-    snprintf(snapshots, sizeof snapshots, "%s/%s/snapshots", draft->folder, name);
-    return path_is_folder(draft->store, snapshots);
+    snprintf(snapshots, sizeof snapshots, "%s/%s/snapshots", scan->folder, name);
+    return path_is_folder(scan->store, snapshots);
 }
 
-void offer_repository(struct draft *draft, const char *name)
+void offer_repository(struct scan *scan, const char *name)
 {
     char id[NAME_MAX + 1];
-    if (repository_id(id, name) && bytes_start_with(bytes_of(id), draft->within) &&
-        is_repository(draft, name))
-        draft_offer(draft, id, ZTFS_ENTRY_FOLDER, draft_text(draft, "%s/%s", draft->folder, name));
+    if (repository_id(id, name) && bytes_start_with(bytes_of(id), scan->within) &&
+        is_repository(scan, name))
+        scan_offer(scan, id, ZTFS_ENTRY_FOLDER, scan_text(scan, "%s/%s", scan->folder, name));
 }
 
 /* ---- ollama -------------------------------------------------------------------------------- */
@@ -69,7 +69,7 @@ static json_t *read_manifest(ztfs_store *store, const char *path)
     return manifest;
 }
 
-static bool offer_layer(struct draft *draft, const char *shown, const json_t *layer)
+static bool offer_layer(struct scan *scan, const char *shown, const json_t *layer)
 {
     const char *type = json_string_value(json_object_get(layer, "mediaType"));
     const char *digest = json_string_value(json_object_get(layer, "digest"));
@@ -81,9 +81,8 @@ static bool offer_layer(struct draft *draft, const char *shown, const json_t *la
     for (size_t i = 0; i < COUNT_OF(layer_kinds); i++) {
         if (!same_text(type, layer_kinds[i].media_type))
             continue;
-        draft_offer(draft, draft_text(draft, "%s%s", shown, layer_kinds[i].ending),
-                    ZTFS_ENTRY_MODEL,
-                    draft_text(draft, "%s/blobs/sha256-%s", draft->folder, digest));
+        scan_offer(scan, scan_text(scan, "%s%s", shown, layer_kinds[i].ending), ZTFS_ENTRY_MODEL,
+                   scan_text(scan, "%s/blobs/sha256-%s", scan->folder, digest));
         return true;
     }
     return false;
@@ -95,49 +94,49 @@ static const char *without(const char *text, const char *prefix)
 }
 
 /* A manifest is shown itself if it names no GGUF file, as for a model in the cloud, or too many. */
-static void offer_manifest(struct draft *draft, const char *path, const char *name)
+static void offer_manifest(struct scan *scan, const char *path, const char *name)
 {
     const char *shown = without(name, "registry.ollama.ai/");
     if (shown != name)
         shown = without(shown, "library/");
-    bool is_here = same_text(path_name(shown), without(shown, draft->within));
-    json_t *manifest = is_here ? read_manifest(draft->store, path) : NULL;
+    bool is_here = same_text(path_name(shown), without(shown, scan->within));
+    json_t *manifest = is_here ? read_manifest(scan->store, path) : NULL;
     const json_t *layers = json_object_get(manifest, "layers");
     size_t offered = 0;
     for (size_t i = 0; i < json_array_size(layers) && offered < GGUF_LAYERS_MAX; i++)
-        offered += offer_layer(draft, shown, json_array_get(layers, i));
+        offered += offer_layer(scan, shown, json_array_get(layers, i));
     json_decref(manifest);
     if (offered == 0 || offered == GGUF_LAYERS_MAX)
-        draft_offer(draft, shown, ZTFS_ENTRY_FILE, path);
+        scan_offer(scan, shown, ZTFS_ENTRY_FILE, path);
 }
 
 /* `top` is the length of the path of manifests/, with its slash. Returns how many there are. */
-static size_t offer_manifests(struct draft *draft, const char *folder, size_t top, unsigned depth)
+static size_t offer_manifests(struct scan *scan, const char *folder, size_t top, unsigned depth)
 {
     AUTO_LISTING struct listing listing = {0};
     size_t count = 0;
-    if (listing_read(&listing, draft->store, folder, NULL))
+    if (listing_read(&listing, scan->store, folder, NULL))
         return 0;
     for (size_t i = 0; i < listing.count; i++) {
         AUTO_FREE char *path = path_join(folder, listing.names[i]);
         if (!path) {
-            draft->failed = true;
+            scan->failed = true;
         } else if (depth > 1) {
-            count += offer_manifests(draft, path, top, depth - 1);
-        } else if (!path_is_folder(draft->store, path)) {
-            offer_manifest(draft, path, path + top);
+            count += offer_manifests(scan, path, top, depth - 1);
+        } else if (!path_is_folder(scan->store, path)) {
+            offer_manifest(scan, path, path + top);
             count++;
         }
     }
     return count;
 }
 
-bool offer_ollama(struct draft *draft)
+bool offer_ollama(struct scan *scan)
 {
-    const char *manifests = draft_text(draft, "%s/manifests/", draft->folder);
-    if (!path_is_folder(draft->store, manifests) ||
-        !path_is_folder(draft->store, draft_text(draft, "%s/blobs", draft->folder)))
+    const char *manifests = scan_text(scan, "%s/manifests/", scan->folder);
+    if (!path_is_folder(scan->store, manifests) ||
+        !path_is_folder(scan->store, scan_text(scan, "%s/blobs", scan->folder)))
         return false;
-    draft->unwatched = true;
-    return offer_manifests(draft, manifests, strlen(manifests), MANIFEST_DEPTH) > 0;
+    scan->unwatched = true;
+    return offer_manifests(scan, manifests, strlen(manifests), MANIFEST_DEPTH) > 0;
 }

@@ -1,8 +1,7 @@
 /* An export writes what a view shows: to one file, or to a folder. */
+#include "catalog/catalog.h"
 #include "folder.h"
-#include "io/names.h"
-#include "source/source.h"
-#include "views/view.h"
+#include "layers.h"
 
 struct ztfs_export {
     ztfs_model *files;
@@ -78,26 +77,40 @@ static int choose_file_view(struct view_request *request, const char *path,
         return fail(error, EINVAL, "%s: shards need a folder; name one, with / at its end", path);
     if (request->view == ZTFS_VIEW_TENSORS)
         request->view = format->view;
-    request->alone = true;
     if (request->view == format->view ||
         (request->view == ZTFS_VIEW_SOURCE && same_text(tensors->info.format, format->name) &&
-         model_base(tensors)->file_count == 1))
+         tensors->stored->file_count == 1))
         return 0;
     return fail(error, EINVAL,
                 "%s: that view is not one %s file; leave -o view out, or name a folder", path,
                 format->name);
 }
 
-int ztfs_export_plan(ztfs_export **out, ztfs_model *model, const char *path,
-                     const ztfs_export_options *options, ztfs_error *error)
+/* The one file, with a note of what stays behind. */
+static ztfs_model *view_as_file(ztfs_model *tensors, const struct view_request *request,
+                                ztfs_error *error)
 {
-    ztfs_export_options chosen = options ? *options : (ztfs_export_options){0};
+    ztfs_model *view = view_make(tensors, request, error);
+    if (!view)
+        return NULL;
+    AUTO_FREE char *note = ztfs_left_behind(tensors, request->view == ZTFS_VIEW_GGUF);
+    int result = !note ? fail_memory(error) : *note ? model_note(view, error, "%s", note) : 0;
+    if (result == 0)
+        return view;
+    ztfs_close(view);
+    return NULL;
+}
+
+static int make_plan(ztfs_export **out, ztfs_model *model, const char *path,
+                     ztfs_export_options chosen, bool all, ztfs_error *error)
+{
     ztfs_model *tensors = ztfs_tensors(model);
     struct view_request request = {
         .view = chosen.view != ZTFS_VIEW_TENSORS ? chosen.view : model->options.view,
         .shard_size = chosen.shard_size,
         .if_lost = chosen.skip_unsupported ? NULL : "--skip-unsupported goes on without it",
         .to_share = true,
+        .all = all,
     };
     if (names_folder(path) ? folder_check(path, tensors, error)
                            : choose_file_view(&request, path, tensors, error))
@@ -109,12 +122,37 @@ int ztfs_export_plan(ztfs_export **out, ztfs_model *model, const char *path,
     if (!plan)
         return fail_memory(error);
     memcpy(plan->path, path, strlen(path) + 1);
-    if (!(plan->files = view_make(tensors, &request, error))) {
+    plan->files = (names_folder(path) ? assemble_view : view_as_file)(tensors, &request, error);
+    if (!plan->files) {
         free(plan);
         return -1;
     }
     *out = plan;
     return 0;
+}
+
+int ztfs_export_plan(ztfs_export **out, ztfs_model *model, const char *path,
+                     const ztfs_export_options *options, ztfs_error *error)
+{
+    return make_plan(out, model, path, options ? *options : (ztfs_export_options){0}, false, error);
+}
+
+int ztfs_export_plan_source(ztfs_export **out, const char *source, const struct fs_options *given,
+                            const char *path, const ztfs_export_options *options, ztfs_error *error)
+{
+    if (given->all && !names_folder(path))
+        return fail(error, EINVAL, "%s: -o all needs a folder; name one, with / at its end", path);
+    struct open_options opening = given->model;
+    opening.view = ZTFS_VIEW_TENSORS;
+    if (names_folder(path))
+        opening.view = options->view != ZTFS_VIEW_TENSORS ? options->view : ZTFS_VIEW_SOURCE;
+    ztfs_model *tensors;
+    if (names_folder(path) ? open_tree_top(&tensors, source, &opening, given->all, error)
+                           : ztfs_open_with(&tensors, source, &opening, error))
+        return -1;
+    int result = make_plan(out, tensors, path, *options, given->all, error);
+    ztfs_close(tensors);
+    return result;
 }
 
 const ztfs_model *ztfs_export_files(const ztfs_export *plan)

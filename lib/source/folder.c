@@ -200,6 +200,8 @@ bool is_model_file(ztfs_store *store, const char *path)
     const char *name = path_name(path);
     if (*name == '.')
         return strcmp(name, DISTRIBUTED_ENTRY) == 0 && lists_distributed(store, path);
+    if (is_index_name(name) && index_is_stale(store, path))
+        return false;
     return rank_name(name) != NOT_A_MODEL && (!is_in_doubt(name) || holds_model(store, path, true));
 }
 
@@ -275,6 +277,12 @@ static int prefer_older_index(struct choices *choices, const struct listing *lis
     return 0;
 }
 
+bool folder_has(ztfs_store *store, const char *folder, const char *name)
+{
+    AUTO_FREE char *path = path_join(folder, name);
+    return path && ztfs_stat(store, path, &(struct stat){0}) == 0;
+}
+
 /* Finds the files of the best rank that has any. */
 static int find_models(struct choices *choices, ztfs_store *store, const char *folder,
                        ztfs_error *error)
@@ -298,6 +306,12 @@ static int find_models(struct choices *choices, ztfs_store *store, const char *f
             return fail_memory(error);
         if (path_is_folder(store, path) ||
             (is_in_doubt(listing.names[i]) && !holds_model(store, path, false)))
+            continue;
+        if (is_index_name(listing.names[i]) && index_is_stale(store, path))
+            continue;
+        /* A checkpoint beside a pipeline is a copy of it. One that has edits stays the model. */
+        if (rank >= UNUSUAL && folder_has(store, folder, PIPELINE_INDEX) &&
+            !has_own_overlay(store, path))
             continue;
         if (rank < best)
             choices_free(choices);

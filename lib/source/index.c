@@ -111,6 +111,29 @@ void index_shards(struct listing *out, ztfs_store *store, const char *path)
     file_close(index);
 }
 
+static bool is_absent(ztfs_store *store, const char *index, const char *name)
+{
+    AUTO_FREE char *path = path_beside(index, name);
+    return path && ztfs_stat(store, path, &(struct stat){0}) && errno == ENOENT;
+}
+
+bool index_is_stale(ztfs_store *store, const char *path)
+{
+    const char *name = path_name(path);
+    char stem[NAME_MAX + 1];
+    name_stem(stem, name);
+    AUTO_FREE char *single =
+        text_format("%s%s", stem, strcasestr(name, ".safetensors.") ? ".safetensors" : ".bin");
+    if (!single || is_absent(store, path, single))
+        return false;
+    AUTO_LISTING struct listing shards = {0};
+    index_shards(&shards, store, path);
+    for (size_t i = 0; i < shards.count; i++)
+        if (is_absent(store, path, shards.names[i]))
+            return true;
+    return false;
+}
+
 static void expect_shards(const struct file *index, const struct listing *shards)
 {
     for (size_t i = 0; i < shards->count; i++)

@@ -18,7 +18,14 @@ static int parse_entry(ztfs_model *model, struct file *file, ztfs_error *error)
     model->indexed = !format_by_content(file) && is_index(file);
     if (model->indexed)
         return index_parse(model, file, error);
-    return source_parse_file(model, file, error);
+    if (source_parse_file(model, file, error))
+        return -1;
+    const struct format *format = format_by_name(bytes_of(model->info.format));
+    if (model->lone_shard || !format || !format->indexed || !is_shard_name(path_name(file->path)))
+        return 0;
+    model->lone_shard = true;
+    return model_note(model, error, "showing the shard %s alone, since no index names it",
+                      path_name(file->path));
 }
 
 int source_load_entry(ztfs_model *model, const char *path, ztfs_error *error)
@@ -55,6 +62,7 @@ static int find_index(char **entry, ztfs_model *model, const struct file *shard,
         *entry = index;
         return 0;
     }
+    model->lone_shard = true;
     int result =
         complete ? model_note(model, error,
                               "showing this shard alone, since it has an overlay of its own; %s is "
@@ -98,19 +106,35 @@ static int load_file(ztfs_model *model, const char *path, ztfs_error *error)
                       path_name(entry));
 }
 
+static int set_folder(ztfs_model *model, const char *home, ztfs_error *error)
+{
+    AUTO_FREE char *real_home = path_real(model->store, home);
+    if (!real_home)
+        return fail_errno(error, "%s", home);
+    model->folder = model_copy(model, real_home, strlen(real_home) + 1);
+    return model->folder ? 0 : fail_memory(error);
+}
+
+int source_load_tree(ztfs_model *model, const char *folder, ztfs_error *error)
+{
+    AUTO_FREE char *home = NULL;
+    if (!path_is_folder(model->store, folder))
+        return fail(error, ENOTDIR, "%s: -o all needs a folder", folder);
+    if (model->options.overlay)
+        return fail(error, EINVAL, "%s: " ONE_OVERLAY, folder);
+    if (formats_check(model->options.formats, error) < 0 ||
+        folder_home(&home, model->store, folder, error) < 0)
+        return fail_within(error, "%s", folder);
+    return set_folder(model, home, error);
+}
+
 static int load_folder(ztfs_model *model, const char *folder, ztfs_error *error)
 {
     AUTO_FREE char *entry = NULL;
     AUTO_FREE char *home = NULL;
     if (folder_choose(&entry, &home, model->store, folder, error) < 0)
         return -1;
-    AUTO_FREE char *real_home = path_real(model->store, home);
-    if (!real_home)
-        return fail_errno(error, "%s", home);
-    model->folder = model_copy(model, real_home, strlen(real_home) + 1);
-    if (!model->folder)
-        return fail_memory(error);
-    if (model_note(model, error, "using %s", entry) < 0)
+    if (set_folder(model, home, error) < 0 || model_note(model, error, "using %s", entry) < 0)
         return -1;
     return load_file(model, entry, error);
 }

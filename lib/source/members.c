@@ -2,6 +2,7 @@
 #include "io/names.h"
 #include "source.h"
 
+#include <ctype.h>
 #include <stdio.h>
 
 static void cut_out(char out[NAME_MAX + 1], const char *name, const char *start, const char *end)
@@ -37,6 +38,14 @@ bool name_of_entry(char entry[NAME_MAX + 1], const char *name)
         return zt_root_name(entry, name);
     cut_out(entry, name, data + strlen(".onnx"), "");
     return true;
+}
+
+bool is_shard_name(const char *name)
+{
+    const char *of = strstr(name, "-of-");
+    char *end;
+    return of && of > name && isdigit((unsigned char)of[-1]) && isdigit((unsigned char)of[4]) &&
+           strtoul(of + 4, &end, 10) > 1 && *end == '.';
 }
 
 /* Takes one of the words between the dots of a name out of it, if it is there. */

@@ -14,6 +14,10 @@ int source_load_entry(ztfs_model *model, const char *path, ztfs_error *error);
 
 #define DISTRIBUTED_ENTRY ".metadata" /* of a folder that torch.distributed.checkpoint wrote */
 #define OVERLAY_SUFFIX ".overlay.zt"
+#define ONE_OVERLAY "-o overlay=PATH is for one model; each of many has its own"
+
+/* Sets `folder` alone, for a tree with no main model. */
+int source_load_tree(ztfs_model *model, const char *folder, ztfs_error *error);
 
 /* Whether there is a file called PATH.overlay.zt. */
 bool has_own_overlay(ztfs_store *store, const char *path);
@@ -95,6 +99,9 @@ int index_parse(ztfs_model *model, struct file *index, ztfs_error *error);
 /* The shards that the index at `path` names, as far as it can be read. */
 void index_shards(struct listing *out, ztfs_store *store, const char *path);
 
+/* Whether it is what save_pretrained() leaves behind when one file replaces the shards. */
+bool index_is_stale(ztfs_store *store, const char *path);
+
 enum index_verdict { INDEX_UNRELATED, INDEX_COMPLETE, INDEX_INCOMPLETE };
 
 /* Whether the index at `path` names `shard`, and if so, whether all its shards are there. */
@@ -113,6 +120,12 @@ int folder_choose(char **entry, char **home, ztfs_store *store, const char *fold
 /* The first half of that: finds `*home`. */
 int folder_home(char **home, ztfs_store *store, const char *folder, ztfs_error *error);
 
+/* What makes a folder a diffusers pipeline, and a model of sentence-transformers. */
+#define PIPELINE_INDEX "model_index.json"
+#define MODULE_LIST "modules.json"
+
+bool folder_has(ztfs_store *store, const char *folder, const char *name);
+
 bool is_index_name(const char *name);
 
 /* Whether the file counts as a model or a part of one: by its name or, in doubt, its content. */
@@ -128,6 +141,9 @@ char *folder_find_index(ztfs_store *store, const char *shard, bool *complete);
 
 /* Whether the name is that of a later split, a shard or external data, and of which entry. */
 bool name_of_entry(char entry[NAME_MAX + 1], const char *name);
+
+/* As in model-00001-of-00002.safetensors, with any number of digits. */
+bool is_shard_name(const char *name);
 
 /* An entry's name without its extension, and without what makes it an index or a split. */
 void name_stem(char stem[NAME_MAX + 1], const char *name);

@@ -29,6 +29,7 @@ struct arrangement {
     struct output *outputs;
     size_t output_count;
     const char *index; /* its path, or NULL */
+    const char *stem;  /* or NULL for the format's own */
 };
 
 /* ---- Which tensors, in what order ---------------------------------------------------------- */
@@ -72,7 +73,7 @@ static int admit_tensors(struct arrangement *all, ztfs_error *error)
             if (model_skip(view, bytes_of(object->name), error, "%s %s", layout->title, obstacle))
                 return -1;
         } else {
-            all->members[all->count++] = place(model_base(view), object);
+            all->members[all->count++] = place(view->stored, object);
             if (is_dense(object) && object->attributes.size > 0)
                 tally_add(&described, object->name);
         }
@@ -86,7 +87,7 @@ static int admit_tensors(struct arrangement *all, ztfs_error *error)
 static const char *name_file(const struct arrangement *all, size_t number, size_t count,
                              const char *suffix)
 {
-    ztfs_bytes stem = all->layout->stem(&all->view->info);
+    ztfs_bytes stem = all->stem ? bytes_of(all->stem) : all->layout->stem(&all->view->info);
     AUTO_BUFFER struct buffer name = {0};
     buffer_put(&name, stem.data, stem.size);
     if (count > 1)
@@ -98,7 +99,7 @@ static const char *name_file(const struct arrangement *all, size_t number, size_
 /* A shard that has lost all its tensors is left out, since no index could name it. */
 static int keep_files(struct arrangement *all, ztfs_error *error)
 {
-    const ztfs_model *base = model_base(all->view);
+    const ztfs_model *base = all->view->stored;
     const struct member *next = all->members, *end = all->members + all->count;
     for (size_t i = base->indexed; i < base->file_count; i++) {
         struct file *file = base->files[i].file;
@@ -118,7 +119,7 @@ static int keep_files(struct arrangement *all, ztfs_error *error)
 /* A tensor that is larger than a shard gets one to itself. */
 static int fill_files(struct arrangement *all, uint64_t shard_size, ztfs_error *error)
 {
-    const ztfs_model *base = model_base(all->view);
+    const ztfs_model *base = all->view->stored;
     all->outputs[0].original = all->native ? base->files[base->indexed].file : NULL;
     all->output_count = 1;
     uint64_t room = shard_size;
@@ -191,7 +192,7 @@ static int add_laid_out(const struct file_layout *layout, const char *path, stru
 /* Such a shard stays the same file, so that whoever has it need not fetch it again. */
 static bool is_untouched(const struct file_plan *plan)
 {
-    const ztfs_model *base = model_base(plan->view);
+    const ztfs_model *base = plan->view->stored;
     if (!bytes_equal(plan->attributes, base->info.attributes) || base->info.skipped_count > 0)
         return false;
     for (size_t i = 0; i < plan->count; i++) {
@@ -248,7 +249,7 @@ int view_lay_out(ztfs_model *view, const struct file_layout *layout,
 {
     size_t most = view->parent->info.object_count + 1;
     AUTO_FREE struct member *members = calloc(most, sizeof *members);
-    AUTO_FREE struct output *outputs = calloc(most + model_base(view)->file_count, sizeof *outputs);
+    AUTO_FREE struct output *outputs = calloc(most + view->stored->file_count, sizeof *outputs);
     if (!members || !outputs)
         return fail_memory(error);
     struct arrangement all = {
@@ -256,13 +257,14 @@ int view_lay_out(ztfs_model *view, const struct file_layout *layout,
         .layout = layout,
         .native = layout == source_layout(view),
         .as_source = request->view == ZTFS_VIEW_SOURCE,
+        .stem = request->stem,
         .members = members,
         .outputs = outputs,
     };
     if (admit_tensors(&all, error))
         return -1;
     bool kept =
-        all.as_source && request->shard_size == 0 && (all.count > 0 || !model_base(view)->indexed);
+        all.as_source && request->shard_size == 0 && (all.count > 0 || !view->stored->indexed);
     if (kept ? keep_files(&all, error) : fill_files(&all, request->shard_size, error))
         return -1;
     return add_files(&all, kept, error);

@@ -11,7 +11,7 @@ int ztfs_attributes_fit(ztfs_model *model, ztfs_bytes map, ztfs_error *error)
         return 0;
     /* What the check keeps in a model's memory is not to pile up in one that others use. */
     ztfs_model *scratch = model_derive(model, error);
-    struct file *entry = model_base(model)->files[0].file;
+    struct file *entry = model->stored->files[0].file;
     int result = scratch ? layout->check_attributes(scratch, entry, map, error) : -1;
     ztfs_close(scratch);
     return result;

@@ -69,6 +69,6 @@ static const ztfs_object *prevailing(const ztfs_info *info, bool only_computed)
 const ztfs_object *recast_example(const ztfs_model *view)
 {
     const ztfs_object *now = prevailing(&view->parent->info, true);
-    const ztfs_object *before = now ? prevailing(&model_base(view)->info, false) : NULL;
+    const ztfs_object *before = now ? prevailing(&view->stored->info, false) : NULL;
     return before && strcmp(kind_of(before), kind_of(now)) == 0 ? NULL : now;
 }

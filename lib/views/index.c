@@ -47,7 +47,7 @@ int view_add_index(ztfs_model *view, const char *path, struct placement *placeme
         size += placements[i].object->parts->nbytes;
         parameters += elements_of(placements[i].object);
     }
-    const ztfs_model *base = model_base(view);
+    const ztfs_model *base = view->stored;
     AUTO_BUFFER struct buffer text = {0};
     buffer_printf(&text, "{\n  \"metadata\": {\n");
     if (base->indexed && put_kept_metadata(&text, base->files[0].file, parameters, error))

@@ -197,7 +197,7 @@ static int add_end(ztfs_storage **pieces, size_t *count, ztfs_model *view, struc
                    uint64_t start, ztfs_error *error)
 {
     uint8_t footer[FOOTER_MAX];
-    size_t kept = model_base(view)->appendable ? min_u64(file->size - start, sizeof footer) : 0;
+    size_t kept = view->stored->appendable ? min_u64(file->size - start, sizeof footer) : 0;
     if (!(pieces[(*count)++] = storage_raw(view, file, start, file->size - start - kept, error)))
         return -1;
     if (kept == 0)
@@ -249,7 +249,7 @@ static int add_files(ztfs_model *view, const ztfs_model *base, const struct exte
 
 int view_splice(ztfs_model *view, bool *refused, ztfs_error *error)
 {
-    const ztfs_model *base = model_base(view);
+    const ztfs_model *base = view->stored;
     struct extents extents = {0};
     int result = plan(&extents, base, view->parent, error);
     *refused = result != 0 && error->code == EINVAL;

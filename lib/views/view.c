@@ -1,15 +1,14 @@
-/* The layer of `-o view`, and what the views share. */
+/* Making the view of one model, and what the views share. */
 #include "view.h"
 
 #include "io/names.h"
-#include "layers.h"
 #include "numeric/codec.h"
 #include "source/source.h"
 
 /* Drops the "./" and "//" that a model may write. */
 const char *view_path_of(ztfs_model *view, const struct file *file)
 {
-    const char *entry = model_base(view)->files[0].file->path;
+    const char *entry = view->stored->files[0].file->path;
     size_t folder = basename(entry) - entry;
     const char *path =
         strncmp(file->path, entry, folder) == 0 ? file->path + folder : basename(file->path);
@@ -85,7 +84,7 @@ static bool is_one_such_file(const ztfs_model *view, const struct file_layout *l
                              const struct view_request *request)
 {
     return layout == source_layout(view) && !layout->canonical && request->shard_size == 0 &&
-           model_base(view)->file_count == 1 && name_ends_with(view->info.entry, layout->extension);
+           view->stored->file_count == 1 && name_ends_with(view->info.entry, layout->extension);
 }
 
 static int add_weights(ztfs_model *view, const struct view_request *request, ztfs_error *error)
@@ -107,55 +106,56 @@ static int add_weights(ztfs_model *view, const struct view_request *request, ztf
     return refused ? view_lay_out(view, format->layout, request, error) : result;
 }
 
-int view_add_side_file(ztfs_model *view, const char *path, ztfs_error *error)
+/* Those that a layer has changed, and those that it has read, so that all are of one version. */
+static int add_side_files(ztfs_model *view, ztfs_error *error)
 {
-    ztfs_storage *content;
-    if ((strcmp(path, CONFIG_NAME) == 0 && config_check(view, error)) ||
-        side_file_open(&content, view, view, path, error))
-        return -1;
-    return content ? view_add_file(view, path, &content, 1, error) : 0;
+    for (const struct side_file *file = view->side_files; file; file = file->next) {
+        if (file != side_file_known(view, file->path))
+            continue;
+        ztfs_storage *content;
+        if ((same_text(file->path, CONFIG_NAME) && config_check(view, error)) ||
+            side_file_open(&content, view, view, file->path, error) ||
+            (content && view_add_file(view, file->path, &content, 1, error)))
+            return -1;
+    }
+    return 0;
 }
 
 static int fill(ztfs_model *view, const struct view_request *request, ztfs_error *error)
 {
     bool shows_keys = request->view == ZTFS_VIEW_GGUF ||
                       (request->view == ZTFS_VIEW_SOURCE && same_text(view->info.format, "gguf"));
-    if ((shows_keys && config_check(view, error)) || add_weights(view, request, error))
+    if ((shows_keys && config_check(view, error)) || view_check_whole(view, request, error) ||
+        add_weights(view, request, error))
         return -1;
     const ztfs_skipped *skipped = view->info.skipped;
     if (view->info.skipped_count > 0 && (request->if_lost || view->options.strict))
         return fail(error, EINVAL, LOST, skipped->name, skipped->reason,
                     view->options.strict ? "-o strict refuses that" : request->if_lost);
-    if (request->with_config && view_add_side_file(view, CONFIG_NAME, error))
-        return -1;
-    if (!request->alone && !view->options.no_config && request->view != ZTFS_VIEW_NPY &&
-        view_add_folder(view, request, error))
+    if (request->with_files && add_side_files(view, error))
         return -1;
     return model_finish(view, error);
 }
 
 ztfs_model *view_make(ztfs_model *tensors, const struct view_request *request, ztfs_error *error)
 {
-    ztfs_model *view = model_derive(tensors, error);
+    ztfs_model *shaped = view_true_shapes(tensors, request->view, error);
+    ztfs_model *view = shaped ? model_derive(shaped, error) : NULL;
+    ztfs_close(shaped);
     if (!view)
         return NULL;
     view->is_view = true;
     view->info.target = NULL;
     if (fill(view, request, error) == 0)
         return view;
-    ztfs_error_prefix(error, "%s", model_base(tensors)->files[0].file->path);
+    ztfs_error_prefix(error, "%s", tensors->stored->files[0].file->path);
     ztfs_close(view);
     return NULL;
 }
 
-ztfs_model *view_layer(ztfs_model *model, ztfs_error *error)
-{
-    struct view_request request = {.view = model->options.view};
-    return request.view == ZTFS_VIEW_TENSORS ? ztfs_retain(model)
-                                             : view_make(model, &request, error);
-}
-
 ztfs_model *ztfs_tensors(ztfs_model *model)
 {
-    return model->is_view ? model->parent : model;
+    while (model->is_view)
+        model = model->parent;
+    return model;
 }

@@ -13,10 +13,22 @@ struct view_request {
     ztfs_view view;
     uint64_t shard_size; /* spread the tensors over files of at most this size, unless 0 */
     const char *if_lost; /* if set, skipping a tensor is an error, which ends with this */
-    bool alone;          /* without the other files of the model's folder */
-    bool with_config;    /* but with its config.json */
-    bool to_share;       /* without those of them that may be private */
+    const char *stem;    /* if set, the start of the names of the files that are laid out anew */
+    bool with_files;     /* with the side files that the layers have read or changed */
+    bool to_share;       /* a tree comes without the files that may be private */
+    bool all;            /* a tree comes with the weights that its loader does not need */
 };
+
+/* Whether the view is files for a loader, which needs the rest of the model's folder too. */
+static inline bool is_loadable(ztfs_view view)
+{
+    return view != ZTFS_VIEW_TENSORS && view != ZTFS_VIEW_NPY;
+}
+
+static inline bool shows_tree(const ztfs_model *tensors, ztfs_view view)
+{
+    return tensors->folder && is_loadable(view) && !tensors->options.no_config;
+}
 
 /* The error for a name, why it is skipped, and the way out. */
 #define LOST "'%.200s' would be lost (%s); %s"
@@ -59,13 +71,13 @@ struct placement {
 int view_add_index(ztfs_model *view, const char *path, struct placement *placements, size_t count,
                    ztfs_error *error);
 
-/* ---- The rest of a model's folder ---------------------------------------------------------- */
+/* ---- What a source only seems to hold (whole.c) -------------------------------------------- */
 
-/* If the source is a model's folder, adds its files other than the weights. Call it last. */
-int view_add_folder(ztfs_model *view, const struct view_request *request, ztfs_error *error);
+/* Fails an export, and gives a mount a note, if the tensors are only a part of a model. */
+int view_check_whole(ztfs_model *view, const struct view_request *request, ztfs_error *error);
 
-/* Adds the side file at `path`, if the tensors have one. */
-int view_add_side_file(ztfs_model *view, const char *path, ztfs_error *error);
+/* The tensors in the shapes that they had before a GGUF flattened them; retained, or NULL. */
+ztfs_model *view_true_shapes(ztfs_model *tensors, ztfs_view view, ztfs_error *error);
 
 /* ---- What has changed (changes.c) ---------------------------------------------------------- */
 

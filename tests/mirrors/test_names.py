@@ -166,18 +166,18 @@ def test_the_source_view_is_the_folder_with_its_overlays():
         assert run("cat", root / entries[0], "w").stdout == b"second"
 
 
-@pytest.mark.parametrize("data", ["m.onnx_data", "weights.raw"])
+@pytest.mark.parametrize("data", ["m.onnx_data", "weights.raw", "data/weights"])
 def test_external_data_never_shows_without_its_overlay(data):
     put(f"m/{data}", b"old!")
     put("m/m.onnx", onnx_wire.model(onnx_wire.initializers(
         onnx_wire.tensor("w", 2, [4], onnx_wire.external(location=data)))))
     commit("m/m.onnx", {"w": b"new!"})
     with mounted("m", "all,view=source") as root:
-        done = run("cat", root / "m.onnx", "w", status=None)
-        if data == "m.onnx_data":
-            assert done.stdout == b"new!"
+        if "/" in data:
+            run("cat", root / "m.onnx", "w", status=1)
+            assert "mount it by itself" in skipped(root)["m.onnx"]
         else:
-            assert done.returncode == 1 and "mount it by itself" in skipped(root)["m.onnx"]
+            assert run("cat", root / "m.onnx", "w").stdout == b"new!"
 
 
 def test_the_other_views():

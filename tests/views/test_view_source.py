@@ -12,8 +12,6 @@ from fixtures import gguf, pytorch, safetensors
 from fixtures.patching import stage
 from support import SEED, mounted, refusal, run, skipped, status
 
-ENTRIES_MAX = 2000
-
 
 def weights(seed=SEED):
     rng = np.random.default_rng(seed)
@@ -159,7 +157,7 @@ def test_steps_that_would_change_the_header_are_refused(option, words):
 
 
 PASSED = ["config.json", "tokenizer.model", "training_args.bin", ".gitattributes", "100%.meta",
-          "staging/notes.txt", "1_Pooling/config.json", "2_Dense/model.safetensors"]
+          "staging/notes.txt", "1_Pooling/config.json"]
 WITHHELD = ["pytorch_model.bin.index.json", "pytorch_model-00001-of-00002.bin", "tf_model.h5",
             "model.safetensors.index.fp16.json", "onnx/model.onnx", "original/consolidated.00.pth",
             ".git/config", "x.overlay.zt.spool/w"]
@@ -214,13 +212,3 @@ def test_what_is_not_a_file_is_named_and_the_mount_may_lie_in_the_folder():
         assert b"1 tensor," in run("ls", "-o", "view=source", "m").stdout
     finally:
         run("umount", "m/view")
-
-
-def test_past_the_limit_on_entries_the_deepest_are_left_out():
-    safetensors.write("m/model.safetensors", weights())
-    write_files("m", ["z.json"] + [f"data/{i:04}" for i in range(ENTRIES_MAX - 2)])
-    assert "left out" not in run("ls", "-o", "view=source", "m").stderr
-    write_files("m", ["data/last"])
-    with mounted("m", "view=source") as root:
-        assert len(os.listdir(root / "data")) == ENTRIES_MAX - 2 and (root / "z.json").exists()
-        assert any("'data/last' and the rest" in note for note in status(root)["notes"])

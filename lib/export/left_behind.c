@@ -1,0 +1,71 @@
+/* What a model loses when its tensors alone are written to one file. */
+#include "catalog/catalog.h"
+
+#define NAMES_SIZE_MAX 1200 /* bytes of them in the note */
+
+struct leftovers {
+    struct buffer names;
+    size_t count, named;
+};
+
+static void name_leftover(struct leftovers *all, const char *name, bool is_folder)
+{
+    all->count++;
+    if (all->names.size < NAMES_SIZE_MAX)
+        buffer_printf(&all->names, "%s'%.200s%s'", all->named++ ? ", " : "", name,
+                      is_folder ? "/" : "");
+}
+
+static bool is_read(const ztfs_model *stored, const char *name)
+{
+    for (size_t i = 0; i < stored->file_count; i++)
+        if (same_text(path_name(stored->files[i].file->path), name))
+            return true;
+    return false;
+}
+
+/* Other weights and subfolders come first, since they are missed the most. */
+static int rank_leftover(const struct item *item)
+{
+    return item->entry.detail == other_weights ? 0 : item->entry.kind == ZTFS_ENTRY_FOLDER ? 1 : 2;
+}
+
+static int compare_leftovers(const void *left, const void *right)
+{
+    const struct item *a = *(struct item *const *)left, *b = *(struct item *const *)right;
+    int order = rank_leftover(a) - rank_leftover(b);
+    return order ? order : strcmp(a->entry.name, b->entry.name);
+}
+
+static int name_folder(struct leftovers *all, const ztfs_model *tensors, bool carries_side_files)
+{
+    AUTO_SCAN struct scan scan = {.settings = tensors, .has_model = true};
+    ztfs_entry top = {.store = tensors->store, .path = tensors->folder, .traits = TRAIT_ONE_MODEL};
+    ztfs_error error;
+    if (scan_read(&scan, &top, &error))
+        return error.code == ENOMEM ? -1 : 0;
+    if (scan.count > 0)
+        qsort(scan.items, scan.count, sizeof(struct item *), compare_leftovers);
+    for (size_t i = 0; i < scan.count; i++) {
+        const char *name = scan.items[i]->entry.name;
+        if (*name != '.' && !is_read(tensors->stored, name) &&
+            !(carries_side_files && side_file_known(tensors, name)))
+            name_leftover(all, name, scan.items[i]->entry.kind == ZTFS_ENTRY_FOLDER);
+    }
+    return 0;
+}
+
+char *ztfs_left_behind(const ztfs_model *tensors, bool carries_side_files)
+{
+    struct leftovers all = {0};
+    bool counts = tensors->folder && !tensors->options.no_config;
+    bool failed = counts && name_folder(&all, tensors, carries_side_files);
+    if (all.named < all.count)
+        buffer_printf(&all.names, " and %zu more", all.count - all.named);
+    char *note = failed || all.names.failed ? NULL
+                 : all.count == 0           ? strdup("")
+                                  : text_format("one file leaves the rest of the folder behind: %s",
+                                                (const char *)all.names.data);
+    buffer_free(&all.names);
+    return note;
+}
