@@ -38,6 +38,7 @@ void ztfs_close(ztfs_model *model)
     free((void *)model->info.skipped);
     free((void *)model->info.notes);
     free(model->attribute_map);
+    free(model->packings);
     shared_arena_release(model->options.memory);
     ztfs_close(model->overlay);
     ztfs_close(model->inputs);

@@ -50,7 +50,7 @@ struct ztfs_model {
      */
     bool as_first_release;
     _Atomic uint64_t confirmed_identity; /* hashed, so that a reopen need not sample again */
-    _Atomic enum { PACKED_UNASKED, PACKED_NOTHING, PACKED_PERHAPS } packed; /* see packed.c */
+    _Atomic(struct packings *) packings; /* see model_packings(); NULL until asked for */
 
     /* Those opened by this model itself; in a parsed model, the entry comes first. */
     struct source_file *files;

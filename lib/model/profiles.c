@@ -220,11 +220,11 @@ static int check_mx(const struct subject *subject, ztfs_error *error)
     return expect_elements(subject, parts[1], subject->elements / block_size, error);
 }
 
-struct packing {
+struct word_packing {
     uint64_t word_bytes, per_word;
 };
 
-static int read_packing(struct packing *out, ztfs_bytes attributes, const ztfs_part *data,
+static int read_packing(struct word_packing *out, ztfs_bytes attributes, const ztfs_part *data,
                         ztfs_error *error)
 {
     ztfs_bytes map;
@@ -251,7 +251,7 @@ static int read_packing(struct packing *out, ztfs_bytes attributes, const ztfs_p
 }
 
 static int expect_packed(const struct subject *subject, const ztfs_part *part, uint64_t codes,
-                         const struct packing *packing, ztfs_error *error)
+                         const struct word_packing *packing, ztfs_error *error)
 {
     if (codes % packing->per_word != 0)
         return fail(error, EINVAL, "the %" PRIu64 " codes of part '%s' do not fill whole words",
@@ -308,7 +308,7 @@ static int check_quant_group(const struct subject *subject, ztfs_error *error)
     static const char *const roles[] = {"data", "scales", "zeros"};
     const ztfs_object *object = subject->object;
     const ztfs_part *parts[3];
-    struct packing packing;
+    struct word_packing packing;
     uint64_t group_size, axis;
     int zeros = read_zero_point(object->attributes, error);
     if (zeros < 0 || take_parts(parts, object, roles, zeros == ZEROS_ABSENT ? 2 : 3, error) ||

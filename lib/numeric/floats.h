@@ -5,7 +5,6 @@
 #pragma once
 
 #include "model/builder.h"
-#include "packed.h"
 
 /* One way to store floats: a float type, or a type of ggml's blocks. Compare them by address. */
 struct codec;

@@ -22,7 +22,7 @@ enum code_order {
 };
 
 /* Matrices of codes, one after another. A sequence is padded to whole words. */
-struct packing {
+struct code_layout {
     uint64_t matrices, rows, columns;
     unsigned bits;       /* 1 to 8 */
     unsigned word_bytes; /* 1 to 8 */
@@ -37,7 +37,7 @@ struct packing {
 
 /* `levels`, unless NULL, is the table: an f32 for each code. */
 ztfs_storage *storage_unpacked(ztfs_model *model, ztfs_storage *words, ztfs_storage *levels,
-                               const struct packing *packing, ztfs_error *error);
+                               const struct code_layout *layout, ztfs_error *error);
 
 enum operation { SUBTRACT, MULTIPLY, DIVIDE, ADD };
 

@@ -7,10 +7,6 @@
  */
 #include "reading.h"
 
-#include "model/attributes.h"
-
-#define STATE_BYTES_MAX 4096 /* real ones have under 200 */
-
 struct state {
     uint64_t elements, block, nested_block; /* the last is 0 without double quantization */
     float offset;
@@ -23,13 +19,11 @@ static uint64_t positive(const json_t *value)
 
 static int parse_state(struct state *out, struct reading *reading, const ztfs_object *object)
 {
-    uint8_t text[STATE_BYTES_MAX];
-    size_t size = object->parts->nbytes;
     json_auto_t *state = NULL;
-    if (size > sizeof text)
-        return fail(reading->error, EINVAL, "it is over the limit of %zu bytes", sizeof text);
-    if (ztfs_read(object->parts, text, 0, size, reading->error) ||
-        json_parse(&state, (ztfs_bytes){text, size}, reading->error))
+    if (take_json(&state, reading, object) ||
+        check_keys(state,
+                   "shape blocksize nested_blocksize nested_offset quant_type dtype nested_dtype",
+                   reading->error))
         return -1;
 
     struct real_weight *weight = reading->weight;
@@ -69,13 +63,13 @@ static ztfs_storage *look_up(struct reading *reading, const ztfs_object *codes, 
 {
     const ztfs_object *map;
     ztfs_storage *levels = take_needed(&map, reading, ending) ? NULL : numbers_of(reading, map);
-    struct packing packing = {.matrices = 1,
-                              .rows = 1,
-                              .columns = count,
-                              .bits = bits,
-                              .word_bytes = 1,
-                              .order = bits == 4 ? CODES_HIGH_FIRST : CODES_IN_ORDER};
-    return levels ? unpack(reading, codes, codes->parts->storage, levels, packing) : NULL;
+    struct code_layout layout = {.matrices = 1,
+                                 .rows = 1,
+                                 .columns = count,
+                                 .bits = bits,
+                                 .word_bytes = 1,
+                                 .order = bits == 4 ? CODES_HIGH_FIRST : CODES_IN_ORDER};
+    return levels ? unpack(reading, codes, codes->parts->storage, levels, layout) : NULL;
 }
 
 static ztfs_storage *read_absmax(struct reading *reading, const struct state *state)
@@ -100,20 +94,37 @@ ztfs_storage *read_bitsandbytes_4(struct reading *reading)
     if (read_state(&state, reading))
         return NULL;
     ztfs_storage *levels =
-        look_up(reading, reading->packed->codes, state.elements, 4, ".weight.quant_map");
+        look_up(reading, reading->packing->codes, state.elements, 4, ".weight.quant_map");
     return levels
                ? combine_runs(reading, levels, MULTIPLY, read_absmax(reading, &state), state.block)
                : NULL;
+}
+
+/* Older versions could save the codes in the tiles of one GPU, and then said so. */
+static int check_in_rows(struct reading *reading)
+{
+    const ztfs_object *format;
+    double number = 0;
+    if (take_optional(&format, reading, ".weight_format") ||
+        (format && ztfs_read_values(format, &number, 0, 1, reading->error)))
+        return -1;
+    if (number == 0)
+        return 0;
+    return fail(
+        reading->error, ENOTSUP,
+        "'%.200s' says that it is stored in tiles, which bitsandbytes no longer reads either",
+        format->name);
 }
 
 /* LLM.int8: SCB has the greatest magnitude of each row, which the code 127 stands for. */
 ztfs_storage *read_bitsandbytes_8(struct reading *reading)
 {
     static const float step = 1.0f / 127;
-    const ztfs_object *codes = reading->packed->codes, *peaks = reading->packed->proof;
+    const ztfs_object *codes = reading->packing->codes, *peaks = reading->packing->scales;
     struct grouping grouping;
     if (take(reading, peaks) || (!has_type(codes, "i8") && fail_type(reading, codes, "i8")) ||
-        shape_like_codes(reading, 1) || grouping_of(&grouping, reading, peaks, 0))
+        check_in_rows(reading) || shape_like_codes(reading, 1) ||
+        grouping_of(&grouping, reading, peaks, 0))
         return NULL;
     ztfs_storage *scaled = combine(reading, numbers_of(reading, codes), MULTIPLY,
                                    numbers_of(reading, peaks), &grouping);

@@ -1,10 +1,35 @@
-/* What a model's configuration says about its quantization. */
+/* What a quantization_config says. Each of its keys is read, listed as harmless, or refused. */
 #include "schemes.h"
 
-#include <stdio.h>
 #include <strings.h>
 
 #define GROUP_MAX (INT64_C(1) << 32)
+
+/*
+ * Keys that do not affect the stored values. They say which modules are quantized, which the
+ * tensors show too; how the codes were found; or how a runtime is to compute with them.
+ */
+#define ANY_METHOD                                                                                 \
+    "quant_method modules_to_not_convert modules_to_convert ignore ignored_layers dequantize "     \
+    "backend provider producer model_name_or_path model_file_base_name "
+#define CALIBRATION                                                                                \
+    "damp_percent damp_auto_increment true_sequential static_groups act_group_aware mse lm_head "  \
+    "meta dataset tokenizer batch_size pad_token_id model_seqlen block_name_to_quantize "          \
+    "module_name_preceding_first_block modules_in_block_to_quantize cache_block_outputs "          \
+    "max_input_length use_cuda_fp16 use_exllama disable_exllama exllama_config pack_dtype "        \
+    "pack_impl do_fuse fuse_max_seq_len modules_to_fuse "
+#define AUTO_ROUND                                                                                 \
+    "autoround_version amp batch_size dataset enable_minmax_tuning enable_norm_bias_tuning "       \
+    "enable_quanted_input enable_alg_ext use_quant_input gradient_accumulate_steps iters lr "      \
+    "minmax_lr low_gpu_mem_usage nsamples n_samples n_blocks seqlen scale_dtype train_bs "         \
+    "quant_block_list to_quant_block_names block_name_to_quantize act_bits act_data_type "         \
+    "act_group_size act_sym act_dynamic static_kv_dtype static_kv_granularity "                    \
+    "static_attention_dtype static_attention_granularity "
+
+/* Keys that are read, in GPTQ's and AWQ's configuration and in its entries for single modules. */
+#define GROUPS "bits w_bit group_size q_group_size sym desc_act data_type "
+
+/* ---- Keys and values ----------------------------------------------------------------------- */
 
 static const json_t *member(const json_t *object, const char *key)
 {
@@ -12,26 +37,60 @@ static const json_t *member(const json_t *object, const char *key)
     return json_is_null(value) ? NULL : value;
 }
 
-/* The place of `text` among `words`, which end with NULL, or -1. */
-static int place_among(const char *text, const char *const *words)
+/* The place of `text` among words that spaces separate, or -1. */
+static int place_among(const char *text, const char *words)
 {
-    for (int i = 0; text && words[i]; i++)
-        if (strcasecmp(text, words[i]) == 0)
-            return i;
+    for (int place = 0; *words; place++) {
+        size_t length = strcspn(words, " ");
+        if (strlen(text) == length && strncasecmp(text, words, length) == 0)
+            return place;
+        words += length + (words[length] == ' ');
+    }
     return -1;
 }
 
-/* `*place` stays if the key is absent. A word that is not among `known` is recorded. */
-static int read_word(struct quantization *out, int *place, const json_t *object, const char *key,
-                     const char *const *known, ztfs_error *error)
+static bool says_nothing(const json_t *value)
+{
+    const char *key;
+    const json_t *inner;
+    json_object_foreach((json_t *)value, key, inner)
+    {
+        if (!says_nothing(inner))
+            return false;
+    }
+    return !json_is_true(value) && !json_is_number(value) && json_array_size(value) == 0 &&
+           json_string_length(value) == 0;
+}
+
+int check_keys(const json_t *object, const char *known, ztfs_error *error)
+{
+    const char *key;
+    const json_t *value;
+    if (!json_is_object(object) && !says_nothing(object))
+        return fail(error, EINVAL, "it must be an object");
+    json_object_foreach((json_t *)object, key, value)
+    {
+        if (place_among(key, known) < 0 && !says_nothing(value))
+            return fail(error, ENOTSUP, "ztfs does not know what '%.100s' does to the weights",
+                        key);
+    }
+    return 0;
+}
+
+/* `*place`, which is optional, stays if the key is absent. */
+static int read_word(int *place, const json_t *object, const char *key, const char *known,
+                     ztfs_error *error)
 {
     const json_t *value = member(object, key);
-    if (value && !json_is_string(value))
+    if (!value)
+        return 0;
+    if (!json_is_string(value))
         return fail(error, EINVAL, "%s must be text", key);
     int found = place_among(json_string_value(value), known);
-    if (value && found < 0 && !out->unknown[0])
-        snprintf(out->unknown, sizeof out->unknown, "%s '%.80s'", key, json_string_value(value));
-    if (found >= 0 && place)
+    if (found < 0)
+        return fail(error, ENOTSUP, "ztfs does not know the %s '%.80s'", key,
+                    json_string_value(value));
+    if (place)
         *place = found;
     return 0;
 }
@@ -89,9 +148,22 @@ static int add_setting(struct quantization *out, struct setting setting, ztfs_er
     return 0;
 }
 
+/* ---- The methods --------------------------------------------------------------------------- */
+
 static int parse_fp8(struct quantization *out, const json_t *config, ztfs_error *error)
 {
     struct setting setting = {0};
+    if (check_keys(config,
+                   ANY_METHOD AUTO_ROUND
+                   "weight_block_size fmt scale_fmt expert_dtype store_dtype activation_scheme "
+                   "activation_scale_ub kv_cache_scheme kv_cache_quant_algo weight_per_tensor "
+                   "act_per_tensor is_checkpoint_fp8_serialized bits group_size sym data_type",
+                   error) ||
+        read_word(NULL, config, "fmt", "e4m3 e5m2", error) ||
+        read_word(NULL, config, "scale_fmt", "float ue8m0", error) ||
+        read_word(NULL, config, "expert_dtype", "fp8 fp4", error) ||
+        read_word(NULL, config, "store_dtype", "fp8", error))
+        return -1;
     if (!member(config, "weight_block_size"))
         return 0;
     return read_block(&setting, config, "weight_block_size", error)
@@ -99,64 +171,189 @@ static int parse_fp8(struct quantization *out, const json_t *config, ztfs_error 
                : add_setting(out, setting, error);
 }
 
-/* GPTQModel's `dynamic` gives some modules other bits and groups. */
+static int parse_mxfp4(struct quantization *out, const json_t *config, ztfs_error *error)
+{
+    (void)out;
+    return check_keys(config, ANY_METHOD, error);
+}
+
+/* Each weight has a state of its own, which says all that these do. */
+static int parse_bitsandbytes(struct quantization *out, const json_t *config, ztfs_error *error)
+{
+    (void)out;
+    return check_keys(config,
+                      ANY_METHOD
+                      "load_in_4bit load_in_8bit _load_in_4bit _load_in_8bit bnb_4bit_quant_type "
+                      "bnb_4bit_compute_dtype bnb_4bit_quant_storage bnb_4bit_use_double_quant "
+                      "llm_int8_threshold llm_int8_skip_modules llm_int8_has_fp16_weight "
+                      "llm_int8_enable_fp32_cpu_offload",
+                      error);
+}
+
+/* Changes `setting` by what `object` says, and adds that unless it leaves the weights as floats. */
+static int parse_group(struct quantization *out, struct setting *setting, const json_t *object,
+                       ztfs_error *error)
+{
+    if (read_bits(setting, object, "w_bit", error) || read_bits(setting, object, "bits", error) ||
+        read_group(setting, object, "q_group_size", error) ||
+        read_group(setting, object, "group_size", error))
+        return -1;
+    if (setting->bits >= 16)
+        return 0;
+    out->symmetric &= !json_is_false(member(object, "sym"));
+    return read_word(NULL, object, "data_type", "int int_sym int_asym", error)
+               ? -1
+               : add_setting(out, *setting, error);
+}
+
+/* GPTQModel's `dynamic` and AutoRound's `extra_config` give some modules other bits and groups. */
 static int parse_groups(struct quantization *out, const json_t *config, ztfs_error *error)
 {
-    struct setting usual = {.group_rows = 1};
-    if (read_bits(&usual, config, "w_bit", error) || read_bits(&usual, config, "bits", error) ||
-        read_group(&usual, config, "q_group_size", error) ||
-        read_group(&usual, config, "group_size", error))
+    static const char *const lists[] = {"dynamic", "extra_config"};
+    struct setting usual = {.group_rows = 1, .group_columns = 128}; /* as in transformers */
+    out->symmetric = json_is_true(member(config, "sym"));
+    if (parse_group(out, &usual, config, error))
         return -1;
-    if (!member(config, "group_size") && !member(config, "q_group_size"))
-        usual.group_columns = 128; /* as in transformers */
-    if (add_setting(out, usual, error))
-        return -1;
-    const char *pattern;
-    const json_t *changes;
-    json_object_foreach(json_object_get(config, "dynamic"), pattern, changes)
-    {
-        struct setting setting = usual;
-        if (read_bits(&setting, changes, "bits", error) ||
-            read_group(&setting, changes, "group_size", error) || add_setting(out, setting, error))
-            return fail_within(error, "dynamic '%.100s'", pattern);
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        const char *module;
+        const json_t *changes;
+        json_object_foreach(json_object_get(config, lists[i]), module, changes)
+        {
+            struct setting setting = usual;
+            if (check_keys(changes, GROUPS CALIBRATION AUTO_ROUND, error) ||
+                parse_group(out, &setting, changes, error))
+                return fail_within(error, "%s '%.100s'", lists[i], module);
+        }
     }
     return 0;
 }
 
 static int parse_gptq(struct quantization *out, const json_t *config, ztfs_error *error)
 {
-    static const char *const formats[] = {"gptq", "gptq_v2", "gptq_p", NULL};
+    static const char formats[] = "gptq gptq_v2 gptq_p";
     int format = 0;
-    if (read_word(out, &format, config, "format", formats, error) ||
-        read_word(out, &format, config, "checkpoint_format", formats, error))
+    if (read_word(&format, config, "format", formats, error) ||
+        read_word(&format, config, "checkpoint_format", formats, error) ||
+        read_word(NULL, config, "method", "gptq", error) ||
+        check_keys(config,
+                   ANY_METHOD GROUPS CALIBRATION AUTO_ROUND
+                   "format checkpoint_format method dynamic",
+                   error))
         return -1;
     out->true_zeros = format > 0;
-    out->in_planes = format == 2;
+    /* GPTQModel cuts codes of 5 to 7 bits into planes. AutoRound lets them straddle words. */
+    if (!member(config, "autoround_version"))
+        out->in_planes = 1u << 5 | 1u << 6 | 1u << 7 | (format == 2) << 3;
     out->reordered = json_is_true(member(config, "desc_act"));
     return parse_groups(out, config, error);
 }
 
 static int parse_awq(struct quantization *out, const json_t *config, ztfs_error *error)
 {
-    static const char *const layouts[] = {"gemm", NULL};
-    if (read_word(out, NULL, config, "version", layouts, error) ||
-        read_word(out, NULL, config, "format", layouts, error))
+    if (same_text(json_string_value(member(config, "backend")), "llm-awq"))
+        return fail(error, ENOTSUP, "ztfs does not know the backend 'llm-awq'");
+    if (read_word(NULL, config, "version", "gemm", error) ||
+        read_word(NULL, config, "format", "gemm", error) ||
+        read_word(NULL, config, "checkpoint_format", "gemm", error) ||
+        read_word(NULL, config, "method", "awq", error) ||
+        check_keys(config,
+                   ANY_METHOD GROUPS CALIBRATION AUTO_ROUND
+                   "version format checkpoint_format method dynamic zero_point",
+                   error) ||
+        parse_groups(out, config, error))
         return -1;
+    out->symmetric = false; /* transformers writes GPTQ's default here, whatever the zeros are */
+    return 0;
+}
+
+/* AutoRound packs as GPTQ or AWQ does. */
+static int parse_auto_round(struct quantization *out, const json_t *config, ztfs_error *error)
+{
+    enum { LAST_LESS_ONE = 1, LAST_GPTQ = 3 };
+    static const char formats[] = "auto_round:auto_gptq auto_round:gptq auto_round "
+                                  "auto_round:gptqmodel auto_round:auto_awq auto_round:awq";
+    int format = 0;
+    bool in_backend = !member(config, "packing_format") &&
+                      !same_text(json_string_value(member(config, "backend")), "auto");
+    if (read_word(&format, config, in_backend ? "backend" : "packing_format", formats, error) ||
+        check_keys(config, ANY_METHOD GROUPS AUTO_ROUND "packing_format extra_config", error))
+        return -1;
+    out->method = format > LAST_GPTQ ? METHOD_AWQ : METHOD_GPTQ;
+    out->true_zeros = format > LAST_LESS_ONE;
     return parse_groups(out, config, error);
+}
+
+/* Any other key names a module, which has settings of its own. mlx.c reads them all by name. */
+static int parse_mlx(struct quantization *out, const json_t *config, ztfs_error *error)
+{
+    static const char known[] = "bits group_size mode", modes[] = "affine mxfp4 mxfp8 nvfp4";
+    struct setting setting = {0};
+    const char *key;
+    const json_t *value;
+    if (read_bits(&setting, config, "bits", error) ||
+        read_group(&setting, config, "group_size", error) ||
+        read_word(NULL, config, "mode", modes, error))
+        return -1;
+    json_object_foreach((json_t *)config, key, value)
+    {
+        bool is_module = json_is_object(value) || (json_is_true(value) && strchr(key, '.')) ||
+                         same_text(key, "lm_head");
+        if (place_among(key, known) < 0 && !is_module && !says_nothing(value))
+            return fail(error, ENOTSUP, "ztfs does not know what '%.100s' does to the weights",
+                        key);
+        if (json_is_object(value) &&
+            (check_keys(value, known, error) || parse_mlx(out, value, error)))
+            return fail_within(error, "'%.100s'", key);
+    }
+    return 0;
+}
+
+static int check_algorithm(const json_t *object, ztfs_error *error)
+{
+    return read_word(NULL, object, "quant_algo",
+                     "FP8 FP8_PER_CHANNEL_PER_TOKEN FP8_PB_WO NVFP4 W4A16_NVFP4 W4A8_NVFP4_FP8 "
+                     "MXFP8 MXFP4 W4A16_MXFP4 W4A8_MXFP4_FP8 W8A16 MIXED_PRECISION",
+                     error);
+}
+
+/* Types and shapes tell its algorithms apart. Its own file has the settings one level down. */
+static int parse_modelopt(struct quantization *out, const json_t *config, ztfs_error *error)
+{
+    const char *module;
+    const json_t *layer;
+    if (check_algorithm(config, error) ||
+        check_keys(config,
+                   ANY_METHOD "quantization quant_algo quantized_layers config_groups group_size "
+                              "exclude_modules kv_cache_scheme kv_cache_quant_algo "
+                              "kv_cache_quantized_layers kv_cache_schema_version "
+                              "kv_cache_deployment_supported",
+                   error))
+        return -1;
+    json_object_foreach(json_object_get(config, "quantized_layers"), module, layer)
+    {
+        if (check_algorithm(layer, error) || check_keys(layer, "quant_algo group_size", error))
+            return fail_within(error, "'%.100s'", module);
+    }
+    const json_t *inner = member(config, "quantization");
+    return inner ? parse_modelopt(out, inner, error) : 0;
 }
 
 static int parse_weights(struct quantization *out, const json_t *weights, ztfs_error *error)
 {
-    static const char *const types[] = {"int", "float", NULL};
-    static const char *const strategies[] = {"tensor", "block",        "channel",
-                                             "group",  "tensor_group", NULL};
     enum { TENSOR, BLOCK };
     int strategy = member(weights, "group_size") ? BLOCK + 1 : TENSOR;
     if (!json_is_object(weights))
         return fail(error, EINVAL, "weights must be an object");
-    if (read_word(out, NULL, weights, "type", types, error) ||
-        read_word(out, &strategy, weights, "strategy", strategies, error))
+    if (read_word(NULL, weights, "type", "int float", error) ||
+        read_word(&strategy, weights, "strategy", "tensor block channel group tensor_group",
+                  error) ||
+        check_keys(weights,
+                   "type strategy num_bits group_size block_structure symmetric dynamic actorder "
+                   "scale_dtype zp_dtype observer observer_kwargs",
+                   error))
         return -1;
+    out->always_offset = (out->always_offset || out->setting_count == 0) &&
+                         json_is_false(member(weights, "symmetric"));
     struct setting setting = {.group_rows = strategy != TENSOR};
     if (read_bits(&setting, weights, "num_bits", error) ||
         (strategy == BLOCK && read_block(&setting, weights, "block_structure", error)) ||
@@ -165,67 +362,74 @@ static int parse_weights(struct quantization *out, const json_t *weights, ztfs_e
     return add_setting(out, setting, error);
 }
 
+/* Its transform_config is not among the keys: such weights need their inputs rotated too. */
 static int parse_compressed(struct quantization *out, const json_t *config, ztfs_error *error)
 {
-    static const char *const formats[] = {"dense",
-                                          "int-quantized",
-                                          "float-quantized",
-                                          "naive-quantized",
-                                          "pack-quantized",
-                                          "mixed-precision",
-                                          "mxfp8-quantized",
-                                          "nvfp4-pack-quantized",
-                                          "mxfp4-pack-quantized",
-                                          NULL};
-    static const char *const whole[] = {"dense", NULL};
-    if (read_word(out, NULL, config, "format", formats, error) ||
-        read_word(out, NULL, member(config, "sparsity_config"), "format", whole, error))
+    static const char formats[] =
+        "dense int-quantized float-quantized naive-quantized pack-quantized mixed-precision "
+        "mxfp8-quantized nvfp4-pack-quantized mxfp4-pack-quantized";
+    if (read_word(NULL, config, "format", formats, error) ||
+        read_word(NULL, member(config, "sparsity_config"), "format", "dense", error) ||
+        check_keys(config,
+                   ANY_METHOD "format config_groups sparsity_config version quantization_status "
+                              "kv_cache_scheme global_compression_ratio run_compressed "
+                              "use_optimized_inference",
+                   error))
         return -1;
-    /* Such weights are rotated, and only work if the runtime rotates their inputs too. */
-    if (json_object_size(member(member(config, "transform_config"), "config_groups")) > 0)
-        snprintf(out->unknown, sizeof out->unknown, "a transform_config");
     const char *name;
     const json_t *group;
     json_object_foreach(json_object_get(config, "config_groups"), name, group)
     {
         const json_t *weights = member(group, "weights");
-        if (read_word(out, NULL, group, "format", formats, error) ||
+        if (check_keys(group, "targets weights format input_activations output_activations",
+                       error) ||
+            read_word(NULL, group, "format", formats, error) ||
             (weights && parse_weights(out, weights, error)))
             return fail_within(error, "'%.100s'", name);
     }
     return 0;
 }
 
+static const struct {
+    const char *names;
+    enum method method;
+    int (*parse)(struct quantization *out, const json_t *config, ztfs_error *error);
+} methods[] = {
+    {"fp8 fbgemm_fp8 mxfp8", METHOD_FP8, parse_fp8},
+    {"mxfp4", METHOD_MXFP4, parse_mxfp4},
+    {"modelopt", METHOD_MODELOPT, parse_modelopt},
+    {"compressed-tensors", METHOD_COMPRESSED, parse_compressed},
+    {"gptq", METHOD_GPTQ, parse_gptq},
+    {"awq", METHOD_AWQ, parse_awq},
+    {"auto-round", METHOD_GPTQ, parse_auto_round},
+    {"bitsandbytes", METHOD_BITSANDBYTES, parse_bitsandbytes},
+    {"", METHOD_MLX, parse_mlx},
+};
+
 int quantization_parse(struct quantization *out, const json_t *config, enum method usual,
                        ztfs_error *error)
 {
-    static const char *const names[] = {
-        "fp8",  "fbgemm_fp8", "mxfp8",        "mxfp4", "modelopt", "compressed-tensors",
-        "gptq", "awq",        "bitsandbytes", NULL};
-    static const enum method methods[] = {METHOD_FP8,   METHOD_FP8,      METHOD_FP8,
-                                          METHOD_MXFP4, METHOD_MODELOPT, METHOD_COMPRESSED,
-                                          METHOD_GPTQ,  METHOD_AWQ,      METHOD_BITSANDBYTES};
-    *out = (struct quantization){0};
-    int place = -1;
+    const json_t *name = member(config, "quant_method");
+    if (says_nothing(config))
+        return 0;
     if (!json_is_object(config))
         return fail(error, EINVAL, "it must be an object");
-    if (read_word(out, &place, config, "quant_method", names, error))
-        return -1;
-    if (out->unknown[0])
-        return 0;
-    out->method = place >= 0                     ? methods[place]
-                  : member(config, "quant_algo") ? METHOD_MODELOPT
-                                                 : usual;
-    switch (out->method) {
-    case METHOD_FP8:
-        return parse_fp8(out, config, error);
-    case METHOD_GPTQ:
-        return parse_gptq(out, config, error);
-    case METHOD_AWQ:
-        return parse_awq(out, config, error);
-    case METHOD_COMPRESSED:
-        return parse_compressed(out, config, error);
-    default:
-        return 0;
+    if (name && !json_is_string(name))
+        return fail(error, EINVAL, "quant_method must be text");
+    /* Older versions of these named no method. */
+    if (member(config, "quant_algo"))
+        usual = METHOD_MODELOPT;
+    else if (member(config, "load_in_4bit") || member(config, "load_in_8bit"))
+        usual = METHOD_BITSANDBYTES;
+    for (size_t i = 0; i < COUNT_OF(methods); i++) {
+        if (name ? place_among(json_string_value(name), methods[i].names) >= 0
+                 : methods[i].method == usual) {
+            out->method = methods[i].method;
+            return methods[i].parse(out, config, error);
+        }
     }
+    if (!name)
+        return fail(error, ENOTSUP, "it names no quant_method");
+    return fail(error, ENOTSUP, "ztfs does not know the quant_method '%.80s'",
+                json_string_value(name));
 }

@@ -10,6 +10,7 @@
 #include "reading.h"
 
 #include "numeric/floats.h"
+#include "signs.h"
 
 struct parts {
     const ztfs_object *codes, *zeros, *scales;
@@ -18,15 +19,16 @@ struct parts {
 
 static int take_parts(struct parts *out, struct reading *reading)
 {
-    const ztfs_object *codes = out->codes = reading->packed->codes;
+    const ztfs_object *codes = out->codes = reading->packing->codes;
     enum method method = reading->quantization->method;
     if (method != METHOD_GPTQ && method != METHOD_AWQ)
         return fail(reading->error, ENOTSUP,
-                    "'qweight' without a config.json whose quant_method is gptq or awq");
+                    "ztfs does not know a 'qweight' without a config.json whose quant_method is "
+                    "gptq, awq or auto-round");
     /* Only its name tells it from a linear layer, and it would come out the wrong way round. */
     if (strstr(codes->name, "embed_tokens.") || strstr(codes->name, "embeddings.qweight") ||
         strstr(codes->name, "wte.qweight"))
-        return fail(reading->error, ENOTSUP, "an embedding in 'qweight'");
+        return fail(reading->error, ENOTSUP, "ztfs does not know an embedding in 'qweight'");
     if (take_needed(&out->scales, reading, ".scales") ||
         take_needed(&out->zeros, reading, ".qzeros") ||
         take_optional(&out->groups, reading, ".g_idx"))
@@ -47,7 +49,7 @@ static int take_parts(struct parts *out, struct reading *reading)
 }
 
 /* `zeros` comes with its shape and the size of a word. */
-static int plan_gptq(struct packing *codes, struct packing *zeros, struct reading *reading,
+static int plan_gptq(struct code_layout *codes, struct code_layout *zeros, struct reading *reading,
                      const struct parts *parts)
 {
     const struct quantization *quantization = reading->quantization;
@@ -58,7 +60,7 @@ static int plan_gptq(struct packing *codes, struct packing *zeros, struct readin
             : choose_bits(&zeros->bits, reading, zeros->rows, parts->zeros, 1))
         return -1;
     unsigned bits = zeros->bits;
-    if ((bits > 4 && bits < 8) || (bits == 3 && quantization->in_planes))
+    if (quantization->in_planes >> bits & 1)
         zeros->order = CODES_IN_PLANES;
     *codes = *zeros;
     codes->down = false;
@@ -76,7 +78,7 @@ static int plan_gptq(struct packing *codes, struct packing *zeros, struct readin
     return 0;
 }
 
-static int plan_awq(struct packing *codes, struct packing *zeros, struct reading *reading,
+static int plan_awq(struct code_layout *codes, struct code_layout *zeros, struct reading *reading,
                     const struct parts *parts)
 {
     if (!has_type(parts->codes, "i32"))
@@ -84,7 +86,7 @@ static int plan_awq(struct packing *codes, struct packing *zeros, struct reading
     if (choose_bits(&zeros->bits, reading, zeros->rows, parts->codes, 1))
         return -1;
     if (zeros->bits != 4)
-        return fail(reading->error, ENOTSUP, "AWQ of %u bits", zeros->bits);
+        return fail(reading->error, ENOTSUP, "ztfs does not know AWQ of %u bits", zeros->bits);
     zeros->order = CODES_EVEN_FIRST;
     *codes = *zeros;
     codes->columns = parts->codes->shape[0];
@@ -97,17 +99,90 @@ static ztfs_storage *turn(struct reading *reading, const ztfs_object *matrix)
                       matrix->shape[0], matrix->shape[1]);
 }
 
+/* Its input is the zero points, which it passes on if they are all `middle`. */
+struct centred_zeros {
+    ztfs_storage storage;
+    float middle;
+};
+
+static int read_centred(ztfs_storage *storage, void *out, uint64_t offset, size_t length,
+                        ztfs_error *error)
+{
+    const float *zeros = out, middle = ((const struct centred_zeros *)storage)->middle;
+    if (storage_read(storage->inner, out, offset, length, error))
+        return -1;
+    for (size_t i = 0; i < length / sizeof *zeros; i++)
+        if (zeros[i] != middle)
+            return fail(error, EINVAL,
+                        "the configuration says sym, but qzeros gives a zero point of %g instead "
+                        "of %g; its checkpoint_format may be wrong",
+                        zeros[i], middle);
+    return 0;
+}
+
+/* Some tools store true zero points under the label of the first format, which would add one. */
+static ztfs_storage *expect_centred(struct reading *reading, ztfs_storage *zeros, unsigned bits)
+{
+    static const struct storage_ops ops = {.read = read_centred};
+    if (!zeros || !reading->quantization->symmetric)
+        return zeros;
+    struct centred_zeros *centred =
+        storage_new(reading->model, sizeof *centred, &ops, zeros, zeros->size, reading->error);
+    if (!centred)
+        return NULL;
+    centred->middle = (float)(1u << (bits - 1));
+    return reading->weight->checked = &centred->storage;
+}
+
+/* The layers that follow an activation, in the architectures where AWQ divides one. */
+static bool follows_activation(ztfs_bytes layer)
+{
+    static const char *const names[] = {".dense_4h_to_h", ".down_proj", ".c_proj", ".fc_out",
+                                        ".fc2"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (bytes_are(layer, names[i]))
+            return true;
+    return false;
+}
+
+/* A plain model has no place for AWQ's divisors, so they go into the columns that they feed. */
+static ztfs_storage *divide_columns(struct reading *reading, ztfs_storage *values)
+{
+    static const char *const endings[] = ACTIVATION_DIVISORS;
+    ztfs_bytes stem = reading->packing->original_stem, module = stem;
+    while (module.size > 0 && module.data[--module.size] != '.')
+        continue;
+    if (!follows_activation((ztfs_bytes){stem.data + module.size, stem.size - module.size}))
+        return values;
+    struct object_run beside = objects_with_stem(reading->packing->origin, module);
+    const uint64_t *shape = reading->weight->shape;
+    for (size_t i = 0; values && i < COUNT_OF(endings); i++) {
+        const ztfs_object *divisors = object_with_ending(beside, module.size, endings[i]);
+        if (!divisors)
+            continue;
+        if (take(reading, divisors) ||
+            (elements_of(divisors) != shape[1] && fail_shape(reading, divisors)))
+            return NULL;
+        struct grouping columns = {
+            .rows = shape[0], .columns = shape[1], .group_rows = shape[0], .group_columns = 1};
+        values = combine(reading, values, DIVIDE, numbers_of(reading, divisors), &columns);
+        reading->weight->divisors = divisors;
+    }
+    return values;
+}
+
 ztfs_storage *read_qweight(struct reading *reading)
 {
     struct parts parts;
     if (take_parts(&parts, reading))
         return NULL;
     uint64_t groups = parts.scales->shape[0], outputs = parts.scales->shape[1];
-    struct packing codes = {0}, zeros = {.matrices = 1,
-                                         .rows = outputs,
-                                         .columns = groups,
-                                         .down = true,
-                                         .word_bytes = ztfs_dtype_width(parts.codes->parts->dtype)};
+    struct code_layout codes = {0},
+                       zeros = {.matrices = 1,
+                                .rows = outputs,
+                                .columns = groups,
+                                .down = true,
+                                .word_bytes = ztfs_dtype_width(parts.codes->parts->dtype)};
     bool is_awq = reading->quantization->method == METHOD_AWQ;
     if ((is_awq ? plan_awq : plan_gptq)(&codes, &zeros, reading, &parts))
         return NULL;
@@ -120,10 +195,15 @@ ztfs_storage *read_qweight(struct reading *reading)
     reading->weight->shape[0] = outputs;
     reading->weight->shape[1] = codes.columns;
 
-    ztfs_storage *centred = combine(
-        reading, unpack(reading, parts.codes, turn(reading, parts.codes), NULL, codes), SUBTRACT,
-        unpack(reading, parts.zeros, turn(reading, parts.zeros), NULL, zeros), &grouping);
+    ztfs_storage *points = expect_centred(
+        reading, unpack(reading, parts.zeros, turn(reading, parts.zeros), NULL, zeros), zeros.bits);
+    if (!points)
+        return NULL;
+    ztfs_storage *centred =
+        combine(reading, unpack(reading, parts.codes, turn(reading, parts.codes), NULL, codes),
+                SUBTRACT, points, &grouping);
     ztfs_storage *scales = numbers_as(reading, turn(reading, parts.scales),
                                       element_type(parts.scales->parts), groups * outputs);
-    return combine(reading, centred, MULTIPLY, scales, &grouping);
+    ztfs_storage *values = combine(reading, centred, MULTIPLY, scales, &grouping);
+    return is_awq ? divide_columns(reading, values) : values;
 }

@@ -1,8 +1,11 @@
 /* Reading one packed weight: checking its tensors, and stacking the storages that decode them. */
 #include "reading.h"
 
+#include "families/family.h"
+#include "model/attributes.h"
 #include "numeric/codec.h"
 
+#define JSON_BYTES_MAX 4096                /* real ones have under 200 */
 #define PART_BYTES_MAX (UINT64_C(1) << 50) /* so that no count of bits or of f32 overflows */
 
 static bool is_part(const struct real_weight *weight, const ztfs_object *object)
@@ -15,9 +18,9 @@ static bool is_part(const struct real_weight *weight, const ztfs_object *object)
 
 int take(struct reading *reading, const ztfs_object *object)
 {
-    if (packed_refuse_parted(reading->packed->owner, object, reading->error))
-        return -1;
-    if (!is_dense(object) || object->parts->nbytes == 0 || object->parts->nbytes > PART_BYTES_MAX)
+    bool is_blocks = reading->packing->scheme == SCHEME_GGUF && object == reading->packing->codes;
+    if ((!is_dense(object) && !is_blocks) || object->parts->nbytes == 0 ||
+        object->parts->nbytes > PART_BYTES_MAX)
         return fail(reading->error, EINVAL, "'%.200s' is empty, too large or not dense",
                     object->name);
     if (!is_part(reading->weight, object))
@@ -27,18 +30,18 @@ int take(struct reading *reading, const ztfs_object *object)
 
 int take_optional(const ztfs_object **out, struct reading *reading, const char *ending)
 {
-    *out = packed_sibling(reading->packed, ending);
+    *out = packing_member(reading->packing, ending);
     return *out ? take(reading, *out) : 0;
 }
 
 int take_needed(const ztfs_object **out, struct reading *reading, const char *ending)
 {
-    const struct packed *packed = reading->packed;
+    const struct packing *packing = reading->packing;
     if (take_optional(out, reading, ending))
         return -1;
     return *out ? 0
                 : fail(reading->error, EINVAL, "'%.*s%s' is missing",
-                       (int)min_u64(packed->stem_length, 200), packed->codes->name, ending);
+                       (int)min_u64(packing->stem_length, 200), packing->codes->name, ending);
 }
 
 bool has_type(const ztfs_object *object, const char *type)
@@ -54,7 +57,7 @@ int fail_type(struct reading *reading, const ztfs_object *object, const char *wa
 
 int fail_shape(struct reading *reading, const ztfs_object *object)
 {
-    const ztfs_object *codes = reading->packed->codes;
+    const ztfs_object *codes = reading->packing->codes;
     if (object == codes)
         return fail(reading->error, EINVAL, "its scheme has no weight of the shape %s",
                     SHAPE_TEXT(codes));
@@ -64,7 +67,7 @@ int fail_shape(struct reading *reading, const ztfs_object *object)
 
 int shape_like_codes(struct reading *reading, unsigned per_element)
 {
-    const ztfs_object *codes = reading->packed->codes;
+    const ztfs_object *codes = reading->packing->codes;
     struct real_weight *weight = reading->weight;
     if (codes->rank == 0)
         return fail_shape(reading, codes);
@@ -72,6 +75,19 @@ int shape_like_codes(struct reading *reading, unsigned per_element)
     memcpy(weight->shape, codes->shape, codes->rank * sizeof *codes->shape);
     weight->shape[weight->rank - 1] *= per_element;
     return 0;
+}
+
+int take_json(json_t **out, struct reading *reading, const ztfs_object *object)
+{
+    uint8_t text[JSON_BYTES_MAX];
+    if (take(reading, object))
+        return -1;
+    size_t size = object->parts->nbytes;
+    if (size > sizeof text)
+        return fail(reading->error, EINVAL, "it is over the limit of %zu bytes", sizeof text);
+    if (ztfs_read(object->parts, text, 0, size, reading->error))
+        return -1;
+    return json_parse(out, (ztfs_bytes){text, size}, reading->error);
 }
 
 /* ---- Settings ------------------------------------------------------------------------------ */
@@ -177,6 +193,12 @@ int grouping_of(struct grouping *out, struct reading *reading, const ztfs_object
         if (alike && shape[rank - 2] == out->rows &&
             shape[rank - 1] == divide_up(out->columns, width))
             return 0;
+        /* kohya's trainers keep one for the inside of a group, which divides its row. */
+        if (!width && rank == 2 && scales->rank == 3 && shape[0] == out->rows && shape[2] == 1 &&
+            out->columns % shape[1] == 0) {
+            out->group_columns = out->columns / shape[1];
+            return 0;
+        }
         /* ModelOpt keeps an axis of one for the inside of a block. */
         if (!width && rank == 2 && scales->rank == 4 && shape[1] == 1 && shape[3] == 1)
             return choose_groups(out, reading, shape[0], shape[2], scales);
@@ -209,13 +231,13 @@ ztfs_storage *numbers_of(struct reading *reading, const ztfs_object *object)
 {
     if (!has_type(object, "i8"))
         return storage_values(reading->model, object, reading->error);
-    struct packing signed_bytes = {.matrices = 1,
-                                   .rows = 1,
-                                   .columns = elements_of(object),
-                                   .bits = 8,
-                                   .word_bytes = 1,
-                                   .shift = 128,
-                                   .bias = 128};
+    struct code_layout signed_bytes = {.matrices = 1,
+                                       .rows = 1,
+                                       .columns = elements_of(object),
+                                       .bits = 8,
+                                       .word_bytes = 1,
+                                       .shift = 128,
+                                       .bias = 128};
     return unpack(reading, object, object->parts->storage, NULL, signed_bytes);
 }
 
@@ -239,15 +261,13 @@ static int read_bands(ztfs_storage *storage, void *out, uint64_t offset, size_t 
     return storage_read_blocks(storage->inner, out, offset, length, error);
 }
 
-ztfs_storage *transposed(struct reading *reading, ztfs_storage *storage, size_t width,
-                         uint64_t rows, uint64_t columns)
+ztfs_storage *gathered(struct reading *reading, ztfs_storage *storage, size_t width,
+                       const uint64_t *shape, const uint64_t *strides, size_t rank)
 {
+    bool reordered;
     if (!storage)
         return NULL;
-    uint64_t shape[] = {storage->size / width / rows / columns, columns, rows};
-    uint64_t strides[] = {rows * columns, 1, columns};
-    bool reordered;
-    storage = storage_strided(reading->model, storage, width, 0, shape, strides, 3, &reordered,
+    storage = storage_strided(reading->model, storage, width, 0, shape, strides, rank, &reordered,
                               reading->error);
     if (!storage || !reordered || storage->block_size == 0)
         return storage;
@@ -258,15 +278,34 @@ ztfs_storage *transposed(struct reading *reading, ztfs_storage *storage, size_t 
                        reading->error);
 }
 
+ztfs_storage *transposed(struct reading *reading, ztfs_storage *storage, size_t width,
+                         uint64_t rows, uint64_t columns)
+{
+    if (!storage)
+        return NULL;
+    uint64_t shape[] = {storage->size / width / rows / columns, columns, rows};
+    return gathered(reading, storage, width, shape, (uint64_t[]){rows * columns, 1, columns}, 3);
+}
+
 ztfs_storage *unpack(struct reading *reading, const ztfs_object *object, ztfs_storage *words,
-                     ztfs_storage *levels, struct packing packing)
+                     ztfs_storage *levels, struct code_layout layout)
 {
     if (!words)
         return NULL;
-    ztfs_storage *codes = storage_unpacked(reading->model, words, levels, &packing, reading->error);
-    if (!codes && object != reading->packed->codes)
+    ztfs_storage *codes = storage_unpacked(reading->model, words, levels, &layout, reading->error);
+    if (!codes && object != reading->packing->codes)
         ztfs_error_prefix(reading->error, "'%.200s'", object->name);
     return codes;
+}
+
+ztfs_storage *unpack_fp4(struct reading *reading, ztfs_storage *bytes, struct code_layout layout)
+{
+    static const float levels[] = {0,     0.5f,  1,  1.5f,  2,  3,  4,  6,
+                                   -0.0f, -0.5f, -1, -1.5f, -2, -3, -4, -6};
+    ztfs_storage *table = bytes ? constants(reading, levels, COUNT_OF(levels)) : NULL;
+    layout.bits = 4;
+    layout.word_bytes = 1;
+    return table ? unpack(reading, reading->packing->codes, bytes, table, layout) : NULL;
 }
 
 ztfs_storage *combine(struct reading *reading, ztfs_storage *values, enum operation operation,
@@ -291,38 +330,68 @@ ztfs_storage *combine_runs(struct reading *reading, ztfs_storage *values, enum o
 
 /* ---- One weight ---------------------------------------------------------------------------- */
 
-int scheme_unpack(struct real_weight *out, ztfs_model *model, const struct packed *packed,
+/* GPT-2 may be one part of a model, so the name may start at any dot. */
+static bool is_conv1d(const struct quantization *quantization, const char *name)
+{
+    /* A section such as "decoder" speaks for the names under it. */
+    const json_t *own = json_object_getn(quantization->config, name, strcspn(name, "."));
+    const struct family *family =
+        json_object_get(own, "model_type") ? family_of(own) : quantization->transposing;
+    for (; family && name; name = strchr(name + 1, '.'))
+        if (family_is_transposed(family, name + (*name == '.')))
+            return true;
+    return false;
+}
+
+/* These quantizers put a linear layer in the place of a Conv1D, which is the other way round. */
+static int restore_conv1d(struct reading *reading)
+{
+    const struct packing *packing = reading->packing;
+    struct real_weight *weight = reading->weight;
+    if (!reading->quantization->transposing || weight->rank != 2 ||
+        (packing->scheme != SCHEME_QWEIGHT && packing->scheme != SCHEME_BITSANDBYTES_4 &&
+         packing->scheme != SCHEME_BITSANDBYTES_8))
+        return 0;
+    AUTO_FREE char *name = text_format("%.*s.weight", (int)packing->original_stem.size,
+                                       (const char *)packing->original_stem.data);
+    if (!name)
+        return fail_memory(reading->error);
+    if (!is_conv1d(reading->quantization, name))
+        return 0;
+    uint64_t rows = weight->shape[0], columns = weight->shape[1];
+    weight->shape[0] = columns;
+    weight->shape[1] = rows;
+    weight->values = transposed(reading, weight->values, sizeof(float), rows, columns);
+    return weight->values ? 0 : -1;
+}
+
+int scheme_unpack(struct real_weight *out, ztfs_model *model, const struct packing *packing,
                   const struct quantization *quantization, ztfs_error *error)
 {
     static ztfs_storage *(*const readers[])(struct reading *) = {
-        [FAMILY_SCALED] = read_scaled,
-        [FAMILY_QWEIGHT] = read_qweight,
-        [FAMILY_COMPRESSED] = read_compressed,
-        [FAMILY_BITSANDBYTES_4] = read_bitsandbytes_4,
-        [FAMILY_BITSANDBYTES_8] = read_bitsandbytes_8,
-        [FAMILY_MXFP4] = read_mxfp4,
+        [SCHEME_SCALED] = read_scaled,
+        [SCHEME_QWEIGHT] = read_qweight,
+        [SCHEME_COMPRESSED] = read_compressed,
+        [SCHEME_BITSANDBYTES_4] = read_bitsandbytes_4,
+        [SCHEME_BITSANDBYTES_8] = read_bitsandbytes_8,
+        [SCHEME_MXFP4] = read_mxfp4,
+        [SCHEME_MLX] = read_mlx,
+        [SCHEME_GGUF] = read_gguf,
     };
-    if (quantization->unknown[0])
-        return fail(error, ENOTSUP, "%s", quantization->unknown);
-    if (packed->family == FAMILY_MLX)
-        return fail(error, ENOTSUP, "MLX's quantization");
-    out->part_count = 0;
-    struct reading reading = {model, packed, quantization, out, error};
-    if (take(&reading, packed->codes) || !(out->values = readers[packed->family](&reading)))
+    if (packing->lost)
+        return fail(error, EINVAL,
+                    "an earlier step has parted it from '%.200s'; put dequant= before it",
+                    packing->lost->name);
+    if (packing->scheme == SCHEME_UNKNOWN)
+        return fail(error, ENOTSUP, "ztfs does not know the scheme that has it beside '%.200s'",
+                    packing->scales->name);
+    *out = (struct real_weight){0};
+    struct reading reading = {model, packing, quantization, out, error};
+    if (take(&reading, packing->codes) || !(out->values = readers[packing->scheme](&reading)))
         return -1;
-    if (quantization->transposes && out->rank == 2 && packed->family != FAMILY_SCALED &&
-        packed->family != FAMILY_COMPRESSED && strstr(packed->codes->name, ".c_")) {
-        uint64_t rows = out->shape[0], columns = out->shape[1];
-        out->shape[0] = columns;
-        out->shape[1] = rows;
-        if (!(out->values = transposed(&reading, out->values, sizeof(float), rows, columns)))
-            return -1;
-    }
-    bool has_more = packed->kin_count > out->part_count;
-    for (const char *const *ending = packed_endings; has_more && *ending; ending++) {
-        const ztfs_object *sibling = packed_sibling(packed, *ending);
-        if (sibling && !is_part(out, sibling))
-            return fail(error, ENOTSUP, "a scheme with '%s'", *ending + 1);
-    }
-    return 0;
+    for (size_t i = 0; i < packing->member_count; i++)
+        if (!is_part(out, packing->members[i]) && !packing_can_spare(packing, packing->members[i]))
+            return fail(error, ENOTSUP, "ztfs does not know what '%.200s' does to it",
+                        packing->members[i]->name);
+    return restore_conv1d(&reading);
 }

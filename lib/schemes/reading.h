@@ -7,9 +7,12 @@
 #include "numeric/scaled.h"
 #include "schemes.h"
 
+#define NVFP4_GROUP 16
+#define MX_GROUP 32
+
 struct reading {
     ztfs_model *model;
-    const struct packed *packed;
+    const struct packing *packing;
     const struct quantization *quantization;
     struct real_weight *weight;
     ztfs_error *error;
@@ -32,6 +35,9 @@ int fail_shape(struct reading *reading, const ztfs_object *object);
 
 /* Gives the weight the shape of its codes, with `per_element` values for each element of a row. */
 int shape_like_codes(struct reading *reading, unsigned per_element);
+
+/* Takes a tensor of bytes that hold JSON, and parses it. The caller releases `*out`. */
+int take_json(json_t **out, struct reading *reading, const ztfs_object *object);
 
 /* ---- Settings ------------------------------------------------------------------------------ */
 
@@ -62,13 +68,20 @@ ztfs_storage *numbers_as(struct reading *reading, ztfs_storage *bytes, const cha
 
 ztfs_storage *constants(struct reading *reading, const float *values, size_t count);
 
+/* As storage_strided(), for a reader who takes a few elements at a time. */
+ztfs_storage *gathered(struct reading *reading, ztfs_storage *storage, size_t width,
+                       const uint64_t *shape, const uint64_t *strides, size_t rank);
+
 /* Swaps the rows and columns of each matrix, whose elements are `width` bytes long. */
 ztfs_storage *transposed(struct reading *reading, ztfs_storage *storage, size_t width,
                          uint64_t rows, uint64_t columns);
 
 /* The codes in `words`, which come from `object`. `levels` is optional. */
 ztfs_storage *unpack(struct reading *reading, const ztfs_object *object, ztfs_storage *words,
-                     ztfs_storage *levels, struct packing packing);
+                     ztfs_storage *levels, struct code_layout layout);
+
+/* The same for FP4. It fills in the layout's bits. */
+ztfs_storage *unpack_fp4(struct reading *reading, ztfs_storage *bytes, struct code_layout layout);
 
 ztfs_storage *combine(struct reading *reading, ztfs_storage *values, enum operation operation,
                       ztfs_storage *operands, const struct grouping *grouping);
@@ -81,8 +94,13 @@ ztfs_storage *combine_runs(struct reading *reading, ztfs_storage *values, enum o
 /* ---- The schemes: each sets the weight's shape and gives its values ------------------------ */
 
 ztfs_storage *read_scaled(struct reading *reading);
+ztfs_storage *read_gguf(struct reading *reading);
+ztfs_storage *read_mlx(struct reading *reading);
 ztfs_storage *read_compressed(struct reading *reading);
 ztfs_storage *read_mxfp4(struct reading *reading);
 ztfs_storage *read_qweight(struct reading *reading);
 ztfs_storage *read_bitsandbytes_4(struct reading *reading);
 ztfs_storage *read_bitsandbytes_8(struct reading *reading);
+
+/* For a weight that has ComfyUI's marker, or whose model has ComfyUI's list of layers. */
+ztfs_storage *read_comfy(struct reading *reading);

@@ -11,7 +11,7 @@ static int give_way(ztfs_model *model, const char **name, void *other, ztfs_erro
 
 static int apply(ztfs_model *model, const struct planned_step *given, ztfs_error *error)
 {
-    const ztfs_model *other = step_open_counterpart(model, given, NULL, error);
+    const ztfs_model *other = step_open_counterpart(model, given, error);
     if (!other || step_map_names(model, give_way, (void *)other, error))
         return -1;
     for (size_t i = 0; i < other->info.object_count; i++)

@@ -94,4 +94,4 @@ static int apply(ztfs_model *model, const struct planned_step *given, ztfs_error
 
 DEFINE_STEP(.name = "cast", .argument = "TYPE[:GLOB]",
             .help = "round or quantize floats: bf16, f16, f32, q8_0, q4_k, ...", .parse = parse,
-            .parsed_size = sizeof(struct cast), .apply = apply)
+            .parsed_size = sizeof(struct cast), .computes = true, .apply = apply)

@@ -50,230 +50,106 @@ static void count_verbatim(struct verbatim kinds[VERBATIM_NOTES_MAX], const ztfs
     }
 }
 
-/* ---- The configuration --------------------------------------------------------------------- */
-
-/* Where a scheme is described, in the order of asking. Older quantizers had their own files. */
-static const struct description {
-    const char *file, *key, *inner_key;
-    enum method usual;
-} descriptions[] = {
-    {"config.json", "quantization_config", NULL, METHOD_UNSTATED},
-    {"config.json", "text_config", "quantization_config", METHOD_UNSTATED},
-    {"config.json", "compression_config", NULL, METHOD_COMPRESSED},
-    {"quantize_config.json", NULL, NULL, METHOD_GPTQ},
-    {"quant_config.json", NULL, NULL, METHOD_AWQ},
-    {"hf_quant_config.json", NULL, NULL, METHOD_MODELOPT},
-};
-
-static int forget_quantization(ztfs_model *model, ztfs_error *error)
-{
-    for (const struct description *at = descriptions; at < descriptions + COUNT_OF(descriptions);
-         at++) {
-        const char *key = at->inner_key ? "text_config.quantization_config" : at->key;
-        if (key ? config_set(model, key, NULL, error) : side_file_put(model, at->file, NULL, error))
-            return -1;
-    }
-    return 0;
-}
-
-/* Leaves `out` as it is if `owner` describes no scheme. */
-static int read_quantization(struct quantization *out, ztfs_model *model, const ztfs_model *owner,
-                             ztfs_error *error)
-{
-    json_auto_t *root = NULL;
-    for (const struct description *at = descriptions; at < descriptions + COUNT_OF(descriptions);
-         at++) {
-        if (at == descriptions || strcmp(at->file, at[-1].file) != 0) {
-            json_decref(root);
-            if (side_file_json(&root, model, owner, at->file, error))
-                return -1;
-        }
-        const json_t *config = at->key ? json_object_get(root, at->key) : root;
-        if (at->inner_key)
-            config = json_object_get(config, at->inner_key);
-        if (!config || json_is_null(config))
-            continue;
-        if (quantization_parse(out, config, at->usual, error))
-            return fail_within(error, "%s%s%s", at->file, at->key ? ": " : "",
-                               at->key ? at->key : "");
-        out->transposes = same_text(json_string_value(json_object_get(root, "model_type")), "gpt2");
-        return 0;
-    }
-    return 0;
-}
-
 /* ---- Packed weights ------------------------------------------------------------------------ */
 
 struct unpacking {
     ztfs_model *model;
     const struct codec *target;
-    struct quantization quantization;
-    const ztfs_model *donor; /* the latest model whose weights add= brought, and its scheme */
-    struct quantization of_donor;
-    bool *gone; /* for each of the parent's objects */
-    size_t unpacked;
-    struct tally unknown, unscaled;
-    ztfs_error first_unknown;
+    const struct quantization *own; /* the parent's */
+
+    /* Of the latest weight: the model that it comes from, and what that says. */
+    const ztfs_model *origin;
+    struct quantization *of_origin;
+    bool probed;
+
+    struct table folded; /* AWQ's divisors that are in a weight now, by their parts */
 };
 
-/* The model of an earlier step that the object came from, or NULL. */
-static const ztfs_model *donor_of(const ztfs_model *model, const ztfs_object *object)
+/* A weight that add= brought follows its own model's configuration, if that has one. */
+static const struct quantization *quantization_of(struct unpacking *unpacking,
+                                                  const struct packing *packing, ztfs_error *error)
 {
-    const ztfs_model *origin = model_base(object->parts->storage->model);
-    for (; model; model = model->parent)
-        for (const ztfs_model *input = model->inputs; input; input = input->next_input)
-            if (model_base(input) == origin)
-                return input;
-    return NULL;
-}
-
-/* An added weight follows its own model's configuration, if that has one. NULL on failure. */
-static const struct quantization *scheme_of(struct unpacking *unpacking, const ztfs_object *codes,
-                                            ztfs_error *error)
-{
-    const ztfs_model *donor = donor_of(unpacking->model, codes);
-    if (!donor)
-        return &unpacking->quantization;
-    if (donor != unpacking->donor) {
-        unpacking->of_donor = unpacking->quantization;
-        if (read_quantization(&unpacking->of_donor, unpacking->model, donor, error))
+    struct quantization *found = unpacking->of_origin;
+    if (packing->origin != unpacking->origin) {
+        quantization_free(found);
+        if (quantization_read(found, unpacking->model, packing->origin, error))
             return NULL;
-        unpacking->donor = donor;
+        unpacking->origin = packing->origin;
+        unpacking->probed = false;
     }
-    return &unpacking->of_donor;
+    return found->method || found->comfy_layers || !unpacking->own->method ? found : unpacking->own;
 }
 
-static int add_unpacked(struct unpacking *unpacking, const struct packed *packed, ztfs_error *error)
+/* Every read is checked, but a fault that the whole model has should fail the mount. */
+static int probe(struct unpacking *unpacking, ztfs_storage *checked, ztfs_error *error)
 {
-    /* These serve only to compute with the codes. */
-    static const char *const extras[] = {
-        ".input_scale",   ".input_zero_point", ".input_global_scale", ".input_scale_ub",
-        ".output_scale",  ".activation_scale", ".scale_input",        ".qscale_act",
-        ".weight_format", ".comfy_quant",      "_activation_scale",   "_input_scale"};
+    float first;
+    if (!checked || unpacking->probed)
+        return 0;
+    unpacking->probed = true;
+    return storage_read(checked, &first, 0, sizeof first, error);
+}
+
+static int add_unpacked(struct unpacking *unpacking, const struct packing *packing,
+                        ztfs_error *error)
+{
     ztfs_model *model = unpacking->model;
+    const struct quantization *quantization = quantization_of(unpacking, packing, error);
     struct real_weight weight;
-    const struct quantization *quantization = scheme_of(unpacking, packed->codes, error);
-    if (!quantization || scheme_unpack(&weight, model, packed, quantization, error))
+    if (!quantization || scheme_unpack(&weight, model, packing, quantization, error) ||
+        probe(unpacking, weight.checked, error))
         return -1;
-    const ztfs_object *plain = packed_sibling(packed, packed->plain_ending);
-    if (plain && plain != packed->codes)
-        return fail(error, EINVAL, "'%.200s' exists too", plain->name);
-    AUTO_FREE char *name =
-        text_format("%.*s%s", (int)packed->stem_length, packed->codes->name, packed->plain_ending);
+    if (weight.divisors) {
+        struct table_link *link = model_alloc(model, 1, sizeof *link);
+        if (!link)
+            return fail_memory(error);
+        table_add(&unpacking->folded, link, key_of_number((uintptr_t)weight.divisors->parts), link);
+    }
+    AUTO_FREE char *name = text_format("%.*s%s", (int)packing->stem_length, packing->codes->name,
+                                       packing->plain_ending);
     ztfs_object like = {.name = name,
                         .shape = weight.shape,
                         .rank = weight.rank,
-                        .attributes = packed->codes->attributes};
+                        .attributes = packing->codes->attributes};
     if (!name || !model_keep_text(model, &like.name))
         return fail_memory(error);
-
-    for (size_t i = 0; i < weight.part_count; i++)
-        unpacking->gone[packed_index_of(packed, weight.parts[i])] = true;
-    for (size_t i = 0; packed->kin_count > weight.part_count && i < COUNT_OF(extras); i++) {
-        const ztfs_object *extra = packed_sibling(packed, extras[i]);
-        if (extra)
-            unpacking->gone[packed_index_of(packed, extra)] = true;
-    }
-    unpacking->unpacked++;
     return step_add_values_as(model, &like, weight.values, unpacking->target, NULL, error);
 }
 
-/* A tensor that no scheme has claimed may look like codes all the same. */
-static int check_unclaimed(struct unpacking *unpacking, const ztfs_object *object,
-                           ztfs_error *error)
+static int add_all_unpacked(struct unpacking *unpacking, const struct packings *packings,
+                            ztfs_error *error)
 {
-    if (!is_dense(object) || (codec_of(object) && !object->parts->type))
-        return 0;
-    bool is_named_so =
-        text_ends_with(object->name, ".weight") || text_ends_with(object->name, "blocks");
-    if (codec_of(object) ? !strstr(object->name, "scale")
-                         : is_named_so && unpacking->quantization.method)
-        tally_add(&unpacking->unscaled, object->name);
-    return packed_refuse_parted(unpacking->model->parent, object, error);
-}
-
-static int unpack_weights(struct unpacking *unpacking, ztfs_error *error)
-{
-    const ztfs_model *parent = unpacking->model->parent;
-    ztfs_error unread; /* a broken configuration is no obstacle until a weight needs it */
-    bool configured =
-        read_quantization(&unpacking->quantization, unpacking->model, parent, &unread) == 0;
-    for (size_t i = 0; i < parent->info.object_count; i++) {
-        const ztfs_object *object = parent->info.objects[i];
-        struct packed packed;
-        if (!packed_find(&packed, parent, object)) {
-            if (check_unclaimed(unpacking, object, error))
-                return -1;
-        } else if (!configured) {
-            *error = unread;
-            return -1;
-        } else if (add_unpacked(unpacking, &packed, error)) {
-            if (error->code != ENOTSUP)
-                return fail_within(error, "'%.200s'", object->name);
-            if (unpacking->unknown.count == 0)
-                unpacking->first_unknown = *error;
-            tally_add(&unpacking->unknown, object->name);
-        }
-    }
+    for (size_t i = 0; i < packings->count; i++)
+        if (add_unpacked(unpacking, &packings->list[i], error))
+            return fail_within(error, "'%.200s'", packings->list[i].codes->name);
     return 0;
-}
-
-/* What else tells a runtime to quantize: the scales of the attention's cache; ComfyUI's flag. */
-static bool is_leftover(const ztfs_object *object, const struct quantization *quantization)
-{
-    static const char *const endings[] = {".q_scale",     ".k_scale",    ".v_scale",
-                                          ".kv_scale",    ".prob_scale", ".k_zero_point",
-                                          ".v_zero_point"};
-    for (size_t i = 0; quantization->method && i < COUNT_OF(endings); i++)
-        if (text_ends_with(object->name, endings[i]))
-            return true;
-    return text_ends_with(object->name, "scaled_fp8");
-}
-
-static int note_unpacking(const struct unpacking *unpacking, ztfs_error *error)
-{
-    ztfs_model *model = unpacking->model;
-    if (unpacking->quantization.unknown[0] && unpacking->unknown.count == 0)
-        return model_note(model, error, "-o dequant does not know %s; its weights stay as stored",
-                          unpacking->quantization.unknown);
-    if (tally_note(&unpacking->unknown, model, error, "-o dequant does not know %s; left as stored",
-                   unpacking->first_unknown.message))
-        return -1;
-    return tally_note(&unpacking->unscaled, model, error,
-                      "-o dequant finds no scales for some quantized tensors; left as stored");
 }
 
 /* ---- The step ------------------------------------------------------------------------------ */
 
-static int apply(ztfs_model *model, const struct planned_step *given, ztfs_error *error)
+/* Adds what is in no packing, and counts the tensors of blocks that it decodes. */
+static int add_others(size_t *decoded, const struct unpacking *unpacking, ztfs_dtype dtype,
+                      ztfs_error *error)
 {
-    ztfs_dtype dtype = *(const ztfs_dtype *)given->parsed;
+    ztfs_model *model = unpacking->model;
     const ztfs_info *source = &model->parent->info;
-    AUTO_FREE bool *gone = calloc(source->object_count + 1, sizeof *gone);
-    if (!gone)
-        return fail_memory(error);
-    struct unpacking unpacking = {
-        .model = model, .target = codec_named(ztfs_dtype_name(dtype)), .gone = gone};
-    /* A config.json beside a GGUF is not about it, but add= may have brought packed weights. */
-    if ((strcmp(source->format, "gguf") != 0 || may_have_packed(model->parent)) &&
-        (unpack_weights(&unpacking, error) || note_unpacking(&unpacking, error)))
-        return -1;
-    bool all_plain =
-        unpacking.unpacked > 0 && unpacking.unknown.count + unpacking.unscaled.count == 0;
-    if (all_plain && forget_quantization(model, error))
-        return -1;
-    bool decodes = unpacking.unpacked > 0;
-
+    const struct packings *packings = model->parent->packings;
     struct verbatim kinds[VERBATIM_NOTES_MAX] = {0};
     for (size_t i = 0; i < source->object_count; i++) {
         const ztfs_object *object = source->objects[i];
-        if (gone[i] || (all_plain && is_leftover(object, &unpacking.quantization)))
+        if ((packings->count > 0 && packings->of_object[i]) ||
+            table_find(&unpacking->folded, key_of_number((uintptr_t)object->parts)))
+            continue;
+        if (is_activation_divisor(object->name) && unpacking->own->method)
+            return fail(error, ENOTSUP, "'%.200s' divides the inputs of no weight that ztfs knows",
+                        object->name);
+        if (quantization_owns(unpacking->own, object))
             continue;
         const struct codec *codec = codec_of_blocks(object);
         if (codec ? add_dequantized(model, object, codec, dtype, error)
                   : model_add_object(model, object, error))
             return -1;
-        decodes |= codec != NULL;
+        *decoded += codec != NULL;
         if (!codec && holds_blocks(object))
             count_verbatim(kinds, object);
     }
@@ -281,7 +157,47 @@ static int apply(ztfs_model *model, const struct planned_step *given, ztfs_error
         if (tally_note(&kinds[i].tensors, model, error,
                        "-o dequant cannot decode %s; left verbatim", kinds[i].layout))
             return -1;
-    return decodes ? config_set_dtype(model, "", dtype, error) : 0;
+    return 0;
+}
+
+/* All is decoded or it fails, so nothing is left for a quantization_config to describe. */
+static int dequantize(ztfs_model *model, ztfs_dtype dtype, bool edits_config, ztfs_error *error)
+{
+    AUTO_QUANTIZATION struct quantization own = {0}, of_origin = {0};
+    if (quantization_check(&own, model, model->parent, error))
+        return -1;
+    const struct packings *packings = model->parent->packings;
+    struct unpacking unpacking = {.model = model,
+                                  .target = codec_named(ztfs_dtype_name(dtype)),
+                                  .own = &own,
+                                  .of_origin = &of_origin};
+    size_t decoded = packings->count;
+    bool failed = add_all_unpacked(&unpacking, packings, error) ||
+                  add_others(&decoded, &unpacking, dtype, error);
+    table_clear(&unpacking.folded, NULL);
+    if (failed || model_clear_packings(model, error) ||
+        (own.method && step_stack_llama4(model, own.config, unpacking.target, error)))
+        return -1;
+    if (!edits_config)
+        return 0;
+    if (quantization_remove(model, &own, error))
+        return -1;
+    return decoded > 0 ? config_set_dtype(model, "", dtype, error) : 0;
+}
+
+ztfs_model *step_dequantized(ztfs_model *parent, ztfs_dtype dtype, ztfs_error *error)
+{
+    ztfs_model *model = model_derive(parent, error);
+    if (model && dequantize(model, dtype, false, error) == 0 && model_finish(model, error) == 0)
+        return model;
+    ztfs_error_prefix(error, "%s: -o dequant", parent->info.entry);
+    ztfs_close(model);
+    return NULL;
+}
+
+static int apply(ztfs_model *model, const struct planned_step *given, ztfs_error *error)
+{
+    return dequantize(model, *(const ztfs_dtype *)given->parsed, true, error);
 }
 
 DEFINE_STEP(.name = "dequant", .argument = "TYPE",

@@ -1,27 +1,42 @@
 /* The other models that a step reads besides the one before it. */
 #include "layers.h"
 #include "remote/remote.h"
+#include "schemes/packings.h"
 #include "step.h"
 
-static struct open_options input_options(const ztfs_model *model, const struct planned_step *then)
+static struct open_options input_options(const ztfs_model *model)
 {
     struct open_options options = model->options;
     options.view = ZTFS_VIEW_TENSORS;
     options.overlay = NULL;
-    options.steps = (struct planned_step *)then;
-    options.step_count = then != NULL;
+    options.steps = NULL;
+    options.step_count = 0;
     return options;
 }
 
-const ztfs_model *step_open_input(ztfs_model *model, const struct planned_step *given,
-                                  const struct planned_step *then, ztfs_error *error)
+/* No step can name an input, so one that came before must reach it. This takes `input` over. */
+static const ztfs_model *adopt(ztfs_model *model, const struct planned_step *given,
+                               ztfs_model *input, ztfs_error *error)
 {
-    struct open_options options = input_options(model, then);
+    const struct planned_step *dequant = step_before(model, given, "dequant");
+    const struct packings *packings = dequant ? model_packings(input, error) : NULL;
+    if (dequant && (!packings || packings->count > 0)) {
+        ztfs_model *stored = input;
+        input =
+            packings ? step_dequantized(stored, *(const ztfs_dtype *)dequant->parsed, error) : NULL;
+        ztfs_close(stored);
+    }
+    return !input || model_add_input(model, input, error) ? NULL : input;
+}
+
+const ztfs_model *step_open_input(ztfs_model *model, const struct planned_step *given,
+                                  ztfs_error *error)
+{
+    struct open_options options = input_options(model);
     ztfs_model *input;
-    if (open_with_cache(&input, given->input, &options, model->pool.cache, error) ||
-        model_add_input(model, input, error))
+    if (open_with_cache(&input, given->input, &options, model->pool.cache, error))
         return NULL;
-    return input;
+    return adopt(model, given, input, error);
 }
 
 /* Gives a model without tensors in place of the component that the step's input lacks. */
@@ -59,16 +74,16 @@ static int open_component(ztfs_model **out, ztfs_model *model, ztfs_store *store
 }
 
 const ztfs_model *step_open_counterpart(ztfs_model *model, const struct planned_step *given,
-                                        const struct planned_step *then, ztfs_error *error)
+                                        ztfs_error *error)
 {
     if (!model->component)
-        return step_open_input(model, given, then, error);
-    struct open_options options = input_options(model, then);
+        return step_open_input(model, given, error);
+    struct open_options options = input_options(model);
     const char *top = given->input;
     ztfs_store *store = NULL;
     ztfs_model *input = NULL;
     bool failed = store_reach(&store, &top, &options.remote, error) ||
                   open_component(&input, model, store, top, given, &options, error);
     ztfs_store_close(store);
-    return failed || model_add_input(model, input, error) ? NULL : input;
+    return failed ? NULL : adopt(model, given, input, error);
 }

@@ -403,7 +403,7 @@ static int apply(ztfs_model *model, const struct planned_step *given, ztfs_error
     struct merge merge = {.model = model,
                           .places.model = model->parent,
                           .strength = isnan(given->number) ? 1 : given->number};
-    if (!(merge.input = step_open_input(model, given, NULL, error)))
+    if (!(merge.input = step_open_input(model, given, error)))
         return -1;
     int result = run(&merge, error);
     table_clear(&merge.by_name, NULL);
@@ -414,5 +414,5 @@ static int apply(ztfs_model *model, const struct planned_step *given, ztfs_error
 }
 
 DEFINE_STEP(.name = "lora", .argument = "PATH[:SCALE]",
-            .help = "merge an adapter of PEFT, kohya or llama.cpp", .reads_input = true,
-            .takes_number = true, .apply = apply)
+            .help = "merge an adapter of PEFT, kohya or llama.cpp", .computes = true,
+            .reads_input = true, .takes_number = true, .apply = apply)

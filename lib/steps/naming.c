@@ -64,19 +64,16 @@ int step_map_names(ztfs_model *model, name_mapper *map, void *context, ztfs_erro
 {
     const ztfs_info *all = &model->parent->info;
     AUTO_FREE struct renaming *kept = calloc(all->object_count + 1, sizeof *kept);
-    AUTO_FREE const char **names = calloc(all->object_count + 1, sizeof *names);
-    if (!kept || !names)
+    if (!kept)
         return fail_memory(error);
     size_t count = 0;
     for (size_t i = 0; i < all->object_count; i++) {
-        names[i] = all->objects[i]->name;
-        if (map(model, &names[i], context, error))
+        const char *name = all->objects[i]->name;
+        if (map(model, &name, context, error))
             return -1;
-        if (names[i])
-            kept[count++] = (struct renaming){all->objects[i], names[i]};
+        if (name)
+            kept[count++] = (struct renaming){all->objects[i], name};
     }
-    if (step_part_renamed(model, names, error))
-        return -1;
     qsort(kept, count, sizeof *kept, compare_renamings);
     for (size_t i = 0; i < count; i++) {
         if (i > 0 && strcmp(kept[i - 1].name, kept[i].name) == 0)

@@ -9,7 +9,8 @@ static ztfs_model *apply(ztfs_model *parent, const struct planned_step *given, z
         return NULL;
     model->step = given;
     model->lone = false; /* even if the source has no siblings, the step's inputs do */
-    if (given->step->apply(model, given, error) == 0 && model_finish(model, error) == 0)
+    if ((!given->step->computes || step_check_quantization(model, parent, error) == 0) &&
+        given->step->apply(model, given, error) == 0 && model_finish(model, error) == 0)
         return model;
     ztfs_error_prefix(error, "%s: -o %s", model_base(parent)->files[0].file->path, given->name);
     ztfs_close(model);
@@ -27,7 +28,7 @@ ztfs_model *steps_layer(ztfs_model *source, ztfs_error *error)
         model = above;
     }
     if (model && model != source &&
-        (step_note_roundings(model, error) || step_note_parted(model, error))) {
+        (step_note_roundings(model, error) || step_settle_packings(model, error))) {
         ztfs_close(model);
         return NULL;
     }
@@ -39,9 +40,7 @@ int ztfs_dequantize(ztfs_model **out, ztfs_model *model, ztfs_error *error)
     const struct open_options *options = &model->options;
     bool needless =
         options->view != ZTFS_VIEW_TENSORS || options->as_stored || step_find(model, "dequant");
-    const struct planned_step to_f32 = {step_named("dequant"), "dequant", "f32",
-                                        .parsed = &(ztfs_dtype){ZTFS_F32}};
-    ztfs_model *real = needless ? ztfs_retain(model) : apply(model, &to_f32, error);
+    ztfs_model *real = needless ? ztfs_retain(model) : step_dequantized(model, ZTFS_F32, error);
     if (!real)
         return -1;
     *out = real;

@@ -18,6 +18,7 @@ struct step {
     const char *argument; /* for the help text, as in "PATH[:SCALE]" */
     const char *help;
     bool together;     /* adjacent ones apply as one; see step_run_length() */
+    bool computes;     /* with values, so the model's quantization must be wholly understood */
     bool reads_input;  /* its value is a path or a URL, */
     bool takes_number; /* and that may be followed by a colon and a number */
 
@@ -69,18 +70,18 @@ size_t step_run_length(const ztfs_model *model, const struct planned_step *given
 /* ---- Inputs (inputs.c) --------------------------------------------------------------------- */
 
 /*
- * Opens the model that a step names, and applies `then` to it unless that is NULL. It lives as long
- * as `model`, which lists its files too.
+ * Opens the model that a step names, and decodes its packings if a dequant= came before. It lives
+ * as long as `model`, which lists its files too.
  */
 const ztfs_model *step_open_input(ztfs_model *model, const struct planned_step *given,
-                                  const struct planned_step *then, ztfs_error *error);
+                                  ztfs_error *error);
 
 /*
  * The same, but for a component this opens the component of that name in the other model. If that
  * has none, it is a miss, and the result is a model without tensors.
  */
 const ztfs_model *step_open_counterpart(ztfs_model *model, const struct planned_step *given,
-                                        const struct planned_step *then, ztfs_error *error);
+                                        ztfs_error *error);
 
 /* ---- What is not found (misses.c) ---------------------------------------------------------- */
 
@@ -108,13 +109,23 @@ bool step_matches(const char *glob, const char *name);
 /* A step_miss() of "`what` matches no name", with an example of the parent's names. */
 int step_fail_unmatched(ztfs_model *model, ztfs_bytes what, ztfs_error *error);
 
-/* ---- Packed weights (parted.c) ------------------------------------------------------------- */
+/* ---- Quantized weights (packed.c, dequant.c, llama4.c) ------------------------------------- */
 
-/* Records what is parted if the parent's objects get these names. NULL leaves one out. */
-int step_part_renamed(ztfs_model *model, const char *const *names, ztfs_error *error);
+/* Fails if `name`, which need not exist, is a quantized weight of `owner` or one of its scales. */
+int step_refuse_packed(const ztfs_model *owner, const char *name, ztfs_error *error);
 
-/* After the last step: tells the user of what any step has parted. */
-int step_note_parted(ztfs_model *model, ztfs_error *error);
+/* Fails, naming the key or the tensor, if `owner` is quantized in a way that is not known. */
+int step_check_quantization(ztfs_model *model, const ztfs_model *owner, ztfs_error *error);
+
+/* After the last step: deals with packings that are parted, or that came without their scheme. */
+int step_settle_packings(ztfs_model *model, ztfs_error *error);
+
+/* What dequant= makes of a finished model's tensors. The configuration stays as it is. */
+ztfs_model *step_dequantized(ztfs_model *parent, ztfs_dtype dtype, ztfs_error *error);
+
+/* Once dequant= has added all its objects: stacks the experts that Llama 4's quantizers part. */
+int step_stack_llama4(ztfs_model *model, const json_t *config, const struct codec *codec,
+                      ztfs_error *error);
 
 /* ---- Values (values.c) --------------------------------------------------------------------- */
 
@@ -131,7 +142,8 @@ ztfs_storage *step_values(ztfs_model *model, const ztfs_model *owner, const ztfs
 /* The f32 behind a provisional rounding, or NULL if the tensor is what its bytes say. */
 ztfs_storage *step_unrounded(const ztfs_object *object);
 
-/* Adds `like` with new values, provisionally in its own type, or in Q8_0 if it is of blocks. */
+/* Adds `like` with new values, provisionally in its own type; but FP8 widens, and blocks are Q8_0.
+ */
 int step_add_values(ztfs_model *model, const ztfs_object *like, ztfs_storage *values,
                     ztfs_error *error);
 
@@ -153,6 +165,3 @@ int step_add_rearranged(ztfs_model *model, const ztfs_object *like, rearranger *
 
 /* After the last step: tells the user of provisional roundings that lose much. */
 int step_note_roundings(ztfs_model *model, ztfs_error *error);
-
-/* Fails if `name`, which need not exist, is a quantized weight of `owner` or one of its scales. */
-int step_refuse_packed(const ztfs_model *owner, const char *name, ztfs_error *error);

@@ -7,6 +7,7 @@
 struct provisional {
     ztfs_storage storage;
     ztfs_storage *unrounded;
+    bool widened; /* from a type that would have lost the change */
 };
 
 static int read_rounded(ztfs_storage *storage, void *out, uint64_t offset, size_t length,
@@ -26,16 +27,6 @@ ztfs_storage *step_unrounded(const ztfs_object *object)
                : NULL;
 }
 
-int step_refuse_packed(const ztfs_model *owner, const char *name, ztfs_error *error)
-{
-    const ztfs_object *proof = packing_of(owner, name);
-    if (proof)
-        return fail(error, EINVAL,
-                    "'%.200s' is still quantized, as '%.200s' shows; it needs dequant= first", name,
-                    proof->name);
-    return 0;
-}
-
 ztfs_storage *step_values(ztfs_model *model, const ztfs_model *owner, const ztfs_object *object,
                           ztfs_error *error)
 {
@@ -45,8 +36,14 @@ ztfs_storage *step_values(ztfs_model *model, const ztfs_model *owner, const ztfs
     return unrounded ? unrounded : storage_values(model, object, error);
 }
 
-int step_add_values_as(ztfs_model *model, const ztfs_object *like, ztfs_storage *values,
-                       const struct codec *codec, ztfs_storage *rounded, ztfs_error *error)
+static bool is_widened(const ztfs_object *object)
+{
+    return step_unrounded(object) && ((const struct provisional *)object->parts->storage)->widened;
+}
+
+static int add_provisional(ztfs_model *model, const ztfs_object *like, ztfs_storage *values,
+                           const struct codec *codec, ztfs_storage *rounded, bool widened,
+                           ztfs_error *error)
 {
     if (!rounded && !codec_can_encode(codec, like))
         return fail(error, EINVAL, "'%.200s' cannot be stored as %s; put cast=f16 first",
@@ -58,15 +55,25 @@ int step_add_values_as(ztfs_model *model, const ztfs_object *like, ztfs_storage 
     if (!provisional)
         return -1;
     provisional->unrounded = values;
+    provisional->widened = widened;
     return model_add_floats(model, like, codec, &provisional->storage, error);
 }
 
+int step_add_values_as(ztfs_model *model, const ztfs_object *like, ztfs_storage *values,
+                       const struct codec *codec, ztfs_storage *rounded, ztfs_error *error)
+{
+    return add_provisional(model, like, values, codec, rounded, false, error);
+}
+
+/* A change is usually smaller than one step of FP8, so rounding back would undo most of it. */
 int step_add_values(ztfs_model *model, const ztfs_object *like, ztfs_storage *values,
                     ztfs_error *error)
 {
-    const struct codec *codec =
-        ggml_type_by_layout(like->layout) ? codec_named("q8_0") : codec_of(like);
-    return step_add_values_as(model, like, values, codec, NULL, error);
+    bool is_narrow = is_dense(like) && like->parts->type;
+    const struct codec *codec = ggml_type_by_layout(like->layout) ? codec_named("q8_0")
+                                : is_narrow                       ? codec_named("bf16")
+                                                                  : codec_of(like);
+    return add_provisional(model, like, values, codec, NULL, is_narrow || is_widened(like), error);
 }
 
 static bool find_grain(struct grain *out, const ztfs_object *object)
@@ -99,11 +106,8 @@ int step_add_rearranged(ztfs_model *model, const ztfs_object *like, rearranger *
     if (unrounded) {
         const struct ggml_type *blocks = ggml_type_by_layout(like->layout);
         const struct codec *codec = blocks ? codec_named(blocks->name) : codec_of(like);
-        return step_add_values_as(model, like, storage, codec, NULL, error);
+        return add_provisional(model, like, storage, codec, NULL, is_widened(like), error);
     }
-    const ztfs_object *partner = packing_of(model->parent, like->name);
-    if (partner && packed_part(model, storage, partner, error))
-        return -1;
     struct tensor tensor = {
         .name = bytes_of(like->name),
         .shape = like->shape,
@@ -119,17 +123,21 @@ int step_add_rearranged(ztfs_model *model, const ztfs_object *like, rearranger *
 
 int step_note_roundings(ztfs_model *model, ztfs_error *error)
 {
-    struct tally blocks = {0}, doubles = {0};
+    struct tally blocks = {0}, doubles = {0}, widened = {0};
     for (size_t i = 0; i < model->info.object_count; i++) {
         const ztfs_object *object = model->info.objects[i];
         if (step_unrounded(object) && ggml_type_by_layout(object->layout))
             tally_add(&blocks, object->name);
         else if (step_unrounded(object) && object->parts->dtype == ZTFS_F64)
             tally_add(&doubles, object->name);
+        else if (is_widened(object))
+            tally_add(&widened, object->name);
     }
     if (tally_note(&blocks, model, error,
                    "what is computed from GGUF blocks is shown as Q8_0, unless cast= or dequant= "
-                   "follows"))
+                   "follows") ||
+        tally_note(&widened, model, error,
+                   "what is computed from FP8 or FP4 is shown as bf16, which keeps the change"))
         return -1;
     return tally_note(&doubles, model, error, "f64 tensors are computed with the precision of f32");
 }

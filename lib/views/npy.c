@@ -5,6 +5,7 @@
  * padded with spaces and a newline so that the elements start at a multiple of 64.
  */
 #include "numeric/codec.h"
+#include "schemes/packings.h"
 #include "view.h"
 
 #define MAGIC "\x93NUMPY\x01\x00"
@@ -97,13 +98,15 @@ static int note_unscaled(ztfs_model *view, ztfs_error *error)
     const ztfs_info *source = &view->parent->info;
     for (size_t i = 0; i < source->object_count; i++) {
         const ztfs_object *object = source->objects[i];
-        const ztfs_object *scale =
-            object->parts->type && codec_of(object) ? packing_of(view->parent, object->name) : NULL;
-        if (scale && scale != object)
+        const struct packing *packing = NULL;
+        if (object->parts->type && codec_of(object) &&
+            packing_of(&packing, view->parent, object->name, error))
+            return -1;
+        if (packing && packing->codes == object)
             return model_note(view, error,
                               "quantized tensors such as '%.200s' are shown unscaled; add -o "
                               "dequant=f32 to apply '%.200s' and the like",
-                              object->name, scale->name);
+                              object->name, packing_partner(packing)->name);
     }
     return 0;
 }

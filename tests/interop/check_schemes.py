@@ -1,5 +1,6 @@
 """dequant= gives the values that the libraries which define each scheme give."""
 
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -27,7 +28,7 @@ def test_a_scheme_agrees_with_its_library(written, scheme):
 
 
 def test_transformers_loads_a_dequantized_mount():
-    ask("save_in_4_bits", "packed")
-    options = "dequant=f32,view=source"
-    with mounted("packed/llama", options) as llama, mounted("packed/gpt2", options) as gpt2:
-        ask("compare_logits", llama, gpt2)
+    ask("save_whole_models", "packed")
+    with ExitStack() as stack:
+        ask("compare_logits", *(stack.enter_context(mounted(folder, "dequant=f32,view=source"))
+                                for folder in sorted(Path("packed").iterdir())))

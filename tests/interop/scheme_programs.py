@@ -188,14 +188,95 @@ def bitsandbytes(size: int) -> Iterator[Case]:
     yield "bitsandbytes", {"quant_method": "bitsandbytes"}, stored, read
 
 
+def stacked_nvfp4(size: int) -> Iterator[Case]:
+    """As ModelOpt exports the experts of Llama 4 and gpt-oss."""
+    from modelopt.torch.export.quant_utils import maybe_transpose_expert_weight_dimensions
+    from modelopt.torch.quantization.qtensor import NVFP4QTensor
+    codes, scale, second = NVFP4QTensor.quantize(weight(2, 6 * size, 48 * size), 16)
+    read = codes.dequantize(scale=scale, double_scale=second, block_sizes={-1: 16})
+    turned, turned_scale = maybe_transpose_expert_weight_dimensions(codes._quantized_data, scale)
+    stored = {"e.down_proj": turned, "e.down_proj_weight_scale": turned_scale,
+              "e.down_proj_weight_scale_2": second, "e.down_proj_input_scale": torch.tensor(1.0)}
+    yield ("modelopt-stacked", {"quant_method": "modelopt", "quant_algo": "NVFP4"}, stored,
+           {"e.down_proj": read.transpose(1, 2)})
+
+
+def auto_round(size: int) -> Iterator[Case]:
+    from auto_round.export.export_to_autoround.export import dynamic_import_quant_linear_for_packing
+    rows, columns = 32 * min(size, 3), 64 * min(size, 9)
+    for name, layout in ("auto-round", "auto_round"), ("auto-round-gptq", "auto_round:auto_gptq"):
+        stored, read = {}, {}
+        # At 5 bits, it reads back its own zero point of 0 less one as 32.
+        for bits in (2, 3, 4, 8) if "gptq" in layout else (2, 3, 4, 5, 8):
+            layer, scales, zeros = affine(rows, torch.arange(columns) // 32, bits)
+            kind = dynamic_import_quant_linear_for_packing(layout, bits, 32, False)
+            module = kind(bits, 32, columns, rows, False)
+            module.device = "cpu"
+            module.pack(layer, scales, zeros, device="cpu")
+            stored |= under(f"l{bits}", {key: getattr(module, key)
+                                         for key in ("qweight", "qzeros", "scales")})
+            read[f"l{bits}.weight"] = module(torch.eye(columns, dtype=torch.float16)).T
+        yield name, {"quant_method": "auto-round", "packing_format": layout, "bits": 4,
+                     "group_size": 32, "sym": False, "data_type": "int", "iters": 0,
+                     "extra_config": {"head": {"bits": 16, "data_type": "float"},
+                                      **{f"l{n}": {"bits": n} for n in (2, 3, 5, 8)}}}, stored, read
+
+
+def mlx(size: int) -> Iterator[Case]:
+    """Two of the layers differ in their settings, and not in the shapes that they store."""
+    import mlx.core as mx
+    import numpy as np
+    layers = {"usual": None, "l8": {"bits": 8, "group_size": 32},
+              **{f"l{bits}": {"bits": bits, "group_size": 32} for bits in (2, 3, 5, 6)},
+              "mxfp4": {"bits": 4, "group_size": 32, "mode": "mxfp4"},
+              "mxfp8": {"bits": 8, "group_size": 32, "mode": "mxfp8"},
+              "nvfp4": {"bits": 4, "group_size": 16, "mode": "nvfp4"}}
+    usual = {"bits": 4, "group_size": 64, "mode": "affine"}
+    stored, read = {}, {}
+    for name, own in layers.items():
+        shape = (2,) * (name == "l3") + (5 * size, (64 if name == "l8" else 128) * min(size, 19))
+        plain = mx.array(weight(*shape).numpy()).astype(mx.float16)
+        parts = [part.astype(mx.float32) if part.dtype == mx.float16 else part
+                 for part in mx.quantize(plain, **own or usual)]
+        values = mx.dequantize(*parts, **own or usual, dtype=mx.float32)
+        stored |= under(name, {key: torch.from_numpy(np.array(part))
+                               for key, part in zip(("weight", "scales", "biases"), parts)})
+        read[f"{name}.weight"] = torch.from_numpy(np.array(values))
+    yield "mlx", usual | {name: own for name, own in layers.items() if own}, stored, read
+
+
+def comfy(size: int) -> Iterator[Case]:
+    """The scales fill neither their last row of tiles nor their last column."""
+    from comfy_kitchen.backends.eager import quantization as kitchen
+    rows, columns = (160, 96) if size == 1 else (32 * size, 2080)
+    plain = weight(rows, columns)
+    second, whole = plain.abs().max() / (448 * 6), plain.abs().max() / 448
+    fp4, fp4_scales = kitchen.quantize_nvfp4(plain, second)
+    fp8, exponents = kitchen.quantize_mxfp8(weight(32, 160))
+    narrow = kitchen.quantize_per_tensor_fp8(plain[:4], whole)
+    layers = {"nvfp4": {"weight": fp4, "weight_scale": fp4_scales, "weight_scale_2": second},
+              "mxfp8": {"weight": fp8, "weight_scale": exponents.view(torch.uint8)},
+              "float8_e4m3fn": {"weight": narrow, "weight_scale": whole}}
+    stored = {}
+    for name, tensors in layers.items():
+        marker = torch.tensor(list(json.dumps({"format": name}).encode()), dtype=torch.uint8)
+        stored |= under(name, {**tensors, "comfy_quant": marker})
+    yield "comfy", {}, stored, {
+        "nvfp4.weight": kitchen.dequantize_nvfp4(fp4, second, fp4_scales, torch.float32),
+        "mxfp8.weight": kitchen.dequantize_mxfp8(fp8, exponents, torch.float32),
+        "float8_e4m3fn.weight": kitchen.dequantize_per_tensor_fp8(narrow, whole, torch.float32)}
+
+
 def write_all(folder: str, size: str) -> None:
     sys.path.append(str(Path(sys.prefix, "packers")))
     torch.manual_seed(0)
     expected = {}
-    for scheme in (fp8, modelopt, compressed, gptq, awq, bitsandbytes):
+    for scheme in (fp8, modelopt, compressed, gptq, awq, bitsandbytes, stacked_nvfp4, auto_round,
+                   mlx, comfy):
         for name, config, stored, read in scheme(int(size)):
             Path(folder, name).mkdir(parents=True, exist_ok=True)
-            text = json.dumps({"quantization_config": config})
+            text = json.dumps({"quantization_config": config}
+                              | ({"quantization": config} if name == "mlx" else {}))
             Path(folder, name, "config.json").write_text(text + "\n")
             save_file({key: value.contiguous().clone() for key, value in stored.items()},
                       Path(folder, name, "model.safetensors"))
@@ -217,13 +298,68 @@ def save_in_4_bits(folder: str) -> None:
     sizes = {"vocab_size": 96, "hidden_size": 64, "num_hidden_layers": 2, "num_attention_heads": 2}
     auto = transformers.AutoModelForCausalLM
     for config in (transformers.LlamaConfig(**sizes, intermediate_size=128),
-                   transformers.GPT2Config(**sizes)):
+                   transformers.GPT2Config(**sizes, add_cross_attention=True)):
         auto.from_config(config).save_pretrained("plain")
         model = auto.from_pretrained("plain", quantization_config=options, device_map="cpu",
                                      dtype=torch.float32)
         model.save_pretrained(Path(folder, config.model_type))
-        logits = model.dequantize(torch.float32)(torch.arange(16)[None]).logits
-        torch.save(logits, f"{config.model_type}.pt")
+        torch.save(logits_of(model.dequantize(torch.float32)), f"{config.model_type}.pt")
+
+
+def save_llama4_in_fp8(folder: str) -> None:
+    """The experts are apart as transformers parts them for a quantizer, and compute the logits."""
+    import transformers
+    from transformers.quantizers.base import SequentialLlama4TextExperts
+    config = transformers.Llama4TextConfig(
+        vocab_size=96, hidden_size=32, intermediate_size=48, intermediate_size_mlp=48, head_dim=16,
+        num_hidden_layers=2, num_attention_heads=2, num_key_value_heads=2, num_local_experts=11)
+    model = transformers.Llama4ForCausalLM(config).eval()
+    for layer in model.model.layers:
+        layer.feed_forward.experts = SequentialLlama4TextExperts(config)
+    stored = dict(model.state_dict())
+    for name in [name for name in stored if ".0.feed_forward.experts." in name]:
+        scale = stored[name].abs().amax(1, keepdim=True) / 448
+        codes = (stored[name] / scale).to(torch.float8_e4m3fn)
+        stored[name].copy_(codes.float() * scale)
+        stored |= {name: codes, f"{name}_scale": scale}
+    torch.save(logits_of(model), "llama4_text.pt")
+    config.quantization_config = {"quant_method": "compressed-tensors", "format": "float-quantized"}
+    config.save_pretrained(Path(folder, "llama4"))
+    save_file(stored, Path(folder, "llama4", "model.safetensors"))
+
+
+def save_neox_in_awq(folder: str) -> None:
+    """AutoAWQ scales the activation, and packs the layer after it."""
+    import transformers
+    sys.path.append(str(Path(sys.prefix, "packers")))
+    from awq.modules.act import ScaledActivation
+    from awq.modules.linear.gemm import WQLinear_GEMM
+    config = transformers.GPTNeoXConfig(vocab_size=96, hidden_size=32, intermediate_size=64,
+                                        num_hidden_layers=1, num_attention_heads=2)
+    model = transformers.GPTNeoXForCausalLM(config).eval()
+    mlp = model.gpt_neox.layers[0].mlp
+    mlp.act = ScaledActivation(mlp.act, torch.rand(64) + 0.5)
+    layer, scales, zeros = affine(32, torch.arange(64) // 32, 4)
+    mlp.dense_4h_to_h.weight.data = layer.weight.data
+    torch.save(logits_of(model), "gpt_neox.pt")
+    bias = mlp.dense_4h_to_h.bias
+    mlp.dense_4h_to_h = WQLinear_GEMM.from_linear(layer, 4, 32, scales=scales.T, zeros=zeros.T)
+    stored = {**model.state_dict(), "gpt_neox.layers.0.mlp.dense_4h_to_h.bias": bias.data}
+    config.quantization_config = {"quant_method": "awq", "bits": 4, "group_size": 32}
+    config.save_pretrained(Path(folder, "neox"))
+    save_file({key: value.contiguous() for key, value in stored.items()},
+              Path(folder, "neox", "model.safetensors"))
+
+
+def save_whole_models(folder: str) -> None:
+    for save in save_in_4_bits, save_llama4_in_fp8, save_neox_in_awq:
+        save(folder)
+
+
+def logits_of(model: Any) -> torch.Tensor:
+    crossed = getattr(model.config, "add_cross_attention", False)
+    inputs = {"encoder_hidden_states": torch.linspace(-9, 9, 192).view(1, 3, 64)} if crossed else {}
+    return model(torch.arange(16)[None], **inputs).logits
 
 
 def compare_logits(*folders: str) -> None:
@@ -231,8 +367,7 @@ def compare_logits(*folders: str) -> None:
     for folder in folders:
         model, report = AutoModelForCausalLM.from_pretrained(folder, output_loading_info=True)
         assert not any(report.values()) and not getattr(model, "is_quantized", False), report
-        torch.testing.assert_close(model(torch.arange(16)[None]).logits,
-                                   torch.load(f"{model.config.model_type}.pt"))
+        torch.testing.assert_close(logits_of(model), torch.load(f"{model.config.model_type}.pt"))
 
 
 def time_fp8(source: str, out: str = "") -> None:

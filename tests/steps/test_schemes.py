@@ -31,9 +31,9 @@ def edited(scheme, tensors=(), **config):
     """A copy of a library's model. None removes a tensor."""
     folder = packed.FOLDER / scheme
     stored = {**read_safetensors(folder / "model.safetensors")[1], **dict(tensors)}
-    before = json.loads((folder / "config.json").read_text())["quantization_config"]
+    before = json.loads((folder / "config.json").read_text())
     return write_model("m", {name: value for name, value in stored.items() if value is not None},
-                       quantization_config={**before, **config})
+                       **{key: value | config for key, value in before.items()})
 
 
 def fp8_blocks(rng, rows, columns):
@@ -133,7 +133,7 @@ def test_the_view_is_a_plain_model(rng):
     ("modelopt", "hf_quant_config.json", {"quantization": {"quant_algo": "NVFP4"}})])
 def test_older_quantizers_have_a_file_of_their_own(scheme, file, config):
     shutil.copytree(packed.FOLDER / scheme, "m", ignore=shutil.ignore_patterns("config.json"))
-    assert "without a config.json" in notes("m", "dequant=f32")
+    assert "without a config.json" in refused("m", "dequant=f32")
     Path("m", file).write_text(json.dumps(config))
     assert_close(computed("m", "dequant=f32"), computed(packed.FOLDER / scheme, "dequant=f32"), 0)
 
@@ -189,6 +189,10 @@ def test_compressed_tensors_may_reorder_its_groups(rng):
 ONE = np.ones(1, "f4")
 
 
+def marker(**settings):
+    return {"mxfp8.comfy_quant": np.frombuffer(json.dumps(settings).encode(), "u1")}
+
+
 @pytest.mark.parametrize("scheme, tensors, config, words", [
     ("gptq", {}, {"quant_method": "hqq"}, "quant_method 'hqq'"),
     ("gptq", {}, {"checkpoint_format": "marlin"}, "checkpoint_format 'marlin'"),
@@ -196,16 +200,35 @@ ONE = np.ones(1, "f4")
     ("awq", {}, {"version": "gemv"}, "version 'gemv'"),
     ("awq", {"up.qweight": None}, {"quant_method": "aqlm"}, "quant_method 'aqlm'"),
     ("compressed-packed", {}, {"format": "marlin-24"}, "format 'marlin-24'"),
-    ("compressed-packed", {}, {"transform_config": {"config_groups": {"r": {}}}},
+    ("compressed-packed", {}, {"transform_config": {"config_groups": {"r": {"type": "h"}}}},
      "transform_config"),
-    ("modelopt", {"up.pre_quant_scale": ONE}, {}, "'pre_quant_scale'; left as stored: 'up.weight'"),
+    ("modelopt", {"up.pre_quant_scale": ONE}, {}, "'up.weight': ztfs does not know what 'up.pre_q"),
     ("awq", {"x.weight": np.ones((1, 1), "u4"), "x.scales": ONE}, {}, "MLX"),
-    ("fp8-blocks", {"up.weight_scale_inv": None}, {}, "no scales"),
-    ("mxfp4", {"experts.down_proj_scales": None}, {}, "no scales"),
+    ("fp8-blocks", {"up.weight_scale_inv": None}, {}, "'up.weight' is no part of a weight"),
+    ("mxfp4", {"experts.down_proj_scales": None}, {}, "_blocks' is no part of a weight"),
+    ("gptq", {"l4.qweight": None}, {}, "'l4.g_idx' is no part of a weight"),
+    ("gptq", {"l4.weight": ONE}, {}, "what 'l4.weight' does"),
+    ("gptq", {"l4.lora_A.weight": ONE}, {}, "what 'l4.lora_A.weight' does"),
+    ("gptq", {}, {"rotation": "hadamard"}, "what 'rotation' does"),
+    ("gptq", {}, {"is_marlin_format": True}, "what 'is_marlin_format' does"),
+    ("gptq", {}, {"dynamic": {"x": {"new": 0}}}, "dynamic 'x': ztfs does not know what 'new'"),
+    ("gptq", {}, {"sym": True}, "says sym, but qzeros"),
+    ("auto-round", {}, {"data_type": "mx_fp"}, "data_type 'mx_fp'"),
+    ("auto-round", {}, {"packing_format": "auto_round:fp8"}, "packing_format"),
+    ("awq", {"x.act.scales": ONE}, {}, "'x.act.scales' divides the inputs of no weight"),
+    ("awq", {}, {"backend": "llm-awq"}, "backend"),
+    ("bitsandbytes", {"int8.weight_format": np.array(2, "u1")}, {}, "stored in tiles"),
+    ("fp8-blocks", {}, {"weight_scale_semantics": "inverse"}, "'weight_scale_semantics'"),
+    ("fp8-blocks", {"up.weight": np.ones((8, 64), "f4")}, {}, "f32 weights with"),
+    ("modelopt", {}, {"quant_algo": "W4A16_AWQ"}, "quant_algo 'W4A16_AWQ'"),
+    ("mlx", {}, {"l8": {"mode": "int3"}}, "'l8': ztfs does not know the mode 'int3'"),
+    ("mlx", {"nvfp4.global_scale": ONE}, {}, "what 'nvfp4.global_scale' does"),
+    ("comfy", marker(format="svdquant_w4a4"), {}, "ComfyUI's format 'svdquant_w4a4'"),
+    ("comfy", marker(format="mxfp8", convrot=True), {}, "what 'convrot' does"),
 ])
-def test_what_is_not_known_is_named_and_keeps_its_configuration(scheme, tensors, config, words):
-    assert words in notes(edited(scheme, tensors, **config), "dequant=f32")
-    shown = run("cat", "-o", "dequant=f32,view=source", "m", "config.json").stdout
+def test_what_is_not_known_is_refused_by_name(scheme, tensors, config, words):
+    assert words in refused(edited(scheme, tensors, **config), "dequant=f32")
+    shown = run("cat", "-o", "only=*,view=source", "m", "config.json").stdout
     assert b"quantization_config" in shown
 
 
@@ -230,7 +253,6 @@ def state(**changes):
     ("gptq", {"l4.qzeros": None}, {}, "'l4.qzeros' is missing"),
     ("gptq", {"l4.g_idx": None}, {}, "'l4.g_idx' is missing"),
     ("gptq", {"l4.qzeros": np.ones((2, 3), "i4")}, {}, "'l4.qzeros': 24 bytes do not hold"),
-    ("gptq", {"l4.weight": ONE}, {}, "'l4.weight' exists too"),
     ("gptq", {}, {"dynamic": None}, "no number of bits that is configured"),
     ("gptq", {}, {"bits": "4"}, "bits must be a whole number"),
     ("gptq", {}, {"dynamic": {str(n): {"group_size": n} for n in range(1, 99)}}, "limit of 64"),
@@ -296,7 +318,8 @@ def test_scales_may_lie_in_another_shard(rng):
 def test_any_shape_or_type_gives_values_or_an_error(scheme, rng):
     """A fuzzer's mutations of these rarely get past the header."""
     stored = read_safetensors(packed.FOLDER / scheme / "model.safetensors")[1]
-    widths = {"U8": 1, "I8": 1, "F8_E4M3": 1, "F8_E8M0": 1, "F16": 2, "I32": 4, "F32": 4, "I64": 8}
+    widths = {"U8": 1, "I8": 1, "F8_E4M3": 1, "F8_E8M0": 1, "F16": 2, "I32": 4, "U32": 4,
+              "F32": 4, "I64": 8}
     for _ in range(20):
         name = rng.choice(sorted(stored))
         dtype = stored[name].dtype

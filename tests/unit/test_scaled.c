@@ -52,7 +52,7 @@ START_TEST(kernels_combine_runs_of_any_length)
     }
 }
 
-static const struct packing packings[] = {
+static const struct code_layout packings[] = {
     {.bits = 3},
     {.bits = 4},
     {.bits = 8},
@@ -67,15 +67,15 @@ START_TEST(any_range_matches_the_whole)
     static uint8_t bytes[ELEMENTS];
     ztfs_error error;
     ztfs_model *model = model_new(NULL, NULL, &error);
-    struct packing packing = packings[_i];
-    packing.matrices = 2, packing.rows = ROWS, packing.columns = COLUMNS, packing.word_bytes = 4;
-    uint64_t length = packing.down ? ROWS : COLUMNS;
-    size_t size = ELEMENTS / length * divide_up(length * packing.bits, 32) * 4;
+    struct code_layout layout = packings[_i];
+    layout.matrices = 2, layout.rows = ROWS, layout.columns = COLUMNS, layout.word_bytes = 4;
+    uint64_t length = layout.down ? ROWS : COLUMNS;
+    size_t size = ELEMENTS / length * divide_up(length * layout.bits, 32) * 4;
     for (size_t i = 0; i < size; i++)
         bytes[i] = next_random();
     fill(scales, COUNT_OF(scales));
     ztfs_storage *codes = storage_unpacked(
-        model, storage_memory(model, (ztfs_bytes){bytes, size}, &error), NULL, &packing, &error);
+        model, storage_memory(model, (ztfs_bytes){bytes, size}, &error), NULL, &layout, &error);
     ztfs_storage *operands =
         storage_memory(model, (ztfs_bytes){(void *)scales, sizeof scales}, &error);
     struct grouping grouping = {

@@ -1,5 +1,6 @@
 /* New values for a tensor, in the type that it has. */
-#include "codec.h"
+#include "numeric/codec.h"
+#include "schemes/packings.h"
 
 struct output {
     int fd;
@@ -26,12 +27,14 @@ static int check_replaceable(const ztfs_model *model, const ztfs_object *like,
                     "floats cannot be encoded as %s; to store it in another type, stage its bytes "
                     "together with a .meta sidecar that states the layout and dtype",
                     codec->name);
-    const ztfs_object *scale = codec->block_bytes == 1 ? packing_of(model, like->name) : NULL;
-    if (scale && scale != like)
+    const struct packing *packing = NULL;
+    if (codec->block_bytes == 1 && packing_of(&packing, model, like->name, error))
+        return -1;
+    if (packing && packing->codes == like)
         return fail(error, ENOTSUP,
                     "it is scaled by '%.200s', so floats could be meant with or without that; "
                     "stage it as %s, or convert the model with -o dequant first",
-                    scale->name, codec->name);
+                    packing_partner(packing)->name, codec->name);
     return 0;
 }
 
