@@ -7,8 +7,7 @@
  */
 #include "folder.h"
 
-#include "io/names.h"
-#include "model/model.h"
+#include "catalog/catalog.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -68,7 +67,7 @@ int folder_check(const char *path, const ztfs_model *tensors, ztfs_error *error)
     AUTO_FREE char *real = lstat(bare, &status) == 0 ? realpath(bare, NULL) : path_settle(bare);
     if (!real)
         return fail_errno(error, "%s", path);
-    const char *source = model_base(tensors)->folder;
+    const char *source = tensors->folder;
     if (source && bytes_start_with(bytes_of(real), source) && real[strlen(source)] == '/')
         return fail(error, EINVAL, "%s: lies in the source's folder; choose one outside it", path);
     return 0;
@@ -162,8 +161,15 @@ static int write_draft(struct assembly *all, size_t index, struct meter *meter, 
         AUTO_FREE char *original = path_join(all->source_folder, file->name);
         if (!original)
             return fail_memory(error);
-        audience_narrow(&audience, original);
+        /* The folders on the way count too. */
+        for (char *end = strchr(original, '\0'); end > original + strlen(all->source_folder);
+             end = strrchr(original, '/')) {
+            *end = '\0';
+            audience_narrow(&audience, original);
+        }
     }
+    if (passed_file_path(file->parts->storage))
+        audience_narrow(&audience, passed_file_path(file->parts->storage));
     if (draft_open_for(&all->drafts[index], &all->place, audience, error))
         return -1;
     return pour(&all->drafts[index], file->parts->storage, meter, error);
@@ -221,10 +227,13 @@ int folder_write(const char *path, ztfs_model *files, struct meter *meter, ztfs_
         return fail_memory(error);
     struct assembly all = {
         .files = &files->info,
-        .source_folder = model_base(files)->folder,
+        .source_folder = files->folder,
         .audience = audience_of(ztfs_tensors(files)),
         .drafts = drafts,
     };
+    for (const ztfs_model *other = files->inputs; other; other = other->next_input)
+        for (size_t i = 0; i < other->parent->info.file_count; i++)
+            audience_narrow(&all.audience, other->parent->info.files[i]);
     if (all.source_folder)
         audience_narrow(&all.audience, all.source_folder);
     if (check_vacant(path, error) || open_place(&all, path, bare, error))
