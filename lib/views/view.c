@@ -2,6 +2,7 @@
 #include "view.h"
 
 #include "io/names.h"
+#include "layers.h"
 #include "numeric/codec.h"
 #include "source/source.h"
 
@@ -139,7 +140,9 @@ static int fill(ztfs_model *view, const struct view_request *request, ztfs_error
 
 ztfs_model *view_make(ztfs_model *tensors, const struct view_request *request, ztfs_error *error)
 {
-    ztfs_model *shaped = view_true_shapes(tensors, request->view, error);
+    bool translates = request->view == ZTFS_VIEW_GGUF && !tensors->options.no_config;
+    ztfs_model *shaped =
+        translates ? gguf_layer(tensors, error) : view_true_shapes(tensors, request->view, error);
     ztfs_model *view = shaped ? model_derive(shaped, error) : NULL;
     ztfs_close(shaped);
     if (!view)

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from fixtures import gguf, quants, safetensors
-from fixtures.computed import assert_close, computed, normal, notes, refused, write_model
+from fixtures.computed import assert_close, computed, notes, refused, write_model
 from fixtures.patching import stage
 from support import ROOT, SEED, mount_point, mounted, run, sidecar, tensors
 
@@ -160,8 +160,8 @@ def test_every_command_takes_steps(model):
 def test_every_step_is_in_the_manual_and_the_completions():
     text = run("--help").stdout.decode().split("Steps of -o")[1].split("Other options")[0]
     steps = re.findall(r"^  (\w+)=", text, re.M)
-    defined = [path.stem for path in sorted((ROOT / "lib/steps").glob("*.c"))
-               if "DEFINE_STEP(" in path.read_text()]
+    defined = sorted(path.stem for path in ROOT.glob("lib/*/*.c")
+                     if "DEFINE_STEP(" in path.read_text())
     assert steps == defined
     for page in ("docs/reference/computed.md", "docs/ztfs.1", "completions/ztfs.bash",
                  "completions/_ztfs"):
@@ -242,62 +242,3 @@ def test_whole_blocks_stay_quantized(rng, index):
     assert "q4_k" in run("ls", "out.zt").stdout.decode()
     assert_close(computed("out.zt", "dequant=f32"), {"w": expected}, 0)
     assert "only between blocks of 256" in refused("m.gguf", "slice=w[:\\,0:32]")
-
-
-# ---- names -------------------------------------------------------------------------------------
-
-HEADS = {"num_attention_heads": 4, "num_key_value_heads": 2, "hidden_size": 32}
-QUERY, KEY = "model.layers.11.self_attn.q_proj.weight", "model.layers.11.self_attn.k_proj.bias"
-
-
-def in_pairs(rows, size):
-    """The order of llama.cpp: row 2i + j of a head is row j * size / 2 + i of transformers."""
-    return rows[[start + j * size // 2 + i for start in range(0, len(rows), size)
-                 for i in range(size // 2) for j in (0, 1)]]
-
-
-@pytest.mark.parametrize("family, size", [("llama", 8), ("llama", 16), ("qwen2", 8), ("qwen3", 8)])
-def test_names_go_to_gguf_and_back(rng, family, size):
-    own = {QUERY: normal(rng, 4 * size, 32), KEY: normal(rng, 2 * size),
-           "lm_head.weight": normal(rng, 5, 32),
-           "model.layers.0.mlp.up_proj.weight": normal(rng, 9)}
-    write_model("m", own, model_type=family, **HEADS, head_dim=None if size == 8 else size)
-    order = in_pairs if family == "llama" else lambda rows, _: rows
-    assert_close(computed("m", "names=gguf"), {
-        "blk.11.attn_q.weight": order(own[QUERY], size),
-        "blk.11.attn_k.bias": order(own[KEY], size),
-        "output.weight": own["lm_head.weight"],
-        "blk.0.ffn_up.weight": own["model.layers.0.mlp.up_proj.weight"]}, 0)
-    assert_close(computed("m", "names=gguf,names=hf"), own, 0)
-
-
-def test_names_reorder_quantized_rows_as_they_are(rng):
-    values = normal(rng, 32, 64)
-    gguf.write("m.gguf", {"blk.11.attn_q.weight": gguf.q8_0(in_pairs(values, 8)),
-                          "rope_freqs.weight": normal(rng, 4)},
-               {"general.architecture": "llama", "llama.attention.head_count": 4,
-                "llama.embedding_length": 64, "llama.attention.key_length": 8})
-    done = run("cat", "-o", "names=hf", "m.gguf", QUERY)
-    assert done.stdout == gguf.q8_0(values).data
-    assert "no other name for: 'rope_freqs.weight'" in done.stderr
-
-
-@pytest.mark.parametrize("names, config, options, words", [
-    ([QUERY], {"model_type": "gemma"}, "names=gguf", "this is 'gemma'"),
-    ([QUERY], {}, "names=hf", "has its hf name already"),
-    ([QUERY, "model.layers.0.mlp.experts.0.w1.weight"], {}, "names=gguf", "no tensor of a dense"),
-    ([QUERY], {}, "slice=*[:16],names=gguf", "are not 4 heads of 8"),
-    ([QUERY], {"num_attention_heads": None}, "names=gguf", "how many heads"),
-    ([QUERY.replace("weight", "qweight")], {}, "names=gguf", "still quantized"),
-])
-def test_names_refuses_what_it_does_not_know(names, config, options, words):
-    write_model("m", {name: np.zeros((32, 32), "f2") for name in names},
-                **{"model_type": "llama", **HEADS, **config})
-    assert words in refused("m", options)
-
-
-def test_names_refuses_experts():
-    gguf.write("m.gguf", {"output.weight": np.zeros(1, "f4")},
-               {"general.architecture": "llama", "llama.attention.head_count": 4,
-                "llama.expert_count": 8})
-    assert "this llama has 8 experts" in refused("m.gguf", "names=hf")

@@ -54,7 +54,7 @@ def test_a_new_key_takes_the_type_that_llama_cpp_expects_or_else_the_natural_one
     new = {
         "llama.rope.freq_base": (500000, np.float32(500000)),
         "llama.context_length": (8192.0, np.uint32(8192)),
-        "llama.attention.head_count_kv": ([1, 2], np.array([1, 2], "u4")),
+        "llama.attention.head_count_kv": ([1, 2], np.array([1, 2], "i4")),
         "general.sampling.top_k": (40, np.int32(40)), "general.sampling.temp": (1, np.float32(1)),
         "tokenizer.ggml.scores": ([0, -1], np.array([0, -1], "f4")),
         "tokenizer.ggml.token_type": ([1, 3], np.array([1, 3], "i4")),

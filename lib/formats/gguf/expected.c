@@ -17,7 +17,8 @@ struct expectation {
 /* In both tables the first match counts. */
 static const struct expectation whole_keys[] = {
     {"general.alignment general.file_type general.quantization_version general.base_model.count "
-     "general.dataset.count tokenizer.ggml.*_token_id tokenizer.ggml.token_type_count",
+     "general.dataset.count tokenizer.ggml.*_token_id tokenizer.ggml.token_type_count "
+     "quantize.imatrix.*_count",
      U32, ONE},
     {"split.no split.count", U16, ONE},
     {"split.tensors.count general.sampling.top_k general.sampling.penalty_last_n "
@@ -88,6 +89,9 @@ static bool look_up(struct key_type *type, const struct expectation *table, cons
         return false;
     type->element = table->element;
     type->depth = table->shape == PER_LAYER ? type->depth > 0 : table->shape == LIST;
+    /* llama.cpp takes a list of counts with or without a sign, and its converter writes one. */
+    if (table->shape == PER_LAYER && type->depth > 0 && type->element == U32)
+        type->element = I32;
     return true;
 }
 
