@@ -17,13 +17,30 @@ static ztfs_model *apply(ztfs_model *parent, const struct planned_step *given, z
     return NULL;
 }
 
+/* Translates the model first if the step or its input needs that, and in the latter case back. */
+static ztfs_model *apply_translated(ztfs_model *parent, const struct planned_step *given,
+                                    ztfs_error *error)
+{
+    bool to_gguf = given->step->needs_gguf && !parent->options.no_config;
+    if (!to_gguf && !input_needs_hf_names(parent, given))
+        return apply(parent, given, error);
+    ztfs_model *translated = (to_gguf ? gguf_layer : hf_layer)(parent, error);
+    ztfs_model *applied = translated ? apply(translated, given, error) : NULL;
+    ztfs_close(translated);
+    if (to_gguf || !applied)
+        return applied;
+    ztfs_model *back = gguf_layer(applied, error);
+    ztfs_close(applied);
+    return back;
+}
+
 ztfs_model *steps_layer(ztfs_model *source, ztfs_error *error)
 {
     const struct open_options *options = &source->options;
     ztfs_model *model = ztfs_retain(source);
     for (size_t i = 0, count; model && i < options->step_count; i += count) {
         count = step_run_length(source, options->steps + i);
-        ztfs_model *above = apply(model, options->steps + i, error);
+        ztfs_model *above = apply_translated(model, options->steps + i, error);
         ztfs_close(model);
         model = above;
     }

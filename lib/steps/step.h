@@ -19,6 +19,7 @@ struct step {
     const char *help;
     bool together;     /* adjacent ones apply as one; see step_run_length() */
     bool computes;     /* with values, so the model's quantization must be wholly understood */
+    bool needs_gguf;   /* a model of transformers is first translated for llama.cpp */
     bool reads_input;  /* its value is a path or a URL, */
     bool takes_number; /* and that may be followed by a colon and a number */
 

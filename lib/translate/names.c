@@ -321,7 +321,7 @@ bool input_needs_hf_names(ztfs_model *model, const struct planned_step *given)
         return false;
     ztfs_error ignored;
     ztfs_model *scratch = model_derive(model, &ignored);
-    const ztfs_model *input = scratch ? step_open_input(scratch, given, NULL, &ignored) : NULL;
+    const ztfs_model *input = scratch ? step_open_input(scratch, given, &ignored) : NULL;
     bool needs = input && has_names(input, architecture, NAMING_HF);
     ztfs_close(scratch);
     return needs;
