@@ -4,6 +4,7 @@
 _ztfs_flags() {
     case $1 in
     mount) echo --foreground ;;
+    umount) echo --lazy ;;
     ls) echo --json --stats --nonfinite ;;
     set) echo --json ;;
     cat) echo --npy ;;
@@ -27,7 +28,7 @@ _ztfs_offer() {
 
 _ztfs_option() {
     local earlier=${1%"${1##*,}"}
-    local options=(ro edit all create direct_io strict constants nooverlay allow_other auto_unmount
+    local options=(ro edit all create direct_io strict constants noconfig nooverlay allow_other auto_unmount
         'only=' 'drop=' 'rename=' 'add=' 'slice=' 'layers=' 'names='{hf,gguf} 'lora=' 'mix='
         'prefix=' 'cache=' 'overlay=' 'formats=' 'prefetch=' 'idle=' 'uid=' 'gid=' 'umask='
         'cachedir=' 'cachesize=' 'timeout='

@@ -12,8 +12,8 @@ static inline bool fs_drops_behind(const struct fs_options *options)
 /* Returns once the mount answers or, in the foreground, once it has ended. */
 int fs_mount(const struct fs_options *options, ztfs_error *error);
 
-/* Returns once the daemon has finished. */
-int fs_unmount(const char *mountpoint, ztfs_error *error);
+/* Returns once the daemon has finished. With `lazy`, a busy mount is only detached. */
+int fs_unmount(const char *mountpoint, bool lazy, ztfs_error *error);
 
 /* As in "3.14.0". */
 const char *fs_fuse_version(void);

@@ -253,6 +253,13 @@ typedef struct ztfs_info {
 ZTFS_API const ztfs_info *ztfs_model_info(const ztfs_model *model);
 ZTFS_API const ztfs_object *ztfs_find(const ztfs_model *model, const char *name);
 
+/*
+ * Reads one of the model's other files, such as "config.json", as the overlay and the steps leave
+ * it, and puts a NUL after it. Fails with ENOENT if there is none, and with EFBIG above 1 GiB.
+ */
+ZTFS_API int ztfs_read_file(ztfs_buffer *out, ztfs_model *model, const char *path,
+                            ztfs_error *error);
+
 /* ---- Reading ------------------------------------------------------------------------------- */
 
 /*

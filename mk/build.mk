@@ -28,7 +28,7 @@ package_cflags = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(1)))
 package_libs = $(if $(strip $(1)),$(shell $(PKG_CONFIG) --libs $(1)))
 PACKAGE_CFLAGS = $(eval PACKAGE_CFLAGS := \
 	$(call package_cflags,$(LIB_PACKAGES) $(FS_PACKAGES)))$(PACKAGE_CFLAGS)
-LIB_LIBS = $(call package_libs,$(LIB_PACKAGES)) -lm
+LIB_LIBS = $(call package_libs,$(LIB_PACKAGES)) -lm -ldl
 FS_LIBS = $(call package_libs,$(FS_PACKAGES))
 
 DEFINES := -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DFUSE_USE_VERSION=312 \
@@ -64,11 +64,15 @@ $(BUILD)/fs/daemon/%.o $(BUILD)/tests/unit/test_confine.o: private INCLUDES += \
 $(BUILD)/%.o: %.c $(BUILD)/settings
 	$(COMPILE)
 
+# Whoever builds with pip has no clone to run `make deps-build` in.
+fail_missing = { printf '%s\n' '$(1) is missing. On Debian or Ubuntu, `make deps-build` installs all, as does:' \
+	'  sudo apt-get install $(BUILD_DEPS)' >&2; exit 1; }
+
 # Rewritten only when a setting changes, which then rebuilds everything.
 SETTINGS = $(CC) $(DEFINES) $(CPPFLAGS) $(ALL_CFLAGS) $(ALL_LDFLAGS)
 $(BUILD)/settings: FORCE
 	@$(PKG_CONFIG) --print-errors --exists $(LIB_PACKAGES) $(FS_PACKAGES) || \
-		{ echo 'A library is missing; `make deps-build` installs them all.' >&2; exit 1; }
+		$(call fail_missing,A library)
 	@mkdir -p $(@D) && echo '$(SETTINGS)' | cmp -s - $@ || echo '$(SETTINGS)' > $@
 
 .SECONDEXPANSION:

@@ -8,7 +8,7 @@ TEST_DEPS := check python3-pytest python3-pytest-timeout python3-pytest-xdist py
 	python3-h5py python3-onnx python3-cbor2 python3-xxhash python3-zstandard attr rsync man-db zsh vim \
 	nginx-light openssl strace util-linux-extra
 DEB_DEPS := git debhelper
-CI_DEPS := clang clang-format clang-tidy libclang-rt-dev llvm flake8 shellcheck gcovr \
+CI_DEPS := clang clang-format clang-tidy libclang-rt-dev llvm flake8 mypy python3-venv shellcheck gcovr \
 	lintian podman runc catatonit python3-yaml systemd procps xfsprogs btrfs-progs
 BENCH_DEPS := squashfuse squashfs-tools fuse-zip zstd xxhash unzip time \
 	rclone curl libnginx-mod-http-echo

@@ -32,7 +32,7 @@ $(BUILD)/tests/unit/test_lister.o: private INCLUDES += $(LISTER_FLAGS)
 # Rewritten only when another libhdf5 is chosen.
 $(LISTER_OBJECTS) $(BUILD)/lib/version.o: $(BUILD)/settings-hdf5
 $(BUILD)/settings-hdf5: FORCE | $(BUILD)/settings
-	@test -n '$(HDF5_VERSION)' || { echo 'libhdf5 is missing; `make deps` installs it.' >&2; exit 1; }
+	@test -n '$(HDF5_VERSION)' || $(call fail_missing,libhdf5)
 	@settings='$(HDF5_VERSION) $(HDF5_CFLAGS) $(HDF5_LIBS)'; \
 		echo "$$settings" | cmp -s - $@ || echo "$$settings" > $@
 
@@ -48,6 +48,7 @@ GENERATED_OBJECTS += $(GENERATED)/onnx.pb-c.o
 ONNX_OBJECTS := $(call objects,$(wildcard lib/formats/onnx/*.c))
 
 $(GENERATED)/%.pb-c.c $(GENERATED)/%.pb-c.h: lib/formats/onnx/%.proto | $(BUILD)/settings
+	@command -v $(PROTOC_C) > /dev/null || $(call fail_missing,$(PROTOC_C))
 	$(call say,PROTO) mkdir -p $(@D) && $(PROTOC_C) --proto_path=$(<D) --c_out=$(@D) $<
 
 $(GENERATED)/onnx.pb-c.o: $(GENERATED)/onnx.pb-c.c $(BUILD)/settings

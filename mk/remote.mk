@@ -21,7 +21,7 @@ TIDY_FLAGS += $(FETCHER_FLAGS)
 .PHONY: fetcher-packages
 fetcher-packages: | $(BUILD)/settings
 	@$(PKG_CONFIG) --print-errors --exists $(FETCHER_PACKAGES) || \
-		{ echo '`make deps` installs it, and REMOTE=0 builds without remote sources.' >&2; exit 1; }
+		$(call fail_missing,A library that only REMOTE=1 needs)
 
 $(BUILD)/tests/unit/test_endpoints: \
 	$(call objects,$(addprefix helpers/fetch/,hub.c s3.c aws.c settings.c replies.c))

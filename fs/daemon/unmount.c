@@ -40,7 +40,7 @@ static int unmount(const char *path, ztfs_error *error)
                 path, path, path);
 }
 
-int fs_unmount(const char *mountpoint, ztfs_error *error)
+int fs_unmount(const char *mountpoint, bool lazy, ztfs_error *error)
 {
     char absolute[PATH_MAX], path[PATH_MAX];
     if (path_absolute(absolute, mountpoint, error) < 0 || path_resolve(path, absolute, error) < 0)
@@ -56,7 +56,7 @@ int fs_unmount(const char *mountpoint, ztfs_error *error)
     finish_commits(path);
 
     if (unmount(path, error) < 0)
-        return -1;
+        return lazy && error->code == EBUSY ? detach(path, true, error) : -1;
 
     if (mountpoint_await(path, mounted.device, SHARED_SECONDS))
         return 0;

@@ -21,10 +21,25 @@ static struct {
 
 static char *certificate_folder;
 
+/* The libcurl of a wheel was built elsewhere, and does not know where this system has them. */
+static char *find_system_certificates(void)
+{
+    static const char *const usual[] = {"/etc/ssl/certs/ca-certificates.crt",
+                                        "/etc/pki/tls/certs/ca-bundle.crt",
+                                        "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"};
+    const char *own = curl_version_info(CURLVERSION_NOW)->cainfo;
+    for (size_t i = 0; own && access(own, F_OK) != 0 && i < COUNT_OF(usual); i++)
+        if (access(usual[i], R_OK) == 0)
+            return strdup(usual[i]);
+    return NULL;
+}
+
 int http_start(ztfs_error *error)
 {
     source.certificates =
         settle_path(setting("SSL_CERT_FILE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE"));
+    if (!source.certificates)
+        source.certificates = find_system_certificates();
     certificate_folder = settle_path(setting("SSL_CERT_DIR"));
     return curl_global_init(CURL_GLOBAL_DEFAULT) ? fail(error, EIO, "libcurl cannot start") : 0;
 }

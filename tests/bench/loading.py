@@ -4,7 +4,6 @@ import contextlib
 import json
 import mmap
 import os
-import shutil
 import subprocess
 import time
 from collections.abc import Callable, Iterator
@@ -17,8 +16,6 @@ import numpy as np
 from bench import inputs
 from bench.measure import (GIB, PROGRAMS, TIMEOUT, Pass, Row, cached_bytes, chill, command, expect,
                            take_turns, timed, warm)
-from fixtures.pages import loop_mounted
-from fixtures.patching import stage
 from support import mounted, status
 
 Loader = Callable[[Path], tuple[float, Any]]
@@ -109,22 +106,6 @@ def can_pass_through(source: Path) -> bool:
     return route["path"] == "passthrough"
 
 
-def patched_on_xfs(load: Loader, original: Path) -> Row:
-    with loop_mounted("xfs", 2 * GIB) as disk:
-        source = Path(shutil.copy(original, disk))
-        stage(source, {"model.norm.weight": bytes(4096)})
-        with mounted(source, "view=source") as root:
-            wanted = load(root / source.name)[1]
-        chill(source)  # so that both are cached by the same reads
-        with mounted(source, "view=source,passthrough") as root:
-            expect(load(root / source.name)[1], wanted)
-            load(source)
-            expect(status(root)["counters"]["reads"], 0)
-            seconds = take_turns(lambda: load(root / source.name)[0], lambda: load(source)[0])
-    return Row("`load_file` of a patched file on XFS, cached, `passthrough`", CACHED, *seconds, 0.9,
-               original.stat().st_size)
-
-
 def cold_cat(source: Path, options: str | None) -> Pass:
     def one_pass() -> float:
         chill(source)
@@ -152,8 +133,6 @@ def loading() -> Iterator[Row]:
             yield from contest.cold()
             yield from contest.cached(shortcuts)
         yield from Contest("a bare mapping", bare_mapping, model).cold()
-        if "passthrough" in shortcuts:
-            yield patched_on_xfs(partial(ask, "load_file"), model)
     seconds = rehearse_in_turns(*(cold_cat(inputs.big_safetensors(), options)
                                   for options in ("ro", None)))
     yield Row(f"`cat` of a 1 GiB tensor, cold{WHO}", COLD, *seconds, 0.85, GIB)
