@@ -215,10 +215,18 @@ bool shows_unknown_scheme(struct packing *out, const ztfs_model *model, const zt
     struct object_run run = objects_with_stem(model, stem);
     if (run.end - run.first > NEIGHBOURS_MAX)
         return false;
-    for (; run.first < run.end && !out->scales; run.first++) {
-        const char *ending = (*run.first)->name + stem.size;
-        if (*run.first != object && is_member_ending(out, ending) && is_named_as_scale(ending))
-            out->scales = *run.first;
+    /* A module of torch that has no weight of floats must have made one of what it does have. */
+    const ztfs_object *weight = object_with_ending(run, stem.size, ".weight");
+    bool lacks_weight =
+        object->name[stem.size] == '.' && !codec_of(object) && (!weight || !codec_of(weight));
+    for (; run.first < run.end; run.first++) {
+        const ztfs_object *other = *run.first;
+        const char *ending = other->name + stem.size;
+        if (other == object || !is_member_ending(out, ending))
+            continue;
+        bool is_own = *ending == '.' && !strchr(ending + 1, '.');
+        if (is_named_as_scale(ending) || (lacks_weight && is_own && codec_of(other)))
+            out->scales = other;
     }
     return out->scales != NULL;
 }

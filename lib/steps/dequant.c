@@ -176,7 +176,7 @@ static int dequantize(ztfs_model *model, ztfs_dtype dtype, bool edits_config, zt
                   add_others(&decoded, &unpacking, dtype, error);
     table_clear(&unpacking.folded, NULL);
     if (failed || model_clear_packings(model, error) ||
-        (own.method && step_stack_llama4(model, own.config, unpacking.target, error)))
+        (own.method && step_restore_experts(model, own.config, unpacking.target, error)))
         return -1;
     if (!edits_config)
         return 0;

@@ -110,7 +110,7 @@ bool step_matches(const char *glob, const char *name);
 /* A step_miss() of "`what` matches no name", with an example of the parent's names. */
 int step_fail_unmatched(ztfs_model *model, ztfs_bytes what, ztfs_error *error);
 
-/* ---- Quantized weights (packed.c, dequant.c, llama4.c) ------------------------------------- */
+/* ---- Quantized weights (packed.c, dequant.c, quantized_experts.c) -------------------------- */
 
 /* Fails if `name`, which need not exist, is a quantized weight of `owner` or one of its scales. */
 int step_refuse_packed(const ztfs_model *owner, const char *name, ztfs_error *error);
@@ -124,9 +124,9 @@ int step_settle_packings(ztfs_model *model, ztfs_error *error);
 /* What dequant= makes of a finished model's tensors. The configuration stays as it is. */
 ztfs_model *step_dequantized(ztfs_model *parent, ztfs_dtype dtype, ztfs_error *error);
 
-/* Once dequant= has added all its objects: stacks the experts that Llama 4's quantizers part. */
-int step_stack_llama4(ztfs_model *model, const json_t *config, const struct codec *codec,
-                      ztfs_error *error);
+/* Once dequant= has added all its objects: deals with experts that a quantizer took apart. */
+int step_restore_experts(ztfs_model *model, const json_t *config, const struct codec *codec,
+                         ztfs_error *error);
 
 /* ---- Values (values.c) --------------------------------------------------------------------- */
 

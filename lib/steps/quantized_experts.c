@@ -1,10 +1,12 @@
 /*
- * A plain Llama 4 has two tensors for all the experts of a layer. Its quantizers store three linear
- * layers for each expert instead, which transformers loads only while the model is quantized.
+ * Some plain models have one tensor for all the experts of a layer, and their quantizers store a
+ * linear layer for each expert instead. transformers may load those only while the model is
+ * quantized. Llama 4's are put together again, and for others the configuration is refused.
  *
  *   experts.gate_up_proj  [experts, hidden, 2 * inner]   from experts.N.gate_proj and up_proj
  *   experts.down_proj     [experts, inner, hidden]       from experts.N.down_proj
  */
+#include "families/family.h"
 #include "model/config.h"
 #include "schemes/reading.h"
 #include "step.h"
@@ -105,12 +107,8 @@ static int add_module(ztfs_model *model, const struct expert_matrix *matrices, s
     return config_defer(model, error);
 }
 
-int step_stack_llama4(ztfs_model *model, const json_t *config, const struct codec *codec,
-                      ztfs_error *error)
+static int stack_llama4(ztfs_model *model, const struct codec *codec, ztfs_error *error)
 {
-    const char *type = json_string_value(json_object_get(config, "model_type"));
-    if (!same_text(type, "llama4") && !same_text(type, "llama4_text"))
-        return 0;
     const ztfs_object **objects = (const ztfs_object **)model->info.objects;
     AUTO_FREE struct expert_matrix *matrices =
         calloc(model->info.object_count + 1, sizeof *matrices);
@@ -132,4 +130,50 @@ int step_stack_llama4(ztfs_model *model, const json_t *config, const struct code
             return -1;
     }
     return 0;
+}
+
+/* The first weight of expert 0, as in "experts.0.up_proj.weight" or "experts.down_projs.0.weight".
+ */
+static const ztfs_object *first_of_one_expert(const ztfs_model *model)
+{
+    for (size_t i = 0; i < model->info.object_count; i++) {
+        const char *module = strstr(model->info.objects[i]->name, ".experts.");
+        if (module && strstr(module, ".0.") && text_ends_with(module, ".weight"))
+            return model->info.objects[i];
+    }
+    return NULL;
+}
+
+static int check_loadable(ztfs_model *model, const struct family *family, ztfs_error *error)
+{
+    const ztfs_object *weight = family && family->experts ? first_of_one_expert(model) : NULL;
+    AUTO_RENAMER struct renamer *renamer = NULL;
+    struct loaded_name loaded;
+    if (!weight)
+        return 0;
+    if (renamer_open(&renamer, family, error) ||
+        renamer_load(renamer, weight->name, &loaded, error))
+        return -1;
+    for (const struct experts *at = family->experts; at->name && !loaded.conversion; at++) {
+        AUTO_FREE char *module = strndup(at->name, strrchr(at->name, '.') + 1 - at->name);
+        if (!module)
+            return fail_memory(error);
+        if (!family_name_after(family, loaded.names[0], module))
+            continue;
+        ztfs_error_set(error, ENOTSUP,
+                       "a plain model of this kind has its experts in '%s', and ztfs cannot stack "
+                       "'%.200s' and the like into that",
+                       at->name, weight->name);
+        return config_defer(model, error);
+    }
+    return 0;
+}
+
+int step_restore_experts(ztfs_model *model, const json_t *config, const struct codec *codec,
+                         ztfs_error *error)
+{
+    const char *type = json_string_value(json_object_get(config, "model_type"));
+    if (same_text(type, "llama4") || same_text(type, "llama4_text"))
+        return stack_llama4(model, codec, error);
+    return check_loadable(model, family_of(config), error);
 }
