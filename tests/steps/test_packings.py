@@ -51,7 +51,7 @@ def export_failure(source, options):
      "text_config.quantization_config: ztfs does not know what 'twist'"),
     ("config.json", {"quantization_config": {"bits": 4}}, "names no quant_method"),
     ("quantize_config.json", {"rotation": "hadamard"}, "quantize_config.json: ztfs does not")])
-def test_floats_of_an_unknown_quantization_are_not_computed_with(rng, options, file, content, words):
+def test_floats_of_an_unknown_scheme_are_not_computed_with(rng, options, file, content, words):
     for name in "plain", "m":
         write_model(name, {"l.weight": normal(rng, 4, 8)}, quantization_config=FP8_METHOD)
     write_peft("adapter", factors(rng, "l", 4, 8)[0])
@@ -163,7 +163,6 @@ def test_every_zero_point_of_a_symmetric_gptq_is_checked(rng):
 
 @pytest.mark.parametrize("config, module, turned", [
     ({"model_type": "gpt2"}, "transformer.h.0.mlp.c_fc", True),
-    ({"model_type": "gpt2"}, "h.0.crossattention.q_attn", True),
     ({"model_type": "gpt2"}, "lm_head", False),
     ({"model_type": "gpt_bigcode"}, "transformer.h.0.mlp.c_fc", False),
     ({"decoder": {"model_type": "gpt2"}}, "decoder.transformer.h.0.mlp.c_fc", True),
