@@ -33,7 +33,9 @@ _ztfs_option() {
         'prefix=' 'cache=' 'overlay=' 'formats=' 'prefetch=' 'idle=' 'uid=' 'gid=' 'umask='
         'cachedir=' 'cachesize=' 'timeout='
         'view='{source,safetensors,gguf,npy} 'dequant='{f32,f16,bf16} 'verify='{read,open,off}
-        'cast='{f32,f16,bf16,q8_0,q4_0,q4_1,q5_0,q5_1,q4_k,q5_k,q6_k} 'evict='{map,all,none}
+        'cast='{f32,f16,bf16,q8_0,q4_0,q4_1,q5_0,q5_1,q3_k,q4_k,q5_k,q6_k,iq4_nl,iq4_xs}
+        'quant='{q8_0,q6_k,q5_k_m,q5_k_s,q4_k_m,q4_k_s,q4_0,q3_k_m,iq4_xs,iq4_nl,same} 'imatrix='
+        'evict='{map,all,none}
         'readahead=' links passthrough)
     _ztfs_offer "$1" "${options[@]/#/$earlier}"
     COMPREPLY=("${COMPREPLY[@]//\\/}")

@@ -16,10 +16,9 @@ struct file_plan {
     size_t number, files; /* its place among the model's files, from 0 */
     size_t model_tensors; /* in all of them */
 
-    bool native;               /* the source has this format */
-    struct file *original;     /* the source's file that it is then made after, or NULL */
-    bool as_source;            /* add nothing for the sake of loaders */
-    const ztfs_object *recast; /* if steps gave most weights another type, one that has it */
+    bool native;           /* the source has this format */
+    struct file *original; /* the source's file that it is then made after, or NULL */
+    bool as_source;        /* add nothing for the sake of loaders */
 };
 
 struct file_layout {

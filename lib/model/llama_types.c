@@ -83,16 +83,14 @@ static bool is_vector(const ztfs_object *object)
     return true;
 }
 
-/* Biases, scales and the like, as in "blk.0.ssm_a". A name with no dot is none of llama.cpp's. */
-static bool is_no_weight(const char *name)
-{
-    static const char *const weights[] = {"*weight", "*.weight_v", "*.lora_[ab]", NULL};
-    return strchr(name, '.') && !is_among(weights, name);
-}
-
 const char *llama_required_type(const ztfs_object *object)
 {
-    if (is_vector(object) || is_no_weight(object->name) || is_among(in_f32, object->name))
+    static const char *const weights[] = {"*weight", "*.weight_v", "*.lora_[ab]", NULL};
+    /* Biases, scales and the like, as in "blk.0.ssm_a". Any other name is none of llama.cpp's. */
+    static const char *const others[] = {"*.bias", "*.scale", "*blk.*", "[av].*_*", "mm.*", NULL};
+    if (!is_among(weights, object->name))
+        return is_among(others, object->name) ? "f32" : NULL;
+    if (is_vector(object) || is_among(in_f32, object->name))
         return "f32";
     return is_among(in_f16, object->name) ? "f16" : NULL;
 }

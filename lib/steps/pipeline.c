@@ -1,5 +1,6 @@
 /* Applying the plan of steps, from left to right. */
 #include "layers.h"
+#include "llama.h"
 #include "step.h"
 
 static ztfs_model *apply(ztfs_model *parent, const struct planned_step *given, ztfs_error *error)
@@ -44,12 +45,17 @@ ztfs_model *steps_layer(ztfs_model *source, ztfs_error *error)
         ztfs_close(model);
         model = above;
     }
-    if (model && model != source &&
-        (step_note_roundings(model, error) || step_settle_packings(model, error))) {
-        ztfs_close(model);
+    if (!model || model == source)
+        return model;
+    ztfs_model *conforming = NULL;
+    if (step_settle_packings(model, error) == 0)
+        conforming = llama_conform(model, error);
+    ztfs_close(model);
+    if (conforming && step_note_roundings(conforming, error)) {
+        ztfs_close(conforming);
         return NULL;
     }
-    return model;
+    return conforming;
 }
 
 int ztfs_dequantize(ztfs_model **out, ztfs_model *model, ztfs_error *error)

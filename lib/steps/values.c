@@ -134,8 +134,8 @@ int step_note_roundings(ztfs_model *model, ztfs_error *error)
             tally_add(&widened, object->name);
     }
     if (tally_note(&blocks, model, error,
-                   "what is computed from GGUF blocks is shown as Q8_0, unless cast= or dequant= "
-                   "follows") ||
+                   "what is computed from GGUF blocks is shown as Q8_0, unless quant=, cast= "
+                   "or dequant= follows") ||
         tally_note(&widened, model, error,
                    "what is computed from FP8 or FP4 is shown as bf16, which keeps the change"))
         return -1;

@@ -2,6 +2,7 @@
 #include "layers.h"
 #include "model/config.h"
 #include "numeric/codec.h"
+#include "steps/llama.h"
 #include "translation.h"
 
 static const char *const namings[] = {[NAMING_HF] = "hf", [NAMING_GGUF] = "gguf"};
@@ -91,28 +92,6 @@ static void put_tokenizer(struct translation *how, const ztfs_model *base, bool 
         translation_check(how, tokenizer_put_keys(&how->keys, &request, how->error));
 }
 
-/* llama.cpp's number for the type of the largest tensor. */
-static unsigned file_type_of(const ztfs_model *model)
-{
-    static const struct {
-        const char *codec;
-        unsigned number;
-    } types[] = {{"f16", 1},   {"q4_0", 2},  {"q4_1", 3},  {"q8_0", 7},  {"q5_0", 8},  {"q5_1", 9},
-                 {"q4_k", 14}, {"q5_k", 16}, {"q6_k", 18}, {"bf16", 32}, {"mxfp4", 38}};
-    uint64_t most = 0;
-    unsigned number = 0;
-    for (size_t i = 0; i < COUNT_OF(types); i++) {
-        uint64_t elements = 0;
-        for (size_t j = 0; j < model->info.object_count; j++)
-            if (codec_of(model->info.objects[j]) == codec_named(types[i].codec))
-                elements += elements_of(model->info.objects[j]);
-        if (elements > most || (elements > 0 && same_text(types[i].codec, "mxfp4")))
-            number = types[i].number;
-        most = max_u64(most, elements);
-    }
-    return number;
-}
-
 /* The name of the model's folder, which in a cache of the Hub is two above that of the snapshot. */
 static ztfs_bytes name_of(const ztfs_model *model)
 {
@@ -147,7 +126,7 @@ static void put_general_keys(struct translation *how)
     cbor_put_string(keys, "general.quantization_version");
     cbor_put_uint(keys, 2);
     cbor_put_string(keys, "general.file_type");
-    cbor_put_uint(keys, file_type_of(how->model));
+    cbor_put_uint(keys, llama_file_type_of(how->model));
 }
 
 /* ---- The two directions -------------------------------------------------------------------- */

@@ -4,6 +4,7 @@
  */
 #include "model/ggml_types.h"
 #include "numeric/codec.h"
+#include "steps/cast.h"
 #include "translation.h"
 
 #include <math.h>
@@ -59,10 +60,13 @@ static bool is_usable(struct translation *how, const struct array *array)
 
 void array_decode(struct translation *how, struct array *array)
 {
-    if (is_usable(how, array) && !array->is_values && array->codec != codec_named("f32"))
+    if (is_usable(how, array) && !array->is_values && array->codec != codec_named("f32")) {
+        ztfs_storage *uncast = step_before_cast(array->storage);
         array_set(how, array,
-                  storage_decoded(how->model, array->storage, array->codec, ZTFS_F32,
-                                  elements_from(array, 0), how->error));
+                  uncast ? uncast
+                         : storage_decoded(how->model, array->storage, array->codec, ZTFS_F32,
+                                           elements_from(array, 0), how->error));
+    }
     array->is_values = true;
 }
 

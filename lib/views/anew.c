@@ -225,7 +225,6 @@ static int add_files(const struct arrangement *all, bool kept, ztfs_error *error
         .model_tensors = all->count,
         .native = all->native,
         .as_source = all->as_source,
-        .recast = recast_example(all->view),
     };
     for (size_t done = 0; plan.number < plan.files; plan.number++) {
         const struct output *output = &all->outputs[plan.number];

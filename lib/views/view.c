@@ -5,6 +5,7 @@
 #include "layers.h"
 #include "numeric/codec.h"
 #include "source/source.h"
+#include "steps/llama.h"
 
 /* Drops the "./" and "//" that a model may write. */
 const char *view_path_of(ztfs_model *view, const struct file *file)
@@ -138,11 +139,22 @@ static int fill(ztfs_model *view, const struct view_request *request, ztfs_error
     return model_finish(view, error);
 }
 
+/* A GGUF that no step has touched stays as it is, and the steps have seen to any other. */
+static ztfs_model *for_llama(ztfs_model *tensors, ztfs_error *error)
+{
+    ztfs_model *translated = gguf_layer(tensors, error);
+    if (!translated || same_text(tensors->info.format, "gguf"))
+        return translated;
+    ztfs_model *conforming = llama_conform(translated, error);
+    ztfs_close(translated);
+    return conforming;
+}
+
 ztfs_model *view_make(ztfs_model *tensors, const struct view_request *request, ztfs_error *error)
 {
     bool translates = request->view == ZTFS_VIEW_GGUF && !tensors->options.no_config;
     ztfs_model *shaped =
-        translates ? gguf_layer(tensors, error) : view_true_shapes(tensors, request->view, error);
+        translates ? for_llama(tensors, error) : view_true_shapes(tensors, request->view, error);
     ztfs_model *view = shaped ? model_derive(shaped, error) : NULL;
     ztfs_close(shaped);
     if (!view)

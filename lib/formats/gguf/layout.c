@@ -9,15 +9,6 @@ enum { GGML_MAX_RANK = 4, GGML_MAX_NAME_BYTES = 63 };
 
 static const char *const split_keys[] = {"split.no", "split.count", "split.tensors.count"};
 
-/* The values of general.file_type, by the type that most weights have. */
-static const struct {
-    const char *type;
-    unsigned file_type;
-} file_types[] = {
-    {"f32", 0},  {"f16", 1},   {"q4_0", 2},  {"q4_1", 3},  {"q8_0", 7},  {"q5_0", 8},
-    {"q5_1", 9}, {"q4_k", 14}, {"q5_k", 16}, {"q6_k", 18}, {"bf16", 32},
-};
-
 static const struct ggml_type *type_of(const ztfs_object *object)
 {
     if (is_dense(object))
@@ -78,34 +69,14 @@ static void put_split_keys(struct buffer *entries, const struct file_plan *plan)
     }
 }
 
-static int put_file_type(struct buffer *entries, const struct file_plan *plan, ztfs_error *error)
-{
-    const struct ggml_type *type = plan->recast ? type_of(plan->recast) : NULL;
-    uint64_t stated;
-    if (!type || !cbor_uint(cbor_get(plan->attributes, "general.file_type"), &stated))
-        return 0;
-    for (size_t i = 0; i < COUNT_OF(file_types); i++) {
-        if (strcmp(file_types[i].type, type->name) == 0 && file_types[i].file_type != stated) {
-            cbor_put_string(entries, "general.file_type");
-            cbor_put_uint(entries, file_types[i].file_type);
-            return model_note(plan->view, error, "general.file_type now says %s", type->name);
-        }
-    }
-    return 0;
-}
-
 /* The first file has the model's attributes. A later one has only keys of its own. */
 static int gather_keys(struct buffer *map, const struct file_plan *plan, ztfs_error *error)
 {
     struct gguf_header header;
-    if (plan->number == 0) {
+    if (plan->number == 0)
         cbor_put_entries(map, plan->attributes);
-        if (put_file_type(map, plan, error))
-            return -1;
-    } else if (plan->original &&
-               gguf_read_header(&header, map, plan->view, plan->original, error)) {
+    else if (plan->original && gguf_read_header(&header, map, plan->view, plan->original, error))
         return -1;
-    }
     put_split_keys(map, plan);
     cbor_end_map(map, 0);
     return map->failed ? fail_memory(error) : 0;
