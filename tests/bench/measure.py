@@ -27,7 +27,7 @@ Pass = Callable[[], float]
 
 @dataclass
 class Row:
-    """`ours` and `theirs` are seconds, or bytes of memory. Less is better in both."""
+    """`ours` and `theirs` are seconds, bytes of memory or a loss. Less is better in each."""
     work: str
     peer: str
     ours: list[float]
@@ -35,6 +35,7 @@ class Row:
     target: float | None
     size: int = 0  # bytes a pass moves, to show a rate
     is_memory: bool = False
+    is_loss: bool = False
     remark: str = ""
 
     @property

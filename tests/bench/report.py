@@ -22,6 +22,8 @@ def machine() -> str:
 def figure(row: Row, samples: list[float]) -> str:
     if row.is_memory:
         return f"{max(samples) / MIB:.1f} MiB"
+    if row.is_loss:
+        return f"{max(samples):.4f}"
     unit, values = (("GB/s", [row.size / seconds / 1e9 for seconds in samples]) if row.size
                     else ("ms", [seconds * 1e3 for seconds in samples]))
     middle = statistics.median(values)
@@ -35,7 +37,7 @@ def cells(row: Row) -> str:
 
 
 def line(row: Row) -> str:
-    target = "" if row.target is None else f"{row.target:g}x{'' if row.met else ' **missed**'}"
+    target = "" if row.target is None else f"{row.target:.3g}x{'' if row.met else ' **missed**'}"
     return f"{cells(row)} {target} | {row.remark} |"
 
 

@@ -49,7 +49,8 @@ def test_each_mix_gives_every_tensor_the_type_that_llama_quantize_gives_it(model
 
 def test_llama_runs_models_weighted_by_either_format_of_llama_imatrix():
     library("write_llama", "tiny.gguf")
-    Path("text").write_text(" ".join(np.random.default_rng(1).choice(["ba", "do", "ki", "mu"], 300)))
+    words = np.random.default_rng(1).choice(["ba", "do", "ki", "mu"], 300)
+    Path("text").write_text(" ".join(words))
     for name, form in ("imatrix.gguf", "gguf"), ("imatrix.dat", "dat"):
         program("llama-imatrix", "-m", "tiny.gguf", "-f", "text", "-c", 64, "-t", 1, "--no-ppl",
                 "--output-format", form, "-o", name)

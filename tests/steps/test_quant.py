@@ -200,7 +200,7 @@ def test_whatever_brings_them_in_another_type_they_come_out_in_f32():
     assert set(types("halves.zt").values()) == {"f16"}
     run("convert", "halves.zt", "out.gguf")
     assert types("out.gguf") == wanted
-    assert run("cat", "out.gguf", "blk.0.ssm_a").stdout == halves["blk.0.ssm_a"].astype("f4").tobytes()
+    assert (values("out.gguf", "nooverlay", "blk.0.ssm_a") == halves["blk.0.ssm_a"].ravel()).all()
 
 
 def test_convolution_kernels_stay_f16():
