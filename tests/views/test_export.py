@@ -43,8 +43,8 @@ def write_model(scale=1):
 
 
 @pytest.mark.parametrize("output, view, steps", [
-    ("out.safetensors", "safetensors", "ro"), ("out.GGUF", "gguf", "cast=q8_0"),
-    ("out/", "source", "cast=f16:b"), ("out//", "npy", "ro"), ("out/", "gguf", "drop=a")])
+    ("out.safetensors", "safetensors", "verify=read"), ("out.GGUF", "gguf", "cast=q8_0"),
+    ("out/", "source", "cast=f16:b"), ("out//", "npy", "verify=read"), ("out/", "gguf", "drop=a")])
 def test_an_export_is_what_the_view_shows(output, view, steps):
     write_model(1000)
     stage("m", {"new": b"1234", "new.meta": {"dtype": "i32", "shape": [1]}})
