@@ -54,11 +54,12 @@ TIDY_TARGETS = $(addprefix tidy/,$(filter %.c,$(C_FILES)))
 format: ## format the C code
 	clang-format -i $(C_FILES)
 
-lint: lint-quick $$(TIDY_TARGETS) ## run clang-format, clang-tidy, flake8 and shellcheck
+lint: lint-quick $$(TIDY_TARGETS) ## run clang-format, clang-tidy, flake8, mypy and shellcheck
 
 lint-quick: ## the same without clang-tidy
 	clang-format --dry-run --Werror $(C_FILES)
 	$(PYTHON) -B -m flake8
+	$(PYTHON) -B -m mypy
 	shellcheck $$(git grep -lE '^#!/(usr/)?bin/(env )?(ba)?sh' -- ':!*.md' ':!*.py')
 
 tidy/%: % $$(GENERATED_OBJECTS)

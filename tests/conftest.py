@@ -9,6 +9,11 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
+from support import SANITIZED  # noqa: E402
+
+# An instrumented library cannot be loaded into a Python that is not.
+collect_ignore = ["python"] if SANITIZED else []
+
 # A run in the background ignores these, and so would every program that a test starts.
 for number in (signal.SIGINT, signal.SIGHUP, signal.SIGQUIT):
     if signal.getsignal(number) == signal.SIG_IGN:
