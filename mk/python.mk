@@ -57,13 +57,19 @@ $(WHEEL)/ready: mk/python.mk
 	$(WHEEL)/tools/bin/pip install --quiet $(WHEEL_TOOLS)
 	touch $@
 
-# Only Debian 12 by default, since each root takes a minute to make.
-WHEEL_SUITES ?= bookworm
+# Each root takes a minute to make, so CI names only one.
+WHEEL_ROOTS = $(DEBIAN_SUITES:%=$(abspath $(BUILD))/python-roots/%)
 
-test-wheel: wheel all test-tools $(WHEEL_SUITES:%=$(BUILD)/debian/%.ready) ## as root: use the wheel as an ordinary user in fresh Debian roots
-	ZTFS=$(abspath $(BUILD)/ztfs) ROOTS='$(WHEEL_SUITES:%=$(abspath $(BUILD))/debian/%)' \
-		$(PYTHON) -B -m pytest --timeout=600 $(PYTEST_FLAGS) tests/builds/wheel.py
+test-wheel: wheel all $$(addsuffix .ready,$$(WHEEL_ROOTS)) ## as root: use the wheel in fresh roots of DEBIAN_SUITES that have only Python
+	ZTFS=$(abspath $(BUILD)/ztfs) ROOTS='$(WHEEL_ROOTS)' \
+		$(PYTHON) -B -m pytest --timeout=600 $(PYTEST_FLAGS) tests/builds/wheel_installed.py
+
+$(abspath $(BUILD))/python-roots/%.ready: | deps-debootstrap
+	rm -rf --one-file-system $(@D)/$* && mkdir -p $(@D)
+	unshare --mount debootstrap --variant=minbase --include=python3-venv $* $(@D)/$* \
+		'$(DEBIAN_MIRROR)' > $(@D)/$*.log
+	touch $@
 
 .PHONY: test-pip
 test-pip: all ## build from source with pip, which compiles everything once more
-	ZTFS=$(abspath $(BUILD)/ztfs) $(PYTHON) -B -m pytest --timeout=900 tests/builds/pip_source.py
+	ZTFS=$(abspath $(BUILD)/ztfs) $(PYTHON) -B -m pytest --timeout=900 tests/builds/pip_from_source.py

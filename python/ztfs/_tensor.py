@@ -140,7 +140,8 @@ class Tensor:
     def _sparse_torch(self) -> Any:
         import torch
         parts = self.parts
-        values = _arrays.to_torch(parts.pop("values"), self.dtype, (-1,))
+        data = parts.pop("values")
+        values = _arrays.to_torch(data, self.dtype, (-1 if data.size else 0,))
         index = {role: torch.from_numpy(part.astype(np.int64)) for role, part in parts.items()}
         # Without the checks, indices from a stranger's file would be trusted.
         if self.layout == _arrays.CSR:

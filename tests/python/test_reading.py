@@ -3,6 +3,7 @@
 import gc
 import json
 import os
+import re
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ import ztfs
 from fixtures import gguf, pytorch, safetensors, samples, zt
 from fixtures.computed import as_bf16, computed
 from fixtures.servers import Server, isolated
-from support import SEED, is_mounted, run
+from support import ROOT, SEED, is_mounted, run
 
 LARGE = samples.wave(300, 256)  # enough to be mapped
 
@@ -196,3 +197,12 @@ def test_a_mount_ends_with_its_block_even_if_a_file_is_still_mapped():
     assert np.array_equal(array, LARGE)
     with pytest.raises(OSError, match="absent.gguf"), ztfs.mount("absent.gguf"):
         pass
+
+
+def test_the_examples_of_the_manual_run(capsys):
+    samples.write(Path("."))
+    samples.write_family(Path("."))
+    page = (ROOT / "docs/reference/python.md").read_text()
+    exec("".join(re.findall(r"^```python\n(.*?)^```", page, re.M | re.S)), {})
+    first, listed = capsys.readouterr().out.splitlines()
+    assert first.startswith("(64, 64) bf16 {'hidden_size': 64") and "'config.json'" in listed
