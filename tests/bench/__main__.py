@@ -4,13 +4,13 @@ import argparse
 import os
 
 from bench import (closing, commits, containers, decoding, dequantizing, exports, inputs, loading,
-                   many, measure, merging, mixes, quantizing, reads, remote, report, scaling,
-                   writes)
+                   many, measure, merging, mixes, python, quantizing, reads, remote, report,
+                   scaling, writes)
 from support import ROOT
 
 GROUPS = {group.__name__: group
           for module in (reads, decoding, containers, quantizing, dequantizing, merging, mixes,
-                         scaling, writes, closing, loading, exports, commits, many, remote)
+                         scaling, writes, closing, loading, exports, commits, many, remote, python)
           for group in module.GROUPS}
 
 
