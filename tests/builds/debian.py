@@ -7,7 +7,7 @@ from support import BUILD, sh
 
 
 def test_the_packages_work():
-    sh('for package in $DEBS/{ztfs,libztfs0,libztfs-dev}_*.deb; do dpkg -x "$package" root; done',
+    sh('for package in $DEBS/{ztfs,libztfs1,libztfs-dev}_*.deb; do dpkg -x "$package" root; done',
        DEBS=BUILD / "deb")
     assert_program_works(Path("root/usr/bin/ztfs").absolute())
     assert_examples_work(Path("root").absolute(), "--libs")
