@@ -5,7 +5,7 @@ demo: all ## make a small model, mount it, show the tree and read a tensor
 	@rm -rf $(BUILD)/demo && mkdir $(BUILD)/demo
 	@cd $(BUILD)/demo && PATH=$(abspath $(BUILD)):$$PATH timeout 60 $(CURDIR)/examples/demo.sh
 
-bench: all ## measure ztfs beside its peers; BENCH_FLAGS=--help tells more
+bench: all python-package ## measure ztfs beside its peers; BENCH_FLAGS=--help tells more
 	ZTFS=$(abspath $(or $(ZTFS),$(BUILD)/ztfs)) INTEROP_PREFIX='$(INTEROP_PREFIX)' PYTHONPATH=tests \
 		$(PYTHON) -B -m bench $(BENCH_FLAGS)
 

@@ -25,10 +25,13 @@ def packages_by_file(prefix: Path) -> dict[str, dict[str, Any]]:
     return {file: package for package in packages for file in package["files"]}
 
 
-def add(package: dict[str, Any], folder: Path) -> str:
+def add(package: dict[str, Any], prefix: Path, folder: Path) -> str:
     """Returns the package's paragraph of the list."""
     info = Path(package["extracted_package_dir"], "info")
     shutil.copytree(info / "licenses", folder / package["name"])
+    for file in package["files"]:  # that of PCRE2 only points to this
+        if re.search("/LICEN[CS]E", file):
+            shutil.copy(prefix / file, folder / package["name"])
     shutil.copytree(info / "recipe", folder / package["name"] / "recipe")
     recipe = next(path for name in ("rendered_recipe.yaml", "meta.yaml")
                   if (path := info / "recipe" / name).exists())
@@ -48,7 +51,7 @@ def main(wheel: str, prefix: str, out: str) -> None:
         names = [re.sub(r"-[0-9a-f]{8}(?=\.)", "", path.name) for path in root.glob("ztfs.libs/*")]
         bundled = {owners[f"lib/{name}"]["name"]: owners[f"lib/{name}"] for name in names}
         folder = next(root.glob("*.dist-info")) / "licenses/bundled"
-        paragraphs = [add(bundled[name], folder) for name in sorted(bundled)]
+        paragraphs = [add(bundled[name], Path(prefix), folder) for name in sorted(bundled)]
         (folder / "README").write_text("\n".join([INTRODUCTION, *paragraphs]))
         Path(out).mkdir(parents=True, exist_ok=True)
         subprocess.check_call([sys.executable, "-m", "wheel", "pack", "-d", out, root])
