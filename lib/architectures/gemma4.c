@@ -113,6 +113,8 @@ static void derive(struct translation *how)
     key_count(how, "rope.dimension_count", size);
     if (!setting(how, "hidden_size_per_layer_input"))
         key_count(how, "embedding_length_per_layer_input", 0);
+    if (!setting(how, "final_logit_softcapping")) /* without the key, llama.cpp caps at 30 */
+        key_real(how, "final_logit_softcapping", 0);
     put_lists(how, setting_layers(how));
     add_vector(how, "rope_freqs.weight", size / 2, slowing_of_wave);
 }

@@ -59,6 +59,7 @@ static double attention_factor(struct translation *how)
 static void derive(struct translation *how)
 {
     uint64_t rotated = setting_rotated_size(how);
+    require_usual_heads(how);
     key_count(how, "rope.dimension_count", rotated);
     if (!setting(how, "sliding_window"))
         key_count(how, "attention.sliding_window", 0);

@@ -85,6 +85,7 @@ static double id_from(const json_t *number)
 
 static int add_described(struct adding *adding, double id, const json_t *token, ztfs_error *error)
 {
+    adding->vocabulary->eats_spaces |= json_is_true(json_object_get(token, "rstrip"));
     return add(adding, id, json_bytes(json_object_get(token, "content")),
                json_is_true(json_object_get(token, "special")), error);
 }

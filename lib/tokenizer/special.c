@@ -1,6 +1,8 @@
 /* The tokens that have a role, such as ending a text, and whether they are put around each text. */
 #include "vocabulary.h"
 
+#include <strings.h>
+
 #define NO_ID UINT64_MAX
 
 enum role { BOS, EOS, UNKNOWN, SEPARATOR, PADDING, MASK, ROLE_COUNT };
@@ -134,4 +136,48 @@ int put_special_tokens(struct buffer *out, const struct vocabulary *vocabulary, 
     if (find_stage(vocabulary, "post_processor", "TemplateProcessing"))
         put_flag(out, KEY("add_sep_token"), false);
     return 0;
+}
+
+/* ---- The model's name ---------------------------------------------------------------------- */
+
+static bool follows_phi3(const struct vocabulary *vocabulary)
+{
+    static const char *const needed[] = {"<unk>", "<s>", "</s>", "<|endoftext|>"};
+    for (size_t i = 0; i < COUNT_OF(needed); i++)
+        if (!vocabulary_find(vocabulary, bytes_of(needed[i])))
+            return false;
+    return vocabulary->eats_spaces && json_says(vocabulary->request->config, "model_type", "phi3");
+}
+
+static bool starts_with_word(ztfs_bytes text, const char *word)
+{
+    return text.size >= strlen(word) &&
+           strncasecmp((const char *)text.data, word, strlen(word)) == 0;
+}
+
+/*
+ * Where it finds "phi3" or "phi-3" in the name, llama.cpp lets special tokens take the white space
+ * after them, and fails without Phi-3's own. A folder's name must neither bring that about nor
+ * prevent it.
+ */
+void put_name(struct buffer *out, const struct vocabulary *vocabulary)
+{
+    ztfs_bytes given = vocabulary->request->name;
+    AUTO_BUFFER struct buffer name = {0};
+    bool wanted = follows_phi3(vocabulary), found = false;
+    for (size_t at = 0; at < given.size;) {
+        ztfs_bytes rest = {given.data + at, given.size - at};
+        size_t cue = starts_with_word(rest, "phi-3") ? 5 : starts_with_word(rest, "phi3") ? 4 : 0;
+        found |= cue > 0;
+        if (cue > 0 && !wanted)
+            buffer_printf(&name, "%.3s 3", (const char *)rest.data);
+        else
+            buffer_put(&name, rest.data, max_u64(cue, 1));
+        at += max_u64(cue, 1);
+    }
+    if (wanted && !found)
+        buffer_printf(&name, " (Phi-3)");
+    out->failed |= name.failed;
+    cbor_put_string(out, "general.name");
+    cbor_put_text(out, buffer_bytes(&name));
 }

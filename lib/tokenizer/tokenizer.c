@@ -298,5 +298,7 @@ int tokenizer_put_keys(struct buffer *out, const struct tokenizer_request *reque
     if (add_tokens(&vocabulary, error) || pad(&vocabulary, error) ||
         put_vocabulary(out, &vocabulary, error))
         return -1;
+    if (request->name.size > 0)
+        put_name(out, &vocabulary);
     return put_special_tokens(out, &vocabulary, error);
 }

@@ -18,6 +18,7 @@ struct tokenizer_request {
     uint64_t size;        /* the embedding's rows. llama.cpp wants exactly as many tokens */
     const json_t *config; /* has model_type, and perhaps ids such as eos_token_id */
     const char *pre;      /* the name of the pre-tokenizer, or NULL to tell it from its pattern */
+    ztfs_bytes name;      /* optional: becomes general.name, from which llama.cpp takes rules too */
     enum tokenizer_dialect dialect;
     bool optional; /* having no tokenizer at all is worth only a note */
 

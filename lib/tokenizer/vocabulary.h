@@ -50,6 +50,7 @@ struct vocabulary {
     json_t *json;     /* tokenizer.json without its vocabulary and merges, or NULL */
     json_t *settings; /* tokenizer_config.json, laid over special_tokens_map.json; or NULL */
     bool found_files;
+    bool eats_spaces; /* some added token takes the white space after it */
 };
 
 /* ---- Tokens (vocabulary.c) ----------------------------------------------------------------- */
@@ -115,6 +116,7 @@ int put_stages(struct buffer *out, const struct vocabulary *vocabulary, ztfs_err
 /* The text of "bos_token" or the like, or nothing (special.c). */
 ztfs_bytes special_text(const struct vocabulary *vocabulary, const char *key);
 int put_special_tokens(struct buffer *out, const struct vocabulary *vocabulary, ztfs_error *error);
+void put_name(struct buffer *out, const struct vocabulary *vocabulary);
 
 int put_chat_templates(struct buffer *out, struct vocabulary *vocabulary, ztfs_error *error);
 

@@ -141,6 +141,9 @@ void key_sliding_window(struct translation *how, uint64_t usual);
 /* For a sliding window that llama.cpp does not apply. */
 void note_lost_window(struct translation *how);
 
+/* For an architecture in which llama.cpp takes the heads to add up to the hidden size. */
+void require_usual_heads(struct translation *how);
+
 /* mrope_section, for a rope that has several kinds of position. */
 void key_rope_sections(struct translation *how);
 

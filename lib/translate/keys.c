@@ -55,6 +55,14 @@ void note_lost_window(struct translation *how)
                                           how->architecture->name, window));
 }
 
+void require_usual_heads(struct translation *how)
+{
+    uint64_t width = setting_head_size(how) * setting_size(how, "num_attention_heads");
+    if (width != setting_size(how, "hidden_size"))
+        translation_refuse(how, "llama.cpp's %s needs heads that add up to hidden_size",
+                           how->architecture->name);
+}
+
 void key_rope_sections(struct translation *how)
 {
     const json_t *given = setting(how, "mrope_section");

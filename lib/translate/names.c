@@ -62,6 +62,21 @@ static void check_whole(struct translation *how)
                            found, stated);
 }
 
+/* The name that it has or else that of its folder, which in a cache of the Hub is further up. */
+static ztfs_bytes name_of(const ztfs_model *model)
+{
+    ztfs_bytes name;
+    if (cbor_text(cbor_get(model->info.attributes, "general.name"), &name))
+        return name;
+    const char *entry = model->info.entry, *end = strstr(entry, "/snapshots/");
+    end = end ? end : strrchr(entry, '/');
+    const char *start = end;
+    while (start && start > entry && start[-1] != '/')
+        start--;
+    name = (ztfs_bytes){(const uint8_t *)start, end - start};
+    return name.size > 0 && *start != '.' && utf8_valid(name) ? name : bytes_of("model");
+}
+
 static void put_tokenizer(struct translation *how, const ztfs_model *base, bool optional)
 {
     const ztfs_object *embedding = find_added(how->model, EMBEDDING_NAME);
@@ -80,6 +95,7 @@ static void put_tokenizer(struct translation *how, const ztfs_model *base, bool 
         .size = embedding->shape[0],
         .config = how->settings,
         .pre = pre ? pre->value : NULL,
+        .name = base ? (ztfs_bytes){0} : name_of(how->model->parent),
         .dialect = how->architecture->dialect,
         .optional = optional,
         .base = base,
@@ -90,18 +106,6 @@ static void put_tokenizer(struct translation *how, const ztfs_model *base, bool 
         key_count(how, "vocab_size", request.size);
     if (!how->failed)
         translation_check(how, tokenizer_put_keys(&how->keys, &request, how->error));
-}
-
-/* The name of the model's folder, which in a cache of the Hub is two above that of the snapshot. */
-static ztfs_bytes name_of(const ztfs_model *model)
-{
-    const char *entry = model->info.entry, *end = strstr(entry, "/snapshots/");
-    end = end ? end : strrchr(entry, '/');
-    const char *start = end;
-    while (start && start > entry && start[-1] != '/')
-        start--;
-    ztfs_bytes name = {(const uint8_t *)start, end - start};
-    return name.size > 0 && *start != '.' && utf8_valid(name) ? name : bytes_of("model");
 }
 
 /* Of the source's attributes, only what describes the model to people has a place in a GGUF. */

@@ -179,6 +179,8 @@ static bool is_allowed(const json_t *value, const char *words)
         return true;
     if (json_is_boolean(value))
         return is_one_of(json_is_true(value) ? "true" : "false", words);
+    if (json_is_array(value))
+        return json_array_size(value) == 0 && same_text(words, "[]");
     if (!json_is_number(value))
         return is_one_of(json_string_value(value), words);
     json_auto_t *allowed = json_loads(words, JSON_DECODE_ANY, NULL);
