@@ -12,16 +12,21 @@ struct closed_file {
     struct stat status;
 };
 
+static bool is_untouched(const struct stat *then, const struct stat *now)
+{
+    return now->st_ino == then->st_ino && now->st_size == then->st_size &&
+           now->st_mtim.tv_sec == then->st_mtim.tv_sec &&
+           now->st_mtim.tv_nsec == then->st_mtim.tv_nsec;
+}
+
 /* One that has grown still has the bytes that it had, as with any open file. */
 static bool is_as_it_was(const struct closed_file *closed, const struct file *file)
 {
     const struct stat *then = &closed->status, *now = &file->status;
     if (file->store)
         return now->st_size == then->st_size;
-    bool untouched = now->st_size == then->st_size && now->st_mtim.tv_sec == then->st_mtim.tv_sec &&
-                     now->st_mtim.tv_nsec == then->st_mtim.tv_nsec;
-    return now->st_dev == then->st_dev && now->st_ino == then->st_ino &&
-           (untouched || now->st_size > then->st_size);
+    bool grown = now->st_ino == then->st_ino && now->st_size > then->st_size;
+    return now->st_dev == then->st_dev && (grown || is_untouched(then, now));
 }
 
 static int read_closed(ztfs_storage *storage, void *out, uint64_t offset, size_t length,
@@ -38,7 +43,14 @@ static int read_closed(ztfs_storage *storage, void *out, uint64_t offset, size_t
     return result ? -1 : 0;
 }
 
-static const struct storage_ops closed_ops = {.encoding = "file", .read = read_closed};
+static bool is_same_closed(const ztfs_storage *a, const ztfs_storage *b)
+{
+    const struct closed_file *x = (const void *)a, *y = (const void *)b;
+    return same_text(x->path, y->path) && is_untouched(&x->status, &y->status);
+}
+
+static const struct storage_ops closed_ops = {
+    .encoding = "file", .read = read_closed, .same = is_same_closed};
 
 static ztfs_storage *pass_closed(ztfs_model *tree, const char *path, ztfs_error *error)
 {

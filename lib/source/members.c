@@ -21,10 +21,17 @@ static bool zt_root_name(char entry[NAME_MAX + 1], const char *name)
     return dash + 1 + strspn(dash + 1, "0123456789.") == extension + 1;
 }
 
+/* Shards of safetensors and PyTorch have such names too, but only an index makes them one model. */
+static bool is_split(struct split_name *split, const char *name)
+{
+    const struct format *format = format_by_extension(name);
+    return split_name_parse(split, name) && !(format && format->indexed);
+}
+
 bool name_of_entry(char entry[NAME_MAX + 1], const char *name)
 {
     struct split_name split;
-    if (split_name_parse(&split, name)) {
+    if (is_split(&split, name)) {
         snprintf(entry, NAME_MAX + 1, "%.*s%0*d%s", (int)split.number_at, name, SPLIT_DIGITS, 1,
                  name + split.number_at + SPLIT_DIGITS);
         return split.number > 1;
@@ -67,7 +74,7 @@ void name_stem(char stem[NAME_MAX + 1], const char *name)
     cut_out(stem, name, strrchr(name, '.') ? strrchr(name, '.') : strchr(name, '\0'), "");
     if (strcmp(name, DISTRIBUTED_ENTRY) == 0) {
         memcpy(stem, "model", sizeof "model");
-    } else if (split_name_parse(&split, name)) {
+    } else if (is_split(&split, name)) {
         stem[split.number_at - 1] = '\0';
     } else if (is_index_name(name)) {
         erase(stem, "index");

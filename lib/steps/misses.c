@@ -19,6 +19,9 @@ int step_skip(ztfs_model *model, ztfs_error *error)
 {
     const ztfs_info *all = &model->parent->info;
     int result = step_miss(model, "", error);
+    if (result == 0)
+        result = model_note(model, error, "-o %s changes nothing: %s", model->step->name,
+                            model->misses->message);
     for (size_t i = 0; result == 0 && i < all->object_count; i++)
         result = model_add_object(model, all->objects[i], error);
     return result;

@@ -11,7 +11,7 @@ from fixtures import gguf, pytorch, safetensors
 from fixtures.many import files, models, put
 from fixtures.readers import read_safetensors
 from fixtures.written import commit, failure
-from support import mounted, refusal, run, skipped, status
+from support import mounted, refusal, run, sh, skipped, status
 
 UNET = "unet/diffusion_pytorch_model.safetensors"
 
@@ -261,3 +261,31 @@ def test_a_conversion_to_one_file_names_what_it_leaves_behind(output):
     assert "behind: 'optimizer.pt', 'speech_tokenizer/', 'config.json'\n" in run(
         "convert", "m", output).stderr
     assert "behind" not in run("convert", "m/model.safetensors", output).stderr
+
+
+def test_shards_without_their_index_keep_their_names_in_a_mirror():
+    safetensors.write_sharded("m", {"v": floats(1), "w": floats(2)}).unlink()
+    for view in "source", "safetensors":
+        with mounted("m", f"all,view={view},cast=f16") as root:
+            assert [stored(root / name) for name in files(Path("m"))] == [
+                {"v": floats(1).astype("<f2").tobytes()}, {"w": floats(2).astype("<f2").tobytes()}]
+
+
+def test_a_model_that_a_step_passes_by_is_named():
+    checkpoints()
+    told = run("convert", "-o", "all,prefix=co", "m", "out/").stderr
+    assert "a.safetensors: -o prefix changes nothing" in told
+    assert stored("out/a.safetensors").keys() == {"down", "up"}
+    assert stored("out/old/b.safetensors").keys() == {"de"}
+
+
+def test_a_folder_keeps_its_files_when_a_commit_grows_its_zt():
+    speaker()
+    run("convert", "m", "m/model.zt")
+    os.unlink("m/model.safetensors")
+    with mounted("m", "view=safetensors,edit") as root:
+        before = files(root)
+        sh('head -c 32 /dev/zero > "$M/staging/up" && sync "$M/staging"', M=root)
+        assert stored(root / "model.safetensors")["up"] == bytes(32)
+        assert [name for name in files(root) if "staging" not in name] == [
+            name for name in before if "staging" not in name]
