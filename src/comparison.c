@@ -6,6 +6,9 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
+
+#define LARGEST_SHOWN 5
 
 static const struct {
     const char *words, *key;
@@ -21,6 +24,16 @@ static const struct {
 static const char *name_of(const struct pair *pair)
 {
     return weight_shown(pair->a ? pair->a : pair->b)->name;
+}
+
+static int compare_names(const void *left, const void *right)
+{
+    return compare_naturally(name_of(left), name_of(right));
+}
+
+void comparison_sort(struct comparison *comparison)
+{
+    qsort(comparison->pairs, comparison->count, sizeof(struct pair), compare_names);
 }
 
 /* ---- For people ---------------------------------------------------------------------------- */
@@ -64,6 +77,38 @@ static void print_line(const struct pair *pair, bool with_tolerance)
     putchar('\n');
 }
 
+/* A NaN or an infinity that appeared is the largest change of all. */
+static double size_of_change(const struct pair *pair)
+{
+    const struct distance *distance = &pair->distance;
+    return distance->unequal_not_finite > 0 ? INFINITY : distance->relative_error;
+}
+
+/* A fine-tune changes hundreds of tensors, and their lines do not show which matter. */
+static void print_largest(const struct comparison *comparison)
+{
+    const struct pair *largest[LARGEST_SHOWN + 1];
+    size_t count = 0;
+    for (size_t i = 0; i < comparison->count; i++) {
+        const struct pair *pair = &comparison->pairs[i];
+        if (pair->verdict != CHANGED || !pair->measured || isnan(size_of_change(pair)))
+            continue;
+        size_t at = count < LARGEST_SHOWN ? count : LARGEST_SHOWN;
+        for (; at > 0 && size_of_change(largest[at - 1]) < size_of_change(pair); at--)
+            largest[at] = largest[at - 1];
+        largest[at] = pair;
+        count++;
+    }
+    if (count <= LARGEST_SHOWN)
+        return;
+    puts("the largest changes, by relative error:");
+    for (size_t i = 0; i < LARGEST_SHOWN; i++) {
+        printf("  %-9.3g  ", size_of_change(largest[i]));
+        print_padded(name_of(largest[i]), 0);
+        putchar('\n');
+    }
+}
+
 void comparison_print_text(const struct comparison *comparison)
 {
     const size_t *counts = comparison->counts;
@@ -71,6 +116,7 @@ void comparison_print_text(const struct comparison *comparison)
          pair++)
         if (pair->verdict >= CHANGED && pair->verdict <= ONLY_IN_B)
             print_line(pair, comparison->with_tolerance);
+    print_largest(comparison);
     if (comparison->skipped > 0)
         printf("not compared: %zu skipped\n", comparison->skipped);
     if (counts[PACKING] > 0)

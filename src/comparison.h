@@ -25,5 +25,8 @@ struct comparison {
     bool agrees;
 };
 
+/* Puts the pairs in the order in which people expect their names. */
+void comparison_sort(struct comparison *comparison);
+
 void comparison_print_text(const struct comparison *comparison);
 void comparison_print_json(const struct comparison *comparison);

@@ -4,6 +4,8 @@
 
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
+#include <strings.h>
 
 static int export_view(struct fs_options *options, const char *source, const char *output)
 {
@@ -25,12 +27,23 @@ static int export_view(struct fs_options *options, const char *source, const cha
     return done ? EXIT_SUCCESS : cli_fail(&error);
 }
 
+static bool has_zt_ending(const char *path)
+{
+    const char *dot = strrchr(path, '.');
+    return dot && strcasecmp(dot, ".zt") == 0;
+}
+
 static int run(struct fs_options *options, char **operands, int count)
 {
     (void)count;
     if (ztfs_is_export_path(operands[1]))
         return export_view(options, operands[0], operands[1]);
-    return rewrite(options, operands[0], operands[1], NULL, 0);
+    if (has_zt_ending(operands[1]))
+        return rewrite(options, operands[0], operands[1], NULL, 0);
+    cli_warn("%s: the ending says what to write; use .safetensors, .gguf or .zt, or '%s/' for a "
+             "folder",
+             operands[1], operands[1]);
+    return EXIT_FAILURE;
 }
 
 const struct command convert_command = {
@@ -39,8 +52,7 @@ const struct command convert_command = {
     .summary = "write a model as a new .zt, .safetensors or .gguf file, or as a folder",
     .help = "OUT.safetensors and OUT.gguf get what -o view=safetensors and -o view=gguf show.\n"
             "OUT/ gets what -o view=source shows, or another view that -o names, with the other\n"
-            "files and models of the source's folder.\n"
-            "Any other OUT is a .zt, by default in canonical form,\n"
+            "files and models of the source's folder. OUT.zt is by default in canonical form,\n"
             "and only that takes --zstd, --digest and --align.\n\n" REWRITE_HELP,
     .flags = rewrite_flags,
     .min_operands = 2,

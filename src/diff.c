@@ -232,6 +232,7 @@ static int compare_models(const struct weights *a, const struct weights *b)
     found.agrees = counts[CHANGED] + counts[ONLY_IN_A] + counts[ONLY_IN_B] == 0 &&
                    (skipped == 0 || skipped_agree(found.a, found.b));
     found.skipped = found.agrees ? 0 : skipped;
+    comparison_sort(&found);
     if (as_json)
         comparison_print_json(&found);
     else

@@ -149,3 +149,24 @@ size_t printed_width(const char *text)
 {
     return spell(NULL, text);
 }
+
+int compare_naturally(const char *a, const char *b)
+{
+    for (const char *x = a, *y = b; *x || *y;) {
+        size_t x_digits = strspn(x, "0123456789"), y_digits = strspn(y, "0123456789");
+        if (x_digits == 0 || y_digits == 0) {
+            if (*x != *y)
+                return (unsigned char)*x - (unsigned char)*y;
+            x++, y++;
+            continue;
+        }
+        size_t x_zeros = strspn(x, "0"), y_zeros = strspn(y, "0"), length = x_digits - x_zeros;
+        if (length != y_digits - y_zeros)
+            return length < y_digits - y_zeros ? -1 : 1;
+        int order = memcmp(x + x_zeros, y + y_zeros, length);
+        if (order != 0)
+            return order;
+        x += x_digits, y += y_digits;
+    }
+    return strcmp(a, b);
+}

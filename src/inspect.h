@@ -29,3 +29,6 @@ const char *type_text(char out[TYPE_TEXT_SIZE], const ztfs_object *object);
 /* Prints all of the text, safe for a terminal, then spaces up to `width` columns. */
 void print_padded(const char *text, size_t width);
 size_t printed_width(const char *text);
+
+/* As strcmp(), but runs of digits count as numbers, so that layer 2 comes before layer 10. */
+int compare_naturally(const char *a, const char *b);

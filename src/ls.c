@@ -21,6 +21,12 @@ static int take_flag(int flag, const char *value)
     return 0;
 }
 
+static int compare_rows(const void *left, const void *right)
+{
+    const struct row *a = left, *b = right;
+    return compare_naturally(weight_shown(a->weight)->name, weight_shown(b->weight)->name);
+}
+
 /* A name matches itself, even if it has brackets. */
 static void select_rows(struct listing *listing, const struct weights *weights, const char *glob)
 {
@@ -117,6 +123,7 @@ static int list(const struct weights *weights, const char *source, const char *g
     if (only_nonfinite)
         keep_nonfinite(&listing);
     add_up(&listing);
+    qsort(rows, listing.count, sizeof *rows, compare_rows);
     if (as_json)
         listing_print_json(&listing);
     else

@@ -128,15 +128,46 @@ int source_load_tree(ztfs_model *model, const char *folder, ztfs_error *error)
     return set_folder(model, home, error);
 }
 
+static bool is_read(const ztfs_model *model, const char *name)
+{
+    for (size_t i = 0; i < model->file_count; i++)
+        if (same_text(path_name(model->files[i].file->path), name))
+            return true;
+    return false;
+}
+
+static bool has_other_model(const ztfs_model *model, const char *home)
+{
+    AUTO_LISTING struct listing listing = {0};
+    (void)listing_read(&listing, model->store, home, NULL);
+    for (size_t i = 0; i < listing.count; i++) {
+        const char *name = listing.names[i];
+        if ((!format_by_any_extension(name) && !is_index_name(name)) || is_read(model, name))
+            continue;
+        AUTO_FREE char *path = path_join(home, name);
+        if (path && is_model_file(model->store, path))
+            return true;
+    }
+    return false;
+}
+
+static bool has_other_snapshot(ztfs_store *store, const char *folder, const char *home)
+{
+    AUTO_LISTING struct listing listing = {0};
+    AUTO_FREE char *snapshots = same_text(folder, home) ? NULL : path_join(folder, "snapshots");
+    return snapshots && listing_read(&listing, store, snapshots, NULL) == 0 && listing.count > 1;
+}
+
 static int load_folder(ztfs_model *model, const char *folder, ztfs_error *error)
 {
     AUTO_FREE char *entry = NULL;
     AUTO_FREE char *home = NULL;
     if (folder_choose(&entry, &home, model->store, folder, error) < 0)
         return -1;
-    if (set_folder(model, home, error) < 0 || model_note(model, error, "using %s", entry) < 0)
+    if (set_folder(model, home, error) < 0 || load_file(model, entry, error) < 0)
         return -1;
-    return load_file(model, entry, error);
+    bool chose = has_other_model(model, home) || has_other_snapshot(model->store, folder, home);
+    return chose ? model_note(model, error, "using %s", entry) : 0;
 }
 
 int source_load(ztfs_model *model, const char *path, ztfs_error *error)

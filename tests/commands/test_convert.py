@@ -221,14 +221,13 @@ def test_the_limit_on_shards():
     assert with_1024_descriptors("cat", "out.zt", "t1000").stdout == "1000"
 
 
-@pytest.mark.parametrize("output", ["model.safetensors.index.json", "hard", "soft",
-                                    "model-00002-of-00002.safetensors",
+@pytest.mark.parametrize("output", ["hard.zt", "soft.zt", "model-00002-of-00002.safetensors",
                                     "model.safetensors.index.json.overlay.zt"])
 def test_no_input_is_ever_the_output(output):
     index = safetensors.write_sharded(".", {"a": u8(b"1"), "b": u8(b"2")})
     written.commit(index, {"c": b"3"})
-    os.link("model-00001-of-00002.safetensors", "hard")
-    os.symlink("model-00001-of-00002.safetensors", "soft")
+    os.link("model-00001-of-00002.safetensors", "hard.zt")
+    os.symlink("model-00001-of-00002.safetensors", "soft.zt")
     before = Path(output).read_bytes()
     assert "one of the inputs" in failure("convert", index, output)
     assert "one of the inputs" in failure("remove", index, output, "a", "b", "c")
@@ -240,7 +239,7 @@ def test_an_output_named_like_another_format_is_refused():
     run("convert", SOURCE, "m.zt")
     before = Path(SOURCE).read_bytes()
     for output in ("new.npz", "new.PT"):
-        assert "writes only .zt" in failure("convert", "m.zt", output)
+        assert "the ending says" in failure("convert", "m.zt", output)
     assert "writes only .zt" in failure("remove", "m.zt", SOURCE, "w")
     assert "writes only .zt" in failure("-o", "create", "new.safetensors", "point")
     assert Path(SOURCE).read_bytes() == before and sorted(os.listdir()) == [SOURCE, "m.zt"]
@@ -248,10 +247,10 @@ def test_an_output_named_like_another_format_is_refused():
 
 def test_only_a_regular_file_is_replaced():
     source(w=b"1")
-    os.mkfifo("pipe")
-    os.mkdir("folder")
-    for output, cause in [("pipe", "regular"), ("folder", "regular"),
-                          ("absent/out.zt", "No such file"), ("n" * 256, "too long")]:
+    os.mkfifo("pipe.zt")
+    os.mkdir("folder.zt")
+    for output, cause in [("pipe.zt", "regular"), ("folder.zt", "regular"),
+                          ("absent/out.zt", "No such file"), ("n" * 253 + ".zt", "too long")]:
         assert cause in failure("convert", SOURCE, output)
 
     Path("private.zt").write_text("old")

@@ -269,7 +269,7 @@ def test_a_folder_gives_what_loaders_take_and_says_which(chosen, others):
     put("m/LICENSE", b"Permission is granted")
     done = support.run("cat", "m", "name")
     assert done.stdout.decode() == chosen
-    assert f"m/{chosen}" in done.stderr
+    assert (f"m/{chosen}" in done.stderr) == bool(others and "optimizer" not in others)
 
 
 @pytest.mark.parametrize("names, suggested", [
