@@ -85,7 +85,9 @@ static const char *why_side_file_is_private(const ztfs_model *tree, const ztfs_m
 static int add_view_file(struct tree_builder *all, const ztfs_model *view,
                          const ztfs_object *object, const char *path, ztfs_error *error)
 {
-    const struct claimed_path *taken = path ? table_find(&all->claimed, key_of_text(path)) : NULL;
+    if (!path)
+        return fail_memory(error);
+    const struct claimed_path *taken = table_find(&all->claimed, key_of_text(path));
     if (taken && taken->claim == CLAIM_SHOWN)
         return lose(all, path, "two models have a file of that name", error);
     if (claim_path(all, path, CLAIM_SHOWN, error))

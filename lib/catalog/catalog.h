@@ -124,6 +124,9 @@ static inline bool is_in_component(unsigned traits)
 /* Why a loader's other choices are left out. Its address tells it from other reasons. */
 extern const char other_weights[];
 
+/* In any letter case. The globs end with NULL. */
+bool name_matches(const char *name, const char *const *patterns);
+
 /* Finds the models among the files, gives each its further files, and names it for the view. */
 void find_models(struct scan *scan);
 

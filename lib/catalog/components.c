@@ -9,20 +9,16 @@
 #include "model/attributes.h"
 #include "model/config.h"
 
-#include <fnmatch.h>
-
 #define DEPTH_MAX 8 /* of a component's name; a router of sentence-transformers needs 2 */
 
-static bool is_named_as_copy(const char *name)
-{
-    static const char *const patterns[] = {
-        ".*", "original*", "onnx*", "openvino*", "coreml*", "*checkpoint*", "global_step*",
-    };
-    for (size_t i = 0; i < COUNT_OF(patterns); i++)
-        if (fnmatch(patterns[i], name, FNM_CASEFOLD) == 0)
-            return true;
-    return false;
-}
+static const char *const names_of_copies[] = {
+    ".*", "original*", "onnx*", "openvino*", "coreml*", "*checkpoint*", "global_step*", NULL,
+};
+
+/* These need no configuration to tell. */
+static const char *const names_of_components[] = {
+    "*tokenizer", "*encoder", "*decoder", "*vocoder", "*codec", "*projector", "*tower", NULL,
+};
 
 /* As in 2_Dense. */
 static bool is_numbered(const char *name)
@@ -87,10 +83,11 @@ static int is_component(struct scan *scan, const struct clues *clues, bool named
     const char *name = folder->entry.name;
     if (named)
         return json_object_get(clues->pipeline, name) != NULL;
-    if (is_named_as_copy(name))
+    if (name_matches(name, names_of_copies))
         return 0;
     if (clues->pipeline || is_in_component(scan->traits) ||
-        (is_numbered(name) && (clues->has_modules || scan->has_model)))
+        ((is_numbered(name) || name_matches(name, names_of_components)) &&
+         (clues->has_modules || scan->has_model)))
         return 1;
     /* Another mount may be this very one, and must not be asked. */
     if (folder->is_mount || !(clues->config || clues->has_modules))

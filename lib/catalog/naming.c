@@ -62,7 +62,7 @@ static struct item *main_model(const struct scan *scan)
 
 /* ---- Weights that a loader does not need --------------------------------------------------- */
 
-static bool matches(const char *name, const char *const *patterns)
+bool name_matches(const char *name, const char *const *patterns)
 {
     while (*patterns && fnmatch(*patterns, name, FNM_CASEFOLD) != 0)
         patterns++;
@@ -84,7 +84,8 @@ static bool is_weights_name(const char *name)
     static const char *const stems[] = {
         "*model*", "*weights*", "consolidated*", "checkpoint*", "optimizer*", NULL,
     };
-    return matches(name, certain) || (matches(name, doubtful) && matches(name, stems));
+    return name_matches(name, certain) ||
+           (name_matches(name, doubtful) && name_matches(name, stems));
 }
 
 /* As model.fp16.safetensors is of model.safetensors. A pipeline is loaded in either. */

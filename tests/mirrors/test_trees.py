@@ -147,6 +147,14 @@ def test_copies_and_checkpoints_stay_out_unless_all_are_asked_for():
     assert contents("all") == contents("m")
 
 
+@pytest.mark.parametrize("name, config", [("mm_projector", None), ("judge", {"model_type": "t5"})])
+def test_a_component_is_known_by_its_name_or_its_configuration(name, config):
+    speaker()
+    model(f"m/{name}/model.safetensors", config, extra=1)
+    shown_and_exported("view=source,rename=extra=more")
+    assert stored(f"out/{name}/model.safetensors").keys() == {"more"}
+
+
 def test_a_pipeline_keeps_its_variants_and_no_other_weights():
     pipeline()
     model("m/unet/diffusion_pytorch_model.fp16.safetensors", down=2)
