@@ -14,6 +14,11 @@ struct planned_step {
     const void *parsed; /* what the step's `parse` made of the value */
 };
 
+struct generation_choice {
+    bool is_given;
+    int64_t number; /* a negative one counts back from the newest */
+};
+
 /* How a model is opened. Zero means the default. */
 struct open_options {
     uint64_t cache_size;
@@ -25,6 +30,7 @@ struct open_options {
     bool no_overlay;     /* ignore the overlay; with this, only an in-place append can commit */
     bool as_stored;      /* ztfs_dequantize() is to change nothing */
     const char *overlay; /* the overlay's path, instead of ENTRY.overlay.zt */
+    struct generation_choice at;
     const char *formats; /* the parsers allowed, as in "zt:safetensors" */
     ztfs_remote_options remote;
 

@@ -169,15 +169,27 @@ static void inherit_verdicts(const ztfs_model *model, const ztfs_model *earlier)
     }
 }
 
+/* By its entry, since its folder may have gained another model that would be preferred. */
+static int parse_again(ztfs_model **out, const ztfs_model *base, ztfs_error *error)
+{
+    ztfs_model *model = model_in(base->store, &base->options, base->pool.cache, error);
+    if (!model)
+        return -1;
+    model->folder = base->folder;
+    int result = model_keep_text(model, &model->folder)
+                     ? source_load(model, base->info.entry, error)
+                     : fail_memory(error);
+    return add_view(out, finish_parse(model, result, error), error);
+}
+
 int ztfs_reopen(ztfs_model **out, ztfs_model *model, ztfs_error *error)
 {
     ztfs_model *base = model_base(model);
     const ztfs_info *info = &ztfs_tensors(model)->info;
     bool base_may_have_grown =
         base->appendable && !base->lone && (!info->target || same_text(info->target, info->entry));
-    if (base_may_have_grown
-            ? open_listed(out, base->store, info->entry, &base->options, base->pool.cache, error)
-            : add_view(out, stack_layers(ztfs_retain(base), error), error))
+    if (base_may_have_grown ? parse_again(out, base, error)
+                            : add_view(out, stack_layers(ztfs_retain(base), error), error))
         return -1;
     inherit_verdicts(ztfs_tensors(*out), ztfs_tensors(model));
     return 0;

@@ -27,7 +27,7 @@ struct command {
 
 extern const struct command mount_command, umount_command, ls_command, meta_command, cat_command,
     verify_command, convert_command, remove_command, set_command, diff_command, id_command,
-    undo_command, compact_command, repair_command, cache_command;
+    log_command, undo_command, compact_command, repair_command, cache_command;
 
 /* Each prints one line on stderr, made safe for a terminal. */
 void cli_warn(const char *format, ...) ZTFS_PRINTF(1, 2);

@@ -34,10 +34,23 @@ const struct command mount_command = LEFT_OUT("mount", "SOURCE MOUNTPOINT");
 const struct command umount_command = LEFT_OUT("umount", "MOUNTPOINT");
 #endif
 
-static const struct command *const commands[] = {
-    &mount_command,   &umount_command, &ls_command,    &meta_command, &cat_command, &verify_command,
-    &convert_command, &remove_command, &set_command,   &diff_command, &id_command,  &undo_command,
-    &compact_command, &repair_command, &cache_command, NULL};
+static const struct command *const commands[] = {&mount_command,
+                                                 &umount_command,
+                                                 &ls_command,
+                                                 &meta_command,
+                                                 &cat_command,
+                                                 &verify_command,
+                                                 &convert_command,
+                                                 &remove_command,
+                                                 &set_command,
+                                                 &diff_command,
+                                                 &id_command,
+                                                 &log_command,
+                                                 &undo_command,
+                                                 &compact_command,
+                                                 &repair_command,
+                                                 &cache_command,
+                                                 NULL};
 
 enum { OPERAND = 1, FLAGS_MAX = 32, CONTINUE = -1 };
 

@@ -1,4 +1,4 @@
-/* ztfs set: commit one attribute, with no mount. */
+/* ztfs set: commit one attribute or one key of the configuration, with no mount. */
 #include "cli.h"
 
 #include "buffer.h"
@@ -6,14 +6,14 @@
 #include <fcntl.h>
 #include <signal.h>
 
-enum { FLAG_JSON = 256, READ_SIZE = 1 << 16 };
+enum { FLAG_JSON = 256, FLAG_CONFIG, READ_SIZE = 1 << 16 };
 
-static bool as_json;
+static bool as_json, to_config;
 
 static int take_flag(int flag, const char *value)
 {
-    (void)flag, (void)value;
-    as_json = true;
+    (void)value;
+    *(flag == FLAG_JSON ? &as_json : &to_config) = true;
     return 0;
 }
 
@@ -34,34 +34,63 @@ static int read_file(struct buffer *out, const char *path, ztfs_error *error)
     return 0;
 }
 
-static int commit(ztfs_model *model, ztfs_bytes map, ztfs_error *error)
+struct setting {
+    const char *key;
+    ztfs_bytes value;
+    ztfs_value_form form;
+};
+
+static int plan_attribute(ztfs_writer *writer, ztfs_model *model, struct setting setting,
+                          ztfs_error *error)
 {
-    ztfs_target *target = NULL;
-    ztfs_writer *writer = NULL;
-    bool done = ztfs_target_open(&target, model, error) == 0 &&
-                ztfs_writer_append(&writer, target, error) == 0 &&
-                ztfs_writer_merge_attributes(writer, map, error) == 0 &&
-                ztfs_writer_commit(writer, NULL, error) == 0;
-    ztfs_writer_free(writer);
-    ztfs_target_close(target);
-    return done ? 0 : -1;
+    ztfs_buffer map;
+    if (ztfs_attribute_parse(&map, model, setting.key, setting.value, setting.form, error))
+        return -1;
+    int result = ztfs_writer_merge_attributes(writer, (ztfs_bytes){map.data, map.size}, error);
+    free(map.data);
+    return result;
 }
 
-static int set(ztfs_model *model, char **operands, ztfs_error *error)
+/* A key is the configuration's if that has it, and otherwise an attribute. */
+static int plan(ztfs_writer *writer, ztfs_model *model, struct setting setting, bool no_config,
+                ztfs_error *error)
 {
-    const char *key = operands[1], *word = operands[2];
+    bool is_gguf = same_text(ztfs_model_info(model)->format, "gguf"), is_configured = false;
+    if (is_gguf && same_text(setting.key, "chat_template"))
+        setting.key = "tokenizer.chat_template";
+    if (!is_gguf && !no_config && ztfs_names_file(&is_configured, model, "config.json", error))
+        return -1;
+    if (!is_configured && !to_config)
+        return plan_attribute(writer, model, setting, error);
+    if (!ztfs_writer_set_config(writer, setting.key, setting.value, setting.form, to_config, error))
+        return 0;
+    if (error->code != ENOENT || to_config)
+        return -1;
+    cli_warn("%s, so the key is set as an attribute; --config adds a key to config.json",
+             error->message);
+    return plan_attribute(writer, model, setting, error);
+}
+
+static int set(ztfs_model *model, char **operands, bool no_config, ztfs_error *error)
+{
+    const char *word = operands[2];
     AUTO_BUFFER struct buffer file = {0};
     if (*word == '@' && read_file(&file, word + 1, error))
         return -1;
-    ztfs_value_form form = as_json        ? ZTFS_VALUE_JSON
-                           : *word == '@' ? ZTFS_VALUE_FILE
-                                          : ZTFS_VALUE_WORD;
-    ztfs_buffer map;
-    if (ztfs_attribute_parse(&map, model, key, *word == '@' ? buffer_bytes(&file) : bytes_of(word),
-                             form, error))
-        return fail_within(error, "%s", *word == '@' ? word + 1 : operands[0]);
-    int result = commit(model, (ztfs_bytes){map.data, map.size}, error);
-    free(map.data);
+    struct setting setting = {operands[1], *word == '@' ? buffer_bytes(&file) : bytes_of(word),
+                              as_json        ? ZTFS_VALUE_JSON
+                              : *word == '@' ? ZTFS_VALUE_FILE
+                                             : ZTFS_VALUE_WORD};
+    ztfs_target *target = NULL;
+    ztfs_writer *writer = NULL;
+    int result =
+        ztfs_target_open(&target, model, error) || ztfs_writer_append(&writer, target, error);
+    if (result == 0 && plan(writer, model, setting, no_config, error))
+        result = fail_within(error, "%s", *word == '@' ? word + 1 : operands[0]);
+    if (result == 0)
+        result = ztfs_writer_commit(writer, NULL, error);
+    ztfs_writer_free(writer);
+    ztfs_target_close(target);
     return result;
 }
 
@@ -76,7 +105,7 @@ static int run(struct fs_options *options, char **operands, int count)
         return EXIT_FAILURE;
     signal(SIGXFSZ, SIG_IGN); /* the write then fails, and says why */
     ztfs_error error;
-    int result = set(model, operands, &error);
+    int result = set(model, operands, options->model.no_config, &error);
     const ztfs_info *info = ztfs_model_info(model);
     if (result == 0 && !info->overlay && !same_text(info->target, info->entry))
         cli_warn("stored in %s; other programs see it through -o view or after `ztfs convert`",
@@ -87,12 +116,18 @@ static int run(struct fs_options *options, char **operands, int count)
 
 const struct command set_command = {
     .name = "set",
-    .usage = "[--json] SOURCE KEY VALUE",
-    .summary = "commit one attribute, such as a GGUF key",
-    .help = "VALUE is text if the key holds text. Otherwise it is JSON, or else text.\n"
+    .usage = "[--json] [--config] SOURCE KEY VALUE",
+    .summary = "commit one key of config.json, a chat template, or an attribute such as a GGUF key",
+    .help = "KEY is one of config.json if that has it, with dots for nested ones. chat_template is "
+            "the\n"
+            "tokenizer's. Any other KEY is an attribute.\n"
+            "VALUE is text if the key holds text. Otherwise it is JSON, or else text.\n"
             "@FILE stands for the text of a file.\n\n"
-            "  --json   read VALUE as JSON in any case; null leaves the key out of views\n",
-    .flags = (const struct option[]){{"json", no_argument, NULL, FLAG_JSON}, {0}},
+            "  --config   add KEY to config.json if that lacks it\n"
+            "  --json     read VALUE as JSON in any case; null leaves an attribute out of views\n",
+    .flags = (const struct option[]){{"json", no_argument, NULL, FLAG_JSON},
+                                     {"config", no_argument, NULL, FLAG_CONFIG},
+                                     {0}},
     .min_operands = 3,
     .max_operands = 3,
     .take_flag = take_flag,

@@ -8,6 +8,7 @@
 enum message_kind {
     MESSAGE_ATTACH,  /* answered with the FUSE descriptor, and that of fusermount3 if it waits */
     MESSAGE_INSPECT, /* carries `query`, and is answered with `state`; each may have a pidfd */
+    MESSAGE_SIGINT,  /* carries a pidfd and its thread as `number`, and is answered with 1 or 0 */
     MESSAGE_LIST,    /* carries the descriptors of lister.c; not answered here */
     MESSAGE_ACCESS,  /* carries `replaces` and the two descriptors of ztfs_copy_access() */
     MESSAGE_BACK,    /* carries the descriptors of backing_open(), and is answered with `number` */

@@ -11,7 +11,7 @@ int filesystem_open(struct filesystem *fs, ztfs_model *model, ztfs_error *error)
 {
     bool has_staging =
         fs->mount.options->model.view == ZTFS_VIEW_TENSORS || fs->mount.options->edit;
-    struct inspector inspector = {supervisor_inspect, fs->supervisor};
+    struct inspector inspector = {supervisor_inspect, supervisor_died_of_sigint, fs->supervisor};
     clock_gettime(CLOCK_REALTIME, &fs->mount.mounted_at);
     fs->mount.render_status = status_render;
     fs->mount.shortcuts = (struct shortcuts){.backer = supervisor_backer(fs->supervisor),

@@ -23,8 +23,8 @@ static bool await_answer(const struct supervisor *supervisor, struct message *me
 
 static int ask(struct supervisor *supervisor, struct message *message, ztfs_error *error)
 {
-    int timeout = message->kind == MESSAGE_INSPECT || message->kind == MESSAGE_ACCESS ||
-                          message->kind == MESSAGE_AHEAD
+    int timeout = message->kind == MESSAGE_INSPECT || message->kind == MESSAGE_SIGINT ||
+                          message->kind == MESSAGE_ACCESS || message->kind == MESSAGE_AHEAD
                       ? INSPECT_TIMEOUT_MS
                       : NO_TIMEOUT;
     pthread_mutex_lock(&supervisor->lock);
@@ -80,20 +80,28 @@ int supervisor_read_ahead(struct supervisor *supervisor)
     return ask(supervisor, &message, &ignored) < 0 ? -1 : message.number;
 }
 
-enum writer_state supervisor_inspect(void *supervisor, const struct writer_query *query,
-                                     int *opener)
+enum writer_state supervisor_inspect(void *supervisor, const struct writer_query *query, int opener,
+                                     int *process)
 {
     struct message message = {
-        .kind = MESSAGE_INSPECT, .fd_count = *opener >= 0, .fds = {*opener}, .query = *query};
+        .kind = MESSAGE_INSPECT, .fd_count = opener >= 0, .fds = {opener}, .query = *query};
     ztfs_error ignored;
     if (ask(supervisor, &message, &ignored) < 0) {
         struct pollfd channel = {((struct supervisor *)supervisor)->channel, .events = POLLRDHUP};
         return poll(&channel, 1, 0) > 0 ? WRITER_NO_INSPECTOR : WRITER_UNKNOWN;
     }
-    if (*opener < 0 && message.fd_count > 0)
-        *opener = message.fds[--message.fd_count];
+    if (message.fd_count > 0)
+        *process = message.fds[--message.fd_count];
     message_close_fds(&message);
     return message.state;
+}
+
+bool supervisor_died_of_sigint(void *supervisor, pid_t thread, int process)
+{
+    struct message message = {
+        .kind = MESSAGE_SIGINT, .fd_count = 1, .fds = {process}, .number = thread};
+    ztfs_error ignored;
+    return ask(supervisor, &message, &ignored) == 0 && message.number == 1;
 }
 
 int supervisor_copy_access(void *supervisor, int to, int from, bool replaces, ztfs_error *error)

@@ -21,9 +21,10 @@ struct backer supervisor_backer(struct supervisor *supervisor);
 /* The mount's read-ahead in KiB, or -1 if /sys does not show it. */
 int supervisor_read_ahead(struct supervisor *supervisor);
 
-/* Fits struct inspector, with the supervisor as its context. */
-enum writer_state supervisor_inspect(void *supervisor, const struct writer_query *query,
-                                     int *opener);
+/* These fit struct inspector, with the supervisor as its context. */
+enum writer_state supervisor_inspect(void *supervisor, const struct writer_query *query, int opener,
+                                     int *process);
+bool supervisor_died_of_sigint(void *supervisor, pid_t thread, int process);
 
 /* Fits open_options.copy_access, likewise. */
 int supervisor_copy_access(void *supervisor, int to, int from, bool replaces, ztfs_error *error);

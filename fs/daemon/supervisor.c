@@ -110,12 +110,12 @@ static void become_ready(struct watch *watch)
 static void answer_inspect(const struct watch *watch, const struct message *request,
                            struct message *reply)
 {
-    int opener = request->fd_count > 0 ? request->fds[0] : -1;
-    reply->state = watch->can_inspect
-                       ? writers_inspect(&request->query, watch->device, watch->server, &opener)
-                       : WRITER_UNKNOWN;
-    if (request->fd_count == 0 && opener >= 0)
-        reply->fds[reply->fd_count++] = opener;
+    int opener = request->fd_count > 0 ? request->fds[0] : -1, process = -1;
+    reply->state = watch->can_inspect ? writers_inspect(&request->query, watch->device,
+                                                        watch->server, opener, &process)
+                                      : WRITER_UNKNOWN;
+    if (process >= 0)
+        reply->fds[reply->fd_count++] = process;
 }
 
 /* The server may change no file's mode, except through this that of an empty one that it writes. */
@@ -154,6 +154,10 @@ static void answer(struct watch *watch, const struct message *request)
         break;
     case MESSAGE_INSPECT:
         answer_inspect(watch, request, &reply);
+        break;
+    case MESSAGE_SIGINT:
+        reply.number =
+            request->fd_count > 0 && writers_died_of_sigint(request->number, request->fds[0]);
         break;
     case MESSAGE_LIST:
         watch->listers += lister_serve(request, watch->listers < LISTERS_MAX);

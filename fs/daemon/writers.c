@@ -271,7 +271,7 @@ static struct process_info info_of(int pidfd)
 }
 
 /* /proc knows until the process is reaped, and the pidfd from then on, so they are asked so. */
-static int status_of_opener(pid_t thread, int pidfd)
+static int status_of_process(pid_t thread, int pidfd)
 {
     uint32_t process = info_of(pidfd).pid;
     pid_t pid = process != 0 ? (pid_t)process : thread;
@@ -402,7 +402,7 @@ static enum writer_state judge_close(const struct writer_query *query, const str
 }
 
 enum writer_state writers_inspect(const struct writer_query *query, dev_t device, pid_t server,
-                                  int *opener)
+                                  int opener, int *process)
 {
     if (query->caller <= 0 || query->opener <= 0 || device == 0)
         return WRITER_UNKNOWN;
@@ -411,18 +411,28 @@ enum writer_state writers_inspect(const struct writer_query *query, dev_t device
     enum phase phase = phase_of(query->caller);
     pid_t thread = find_opener(query, &file);
     enum writer_state verdict = judge_close(query, &file, thread, phase);
+    if (verdict == WRITER_FINISHED && phase == RUNNING)
+        *process = open_process(query->caller);
     if (verdict == WRITER_DIED ||
-        (verdict == WRITER_FINISHED && query->caller == query->opener && *opener < 0))
+        (verdict == WRITER_FINISHED && query->caller == query->opener && opener < 0))
         return verdict;
 
     /*
      * No process ends without closing its descriptors, so its first close is early enough to start
      * watching it. An opener that has gone before then was a thread, most likely the caller's.
      */
-    if (verdict == WRITER_STILL_OPEN && *opener < 0 && (*opener = open_process(thread)) < 0)
-        *opener = open_process(query->caller);
-    int status = status_of_opener(thread, *opener);
+    if (verdict == WRITER_STILL_OPEN && opener < 0) {
+        opener = open_process(thread);
+        *process = opener = opener < 0 ? open_process(query->caller) : opener;
+    }
+    int status = status_of_process(thread, opener);
     /* A RELEASE may be judged after the process that kept only a mapping has been reaped. */
     bool was_last = verdict == WRITER_UNKNOWN && (phase == GONE || phase == EXITING);
     return status > 0 && (WIFSIGNALED(status) || was_last) ? WRITER_DIED : verdict;
+}
+
+bool writers_died_of_sigint(pid_t thread, int process)
+{
+    int status = status_of_process(thread, process);
+    return status > 0 && WIFSIGNALED(status) && WTERMSIG(status) == SIGINT;
 }

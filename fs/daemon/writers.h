@@ -9,4 +9,6 @@
  * server, so whoever asks must give up after a while.
  */
 enum writer_state writers_inspect(const struct writer_query *query, dev_t device, pid_t server,
-                                  int *opener);
+                                  int opener, int *process);
+
+bool writers_died_of_sigint(pid_t thread, int process);

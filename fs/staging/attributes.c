@@ -1,6 +1,7 @@
 /* What stat shows under staging/, and chmod, touch and truncate. */
 #include "content.h"
 #include "handlers.h"
+#include "probation.h"
 
 #define NANOSECONDS 1000000000
 
@@ -97,6 +98,8 @@ void attributes_on_set(fuse_req_t request, fuse_ino_t ino, struct stat *wanted, 
     }
     lock(staging);
     struct item *item = item_by_ino(&staging->items, ino);
+    if (resizes || ((which & FUSE_SET_ATTR_MTIME) && item_is_pending(item)))
+        probation_confirm(staging, item);
     item->pins++;
     await_thaw(staging, item);
     set_mode_and_times(staging, item, wanted, which);

@@ -150,15 +150,21 @@ int batch_add(struct batch *batch, const ztfs_object *description, const ztfs_in
     if (batch_affirm(batch, name, error) != 0 || start_writer(batch, error) != 0)
         return -1;
     struct name *own = table_find(created, key_of_text(name));
-    if (ztfs_find(batch->model, name))
-        batch->replaced++;
-    else if (!own && !(own = new_name(NULL, created, name)))
+    if (!own && !ztfs_find(batch->model, name) && !(own = new_name(NULL, created, name)))
         return fail_memory(error);
     if (own) {
         own->next = batch->own;
         batch->own = own;
     }
     return ztfs_writer_add(batch->writer, description, inputs, encoding, error);
+}
+
+int batch_put_file(struct batch *batch, const char *path, const ztfs_input *input, uint64_t size,
+                   ztfs_error *error)
+{
+    if (start_writer(batch, error) != 0)
+        return -1;
+    return ztfs_writer_put_file(batch->writer, path, input, size, error);
 }
 
 int batch_drop(struct batch *batch, const char *name, ztfs_error *error)
@@ -216,19 +222,10 @@ int batch_write(struct batch *batch, ztfs_error *error)
     }
     if (batch->writer && ztfs_writer_commit(batch->writer, NULL, error) != 0)
         return -1;
-    for (struct name *name = batch->own; name; name = name->next)
+    batch->has_written = batch->writer && ztfs_writer_outcome(batch->writer).has_written;
+    for (struct name *name = batch->own; name && batch->has_written; name = name->next)
         name->generation = batch->staging->volume->generation + 1;
     return 0;
-}
-
-static void warn_of_tie(void *staging, const char *changed, const char *other)
-{
-    ztfs_error warning;
-    ztfs_error_set(&warning, EINVAL,
-                   "'%s' was tied to '%s', which keeps its old values; to keep "
-                   "them equal, stage that too",
-                   changed, other);
-    report_warning(staging, &warning);
 }
 
 void batch_warn(struct batch *batch)
@@ -237,9 +234,9 @@ void batch_warn(struct batch *batch)
     ztfs_model *shown = tree_model(staging->volume->tree);
     const ztfs_info *info = ztfs_model_info(shown);
     ztfs_error warning;
-    if (batch->replaced > 0 &&
-        ztfs_broken_ties(batch->model, ztfs_tensors(shown), warn_of_tie, staging, &warning) != 0)
-        report_warning(staging, &warning);
+    const ztfs_error *tie = ztfs_writer_outcome(batch->writer).warning;
+    if (tie)
+        report_warning(staging, tie);
     for (size_t i = 0; i < info->skipped_count; i++) {
         const ztfs_skipped *skip = &info->skipped[i];
         if (table_find(&batch->added, key_of_text(skip->name))) {

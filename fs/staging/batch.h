@@ -13,10 +13,10 @@ struct batch {
     struct item *members;    /* pinned and frozen, linked by `next_member` */
 
     ztfs_writer *writer; /* NULL while it changes nothing */
+    bool has_written;
     struct arena *arena; /* what must last until the generation is written */
     struct table added;  /* names */
-    size_t replaced;     /* how many of those the model has already */
-    struct name *own;    /* those of them that this mount creates, or has created */
+    struct name *own;    /* those that this mount creates, or has created */
     struct name *dropped;
     struct import *imports;
     size_t open_imports;
@@ -66,13 +66,15 @@ int batch_text(ztfs_bytes *out, struct batch *batch, struct item *member, ztfs_e
 /* These plan the changes. A name that the batch adds is not dropped, and cannot be added twice. */
 int batch_add(struct batch *batch, const ztfs_object *description, const ztfs_input *inputs,
               const ztfs_encoding *encoding, ztfs_error *error);
+int batch_put_file(struct batch *batch, const char *path, const ztfs_input *input, uint64_t size,
+                   ztfs_error *error);
 int batch_drop(struct batch *batch, const char *name, ztfs_error *error);
 int batch_merge_attributes(struct batch *batch, ztfs_bytes map, ztfs_error *error);
 
 /* Counts a tensor as added that the model already holds just so. */
 int batch_affirm(struct batch *batch, const char *name, ztfs_error *error);
 
-/* Makes the changes durable. Afterwards `writer` is NULL if there were none. */
+/* Makes the changes durable. Sets `has_written` unless there were none. */
 int batch_write(struct batch *batch, ztfs_error *error);
 
 /* Warns of what the generation that is now shown has done beside the plan. */

@@ -2,6 +2,7 @@
 
 #include "commit.h"
 #include "content.h"
+#include "probation.h"
 
 #include <fcntl.h>
 
@@ -112,7 +113,20 @@ int closing_finish(struct staging *staging, struct item *file)
     return result == 0 ? 0 : error.code;
 }
 
-static int end_writing(struct staging *staging, struct handle *handle, enum writer_state verdict)
+/* `closer` is a pidfd for the process that made the last close, or -1 if that is the opener. */
+static int finish_on_probation(struct staging *staging, struct handle *handle, int closer)
+{
+    struct item *file = handle->item;
+    int writer = closer >= 0 ? closer : handle->opener;
+    if (writer >= 0 && file->state == STATE_WRITING && !file->fsynced)
+        probation_begin(staging, file, handle->query.caller, writer);
+    int result = closing_finish(staging, file);
+    probation_start_clock(staging, file);
+    return result;
+}
+
+static int end_writing(struct staging *staging, struct handle *handle, enum writer_state verdict,
+                       int closer)
 {
     static const ztfs_error died = {EBUSY, "its writer was killed, or exited with a failure"};
     static const ztfs_error unseen = {EIO, "the mount ended before its last close was seen"};
@@ -126,7 +140,8 @@ static int end_writing(struct staging *staging, struct handle *handle, enum writ
             handle_fail(staging, handle, cause);
         handle->error = cause->code; /* for an heir of the descriptor that writes on */
     } else {
-        return file->state == STATE_INTERRUPTED ? EBUSY : closing_finish(staging, file);
+        return file->state == STATE_INTERRUPTED ? EBUSY
+                                                : finish_on_probation(staging, handle, closer);
     }
     return handle->error;
 }
@@ -138,7 +153,8 @@ static bool is_earlier_twin(const struct handle *other, const struct handle *han
            flags_write(other->flags) && other->state != HANDLE_OPEN && other->error == 0;
 }
 
-static enum writer_state inspect(struct staging *staging, struct handle *handle)
+/* Leaves a pidfd that is not for the opener in `*closer`. */
+static enum writer_state inspect(struct staging *staging, struct handle *handle, int *closer)
 {
     struct writer_query query = handle->query;
     const struct handle *other;
@@ -151,12 +167,12 @@ static enum writer_state inspect(struct staging *staging, struct handle *handle)
     int opener = handle->opener;
     unlock(staging);
     enum writer_state verdict =
-        staging->inspector.inspect(staging->inspector.context, &query, &opener);
+        staging->inspector.inspect(staging->inspector.context, &query, opener, closer);
     lock(staging);
-    if (handle->opener < 0)
-        handle->opener = opener;
-    else if (opener != handle->opener) /* another flush was quicker */
-        cleanup_close(&opener);
+    if (handle->opener < 0 && verdict == WRITER_STILL_OPEN) { /* unless another flush was quicker */
+        handle->opener = *closer;
+        *closer = -1;
+    }
     return verdict;
 }
 
@@ -171,7 +187,8 @@ int handle_flush(struct staging *staging, struct handle *handle, pid_t caller)
 
     handle->closing++;
     handle->query.caller = caller;
-    enum writer_state verdict = inspect(staging, handle);
+    AUTO_CLOSE int closer = -1;
+    enum writer_state verdict = inspect(staging, handle, &closer);
     if (handle->state == HANDLE_OPEN)
         handle->state = HANDLE_FLUSHED;
     int result = handle->error;
@@ -180,7 +197,7 @@ int handle_flush(struct staging *staging, struct handle *handle, pid_t caller)
         TAILQ_FOREACH (other, &handle->item->handles, of_item)
             if (is_earlier_twin(other, handle))
                 other->state = HANDLE_DONE;
-        result = end_writing(staging, handle, verdict);
+        result = end_writing(staging, handle, verdict, closer);
     }
     handle->closing--;
     announce_change(staging);
@@ -193,9 +210,10 @@ void handle_release(struct staging *staging, struct handle *handle)
     if (handle->state != HANDLE_DONE) {
         /* A process that dies with only a mapping left sends no FLUSH. */
         bool ask = handle->query.mappable || handle->opener >= 0;
-        enum writer_state verdict = ask ? inspect(staging, handle) : WRITER_UNKNOWN;
+        AUTO_CLOSE int closer = -1;
+        enum writer_state verdict = ask ? inspect(staging, handle, &closer) : WRITER_UNKNOWN;
         bool was_changed = handle->item->state == STATE_WRITING;
-        end_writing(staging, handle, verdict);
+        end_writing(staging, handle, verdict, closer);
         staging->commits_at_release += was_changed && !item_is_pending(handle->item);
     }
     retire(staging, handle);
@@ -205,7 +223,7 @@ int handle_close(struct staging *staging, struct handle *handle, bool abandoned)
 {
     handle->closing++;
     int result = flags_write(handle->flags)
-                     ? end_writing(staging, handle, abandoned ? WRITER_DIED : WRITER_FINISHED)
+                     ? end_writing(staging, handle, abandoned ? WRITER_DIED : WRITER_FINISHED, -1)
                      : 0;
     retire(staging, handle);
     return result;

@@ -1,8 +1,8 @@
 #include "commit.h"
 
-#include "../tree/tree.h"
 #include "batch.h"
 #include "closing.h"
+#include "probation.h"
 
 /* Up to this many pending files are synced one by one; more, by syncing their filesystem. */
 enum { MAX_SINGLE_SYNCS = 64 };
@@ -12,6 +12,7 @@ void commit_lock(struct staging *staging)
     unlock(staging);
     pthread_mutex_lock(&staging->commit_lock);
     lock(staging);
+    probation_enforce(staging);
 }
 
 void commit_unlock(struct staging *staging)
@@ -50,7 +51,12 @@ static void dismiss_members(struct batch *batch)
 static int publish(struct staging *staging, ztfs_error *error)
 {
     staging->unpublished = volume_publish(staging->volume, error) != 0;
-    return staging->unpublished ? -1 : 0;
+    if (staging->unpublished)
+        return -1;
+    ztfs_model *newest = staging_newest(staging);
+    ztfs_target_follow(staging->target, newest);
+    ztfs_close(newest);
+    return 0;
 }
 
 /* Takes the tree's generation as ours, and returns the one before. Needs the lock. */
@@ -80,21 +86,25 @@ static int plan_and_write(struct batch *batch, ztfs_error *error)
     if (batch_write(batch, error) != 0)
         return first && !first->next_member ? fail_within(error, "cannot commit %s", first->name)
                                             : -1;
-    if (!batch->writer)
-        return 0;
-    if (publish(staging, error) == 0) {
+    if (batch->has_written && publish(staging, error) != 0)
+        return -1;
+    if (batch->has_written)
         batch_warn(batch);
-        return 0;
-    }
-    /* A view that cannot show a generation could never move past it, so that is taken back. */
-    ztfs_error ignored;
-    if (staging->volume->tree->style.is_view && (error->code == EINVAL || error->code == ENOTSUP) &&
-        ztfs_undo(staging->target, &ignored) == 0)
-        return fail_within(error, "the view cannot show the change, so it was undone");
-    return -1;
+    return 0;
 }
 
-static int commit_batch(struct batch *batch, ztfs_error *error)
+int commit_retract(struct staging *staging, ztfs_error *error)
+{
+    unlock(staging);
+    int result = ztfs_retract(staging->target, error) == 0 ? publish(staging, error) : -1;
+    lock(staging);
+    if (result == 0)
+        ztfs_close(adopt_generation(staging));
+    return result;
+}
+
+/* `trigger` is the one file whose change has set it off, or NULL. */
+static int commit_batch(struct batch *batch, const struct item *trigger, ztfs_error *error)
 {
     struct staging *staging = batch->staging;
     unlock(staging);
@@ -111,6 +121,8 @@ static int commit_batch(struct batch *batch, ztfs_error *error)
     }
     if (result != 0)
         report_failure(staging, error);
+    if (batch->has_written)
+        probation_note_commit(staging, batch->members, trigger);
     dismiss_members(batch);
     unlock(staging);
     ztfs_close(old);
@@ -124,7 +136,7 @@ int commit_beneath(struct staging *staging, struct item *top, ztfs_error *error)
     for (struct item *item = top; item; item = item_next(top, item))
         if (commit_is_due(staging, item))
             batch_join(&batch, item);
-    return batch.members ? commit_batch(&batch, error) : 0;
+    return batch.members ? commit_batch(&batch, top, error) : 0;
 }
 
 int commit_held(struct staging *staging, struct item *hold, ztfs_error *error)
@@ -148,7 +160,7 @@ int commit_held(struct staging *staging, struct item *hold, ztfs_error *error)
             batch_join(&batch, item);
     batch_join(&batch, hold);
     hold->outcome = EVENT_REMOVE;
-    return commit_batch(&batch, error);
+    return commit_batch(&batch, NULL, error);
 }
 
 /* ---- What stays pending -------------------------------------------------------------------- */

@@ -225,6 +225,7 @@ static int begin_change(struct staging *staging, struct item *file, uint64_t kee
     if ((was_at_rest || file->synced) && reclaim_copy(staging, file, error) != 0)
         return -1;
     item_forget_text(file);
+    file->fsynced = false;
     file->origin.part = NULL;
     clock_gettime(CLOCK_REALTIME, &file->mtime);
     return 0;

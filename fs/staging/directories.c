@@ -3,6 +3,7 @@
 #include "commit.h"
 #include "content.h"
 #include "handlers.h"
+#include "probation.h"
 
 #include <stdio.h>
 
@@ -309,6 +310,7 @@ void directory_on_sync(fuse_req_t request, fuse_ino_t ino, int data_only,
     ztfs_error error;
     lock(staging);
     closing_await(staging);
+    probation_confirm(staging, staging->items.root);
     commit_lock(staging);
     int result = commit_sync_pending(staging, &error) == 0 ? 0 : error.code;
     commit_unlock(staging);

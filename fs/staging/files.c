@@ -1,6 +1,7 @@
 /* Opening, reading, writing and closing the files under staging/. */
 #include "content.h"
 #include "handlers.h"
+#include "probation.h"
 
 #include <fcntl.h>
 
@@ -135,6 +136,8 @@ void file_on_open(fuse_req_t request, fuse_ino_t ino, struct fuse_file_info *inf
     int result = flags_write(info->flags) ? staging_claim(staging) : 0;
     lock(staging);
     struct item *item = item_by_ino(&staging->items, ino);
+    if (flags_write(info->flags))
+        probation_confirm(staging, item);
     item->pins++;
     /* The name was taken away since its lookup. On ESTALE, the kernel looks it up again. */
     if (item->state == STATE_REMOVED && S_ISREG(item->mode) && TAILQ_EMPTY(&item->handles))
@@ -220,6 +223,8 @@ void file_on_sync(fuse_req_t request, fuse_ino_t ino, int data_only, struct fuse
     struct staging *staging = staging_of(request);
     struct handle *handle = handle_of(info);
     lock(staging);
+    probation_confirm(staging, handle->item);
+    handle->item->fsynced = true;
     int fd = item_is_pending(handle->item) ? handle->item->fd : -1;
     unlock(staging);
 

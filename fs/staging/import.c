@@ -135,7 +135,10 @@ static int import_object(struct batch *batch, const ztfs_object *source, const c
     ztfs_object object = encodes ? *existing : *source;
     object.name = name;
     ztfs_encoding encoding = object_encoding(existing);
-    return batch_add(batch, &object, inputs, &encoding, error);
+    if (batch_add(batch, &object, inputs, &encoding, error) != 0)
+        return -1;
+    ztfs_writer_only_if_changed(batch->writer, name);
+    return 0;
 }
 
 static int import_model(struct batch *batch, ztfs_model *model, const char *name, bool copies,

@@ -1,6 +1,7 @@
 /* Telling a writer's last close from its other flushes. The server cannot, so it asks. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
 #include <time.h>
@@ -31,10 +32,13 @@ static inline uint64_t writers_clock(void)
 }
 
 /*
- * Any thread may ask. `*opener` is a pidfd for the process that opened the file, or -1. One is set
- * when the file is found still open; the asker owns it, and passes it with each later query.
+ * Any thread may ask. `opener` is a pidfd for the process that opened the file, or -1. The asker
+ * owns `*process`, which may be set to another pidfd. With WRITER_FINISHED that is for the process
+ * that has closed the file. Otherwise it is the opener's, to be passed with each later query.
  */
 struct inspector {
-    enum writer_state (*inspect)(void *context, const struct writer_query *query, int *opener);
+    enum writer_state (*inspect)(void *context, const struct writer_query *query, int opener,
+                                 int *process);
+    bool (*died_of_sigint)(void *context, pid_t thread, int process); /* once that has ended */
     void *context;
 };

@@ -71,6 +71,7 @@ struct item {
     uint64_t file;        /* its copy in the spool, or 0 */
     int fd;               /* of that copy, while there are handles; otherwise -1 */
     bool synced;          /* the copy is on the disk, and the journal may say so */
+    bool fsynced;         /* by a writer, which has changed nothing since */
     ztfs_buffer text;     /* a sidecar's bytes, once they have been read for a commit */
     struct origin origin; /* what it showed when it was renamed or removed */
 

@@ -140,7 +140,9 @@ int meaning_at(struct meaning *out, struct volume *volume, const ztfs_model *mod
     }
     if (object && object_is_file(object))
         *out = (struct meaning){.object = object, .part = object->parts};
+    else if (!object && !directory)
+        out->part = ztfs_committed_file(model, path);
     else
-        *out = (struct meaning){.object = object, .is_directory = object || directory};
+        *out = (struct meaning){.object = object, .is_directory = true};
     return 0;
 }

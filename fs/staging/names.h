@@ -6,7 +6,7 @@
 
 /* All NULL and false where the model has nothing. */
 struct meaning {
-    const ztfs_object *object; /* NULL in a directory that only leads to tensors or parts */
+    const ztfs_object *object; /* NULL in a side file, and in a directory that only leads on */
     const ztfs_part *part;     /* NULL in a directory */
     bool is_directory;
 };

@@ -215,10 +215,28 @@ static int plan_described(struct batch *batch, const struct tensor *tensor,
     return result == 0 ? consume_all(batch, tensor, sources, count, error) : -1;
 }
 
+/* Leaves the file without an outcome unless it has the name of one of the model's other files. */
+static int plan_side_file(struct batch *batch, struct item *file, const char *path,
+                          ztfs_error *error)
+{
+    bool is_file;
+    if (ztfs_names_file(&is_file, batch->model, path, error) != 0)
+        return -1;
+    if (!is_file)
+        return 0;
+    struct source source = {.file = file};
+    ztfs_input input = input_of(batch, &source);
+    if (batch_put_file(batch, path, &input, file->size, error) != 0)
+        return -1;
+    return batch_consume(batch, file, EVENT_COMMIT, error);
+}
+
 static int plan_undescribed(struct batch *batch, const struct tensor *tensor, ztfs_error *error)
 {
     struct item *file = tensor->trigger;
-    int result = tensor->existing ? 0 : plan_import(batch, file, tensor->name, error);
+    int result = tensor->existing ? 0 : plan_side_file(batch, file, tensor->name, error);
+    if (result == 0 && !tensor->existing && file->outcome == EVENT_NONE)
+        result = plan_import(batch, file, tensor->name, error);
     if (result != 0 || file->outcome != EVENT_NONE)
         return result;
     const ztfs_part part = {.role = "data", .dtype = ZTFS_U8, .nbytes = file->size};

@@ -6,6 +6,7 @@
 #include "commit.h"
 #include "content.h"
 #include "handlers.h"
+#include "probation.h"
 
 #include <stdio.h>
 
@@ -159,8 +160,11 @@ void directory_on_rename(fuse_req_t request, fuse_ino_t parent, const char *name
     /* The kernel has checked RENAME_NOREPLACE. */
     int result = flags & ~(unsigned)RENAME_NOREPLACE ? EINVAL : staging_claim(staging);
     lock(staging);
-    commit_lock(staging);
     struct item *from = item_by_ino(&staging->items, parent);
+    const struct item *moving = item_child(&staging->items, from, name);
+    if (moving)
+        probation_confirm(staging, moving);
+    commit_lock(staging);
     struct item *to = item_by_ino(&staging->items, new_parent);
     struct move move = {staging, item_child(&staging->items, from, name),
                         item_child(&staging->items, to, new_name), to, .new_name = new_name};

@@ -4,6 +4,7 @@
  * A request comes in at one of handlers.h, and concerns an item. state.c says what becomes of the
  * item, and content.c keeps its bytes, in the spool once they have changed. closing.c sees the last
  * close and calls commit.c, which has plan.c say what the files mean, and writes their batch.
+ * probation.c takes that back if the close turns out to have been a Ctrl-C.
  *
  * Locks, in order: `commit_lock`, `lock`, then those inside the tree and the spool. `lock` is never
  * held across a commit, a copy or a sync, so lookups, reads and the status do not wait for one.
@@ -23,6 +24,15 @@ struct removal {
     char name[NAME_MAX + 1];
     pid_t pid;
     uint64_t time;
+};
+
+/* These are probation.c's. */
+struct probations {
+    LIST_HEAD(, probation) list;
+    unsigned releasing; /* those that have left the list, but still pin their files */
+    pthread_cond_t begun;
+    pthread_t watcher;
+    bool has_watcher, is_ending;
 };
 
 struct staging {
@@ -46,6 +56,7 @@ struct staging {
     ztfs_model *model;      /* the tensors, beneath any view; changed under both locks */
     struct items items;
     LIST_HEAD(, handle) writers;
+    struct probations probations;
     struct removal removals[64]; /* the latest, in a ring */
     size_t removal_count;
     ztfs_error obstacle;     /* why this mount cannot write at present; code 0 if it can */

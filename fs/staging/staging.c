@@ -3,6 +3,7 @@
 #include "batch.h"
 #include "commit.h"
 #include "handlers.h"
+#include "probation.h"
 
 /* Extended attributes are left out: the answer, ENOTSUP, is one that every tool expects. */
 const struct fuse_lowlevel_ops staging_ops = {
@@ -90,6 +91,8 @@ static const char *why_read_only(const struct fs_options *options, const char *t
 {
     if (options->read_only)
         return "the mount is read-only";
+    if (options->model.at.is_given)
+        return "-o at makes the mount read-only";
     if (!target && options->model.no_overlay)
         return "commits to this source go to an overlay, and -o nooverlay rules that out";
     return target ? NULL : "this source has no place for commits; choose one with -o overlay=PATH";
@@ -160,7 +163,8 @@ int staging_open(struct staging **out, struct volume *volume, struct inspector i
                          .root_mode = S_IFDIR | access->read | access->read >> 2 | access->write,
                          .commit_lock = PTHREAD_MUTEX_INITIALIZER,
                          .lock = PTHREAD_MUTEX_INITIALIZER,
-                         .changed = PTHREAD_COND_INITIALIZER};
+                         .changed = PTHREAD_COND_INITIALIZER,
+                         .probations.begun = PTHREAD_COND_INITIALIZER};
     staging->model = staging_newest(staging);
     struct item *root = staging->items.root =
         item_add(&staging->items, NULL, "", staging->root_mode, access->uid);
@@ -179,8 +183,9 @@ int staging_open(struct staging **out, struct volume *volume, struct inspector i
 
 void staging_close(struct staging *staging)
 {
-    /* Of a file that is still open, the journal says so. One whose RELEASE was lost is spare. */
     lock(staging);
+    probation_end(staging);
+    /* Of a file that is still open, the journal says so. One whose RELEASE was lost is spare. */
     for (const struct handle *handle = LIST_FIRST(&staging->writers); handle;
          handle = LIST_NEXT(handle, of_writers)) {
         struct item *file = handle->item;

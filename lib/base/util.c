@@ -126,6 +126,14 @@ bool shape_elements(uint64_t *out, const uint64_t *shape, size_t rank)
     return fits;
 }
 
+bool generation_from_text(int64_t *out, const char *text)
+{
+    char *end;
+    errno = 0;
+    *out = strtoll(text, &end, 10);
+    return isdigit((unsigned char)text[*text == '-']) && !*end && !errno;
+}
+
 bool size_from_text(uint64_t *out, const char *text)
 {
     static const char unit_letters[] = "KMGTPE";

@@ -135,6 +135,9 @@ char *text_format(const char *format, ...) ZTFS_PRINTF(1, 2);
 /* Parses a size such as 4096, 64K, 256M, 2G or 1GiB. */
 bool size_from_text(uint64_t *out, const char *text);
 
+#define GENERATION_WANTED "the number of a generation, such as 3 or -1"
+bool generation_from_text(int64_t *out, const char *text);
+
 bool utf8_valid(ztfs_bytes text);
 
 /* The length of the valid UTF-8 character that `text` starts with, or 0. */

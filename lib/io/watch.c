@@ -10,6 +10,11 @@ static uint64_t modified_at(const struct stat *status)
     return (uint64_t)status->st_mtim.tv_sec * 1000000000 + (uint64_t)status->st_mtim.tv_nsec;
 }
 
+static uint64_t changed_at(const struct stat *status)
+{
+    return (uint64_t)status->st_ctim.tv_sec * 1000000000 + (uint64_t)status->st_ctim.tv_nsec;
+}
+
 static uint64_t seal_of(const struct watch *watch)
 {
     uint8_t ends[2 * SEAL_SAMPLE];
@@ -25,6 +30,7 @@ void watch_start(struct watch *watch, int fd, const struct stat *status)
     watch->fd = fd;
     watch->seen_size = watch->used = watch->first_size = (uint64_t)status->st_size;
     watch->seen_time = watch->first_time = modified_at(status);
+    watch->seen_change = changed_at(status);
     watch->seal = seal_of(watch);
     pthread_mutex_init(&watch->lock, NULL);
 }
@@ -80,8 +86,13 @@ static const char *judge_change(struct watch *watch)
     struct stat now;
     if (fstat(watch->fd, &now))
         return "can no longer be reached";
-    if (as_last_seen(watch, &now))
+    /* A new link or mode changes the ctime alone, but so does a rewrite that sets the time back. */
+    if (as_last_seen(watch, &now) && seal_of(watch) != watch->seal)
+        return rewritten;
+    if (as_last_seen(watch, &now)) {
+        watch->seen_change = changed_at(&now);
         return NULL;
+    }
     if (!watch->appendable && seal_of(watch) == watch->seal)
         await_growth(watch, &now);
     uint64_t size = (uint64_t)now.st_size;
@@ -104,7 +115,8 @@ static const char *judge_change(struct watch *watch)
 const char *watch_damage(struct watch *watch)
 {
     struct stat now;
-    if (!watch->damage && (fstat(watch->fd, &now) || !as_last_seen(watch, &now))) {
+    if (!watch->damage && (fstat(watch->fd, &now) || !as_last_seen(watch, &now) ||
+                           changed_at(&now) != watch->seen_change)) {
         pthread_mutex_lock(&watch->lock);
         if (!watch->damage)
             watch->damage = judge_change(watch);

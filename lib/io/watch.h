@@ -15,6 +15,7 @@ struct watch {
 
     pthread_mutex_t lock; /* for changes to the rest; readers take it only after a change */
     _Atomic uint64_t seen_size, seen_time;
+    _Atomic uint64_t seen_change; /* the ctime, which no program can set back */
     const char *_Atomic damage;
 };
 

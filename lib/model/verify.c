@@ -5,6 +5,7 @@
 #include "io/file_digest.h"
 #include "model.h"
 #include "profiles.h"
+#include "side_files.h"
 #include "workers.h"
 
 #include <stdio.h>
@@ -284,6 +285,9 @@ static int plan(struct run *run, ztfs_verify_report *report, const ztfs_model *m
     for (size_t i = 0; i < model->info.object_count; i++)
         if (plan_object(run, report, model->info.objects[i], error))
             return -1;
+    for (const struct side_file *file = model->side_files; file; file = file->next)
+        if (file->content && storage_verify(file->content, error))
+            return fail_within(error, "%s", file->path);
     if (deep && plan_files(run, report, model, error))
         return -1;
     if (run->job_count > 1)

@@ -7,7 +7,7 @@
 #include <ctype.h>
 #include <strings.h>
 
-enum option_kind { SET, CLEAR, TEXT, SIZE, CAPACITY, CHOICE, NUMBER, MASK };
+enum option_kind { SET, CLEAR, TEXT, SIZE, CAPACITY, CHOICE, NUMBER, MASK, GENERATION };
 
 /* Each in the order of its enum. */
 static const char *const evict_modes[] = {"map", "all", "none", NULL};
@@ -36,6 +36,8 @@ static const struct option_row {
     {"cache=SIZE", "memory for decoded blocks (256M)", CAPACITY, FOR_SOURCE(cache_size)},
     {"overlay=PATH", "keep changes in this .zt", TEXT, FOR_SOURCE(overlay)},
     {"nooverlay", "ignore the overlay", SET, FOR_SOURCE(no_overlay)},
+    {"at=N", "read generation N of `ztfs log`; -1 is the one before the newest", GENERATION,
+     FOR_SOURCE(at)},
     {"formats=A:B", "allow only these parsers", TEXT, FOR_SOURCE(formats)},
     {"strict", "refuse to reinterpret bytes, or to skip a tensor in a view", SET,
      FOR_SOURCE(strict)},
@@ -166,6 +168,12 @@ static int take_value(void *field, const struct option_row *row, const char *val
     case NUMBER:
         buffer_printf(wanted, "a number");
         return take_number(field, value, 10, UINT32_MAX - 1);
+    case GENERATION: {
+        struct generation_choice *choice = field;
+        buffer_printf(wanted, GENERATION_WANTED);
+        choice->is_given = generation_from_text(&choice->number, value);
+        return choice->is_given ? 0 : -1;
+    }
     case MASK:
         buffer_printf(wanted, "an octal mask such as 027");
         return take_number(field, value, 8, 0777);

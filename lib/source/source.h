@@ -25,12 +25,6 @@ bool has_own_overlay(ztfs_store *store, const char *path);
 /* Detects the format of one file of the model, sets `info.format` and parses it. */
 int source_parse_file(ztfs_model *model, struct file *file, ztfs_error *error);
 
-/* Parses a file as an overlay. Unless the model is then `appendable`, it cannot be one. */
-int source_parse_overlay(ztfs_model *model, struct file *file, ztfs_error *error);
-
-/* The CBOR value that an overlay's writer recorded beside its tensors, or an absent one. */
-ztfs_bytes source_overlay_record(const ztfs_model *overlay, const char *key);
-
 struct format {
     const char *name;
     const char *aliases;           /* other names that `-o formats=` takes, between colons */

@@ -7,17 +7,31 @@
 
 #include "model/model.h"
 
-/* A key of the overlay's root manifest. */
-#define IDENTITY_KEY "ztfs.overlay"
+#define IDENTITY_KEY "ztfs.overlay" /* in the overlay's root manifest */
+#define SAMPLE_KEY "ztfs.replaces"  /* in its entry for a tensor that hides one of the source */
 
-/* Puts the newest version of the value for a parsed model. Reads a bounded number of bytes. */
-int identity_put(struct buffer *out, const ztfs_model *source, ztfs_error *error);
+/* What the writer of an overlay knows of its source. Start from zero. */
+struct identity {
+    struct buffer record; /* the value of IDENTITY_KEY, in the newest version */
+    struct file **files;  /* one for each that the record lists; NULL where it is not open */
+    size_t file_count;
+};
 
-enum identity_verdict { IDENTITY_SAME, IDENTITY_OTHER, IDENTITY_UNKNOWN_VERSION };
+/* `manifest` is the overlay's, or absent. Reads a bounded number of bytes of the parsed model. */
+int identity_make(struct identity *out, ztfs_bytes manifest, const ztfs_model *source,
+                  ztfs_error *error);
+void identity_free(struct identity *identity);
 
-/* Whether `recorded`, of any version, was made for this parsed model. */
-int identity_check(enum identity_verdict *out, ztfs_bytes recorded, ztfs_model *source,
-                   ztfs_error *error);
+/* Puts the value of SAMPLE_KEY for raw bytes of the source, or nothing if their file is not listed.
+ */
+int identity_put_sample(struct buffer *out, const struct identity *identity,
+                        const ztfs_storage *raw, ztfs_error *error);
+
+/* Fails if a manifest of the overlay at `path`, in any version, records another parsed model. */
+int identity_check(ztfs_bytes manifest, ztfs_model *source, const char *path, ztfs_error *error);
+
+/* Spares the next check of a manifest that was just made from this source. */
+void identity_confirm(ztfs_bytes manifest, ztfs_model *source);
 
 /* ---- What the versions share --------------------------------------------------------------- */
 
@@ -29,6 +43,7 @@ struct sampling {
 struct file_sample {
     uint64_t size;
     struct digest digest;
+    size_t position; /* among the source's files */
 };
 
 int identity_hash_middle(struct hasher *hasher, struct file *file, uint64_t offset, uint64_t length,

@@ -9,6 +9,7 @@ static struct open_options input_options(const ztfs_model *model)
     struct open_options options = model->options;
     options.view = ZTFS_VIEW_TENSORS;
     options.overlay = NULL;
+    options.at.is_given = false;
     options.steps = NULL;
     options.step_count = 0;
     return options;

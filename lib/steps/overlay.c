@@ -1,11 +1,16 @@
-/* Laying a model's overlay, if it has one, over it. */
+/* Laying a model's overlay, if it has one, over it; and going back to the generation of `-o at`. */
 #include "overlay.h"
 
 #include "encoding/cbor.h"
 #include "follow.h"
+#include "formats/zt/history.h"
 #include "identity.h"
 #include "io/names.h"
 #include "layers.h"
+#include "model/side_files.h"
+#include "remote/remote.h"
+
+#define IGNORE_IT "; -o nooverlay ignores it"
 
 static const char *join(ztfs_model *model, const char *first, const char *second, const char *third)
 {
@@ -41,50 +46,50 @@ static ztfs_store *store_of_overlay(const ztfs_model *model)
     return model->options.overlay ? NULL : model->store;
 }
 
+/* An overlay is a .zt file, whatever its name and whatever `-o formats=` allows. */
+static int parse_generation(ztfs_model *model, struct file *file, ztfs_error *error)
+{
+    const struct generation_choice *at = &model->options.at;
+    uint64_t end = file->size;
+    if (at->is_given && zt_history_find(&end, file, at->number, error) < 0)
+        return -1;
+    return zt_parse_generation(model, file, end, error) < 0 ? -1 : model_finish(model, error);
+}
+
 static int parse_overlay(ztfs_model *model, const char *path, ztfs_error *error)
 {
     struct file *file;
     ztfs_model *overlay = model->overlay = model_new(&model->options, model->pool.cache, error);
-    if (!overlay || file_open(&file, store_of_overlay(model), path, error) < 0 ||
-        model_add_file(overlay, file, error) < 0)
+    if (!overlay)
+        return -1;
+    if (file_open(&file, store_of_overlay(model), path, error) < 0)
+        return fail_within(error, "cannot open the overlay (-o nooverlay ignores it)");
+    if (model_add_file(overlay, file, error) < 0)
         return -1;
     const ztfs_model *source = model->parent;
     for (size_t i = 0; i < source->file_count; i++)
         if (file_same(file, source->files[i].file))
             return fail(error, EINVAL, "%s: a source cannot be its own overlay", path);
 
-    if (source_parse_overlay(overlay, file, error) < 0 || model_finish(overlay, error) < 0)
-        return fail_within(error, "the overlay %s (-o nooverlay ignores it)", path);
+    if (parse_generation(overlay, file, error) < 0)
+        return error->code == ENOENT && model->options.at.is_given
+                   ? -1
+                   : fail_within(error, "the overlay %s (-o nooverlay ignores it)", path);
     if (!overlay->appendable)
-        return fail(error, EINVAL, "%s: an overlay must be a .zt v2 model; -o nooverlay ignores it",
-                    path);
+        return fail(error, EINVAL, "%s: an overlay must be a .zt v2 model" IGNORE_IT, path);
     file_expect_streaming(file);
     return file_check(file, error);
 }
 
 static int check_source(ztfs_model *model, const char *path, ztfs_error *error)
 {
-    ztfs_bytes recorded = source_overlay_record(model->overlay, IDENTITY_KEY);
-    if (recorded.size == 0 && model->options.overlay)
-        return 0;
-    if (recorded.size == 0)
+    ztfs_bytes manifest = zt_root_of(model->overlay)->manifest;
+    if (cbor_get(manifest, IDENTITY_KEY).size == 0 && !model->options.overlay)
         return fail(error, EINVAL,
                     "%s: this overlay does not record its source; use it anyway with "
                     "-o overlay=PATH, or ignore it with -o nooverlay",
                     path);
-
-    enum identity_verdict verdict;
-    if (identity_check(&verdict, recorded, model->parent, error) < 0)
-        return -1;
-    if (verdict == IDENTITY_UNKNOWN_VERSION)
-        return fail(error, EINVAL, "%s: this overlay needs a newer ztfs; -o nooverlay ignores it",
-                    path);
-    if (verdict == IDENTITY_OTHER)
-        return fail(error, EINVAL,
-                    "%s: this overlay was made for a different model than %s; move it away, "
-                    "ignore it with -o nooverlay, or name another with -o overlay=PATH",
-                    path, model->info.entry);
-    return 0;
+    return identity_check(manifest, model->parent, path, error);
 }
 
 static int compare_strings(const void *a, const void *b)
@@ -126,6 +131,37 @@ static int show_source(ztfs_model *model, ztfs_error *error)
     return 0;
 }
 
+int overlay_show_files(ztfs_model *model, ztfs_error *error)
+{
+    const struct zt_file *file = model->overlay ? zt_root_of(model->overlay)->files : NULL;
+    for (; file; file = file->next) {
+        AUTO_FREE char *beside = path_beside(model->info.entry, file->path);
+        if (!beside)
+            return fail_memory(error);
+        if (is_model_file(model->store, beside))
+            return fail(error, EINVAL, "%s: holds '%.200s', which would pass for weights" IGNORE_IT,
+                        model->overlay->files[0].file->path, file->path);
+        if (side_file_put(model, file->path, file->part ? file->part->storage : NULL, error) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* It names the files, since they hide whatever is done to those in the folder. */
+static int note_overlay(ztfs_model *model, ztfs_error *error)
+{
+    AUTO_BUFFER struct buffer held = {0};
+    size_t count = model->overlay->info.object_count;
+    if (count > 0)
+        buffer_printf(&held, " (%zu tensor%s", count, count == 1 ? "" : "s");
+    for (const struct zt_file *file = zt_root_of(model->overlay)->files; file; file = file->next)
+        buffer_printf(&held, "%s%s", held.size > 0 ? ", " : " (", file->path);
+    buffer_printf(&held, "%s", held.size > 0 ? ")" : "");
+    return held.failed ? fail_memory(error)
+                       : model_note(model, error, "applying the overlay %s%s", model->info.overlay,
+                                    (const char *)held.data);
+}
+
 static int show_overlay(ztfs_model *model, ztfs_error *error)
 {
     const ztfs_info *overlay = &model->overlay->info;
@@ -140,12 +176,10 @@ static int show_overlay(ztfs_model *model, ztfs_error *error)
         if (model_add_path(model, overlay->files[i], error) < 0)
             return -1;
     model->info.wasted_bytes += overlay->wasted_bytes;
-    if (model_merge_attributes(model, overlay->attributes, error) < 0)
+    if (model_merge_attributes(model, overlay->attributes, error) < 0 ||
+        overlay_show_files(model, error) < 0)
         return -1;
-    if (overlay->object_count == 0)
-        return model_note(model, error, "applying the overlay %s", model->info.overlay);
-    return model_note(model, error, "applying the overlay %s (%zu tensor%s)", model->info.overlay,
-                      overlay->object_count, overlay->object_count == 1 ? "" : "s");
+    return note_overlay(model, error);
 }
 
 /* Such an overlay dates from a time when the shard was opened alone. It is not worth a request. */
@@ -173,7 +207,7 @@ static int find_overlay(ztfs_model *model, ztfs_error *error)
     if (path_lstat(store_of_overlay(model), path, &status) == 0)
         model->info.overlay = path;
     else if (errno != ENOENT && errno != ENAMETOOLONG)
-        return fail_errno(error, "%s: cannot look for the overlay", path);
+        return fail_errno(error, "%s: cannot look for the overlay (-o nooverlay ignores it)", path);
     else if (model->options.overlay)
         return model_note(model, error, "the overlay %s does not exist yet", path);
     return name_overlays_of_shards(model, error);
@@ -192,7 +226,7 @@ static int lay(ztfs_model *model, ztfs_error *error)
     return model_finish(model, error);
 }
 
-ztfs_model *overlay_layer(ztfs_model *model, ztfs_error *error)
+static ztfs_model *lay_over(ztfs_model *model, ztfs_error *error)
 {
     ztfs_model *derived = anchor_option(model, error) == 0 ? model_derive(model, error) : NULL;
     if (derived && lay(derived, error) < 0) {
@@ -200,4 +234,44 @@ ztfs_model *overlay_layer(ztfs_model *model, ztfs_error *error)
         return NULL;
     }
     return derived;
+}
+
+/* Parses a .zt once more, from the file that is open, at an earlier generation of its own. */
+static ztfs_model *earlier_source(const ztfs_model *source, ztfs_error *error)
+{
+    ztfs_model *model = model_new(&source->options, source->pool.cache, error);
+    if (!model)
+        return NULL;
+    struct file *file = source->files[0].file;
+    model->store = store_retain(source->store);
+    model->lone = source->lone;
+    model->folder = source->folder;
+    model->info.format = source->info.format;
+    model->info.entry = source->info.entry;
+    bool kept =
+        model_keep_text(model, &model->folder) && model_keep_text(model, &model->info.entry);
+    if ((kept ? model_add_file(model, file_retain(file), error) : fail_memory(error)) == 0 &&
+        parse_generation(model, file, error) == 0 && file_check(file, error) == 0)
+        return model;
+    ztfs_close(model);
+    return NULL;
+}
+
+ztfs_model *overlay_layer(ztfs_model *model, ztfs_error *error)
+{
+    ztfs_model *laid = lay_over(model, error);
+    const struct generation_choice *at = &model->options.at;
+    bool has_own_history = model->appendable && !model->options.overlay;
+    if (!laid || !at->is_given || laid->overlay || (!has_own_history && at->number == 0))
+        return laid;
+    ztfs_close(laid);
+    if (!has_own_history) {
+        ztfs_error_set(error, ENOENT, "%s: has had no commit, so its only generation is number 0",
+                       model->info.entry);
+        return NULL;
+    }
+    ztfs_model *earlier = earlier_source(model, error);
+    laid = earlier ? lay_over(earlier, error) : NULL;
+    ztfs_close(earlier);
+    return laid;
 }

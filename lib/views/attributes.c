@@ -49,17 +49,23 @@ static bool wants_text(ztfs_model *model, const char *key, ztfs_value_form form)
            !would_fit(model, key, "0");
 }
 
+int value_as_text(ztfs_bytes *value, struct buffer *scratch, const char *key, ztfs_error *error)
+{
+    if (value->size > ZTFS_MAX_VALUE)
+        return fail(error, EINVAL, "the value is over the limit of 64 MiB");
+    if (text_as_utf8(value, scratch, error))
+        return -1;
+    if (!utf8_valid(bytes_of(key)) || !utf8_valid(*value))
+        return fail(error, EINVAL, "the %s is not UTF-8", utf8_valid(*value) ? "key" : "value");
+    return 0;
+}
+
 int ztfs_attribute_parse(ztfs_buffer *out, ztfs_model *model, const char *key, ztfs_bytes value,
                          ztfs_value_form form, ztfs_error *error)
 {
     AUTO_BUFFER struct buffer decoded = {0}, map = {0};
-    if (value.size > ZTFS_MAX_VALUE)
-        return fail(error, EINVAL, "the value is over the limit of 64 MiB");
-    if (text_as_utf8(&value, &decoded, error))
+    if (value_as_text(&value, &decoded, key, error))
         return -1;
-    if (!utf8_valid(bytes_of(key)) || !utf8_valid(value))
-        return fail(error, EINVAL, "the %s is not UTF-8", utf8_valid(value) ? "key" : "value");
-
     bool as_text = wants_text(model, key, form);
     if (put_change(&map, key, value, !as_text, error)) {
         /* A fault in a long array is more use to hear of than that it is no text. */

@@ -79,6 +79,9 @@ int view_check_whole(ztfs_model *view, const struct view_request *request, ztfs_
 /* The tensors in the shapes that they had before a GGUF flattened them; retained, or NULL. */
 ztfs_model *view_true_shapes(ztfs_model *tensors, ztfs_view view, ztfs_error *error);
 
+/* Makes the value that a user wrote for a key UTF-8, which may lie in `scratch`, or refuses it. */
+int value_as_text(ztfs_bytes *value, struct buffer *scratch, const char *key, ztfs_error *error);
+
 /* ---- What has changed (changes.c) ---------------------------------------------------------- */
 
 /* The raw bytes that its first part is made from, or the first of them; or NULL. */

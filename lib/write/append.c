@@ -1,10 +1,12 @@
 /* Committing a plan to a target. The new end of the file must be known before the first write. */
 #include "plan.h"
 #include "target.h"
+#include "views/view.h"
 
 struct append {
     ztfs_writer *writer;
     struct draft scratch; /* the compressed blobs, back to back and in order */
+    struct zt_record record;
 };
 
 int ztfs_writer_append(ztfs_writer **out, ztfs_target *target, ztfs_error *error)
@@ -52,10 +54,27 @@ static uint64_t place_blobs(const ztfs_writer *writer)
     return offset;
 }
 
-static int encode(struct generation *generation, ztfs_writer *writer, ztfs_error *error)
+static int sample_hidden_tensors(ztfs_writer *writer, ztfs_error *error)
 {
-    return manifest_encode(&generation->manifest, writer, target_manifest(writer->target),
-                           buffer_bytes(&writer->target->stamp), error);
+    const ztfs_target *target = writer->target;
+    for (size_t i = 0; target_is_overlay(target) && i < writer->object_count; i++) {
+        struct planned *planned = writer->objects[i];
+        const ztfs_object *hidden = ztfs_find(model_base(target->model), planned->object.name);
+        const ztfs_storage *raw = hidden && !planned->removed ? first_stored(hidden) : NULL;
+        AUTO_BUFFER struct buffer sample = {0};
+        if (raw && identity_put_sample(&sample, &target->identity, raw, error) < 0)
+            return -1;
+        planned->sample.size = sample.size;
+        if (raw && !(planned->sample.data = model_copy(writer->arena, sample.data, sample.size)))
+            return fail_memory(error);
+    }
+    return 0;
+}
+
+static int encode(struct generation *generation, ztfs_error *error)
+{
+    const struct append *append = generation->context;
+    return target_encode(&generation->manifest, append->writer, &append->record, error);
 }
 
 static int write_blobs(struct generation *generation, struct sink *sink, ztfs_error *error)
@@ -80,14 +99,15 @@ static int write_blobs(struct generation *generation, struct sink *sink, ztfs_er
                 return -1;
         }
     }
-    return new_digests ? encode(generation, writer, error) : 0;
+    return new_digests ? encode(generation, error) : 0;
 }
 
 static int extend(struct append *append, ztfs_error *error)
 {
     struct generation generation = {
         .manifest_offset = place_blobs(append->writer), .fill = write_blobs, .context = append};
-    int result = encode(&generation, append->writer, error);
+    append->record = record_at(generation.manifest_offset);
+    int result = encode(&generation, error);
     if (result == 0)
         result = target_extend(append->writer->target, &generation, error);
     buffer_free(&generation.manifest);
@@ -112,7 +132,7 @@ int commit_append(ztfs_writer *writer, ztfs_error *error)
     /* Compressing can take minutes, so the target is checked after it. */
     if (target_unshare(writer->target, error) == 0 && find_held_blobs(writer, error) == 0 &&
         find_twin_blobs(writer, error) == 0 && measure_blobs(&append, error) == 0 &&
-        target_check(writer->target, error) == 0)
+        target_check(writer->target, error) == 0 && sample_hidden_tensors(writer, error) == 0)
         result = extend_or_begin(&append, error);
     draft_close(&append.scratch);
     if (result == 0)

@@ -20,7 +20,7 @@ static bool takes_commits(const ztfs_model *source)
 {
     const struct open_options *options = &source->options;
     bool has_place = options->overlay || !source->store;
-    return !source->lone && options->step_count == 0 && has_place;
+    return !source->lone && options->step_count == 0 && !options->at.is_given && has_place;
 }
 
 ztfs_model *target_layer(ztfs_model *model, ztfs_error *error)

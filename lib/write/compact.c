@@ -1,8 +1,9 @@
 /*
  * Every commit appends a whole manifest, so n commits would take space for n squared entries.
- * Compacting copies the newest generation, and the one before it for undo, to a new file:
+ * Compacting copies the most recent generations, at least two for undo's sake, to a new file:
  *
- *      [ blobs of the previous | manifest | footer ] [ other blobs | manifest | footer ]
+ *      [ blobs of the oldest | manifest | footer ] [ new blobs of the next | manifest | footer ]
+ * ...
  *
  * That is locked and synced, and then renamed over the target. The old file is never written to,
  * so a crash leaves one or the other, and whoever has it open reads on. Blobs are copied as they
@@ -22,12 +23,19 @@
 #define SLACK (8 * MIB)
 #define COPY_STEP (8 * MIB) /* between reports of progress */
 
+#define MIN_KEPT 2
+/* The manifests that are kept are in memory together. */
+#define MAX_KEPT 1000
+#define MAX_KEPT_BYTES (64 * MIB)
+
 struct compaction {
     ztfs_target *target;
     const ztfs_progress *progress;
     uint64_t done, total;
 
-    struct zt_generation previous; /* without a manifest if there is none */
+    struct zt_history history;
+    struct zt_generation *kept; /* the first of those, newest first */
+    size_t kept_count;
     struct pieces pieces, local;
     struct shards shards;
     struct buffer shard_table; /* empty while the shards stay as they are */
@@ -36,11 +44,19 @@ struct compaction {
     bool published;
 };
 
+static void keep_only(struct compaction *compaction, size_t count)
+{
+    while (compaction->kept_count > count)
+        zt_generation_free(&compaction->kept[--compaction->kept_count]);
+}
+
 static void compaction_end(struct compaction *compaction)
 {
     shards_close(&compaction->shards, compaction->published);
     draft_close(&compaction->root);
-    zt_generation_free(&compaction->previous);
+    keep_only(compaction, 0);
+    free(compaction->kept);
+    free(compaction->history.list);
     free(compaction->pieces.list);
     buffer_free(&compaction->shard_table);
     buffer_free(&compaction->manifest);
@@ -48,29 +64,76 @@ static void compaction_end(struct compaction *compaction)
 
 #define AUTO_COMPACTION __attribute__((cleanup(compaction_end)))
 
-static ztfs_bytes previous_manifest(const struct compaction *compaction)
-{
-    return (ztfs_bytes){compaction->previous.manifest.data, compaction->previous.manifest.size};
-}
+/* ---- What is kept -------------------------------------------------------------------------- */
 
 static int list_pieces(struct compaction *compaction, ztfs_error *error)
 {
     free(compaction->pieces.list);
     compaction->pieces = (struct pieces){0};
-    if (pieces_list(&compaction->pieces, previous_manifest(compaction),
-                    target_manifest(compaction->target), error) < 0)
+    if (pieces_list(&compaction->pieces, compaction->kept, compaction->kept_count, error) < 0)
         return -1;
     compaction->local = pieces_in(compaction->pieces, (ztfs_bytes){0});
     compaction->total = pieces_room(compaction->local);
     return 0;
 }
 
-/* Finds what must be kept. */
-static int survey(struct compaction *compaction, ztfs_error *error)
+static int read_kept(struct compaction *compaction, struct file *file, size_t most,
+                     ztfs_error *error)
 {
-    if (target_read_previous(&compaction->previous, compaction->target, error) < 0 &&
-        error->code != ENOENT)
+    most = min_u64(most, compaction->history.count);
+    if (!(compaction->kept = calloc(most, sizeof *compaction->kept)))
+        return fail_memory(error);
+    uint64_t bytes = 0;
+    for (size_t age = 0; age < most && (age < MIN_KEPT || bytes < MAX_KEPT_BYTES); age++) {
+        struct zt_generation *generation = &compaction->kept[age];
+        if (zt_generation_read(generation, file, compaction->history.list[age].end, error) < 0)
+            return fail_within(error, "%s", file->path);
+        compaction->kept_count++;
+        bytes += generation->manifest.size;
+    }
+    return file_check(file, error);
+}
+
+/* Lists `listed` generations, which must be all if they are to be copied, and keeps `most`. */
+static int survey(struct compaction *compaction, size_t listed, size_t most, ztfs_error *error)
+{
+    struct file *file;
+    if (file_open_fd(&file, compaction->target->fd, compaction->target->path, error) < 0)
         return -1;
+    bool done = zt_history_read(&compaction->history, file, listed, error) == 0 &&
+                read_kept(compaction, file, most, error) == 0;
+    file_close(file);
+    return done ? list_pieces(compaction, error) : -1;
+}
+
+static uint64_t room_of_manifest(const struct compaction *compaction, size_t age)
+{
+    uint64_t size = compaction->kept[age].manifest.size + ZT_FOOTER_SIZE;
+    return age == 0 ? size : align_up(size, ZT_ALIGNMENT);
+}
+
+static uint64_t size_of_copy(const struct compaction *compaction)
+{
+    uint64_t size = ZT_ALIGNMENT + pieces_room(compaction->local);
+    for (size_t age = 0; age < compaction->kept_count; age++)
+        size += room_of_manifest(compaction, age);
+    return size;
+}
+
+/* Drops the oldest generations until the copy is no larger than that. */
+static int keep_within(struct compaction *compaction, uint64_t budget, ztfs_error *error)
+{
+    AUTO_FREE uint64_t *room = calloc(compaction->kept_count, sizeof *room);
+    if (!room)
+        return fail_memory(error);
+    for (size_t i = 0; i < compaction->local.count; i++) {
+        const struct piece *piece = &compaction->local.list[i];
+        room[piece->least_age] += align_up(piece->length, ZT_ALIGNMENT);
+    }
+    size_t count = compaction->kept_count;
+    for (uint64_t size = size_of_copy(compaction); size > budget && count > MIN_KEPT; count--)
+        size -= room[count - 1] + room_of_manifest(compaction, count - 1);
+    keep_only(compaction, count);
     return list_pieces(compaction, error);
 }
 
@@ -82,6 +145,8 @@ static uint64_t dead_bytes(const struct compaction *compaction)
     return pieces_dead_bytes(compaction->local, fd,
                              target->status.st_size - ZT_FOOTER_SIZE - target->manifest.size);
 }
+
+/* ---- Copying ------------------------------------------------------------------------------- */
 
 static int copy_piece(struct compaction *compaction, struct sink *sink, int fd, struct piece *piece,
                       ztfs_error *error)
@@ -190,9 +255,9 @@ static int compact_shards(struct compaction *compaction, ztfs_error *error)
 {
     ztfs_target *target = compaction->target;
     ztfs_bytes table = cbor_get(target_manifest(target), "shards");
-    ztfs_bytes previous = previous_manifest(compaction);
+    ztfs_bytes oldest = zt_manifest_of(&compaction->kept[compaction->kept_count - 1]);
     /* Where another writer changed the table, one name may stand for two files. */
-    if (table.size == 0 || (previous.size > 0 && !bytes_equal(table, cbor_get(previous, "shards"))))
+    if (table.size == 0 || !bytes_equal(table, cbor_get(oldest, "shards")))
         return 0;
     compaction->shards =
         (struct shards){.place = &target->place, .audience = {0600, ANY_GROUP}, .taken = table};
@@ -212,20 +277,27 @@ static int compact_shards(struct compaction *compaction, ztfs_error *error)
 
 /* ---- The root ------------------------------------------------------------------------------ */
 
-static int write_generation(struct compaction *compaction, struct sink *sink, bool previous,
+static int write_generation(struct compaction *compaction, struct sink *sink, size_t age,
                             ztfs_error *error)
 {
     ztfs_target *target = compaction->target;
     for (size_t i = 0; i < compaction->local.count; i++) {
         struct piece *piece = &compaction->local.list[i];
-        if (piece->in_previous == previous &&
+        if (piece->greatest_age == age &&
             copy_piece(compaction, sink, target->fd, piece, error) < 0)
             return -1;
     }
-    ztfs_bytes manifest = previous ? previous_manifest(compaction) : target_manifest(target);
+    ztfs_bytes manifest = zt_manifest_of(&compaction->kept[age]);
     ztfs_bytes table = compaction->shard_table.size > 0 ? buffer_bytes(&compaction->shard_table)
                                                         : cbor_get(manifest, "shards");
-    if (pieces_relocate(&compaction->manifest, manifest, compaction->pieces, table, error) < 0)
+    sink_align(sink, ZT_ALIGNMENT);
+    struct zt_record record = compaction->history.list[age].record;
+    record.offset = sink->position;
+    record.is_oldest = age + 1 == compaction->kept_count;
+    record.retracts = false;
+    AUTO_BUFFER struct buffer moved = {0};
+    if (pieces_relocate(&moved, manifest, compaction->pieces, table, error) < 0 ||
+        zt_replace_record(&compaction->manifest, buffer_bytes(&moved), &record, error) < 0)
         return -1;
     return container_end(sink, buffer_bytes(&compaction->manifest), ZT_ALIGNMENT, error);
 }
@@ -262,11 +334,11 @@ static int replace(struct compaction *compaction, ztfs_error *error)
     if (open_root(compaction, error) < 0)
         return -1;
     struct sink sink = {.fd = compaction->root.fd, .path = target->path};
-    if (container_begin(&sink, error) < 0 ||
-        (compaction->previous.manifest.size > 0 &&
-         write_generation(compaction, &sink, true, error) < 0) ||
-        write_generation(compaction, &sink, false, error) < 0)
+    if (container_begin(&sink, error) < 0)
         return -1;
+    for (size_t age = compaction->kept_count; age-- > 0;)
+        if (write_generation(compaction, &sink, age, error) < 0)
+            return -1;
     /* Copying can take minutes, in which the name may have come to mean another file. */
     if (draft_sync(&compaction->root, error) < 0 ||
         shards_publish(&compaction->shards, error) < 0 || target_check(target, error) < 0 ||
@@ -289,12 +361,8 @@ static int replace(struct compaction *compaction, ztfs_error *error)
 /* A file that was written in one go stays as it is, with the alignment that it was given. */
 static bool would_shrink(const struct compaction *compaction)
 {
-    const ztfs_target *target = compaction->target;
-    uint64_t previous = compaction->previous.manifest.size;
-    uint64_t size = ZT_ALIGNMENT + pieces_room(compaction->local) + target->manifest.size +
-                    ZT_FOOTER_SIZE +
-                    (previous > 0 ? align_up(previous + ZT_FOOTER_SIZE, ZT_ALIGNMENT) : 0);
-    return size < (uint64_t)target->status.st_size && (previous > 0 || dead_bytes(compaction) > 0);
+    return size_of_copy(compaction) < (uint64_t)compaction->target->status.st_size &&
+           (compaction->kept_count > 1 || dead_bytes(compaction) > 0);
 }
 
 int ztfs_compact(ztfs_target *target, const ztfs_progress *progress, ztfs_error *error)
@@ -304,7 +372,8 @@ int ztfs_compact(ztfs_target *target, const ztfs_progress *progress, ztfs_error 
     if (target->fd < 0)
         return 0;
     AUTO_COMPACTION struct compaction compaction = {target, .progress = progress};
-    if (survey(&compaction, error) < 0 || compact_shards(&compaction, error) < 0)
+    if (survey(&compaction, SIZE_MAX, MIN_KEPT, error) < 0 ||
+        compact_shards(&compaction, error) < 0)
         return -1;
     if (compaction.shard_table.size == 0 && !would_shrink(&compaction))
         return 0;
@@ -321,35 +390,52 @@ int target_unshare(ztfs_target *target, ztfs_error *error)
     if (target->fd < 0 || target->status.st_nlink == 1)
         return 0;
     AUTO_COMPACTION struct compaction compaction = {.target = target};
-    if (survey(&compaction, error) < 0 || replace(&compaction, error) < 0)
+    if (survey(&compaction, SIZE_MAX, MAX_KEPT, error) < 0 || replace(&compaction, error) < 0)
         return fail_within(error, "cannot copy an overlay that has other hard links");
     return 0;
 }
 
 /* Manifests shrink a little as their offsets do, so they count for less than double. */
-static bool is_due(const struct compaction *compaction)
+static uint64_t bound_of(const struct compaction *compaction)
 {
-    const ztfs_target *target = compaction->target;
-    uint64_t manifests = target->manifest.size + compaction->previous.manifest.size;
-    uint64_t limit = 2 * pieces_room(compaction->local) + manifests * 3 / 2 + SLACK;
-    return (uint64_t)target->status.st_size > limit && dead_bytes(compaction) > SLACK / 2;
+    uint64_t manifests = 0;
+    for (size_t age = 0; age < compaction->kept_count; age++)
+        manifests += compaction->kept[age].manifest.size;
+    return 2 * pieces_room(compaction->local) + manifests * 3 / 2 + SLACK;
+}
+
+/*
+ * Sets `*budget` to the size that the copy may have, or to 0 if none is due. That is halfway to the
+ * bound, since a copy that reached it would be due again at the next commit.
+ */
+static int find_budget(uint64_t *budget, ztfs_target *target, ztfs_error *error)
+{
+    AUTO_COMPACTION struct compaction least = {.target = target};
+    if (survey(&least, MIN_KEPT, MIN_KEPT, error) < 0)
+        return -1;
+    uint64_t bound = bound_of(&least);
+    bool is_due = (uint64_t)target->status.st_size > bound && dead_bytes(&least) > SLACK / 2;
+    *budget = is_due ? (size_of_copy(&least) + bound) / 2 : 0;
+    target->live_room = 0;
+    for (size_t i = 0; i < least.local.count; i++)
+        if (least.local.list[i].least_age == 0)
+            target->live_room += align_up(least.local.list[i].length, ZT_ALIGNMENT);
+    return 0;
 }
 
 /* Returns 1 if it was due, and is done. */
 static int compact_if_due(ztfs_target *target, ztfs_error *error)
 {
+    uint64_t budget;
+    if (find_budget(&budget, target, error) < 0)
+        return -1;
+    if (budget == 0)
+        return 0;
     AUTO_COMPACTION struct compaction compaction = {.target = target};
-    /* The newest generation alone mostly tells, without a search for the one before. */
-    if (list_pieces(&compaction, error) < 0)
-        return -1;
-    target->live_room = pieces_room(compaction.local);
-    if (!is_due(&compaction))
-        return 0;
-    if (target_check(target, error) < 0 || survey(&compaction, error) < 0)
-        return -1;
-    if (!is_due(&compaction))
-        return 0;
-    return check_replaceable(target, error) < 0 || replace(&compaction, error) < 0 ? -1 : 1;
+    bool done = target_check(target, error) == 0 && check_replaceable(target, error) == 0 &&
+                survey(&compaction, SIZE_MAX, MAX_KEPT, error) == 0 &&
+                keep_within(&compaction, budget, error) == 0 && replace(&compaction, error) == 0;
+    return done ? 1 : -1;
 }
 
 void target_tidy(ztfs_target *target, uint64_t dropped_room)

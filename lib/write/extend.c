@@ -84,7 +84,9 @@ int target_extend(ztfs_target *target, struct generation *generation, ztfs_error
     if (reserve(target, offset + ZT_FOOTER_SIZE, error) < 0 ||
         write_footer(target, target->footer, offset, error) < 0 || sync_once(target, error) < 0)
         return roll_back(target);
-    if (fill_gap(target, generation, error) < 0 || sync_once(target, error) < 0)
+    /* Filling can take minutes, in which a trainer may save the next checkpoint. */
+    if (fill_gap(target, generation, error) < 0 || sync_once(target, error) < 0 ||
+        target_check_source(target, error) < 0)
         return roll_back(target);
 
     uint8_t footer[ZT_FOOTER_SIZE];

@@ -2,6 +2,7 @@
 #include "encoding/cbor.h"
 #include "pieces.h"
 #include "plan.h"
+#include "steps/identity.h"
 
 const char *manifest_name(char out[ZT_MAX_NAME + 1], ztfs_bytes key)
 {
@@ -89,6 +90,10 @@ static void put_object(struct buffer *out, const struct planned *planned)
 {
     size_t start = out->size;
     manifest_put_description(out, &planned->object);
+    if (planned->sample.size > 0) {
+        cbor_put_string(out, SAMPLE_KEY);
+        cbor_put_value(out, planned->sample);
+    }
     cbor_put_string(out, "parts");
     size_t parts = out->size;
     for (size_t i = 0; i < planned->object.part_count; i++) {

@@ -21,18 +21,13 @@ static int compare_pieces(const void *left, const void *right)
 
 static struct piece piece_of(ztfs_bytes part)
 {
-    struct piece piece = {.shard = cbor_get(part, "shard")};
-    struct cbor_items blob = cbor_items(cbor_get(part, "blob"));
-    ztfs_bytes offset, length;
-    if (cbor_next(&blob, &offset) && cbor_next(&blob, &length)) {
-        cbor_uint(offset, &piece.offset);
-        cbor_uint(length, &piece.length);
-    }
+    struct piece piece = {0};
+    piece.shard = zt_part_place(part, &piece.offset, &piece.length);
     piece.new_offset = piece.offset;
     return piece;
 }
 
-static void put_pieces(struct buffer *list, ztfs_bytes manifest, bool is_previous)
+static void put_pieces(struct buffer *list, ztfs_bytes manifest, size_t age)
 {
     ztfs_bytes key, object, part;
     struct cbor_items objects = cbor_items(cbor_get(manifest, "objects"));
@@ -40,32 +35,34 @@ static void put_pieces(struct buffer *list, ztfs_bytes manifest, bool is_previou
         struct cbor_items parts = cbor_items(cbor_get(object, "parts"));
         while (cbor_next_entry(&parts, &key, &part)) {
             struct piece piece = piece_of(part);
-            piece.in_previous = is_previous;
+            piece.least_age = piece.greatest_age = age;
             buffer_put(list, &piece, sizeof piece);
         }
     }
 }
 
-int pieces_list(struct pieces *out, ztfs_bytes previous, ztfs_bytes newest, ztfs_error *error)
+int pieces_list(struct pieces *out, const struct zt_generation *generations, size_t count,
+                ztfs_error *error)
 {
     struct buffer found = {0};
-    put_pieces(&found, previous, true);
-    put_pieces(&found, newest, false);
+    for (size_t age = 0; age < count; age++)
+        put_pieces(&found, zt_manifest_of(&generations[age]), age);
     if (found.failed) {
         buffer_free(&found);
         return fail_memory(error);
     }
     struct piece *list = (struct piece *)found.data;
-    size_t total = found.size / sizeof *list, count = 0;
+    size_t total = found.size / sizeof *list, distinct = 0;
     if (total > 0)
         qsort(list, total, sizeof *list, compare_pieces);
     for (size_t i = 0; i < total; i++) {
-        if (count > 0 && compare_pieces(&list[count - 1], &list[i]) == 0)
-            list[count - 1].in_previous |= list[i].in_previous;
-        else
-            list[count++] = list[i];
+        if (distinct == 0 || compare_pieces(&list[distinct - 1], &list[i]) != 0)
+            list[distinct++] = list[i];
+        struct piece *piece = &list[distinct - 1];
+        piece->least_age = min_u64(piece->least_age, list[i].least_age);
+        piece->greatest_age = max_u64(piece->greatest_age, list[i].greatest_age);
     }
-    *out = (struct pieces){list, count};
+    *out = (struct pieces){list, distinct};
     return 0;
 }
 

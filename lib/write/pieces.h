@@ -2,11 +2,12 @@
 #pragma once
 
 #include "buffer.h"
+#include "formats/zt/zt.h"
 
 struct piece {
     ztfs_bytes shard; /* its name as a CBOR item; absent for the manifest's own file */
     uint64_t offset, length;
-    bool in_previous; /* the earlier of two generations refers to it */
+    size_t least_age, greatest_age; /* of the generations that refer to it; the newest has 0 */
 
     const char *new_shard; /* NULL while it stays in the same file */
     uint64_t new_offset;
@@ -18,8 +19,9 @@ struct pieces {
     size_t count;
 };
 
-/* Lists the blobs of two valid manifests, of which `previous` may be absent. Free `out->list`. */
-int pieces_list(struct pieces *out, ztfs_bytes previous, ztfs_bytes newest, ztfs_error *error);
+/* Lists the blobs of valid manifests, which come newest first. Free `out->list`. */
+int pieces_list(struct pieces *out, const struct zt_generation *generations, size_t count,
+                ztfs_error *error);
 
 /* Those of one file, within the same list. */
 struct pieces pieces_in(struct pieces all, ztfs_bytes shard);

@@ -35,7 +35,8 @@ void ztfs_writer_free(ztfs_writer *writer)
 
 struct planned *writer_find(const ztfs_writer *writer, const char *name)
 {
-    return table_find(&writer->by_name, key_of_text(name));
+    struct planned *planned = table_find(&writer->by_name, key_of_text(name));
+    return planned && !planned->left_out ? planned : NULL;
 }
 
 static int check_unspent(const ztfs_writer *writer, ztfs_error *error)
@@ -322,8 +323,11 @@ int ztfs_writer_commit(ztfs_writer *writer, const ztfs_progress *progress, ztfs_
 {
     if (check_unspent(writer, error) < 0)
         return -1;
+    int reviewed = writer->target ? writer_review(writer, error) : 0;
     writer->spent = true;
     writer->progress = progress;
+    if (reviewed < 0 || writer->is_void)
+        return reviewed;
     if (list_blobs(writer, error) < 0 || check_data_rules(writer, error) < 0)
         return -1;
     return writer->target ? commit_append(writer, error) : commit_create(writer, error);

@@ -28,6 +28,11 @@ struct planned {
     struct blob *blobs;     /* one for each part */
     const char *given_name; /* before normalization */
     bool removed;           /* then only the name counts */
+    bool only_if_changed;   /* it is left out if the model has it just so */
+    bool left_out;
+    const char *leader;      /* the name that it follows, if a tie has put it in the plan */
+    const char *former_twin; /* a tensor that was equal to it, and may be tied */
+    ztfs_bytes sample;       /* of the source's tensor that it hides, in an overlay */
 };
 
 struct ztfs_writer {
@@ -41,6 +46,8 @@ struct ztfs_writer {
     size_t object_count, object_capacity;
     ztfs_bytes attributes; /* to merge */
     bool spent;
+    bool is_void;       /* all that it was to store is there already */
+    ztfs_error warning; /* code 0 if there is none */
 
     /* From the start of the commit. */
     struct blob **blobs; /* in order of name, then role */
@@ -58,6 +65,29 @@ struct planned *writer_find(const ztfs_writer *writer, const char *name);
 
 int commit_create(ztfs_writer *writer, ztfs_error *error);
 int commit_append(ztfs_writer *writer, ztfs_error *error);
+
+/* ---- Before an append: the plan beside the model that it changes --------------------------- */
+
+/* Keeps ties, leaves out what is needless, and refuses what the model's view could not show. */
+int writer_review(ztfs_writer *writer, ztfs_error *error);
+int writer_keep_ties(ztfs_writer *writer, const ztfs_model *current, ztfs_error *error);
+int writer_check_config(ztfs_writer *writer, ztfs_error *error);
+
+/* A model in the making with the files as the plan leaves them. It lasts as long as the writer. */
+ztfs_model *writer_files(ztfs_writer *writer, ztfs_error *error);
+
+/* Puts the plan's files among those of the model. */
+int writer_show_files(ztfs_model *model, const ztfs_writer *writer, ztfs_error *error);
+
+/* Plans to store a file that has been changed in such a model. */
+int writer_store_file(ztfs_writer *writer, ztfs_model *files, const char *path, ztfs_error *error);
+
+/* Whether a file that is not one of the weights lies at that path beside the model's entry. */
+int source_has_file(bool *out, const ztfs_model *model, const char *path, ztfs_error *error);
+
+/* Each compares the bytes themselves. Objects must agree in their descriptions too. */
+int storages_equal(bool *equal, ztfs_storage *a, ztfs_storage *b, ztfs_error *error);
+int objects_equal(bool *out, const ztfs_object *a, const ztfs_object *b, ztfs_error *error);
 
 /* ---- Inputs -------------------------------------------------------------------------------- */
 

@@ -1,7 +1,7 @@
 /* Cutting a torn file back to its last whole generation. What is cut off is saved first. */
 #include "buffer.h"
 #include "draft.h"
-#include "history.h"
+#include "formats/zt/history.h"
 #include "lock.h"
 #include "sink.h"
 
@@ -88,7 +88,7 @@ static int find_end(uint64_t *end, struct file *file, ztfs_error *error)
         return fail_within(error, "%s: cannot be repaired", file->path);
 
     AUTO_GENERATION struct zt_generation last = {0};
-    bool found = history_find(&last, file, file->size, (ztfs_bytes){0}, error) == 0;
+    bool found = zt_last_generation(&last, file, error) == 0;
     if (!found && error->code != ENOENT)
         return -1;
     if (!found && !valid)

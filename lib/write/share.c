@@ -75,7 +75,7 @@ static int hash_head(struct candidate *candidate, ztfs_error *error)
     return 0;
 }
 
-static int compare_bytes(bool *equal, ztfs_storage *a, ztfs_storage *b, ztfs_error *error)
+int storages_equal(bool *equal, ztfs_storage *a, ztfs_storage *b, ztfs_error *error)
 {
     *equal = true;
     size_t piece = min_u64(COMPARE_PIECE, a->size);
@@ -104,7 +104,7 @@ static int find_twin(ztfs_writer *writer, const struct candidate *first,
     for (; first < candidate && !blob->twin; first++) {
         bool equal = false;
         if (!first->blob->twin &&
-            compare_bytes(&equal, first->blob->part->storage, blob->part->storage, error) < 0)
+            storages_equal(&equal, first->blob->part->storage, blob->part->storage, error) < 0)
             return -1;
         if (equal) {
             blob->twin = first->blob;

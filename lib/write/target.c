@@ -5,7 +5,6 @@
 #include "layers.h"
 #include "lock.h"
 #include "plan.h"
-#include "steps/identity.h"
 
 #include <fcntl.h>
 
@@ -31,10 +30,10 @@ static int check_file(ztfs_target *target, ztfs_error *error)
         return fail_errno(error, "%s", target->path);
     if (stat(target->path, &named) < 0 || !same_inode(&named, &target->status))
         return fail_stale(target, "deleted, moved or replaced", error);
-    if (target->stamp.size == 0 && target->status.st_nlink > 1)
+    if (!target_is_overlay(target) && target->status.st_nlink > 1)
         return fail_stale(target, "given another hard link", error);
     /* Whatever is appended would make the file another model than that overlay is for. */
-    if (target->stamp.size == 0 && has_own_overlay(NULL, target->path))
+    if (!target_is_overlay(target) && has_own_overlay(NULL, target->path))
         return fail_stale(target, "given an overlay", error);
 
     /* The size may differ: an append that failed halfway leaves a copy of the same footer. */
@@ -62,6 +61,38 @@ static int check_vacant(const ztfs_target *target, ztfs_error *error)
     return 0;
 }
 
+/* Even one that has only grown is another file to the overlay. One that is gone harms nobody. */
+static bool has_changed(const struct file *file)
+{
+    struct stat now;
+    return file_touched(file) ||
+           (stat(file->path, &now) == 0 &&
+            (!same_inode(&now, &file->status) || now.st_size != file->status.st_size));
+}
+
+/* The commit would patch a model that its author never saw, or keep that from opening. */
+static int check_source_files(const ztfs_model *source, size_t first, ztfs_error *error)
+{
+    for (size_t i = first; i < source->file_count; i++) {
+        const struct file *file = source->files[i].file;
+        bool is_damaged = file_check(file, error) < 0;
+        if (source->store && is_damaged)
+            return -1;
+        if (!source->store && (is_damaged || has_changed(file)))
+            return fail(error, ESTALE,
+                        "%s: was rewritten or replaced since it was opened, so the commit is for "
+                        "another model; open or mount it again",
+                        file->path);
+    }
+    return 0;
+}
+
+/* A .zt that takes its own commits is its first file. */
+int target_check_source(const ztfs_target *target, ztfs_error *error)
+{
+    return check_source_files(model_base(target->model), target_is_overlay(target) ? 0 : 1, error);
+}
+
 int target_check(ztfs_target *target, ztfs_error *error)
 {
     if (target->poisoned)
@@ -69,12 +100,8 @@ int target_check(ztfs_target *target, ztfs_error *error)
                     "%s: a sync has failed, so what is on the disk is unknown; check the disk, "
                     "then mount again",
                     target->path);
-    /* An overlay of the old source would keep the new one from opening. */
-    struct stat source;
-    if (target->source_path && stat(target->source_path, &source) == 0 &&
-        (!same_inode(&source, &target->source_status) ||
-         source.st_size != target->source_status.st_size))
-        return fail_stale(target, "its source was replaced or appended to", error);
+    if (target_check_source(target, error) < 0)
+        return -1;
     return target->fd >= 0 ? check_file(target, error) : check_vacant(target, error);
 }
 
@@ -124,21 +151,19 @@ static int take_target(ztfs_target *target, ztfs_model *model, ztfs_error *error
     if (destination_open(&target->place, target->path, error) < 0)
         return -1;
     ztfs_model *source = model_base(model);
-    target->copy_access = model->options.copy_access;
-    target->context = model->options.lister_context;
     if (same_text(model->info.target, model->info.entry))
         return take_file(target, source, error);
 
-    target->source_status = source->files[0].file->status;
-    if (!(target->source_path = strdup(source->files[0].file->path)))
-        return fail_memory(error);
+    ztfs_bytes manifest = model->overlay ? zt_root_of(model->overlay)->manifest : (ztfs_bytes){0};
     if ((target->source_fd = open_least_public(source, error)) < 0)
         return -1;
-    cbor_put_string(&target->stamp, IDENTITY_KEY);
-    if (identity_put(&target->stamp, source, error) < 0)
+    if (identity_make(&target->identity, manifest, source, error) < 0) {
+        ztfs_error stale; /* the better explanation */
+        if (check_source_files(source, 0, &stale) < 0)
+            *error = stale;
         return -1;
-    cbor_end_map(&target->stamp, 0);
-    return target->stamp.failed ? fail_memory(error) : take_file(target, model->overlay, error);
+    }
+    return take_file(target, model->overlay, error);
 }
 
 int ztfs_target_open(ztfs_target **out, ztfs_model *model, ztfs_error *error)
@@ -150,12 +175,13 @@ int ztfs_target_open(ztfs_target **out, ztfs_model *model, ztfs_error *error)
     if (!model->info.target)
         return fail(
             error, EROFS,
-            "%s: takes no changes with a view, nooverlay or a step such as prefix or dequant",
+            "%s: takes no changes with a view, at, nooverlay or a step such as prefix or dequant",
             model->info.entry ? model->info.entry : "the model");
     ztfs_target *target = calloc(1, sizeof *target);
     if (!target)
         return fail_memory(error);
     target->fd = target->source_fd = target->place.directory = -1;
+    target->model = ztfs_retain(model);
     target->path = strdup(model->info.target);
     if ((target->path ? take_target(target, model, error) : fail_memory(error)) < 0) {
         ztfs_target_close(target);
@@ -173,9 +199,9 @@ void ztfs_target_close(ztfs_target *target)
     cleanup_close(&target->source_fd);
     cleanup_close(&target->place.directory);
     buffer_free(&target->manifest);
-    buffer_free(&target->stamp);
+    identity_free(&target->identity);
+    ztfs_close(target->model);
     free(target->names);
-    free(target->source_path);
     free(target->path);
     free(target);
 }
@@ -188,13 +214,54 @@ void target_take_manifest(ztfs_target *target, struct buffer *manifest, uint64_t
     *manifest = (struct buffer){0};
     free(target->names);
     target->names = NULL;
+    target->model_is_behind = true;
+    if (target_is_overlay(target))
+        identity_confirm(target_manifest(target), model_base(target->model));
+}
+
+void ztfs_target_follow(ztfs_target *target, ztfs_model *model)
+{
+    ztfs_model *old = target->model;
+    target->model = ztfs_retain(ztfs_tensors(model));
+    target->model_is_behind = false;
+    ztfs_close(old);
+}
+
+ztfs_model *target_model(ztfs_target *target, ztfs_error *error)
+{
+    if (target->model_is_behind) {
+        ztfs_model *newest;
+        if (ztfs_reopen(&newest, target->model, error) < 0)
+            return NULL;
+        ztfs_target_follow(target, newest);
+        ztfs_close(newest);
+    }
+    return target->model;
+}
+
+int target_encode(struct buffer *out, ztfs_writer *writer, const struct zt_record *record,
+                  ztfs_error *error)
+{
+    const ztfs_target *target = writer->target;
+    AUTO_BUFFER struct buffer extra = {0};
+    zt_put_record(&extra, record);
+    if (target_is_overlay(target)) {
+        cbor_put_string(&extra, IDENTITY_KEY);
+        cbor_put_value(&extra, buffer_bytes(&target->identity.record));
+    }
+    cbor_end_map(&extra, 0);
+    return extra.failed
+               ? fail_memory(error)
+               : manifest_encode(out, writer, target_manifest(target), buffer_bytes(&extra), error);
 }
 
 int target_copy_access(const ztfs_target *target, int to, int from, bool replaces,
                        ztfs_error *error)
 {
-    return target->copy_access ? target->copy_access(target->context, to, from, replaces, error)
-                               : ztfs_copy_access(to, from, replaces, error);
+    const struct open_options *options = &target->model->options;
+    return options->copy_access
+               ? options->copy_access(options->lister_context, to, from, replaces, error)
+               : ztfs_copy_access(to, from, replaces, error);
 }
 
 /* ---- Names --------------------------------------------------------------------------------- */
@@ -230,7 +297,7 @@ static int open_like_source(ztfs_target *target, struct draft *draft, ztfs_error
 {
     struct stat source;
     if (fstat(target->source_fd, &source) < 0)
-        return fail_errno(error, "%s", target->source_path);
+        return fail_errno(error, "%s", target->model->info.entry);
     if (draft_open(draft, &target->place, mode_for_any_group(mode_of_overlay(source.st_mode)),
                    error) < 0)
         return -1;
@@ -244,8 +311,9 @@ int target_draft(ztfs_target *target, struct draft *draft, ztfs_error *error)
 {
     AUTO_BUFFER struct buffer manifest = {0};
     struct sink sink = {.path = target->path};
-    if (manifest_encode(&manifest, &(ztfs_writer){.path = target->path}, (ztfs_bytes){0},
-                        buffer_bytes(&target->stamp), error) < 0 ||
+    ztfs_writer nothing = {.path = target->path, .target = target};
+    struct zt_record record = {.offset = ZT_ALIGNMENT, .is_oldest = true};
+    if (target_encode(&manifest, &nothing, &record, error) < 0 ||
         open_like_source(target, draft, error) < 0)
         return -1;
     sink.fd = draft->fd;

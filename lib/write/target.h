@@ -2,9 +2,12 @@
 #pragma once
 
 #include "draft.h"
-#include "formats/zt/zt.h"
+#include "formats/zt/history.h"
 #include "model/model.h"
 #include "sink.h"
+#include "steps/identity.h"
+
+#include <time.h>
 
 struct ztfs_target {
     char *path;
@@ -12,6 +15,9 @@ struct ztfs_target {
     int fd;             /* locked; -1 for an overlay that does not exist yet */
     struct stat status; /* as of the latest target_check() */
     bool poisoned;      /* a sync has failed */
+
+    ztfs_model *model; /* the tensors; see target_model() */
+    bool model_is_behind;
 
     /* The newest generation. */
     uint8_t footer[ZT_FOOTER_SIZE];
@@ -26,16 +32,18 @@ struct ztfs_target {
     uint64_t
         live_room; /* the newest generation's blobs take no less, so most commits need not count */
 
-    /* From the model's options. */
-    int (*copy_access)(void *context, int to, int from, bool replaces, ztfs_error *error);
-    void *context;
-
     /* For an overlay. */
-    struct buffer stamp; /* a map with the root key that says what its source is */
-    int source_fd;       /* of the least public file of the source, whose permissions it takes */
-    char *source_path;
-    struct stat source_status;
+    struct identity identity;
+    int source_fd; /* of the least public file of the source, whose permissions it takes */
 };
+
+static inline bool target_is_overlay(const ztfs_target *target)
+{
+    return target->identity.record.size > 0;
+}
+
+/* The tensors of the newest generation, until the next commit. NULL after filling the error. */
+ztfs_model *target_model(ztfs_target *target, ztfs_error *error);
 
 static inline ztfs_bytes target_manifest(const ztfs_target *target)
 {
@@ -52,7 +60,10 @@ int target_has(bool *out, ztfs_target *target, const char *name, ztfs_error *err
 /* Before each commit: ESTALE unless the path names the file as we left it, EIO if poisoned. */
 int target_check(ztfs_target *target, ztfs_error *error);
 
-/* The same, and gives an overlay that has other hard links a file of its own. */
+/* The part of that which asks whether each of the source's files is still what the model saw. */
+int target_check_source(const ztfs_target *target, ztfs_error *error);
+
+/* target_check(), and gives an overlay that has other hard links a file of its own. */
 int target_unshare(ztfs_target *target, ztfs_error *error);
 
 /* After a commit: compacts the file if most of it is dead. A failure costs only space. */
@@ -61,8 +72,15 @@ void target_tidy(ztfs_target *target, uint64_t dropped_room);
 /* Makes a manifest that is stored at `offset` the newest, and empties its buffer. */
 void target_take_manifest(ztfs_target *target, struct buffer *manifest, uint64_t offset);
 
-/* The generation before the newest, or ENOENT. */
-int target_read_previous(struct zt_generation *out, const ztfs_target *target, ztfs_error *error);
+/* The record of a generation that is made now, with its manifest at that offset. */
+static inline struct zt_record record_at(uint64_t offset)
+{
+    return (struct zt_record){.offset = offset, .time = (uint64_t)time(NULL)};
+}
+
+/* Encodes the writer's plan over the newest manifest of its target. */
+int target_encode(struct buffer *out, ztfs_writer *writer, const struct zt_record *record,
+                  ztfs_error *error);
 
 /* ztfs_copy_access(), or what stands in for it. */
 int target_copy_access(const ztfs_target *target, int to, int from, bool replaces,

@@ -26,7 +26,7 @@ def test_llama_runs_a_q4_k_m_model_whose_floats_were_saved_into_staging():
     with mounted("tiny.gguf", "view=source,edit") as root:
         for name, weight in weights.items():
             np.save(root / f"staging/{name}.npy", weight)
-        assert status(root)["generation"] == len(weights)
+        assert status(root)["generation"] == 0
         assert (root / "tiny.gguf").read_bytes() == source
 
         weight = weights[EDITED]

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from fixtures import daemons, gguf, npz, pytorch, quants, safetensors
+from fixtures import daemons, gguf, npz, quants, safetensors
 from fixtures.staging import Mount, errno_of, writable
 from support import TIMEOUT, attributes, mounted, run, sidecar, status
 
@@ -126,12 +126,13 @@ def test_an_attribute_that_does_not_fit_is_refused_with_edit_and_else_stored_wit
         assert "llama.block_count" in mount.report()["last_warning"]
 
 
-def test_a_change_that_the_view_cannot_show_is_undone():
+def test_a_change_that_the_view_cannot_show_is_never_written():
     npz_file = Path("m.npz")
     npz_file.write_bytes(npz.savez({"a": VALUES}))
     with writable(npz_file, "view=safetensors,strict,edit") as mount:
         assert errno_of(save, mount, "odd", VALUES.astype("c16")) == EINVAL
-        assert "undone" in mount.reason("odd.npy") and b"odd" not in run("ls", npz_file).stdout
+        assert "could not show" in mount.reason("odd.npy")
+        assert not Path("m.npz.overlay.zt").exists()
         save(mount, "a", VALUES * 2)
         assert run("cat", mount.root / "model.safetensors", "a").stdout == (VALUES * 2).tobytes()
 
@@ -152,19 +153,6 @@ def test_edit_is_refused_with_a_step_and_yields_to_ro():
 
 
 # ---- Warnings ----
-
-
-def test_a_commit_to_one_of_two_tied_tensors_says_so():
-    one, other = pytorch.tensor(VALUES), pytorch.tensor(VALUES + 1)
-    Path("m.pt").write_bytes(pytorch.save({"a": one, "b": one, "embed": other, "head": other}))
-    with writable("m.pt") as mount:
-        mount.hold()
-        save(mount, "a", VALUES * 2)
-        save(mount, "b", VALUES * 2)
-        mount.release()
-        assert mount.report()["last_warning"] is None
-        save(mount, "embed", VALUES * 3)
-        assert "'embed' was tied to 'head'" in mount.report()["last_warning"]
 
 
 def test_a_loop_that_leads_to_compacting_is_told_of_hold_once():

@@ -321,7 +321,8 @@ START_TEST(a_failed_compaction_fails_no_commit_and_is_tried_again_later)
     for (int i = 0; i < 20 && outcome == 0; i++)
         outcome = commit_megabytes(target, &why);
     ck_assert_int_eq(outcome, 1);
-    ck_assert_int_lt(status_of("m.zt").st_size, 5 * MIB);
+    ck_assert_int_lt(status_of("m.zt").st_size,
+                     11 * MIB); /* halfway from 4 MiB to the bound of 16 */
     ztfs_target_close(target);
 }
 

@@ -124,7 +124,7 @@ def test_the_identity_is_as_the_manual_defines_it():
     small, large = sorted(map(Path.read_bytes, Path().glob("*.safetensors")), key=len)
     step, edge = len(large) // 64, 128 << 10
     windows = b"".join(large[(at := i * step + (step - 4096) // 2):at + 4096] for i in range(64))
-    assert written.manifest(f"{index}.overlay.zt")[KEY] == {"version": 2, "windows": 64, "files": [
+    assert written.manifest(f"{index}.overlay.zt")[KEY] == {"version": 3, "windows": 64, "files": [
         [len(small), "xxh3:" + xxhash.xxh3_64_hexdigest(small)],
         [len(large), "xxh3:" + xxhash.xxh3_64_hexdigest(large[:edge] + large[-edge:] + windows)]]}
 
@@ -204,7 +204,7 @@ def test_an_overlay_that_cannot_be_used_is_never_passed_over():
     patched_source()
     whole = OVERLAY.read_bytes()
     root = written.manifest(OVERLAY)
-    root[KEY]["version"] = 3
+    root[KEY]["version"] = 4
     written.append_manifest(OVERLAY, root)
     assert "newer ztfs" in refusal(SOURCE)
 

@@ -40,7 +40,7 @@ def test_an_overlay_outlasts_options_a_commit_and_its_undoing(case):
     expected = edits(tensors)
     assert expected and {name: cat(source, name, "constants") for name in expected} == expected
     commit(source, {"later": b"later"}, "constants")
-    assert written.manifest(next(Path().glob("*.overlay.zt")))["ztfs.overlay"]["version"] == 2
+    assert written.manifest(next(Path().glob("*.overlay.zt")))["ztfs.overlay"]["version"] == 3
     assert cat(source, "later") == b"later"
     run("undo", source)
     assert {name: cat(source, name) for name in expected} == expected

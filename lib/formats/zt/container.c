@@ -1,5 +1,6 @@
 /* Footers, generations and names. zt.h draws the layout. */
 #include "cursor.h"
+#include "encoding/cbor.h"
 #include "manifest.h"
 
 #define SECTOR_SIZE 512
@@ -82,8 +83,8 @@ static int check_manifest(struct zt_generation *generation, ztfs_error *error)
     if (!arena)
         return -1;
     AUTO_MANIFEST struct zt_manifest manifest = {0};
-    ztfs_bytes cbor = {generation->manifest.data, generation->manifest.size};
-    int result = zt_manifest_decode(&manifest, arena, cbor, generation, error);
+    int result =
+        zt_manifest_decode(&manifest, arena, zt_manifest_of(generation), generation, error);
     ztfs_close(arena);
     return result;
 }
@@ -119,7 +120,46 @@ bool zt_generation_is_settled(const struct zt_generation *generation)
     return generation->end - ZT_FOOTER_SIZE - generation->used < SECTOR_SIZE;
 }
 
+ztfs_bytes zt_part_place(ztfs_bytes part, uint64_t *offset, uint64_t *length)
+{
+    struct cbor_items blob = cbor_items(cbor_get(part, "blob"));
+    ztfs_bytes first, second;
+    *offset = *length = 0;
+    if (cbor_next(&blob, &first) && cbor_next(&blob, &second)) {
+        cbor_uint(first, offset);
+        cbor_uint(second, length);
+    }
+    return cbor_get(part, "shard");
+}
+
 /* ---- Names --------------------------------------------------------------------------------- */
+
+bool zt_is_file_path(const char *path)
+{
+    return *path && !strchr("./", *path) && !strstr(path, "/.") && !strstr(path, "//") &&
+           !text_ends_with(path, "/");
+}
+
+const char *zt_file_path(const char *name)
+{
+    size_t length = strlen(ZT_FILE_PREFIX);
+    return strncmp(name, ZT_FILE_PREFIX, length) == 0 && zt_is_file_path(name + length)
+               ? name + length
+               : NULL;
+}
+
+const char *zt_file_of(const ztfs_object *object)
+{
+    return object->part_count == 1 && same_text(object->layout, ZT_FILE_LAYOUT)
+               ? zt_file_path(object->name)
+               : NULL;
+}
+
+bool zt_file_is_removed(ztfs_bytes attributes)
+{
+    bool removed;
+    return cbor_bool(cbor_get(attributes, "removed"), &removed) && removed;
+}
 
 int zt_check_shard_name(ztfs_bytes name, ztfs_error *error)
 {

@@ -3,6 +3,7 @@
 #include "compressed.h"
 #include "formats/format.h"
 #include "manifest.h"
+#include "model/side_files.h"
 
 static const struct zt_root no_root;
 
@@ -12,13 +13,13 @@ const struct zt_root *zt_root_of(const ztfs_model *model)
     return root ? root : &no_root;
 }
 
-int zt_load(struct zt_manifest *out, struct zt_generation *generation, ztfs_model *model,
-            struct file *file, ztfs_error *error)
+static int load_at(struct zt_manifest *out, struct zt_generation *generation, ztfs_model *model,
+                   struct file *file, uint64_t end, ztfs_error *error)
 {
     /* An append ends by overwriting the footer, so the first look may see half of each. */
     int result = -1;
     for (int look = 0; look < 2 && result != 0; look++)
-        result = zt_generation_locate(generation, file, file->size, error);
+        result = zt_generation_locate(generation, file, end, error);
     if (result)
         return -1;
     /* If it ended just now, the file's new time is no sign of a rewrite. */
@@ -40,9 +41,17 @@ int zt_load(struct zt_manifest *out, struct zt_generation *generation, ztfs_mode
         model->appendable = true;
     }
     memcpy(root->footer, generation->footer_bytes, sizeof root->footer);
-    file_allow_appends(file, generation->used,
-                       !was_appending && zt_generation_is_settled(generation));
+    root->end = end;
+    if (end == file->size)
+        file_allow_appends(file, generation->used,
+                           !was_appending && zt_generation_is_settled(generation));
     return 0;
+}
+
+int zt_load(struct zt_manifest *out, struct zt_generation *generation, ztfs_model *model,
+            struct file *file, ztfs_error *error)
+{
+    return load_at(out, generation, model, file, file->size, error);
 }
 
 int zt_note_unknown_digests(ztfs_model *model, const struct file *file, size_t count,
@@ -57,7 +66,7 @@ int zt_note_unknown_digests(ztfs_model *model, const struct file *file, size_t c
 struct loader {
     ztfs_model *model;
     struct file *root;
-    size_t unknown_digests;
+    size_t unknown_digests, file_count;
 };
 
 static int attach_storage(struct loader *loader, ztfs_part *part, const struct zt_blob *blob,
@@ -76,6 +85,18 @@ static int attach_storage(struct loader *loader, ztfs_part *part, const struct z
     return 0;
 }
 
+static int add_file(struct loader *loader, const ztfs_object *object, ztfs_error *error)
+{
+    struct zt_root *root = model_state(loader->model, &no_root);
+    const ztfs_part *part = zt_file_is_removed(object->attributes) ? NULL : object->parts;
+    struct zt_file file = {zt_file_of(object), part, root->files};
+    if (++loader->file_count > ZT_MAX_FILES)
+        return fail(error, EINVAL, "it holds more than the limit of %d files", ZT_MAX_FILES);
+    if (!(root->files = model_copy(loader->model, &file, sizeof file)))
+        return fail_memory(error);
+    return side_file_put(loader->model, file.path, part ? part->storage : NULL, error);
+}
+
 static int add_entry(struct loader *loader, const struct zt_entry *entry,
                      const struct zt_blob *blobs, ztfs_error *error)
 {
@@ -87,17 +108,23 @@ static int add_entry(struct loader *loader, const struct zt_entry *entry,
     for (size_t i = 0; i < object->part_count; i++)
         if (attach_storage(loader, &entry->parts[i], &blobs[i], error))
             return fail_within(error, "tensor '%.200s'", object->name);
-    return model_add_object(loader->model, object, error);
+    return zt_file_of(object) ? add_file(loader, object, error)
+                              : model_add_object(loader->model, object, error);
 }
 
 int zt_parse(ztfs_model *model, struct file *file, ztfs_error *error)
+{
+    return zt_parse_generation(model, file, file->size, error);
+}
+
+int zt_parse_generation(ztfs_model *model, struct file *file, uint64_t end, ztfs_error *error)
 {
     model->skips_only_tensors = true;
     if (zt_is_v1(file))
         return zt_parse_v1(model, file, error);
     AUTO_MANIFEST struct zt_manifest manifest = {0};
     struct zt_generation generation;
-    if (zt_load(&manifest, &generation, model, file, error))
+    if (load_at(&manifest, &generation, model, file, end, error))
         return -1;
     if (generation.footer.manifest_length == 0)
         return model_note(model, error,

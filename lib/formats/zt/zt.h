@@ -71,13 +71,53 @@ void zt_generation_free(struct zt_generation *generation);
 
 #define AUTO_GENERATION __attribute__((cleanup(zt_generation_free)))
 
+static inline ztfs_bytes zt_manifest_of(const struct zt_generation *generation)
+{
+    return (ztfs_bytes){generation->manifest.data, generation->manifest.size};
+}
+
+/* Where a valid manifest's entry for a part puts it. Gives its shard's name, which may be absent.
+ */
+ztfs_bytes zt_part_place(ztfs_bytes part, uint64_t *offset, uint64_t *length);
+
 /* The generation that a parsed model shows. All zero unless that is a .zt v2 file. */
 struct zt_root {
     ztfs_bytes manifest; /* validated; empty in a data shard */
     uint8_t footer[ZT_FOOTER_SIZE];
+    uint64_t end; /* just past that */
+    const struct zt_file *files;
 };
 
 const struct zt_root *zt_root_of(const ztfs_model *model);
+
+/* As zt_parse(), for the generation that ends at `end`. */
+int zt_parse_generation(ztfs_model *model, struct file *file, uint64_t end, ztfs_error *error);
+
+/* ---- A model's other files ----------------------------------------------------------------- */
+
+/*
+ * Each is an object of this layout with one part, named by the prefix and its path, so all that
+ * keeps a tensor keeps it too. The attribute "removed" says that the model has no such file.
+ */
+#define ZT_FILE_LAYOUT "ztfs.file/1"
+#define ZT_FILE_PREFIX "ztfs.file/"
+#define ZT_MAX_FILES 10000
+
+struct zt_file {
+    const char *path;
+    const ztfs_part *part; /* NULL if it is removed */
+    const struct zt_file *next;
+};
+
+/* Whether it is relative, and no name in it starts with a dot. So it cannot lead out of a folder.
+ */
+bool zt_is_file_path(const char *path);
+
+/* The path that an object's name gives, and that of an object which is a file; or NULL. */
+const char *zt_file_path(const char *name);
+const char *zt_file_of(const ztfs_object *object);
+
+bool zt_file_is_removed(ztfs_bytes attributes);
 
 /* ---- Names --------------------------------------------------------------------------------- */
 
