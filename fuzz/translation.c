@@ -2,7 +2,7 @@
  */
 #include "harness.h"
 
-#include "layers.h"
+#include "steps/llama.h"
 
 static void read_all(ztfs_model *model)
 {

@@ -12,15 +12,6 @@ typedef ztfs_model *model_layer(ztfs_model *model, ztfs_error *error);
 
 model_layer overlay_layer, target_layer, steps_layer, view_layer;
 
-/*
- * Translating where no step asks for it. gguf_layer makes a model that has a configuration of
- * transformers one for llama.cpp, and hf_layer gives that transformers' names until gguf_layer.
- */
-model_layer gguf_layer, hf_layer;
-
-/* Whether the model has llama.cpp's names, and the step's input those of transformers. */
-bool input_needs_hf_names(ztfs_model *model, const struct planned_step *given);
-
 /* ztfs_open(), sharing `cache` unless that is NULL. */
 int open_with_cache(ztfs_model **out, const char *path, const struct open_options *options,
                     struct cache *cache, ztfs_error *error);

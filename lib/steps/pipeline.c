@@ -18,6 +18,25 @@ static ztfs_model *apply(ztfs_model *parent, const struct planned_step *given, z
     return NULL;
 }
 
+/*
+ * A cast= of everything that came last is done anew after the translation. Before it, routers would
+ * be quantized too, and a matrix that is to be transposed would be rounded twice.
+ */
+ztfs_model *llama_translate(ztfs_model *model, ztfs_error *error)
+{
+    const struct planned_step *last = model->step;
+    bool needed = false;
+    if (last && same_text(last->name, "cast") && !strchr(last->value, ':') &&
+        needs_gguf_layer(&needed, model, error))
+        return NULL;
+    if (!needed)
+        return gguf_layer(model, error);
+    ztfs_model *translated = gguf_layer(model->parent, error);
+    ztfs_model *cast = translated ? apply(translated, last, error) : NULL;
+    ztfs_close(translated);
+    return cast;
+}
+
 /* Translates the model first if the step or its input needs that, and in the latter case back. */
 static ztfs_model *apply_translated(ztfs_model *parent, const struct planned_step *given,
                                     ztfs_error *error)
@@ -25,7 +44,7 @@ static ztfs_model *apply_translated(ztfs_model *parent, const struct planned_ste
     bool to_gguf = given->step->needs_gguf && !parent->options.no_config;
     if (!to_gguf && !input_needs_hf_names(parent, given))
         return apply(parent, given, error);
-    ztfs_model *translated = (to_gguf ? gguf_layer : hf_layer)(parent, error);
+    ztfs_model *translated = (to_gguf ? llama_translate : hf_layer)(parent, error);
     ztfs_model *applied = translated ? apply(translated, given, error) : NULL;
     ztfs_close(translated);
     if (to_gguf || !applied)
@@ -49,7 +68,7 @@ ztfs_model *steps_layer(ztfs_model *source, ztfs_error *error)
         return model;
     ztfs_model *conforming = NULL;
     if (step_settle_packings(model, error) == 0)
-        conforming = llama_conform(model, error);
+        conforming = has_hf_names(model) ? ztfs_retain(model) : llama_conform(model, error);
     ztfs_close(model);
     if (conforming && step_note_roundings(conforming, error)) {
         ztfs_close(conforming);

@@ -1,9 +1,10 @@
 /* names=gguf and names=hf: a model of transformers as llama.cpp wants it, and back. */
-#include "layers.h"
 #include "model/config.h"
 #include "numeric/codec.h"
 #include "steps/llama.h"
 #include "translation.h"
+
+#define FILE_TYPE_MXFP4 38
 
 static const char *const namings[] = {[NAMING_HF] = "hf", [NAMING_GGUF] = "gguf"};
 
@@ -108,6 +109,12 @@ static void put_tokenizer(struct translation *how, const ztfs_model *base, bool 
         translation_check(how, tokenizer_put_keys(&how->keys, &request, how->error));
 }
 
+static bool is_mxfp4(const struct translation *how)
+{
+    const json_t *method = json_object_get(setting(how, "quantization_config"), "quant_method");
+    return same_text(json_string_value(method), "mxfp4");
+}
+
 /* Of the source's attributes, only what describes the model to people has a place in a GGUF. */
 static void put_general_keys(struct translation *how)
 {
@@ -130,7 +137,7 @@ static void put_general_keys(struct translation *how)
     cbor_put_string(keys, "general.quantization_version");
     cbor_put_uint(keys, 2);
     cbor_put_string(keys, "general.file_type");
-    cbor_put_uint(keys, llama_file_type_of(how->model));
+    cbor_put_uint(keys, is_mxfp4(how) ? FILE_TYPE_MXFP4 : llama_file_type_of(how->model));
 }
 
 /* ---- The two directions -------------------------------------------------------------------- */
@@ -140,9 +147,7 @@ static void from_config_to_gguf(struct translation *how, const ztfs_model *undon
 {
     settings_check(how);
     translate_tensors(how, undone, false);
-    const json_t *quantization = setting(how, "quantization_config");
-    if (quantization &&
-        !same_text(json_string_value(json_object_get(quantization, "quant_method")), "mxfp4"))
+    if (setting(how, "quantization_config") && !is_mxfp4(how))
         translation_refuse(how, "the model has a quantization_config; it needs dequant= first");
     if (whole)
         check_whole(how);
@@ -274,8 +279,18 @@ ztfs_model *hf_layer(ztfs_model *model, ztfs_error *error)
     return translated(model, NAMING_HF, error);
 }
 
-static int has_model_type(bool *out, ztfs_model *model, ztfs_error *error)
+bool has_hf_names(const ztfs_model *model)
 {
+    const struct gguf_architecture *architecture = architecture_for_keys(model->info.attributes);
+    return architecture && has_keys(model) && has_names(model, architecture, NAMING_HF);
+}
+
+/* A config.json that happens to lie beside a GGUF is not its own. */
+int needs_gguf_layer(bool *out, ztfs_model *model, ztfs_error *error)
+{
+    *out = has_hf_names(model);
+    if (has_keys(model) || same_text(model->info.format, "gguf"))
+        return 0;
     ztfs_model *scratch = model_derive(model, error);
     json_auto_t *config = NULL;
     int result = scratch ? model_config(&config, scratch, model, error) : -1;
@@ -286,11 +301,8 @@ static int has_model_type(bool *out, ztfs_model *model, ztfs_error *error)
 
 ztfs_model *gguf_layer(ztfs_model *model, ztfs_error *error)
 {
-    const struct gguf_architecture *architecture = architecture_for_keys(model->info.attributes);
-    bool needed = false;
-    if (has_keys(model))
-        needed = architecture && has_names(model, architecture, NAMING_HF);
-    else if (!same_text(model->info.format, "gguf") && has_model_type(&needed, model, error))
+    bool needed;
+    if (needs_gguf_layer(&needed, model, error))
         return NULL;
     return needed ? translated(model, NAMING_GGUF, error) : ztfs_retain(model);
 }
@@ -300,7 +312,7 @@ bool input_needs_hf_names(ztfs_model *model, const struct planned_step *given)
 {
     const struct gguf_architecture *architecture = architecture_for_keys(model->info.attributes);
     if (!given->input || !architecture || !has_keys(model) ||
-        !has_names(model, architecture, NAMING_GGUF) || has_names(model, architecture, NAMING_HF))
+        !has_names(model, architecture, NAMING_GGUF) || has_hf_names(model))
         return false;
     ztfs_error ignored;
     ztfs_model *scratch = model_derive(model, &ignored);

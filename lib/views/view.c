@@ -2,7 +2,6 @@
 #include "view.h"
 
 #include "io/names.h"
-#include "layers.h"
 #include "numeric/codec.h"
 #include "source/source.h"
 #include "steps/llama.h"
@@ -142,7 +141,7 @@ static int fill(ztfs_model *view, const struct view_request *request, ztfs_error
 /* A GGUF that no step has touched stays as it is, and the steps have seen to any other. */
 static ztfs_model *for_llama(ztfs_model *tensors, ztfs_error *error)
 {
-    ztfs_model *translated = gguf_layer(tensors, error);
+    ztfs_model *translated = llama_translate(tensors, error);
     if (!translated || same_text(tensors->info.format, "gguf"))
         return translated;
     ztfs_model *conforming = llama_conform(translated, error);
