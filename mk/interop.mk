@@ -9,7 +9,7 @@ INTEROP_ENV := $(abspath $(BUILD)/interop-env)
 INTEROP_PREFIX ?= $(INTEROP_ENV)
 MICROMAMBA ?= micromamba
 CONDA_PACKAGES := python=3.12 pip numpy=2.5.4 'pytorch=2.13.0=cpu*' 'llama.cpp=9222=cpu*' \
-	seaweedfs=4.18
+	'ollama=0.24.0=cpu*' seaweedfs=4.18
 
 .PHONY: interop interop-env
 interop: all test-tools $(if $(filter $(INTEROP_ENV),$(INTEROP_PREFIX)),interop-env) ## test with torch, transformers, llama.cpp and others
