@@ -61,12 +61,12 @@ class Slice:
 
 
 class safe_open:
-    """As `safetensors.safe_open`, for the frameworks "pt" and "np". `options` is the text of -o."""
+    """As `safetensors.safe_open`, for the frameworks "pt" and "np". See `open` for the rest."""
 
     def __init__(self, filename: Path, framework: str, device: Any = "cpu", *,
-                 options: str = "") -> None:
+                 options: str = "", mmap: bool | None = None) -> None:
         self._read = _reader(framework, device)
-        self._opened: Model | None = Model(filename, options)
+        self._opened: Model | None = Model(filename, options, mmap=mmap)
 
     @property
     def _model(self) -> Model:
@@ -101,8 +101,8 @@ class safe_open:
 
 
 def load_file(filename: Path, framework: str = "np", device: Any = "cpu", *,
-              options: str = "") -> dict[str, Any]:
+              options: str = "", mmap: bool | None = None) -> dict[str, Any]:
     """Reads every tensor of a source, as arrays of NumPy ("np") or torch ("pt")."""
     read = _reader(framework, device)
-    with Model(filename, options) as model:
+    with Model(filename, options, mmap=mmap) as model:
         return _read_all(model, read)

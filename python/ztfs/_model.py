@@ -18,6 +18,10 @@ from ._tensor import Tensor
 Path = Union[str, "os.PathLike[str]"]
 SKIPPED_LOGGED = 40  # a checkpoint can have thousands
 
+# Their own loaders map them too. Others are copied: torch.save() and np.savez() rewrite a file in
+# place, which would take the bytes away from under a mapping of it.
+MAPPED_FORMATS = (b"safetensors", b"gguf", b"zt")
+
 log = logging.getLogger("ztfs")
 _reopening = threading.Lock()
 
@@ -72,7 +76,7 @@ class Model(Mapping[str, Tensor]):
     inherits it or gets it by pickle opens it again by itself.
     """
 
-    def __init__(self, source: Path, options: str = "") -> None:
+    def __init__(self, source: Path, options: str = "", *, mmap: bool | None = None) -> None:
         self._source, self._options = _native.text(source), _native.text(options)
         self._may_wait = b"://" in self._source + self._options
         self._folder = os.getcwd()
@@ -81,6 +85,7 @@ class Model(Mapping[str, Tensor]):
         self._closed = False
         self._opened: _native.Handle | None = self._open()
         self._stamps = _stamps(self._opened.info)
+        self._maps = self._opened.info.format in MAPPED_FORMATS if mmap is None else mmap
         _announce(self._opened.info)
 
     def _open(self) -> _native.Handle:
@@ -246,6 +251,10 @@ def _write_zt(handle: _native.Handle, output: bytes, shard_size: int, skip_unsup
         _native.writer_free(writer)
 
 
-def open(source: Path, options: str = "") -> Model:
-    """Opens a file, a model's folder or a URL. `options` is the text of the command's -o."""
-    return Model(source, options)
+def open(source: Path, options: str = "", *, mmap: bool | None = None) -> Model:
+    """Opens a file, a model's folder or a URL. `options` is the text of the command's -o.
+
+    `mmap` says whether arrays may be private mappings of the source, which must then not be
+    rewritten in place while they live. By default they may for safetensors, GGUF and .zt.
+    """
+    return Model(source, options, mmap=mmap)

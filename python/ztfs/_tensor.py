@@ -15,10 +15,6 @@ from ._arrays import TYPES
 if TYPE_CHECKING:
     from ._model import Model
 
-# Their own loaders map them too. Others are copied: torch.save() and np.savez() rewrite a file in
-# place, which would take the bytes away from under a mapping of it.
-MAPPED_FORMATS = (b"safetensors", b"gguf", b"zt")
-
 
 class Tensor:
     """A tensor that has not been read yet. Indexing it gives another, which reads only its share.
@@ -89,8 +85,8 @@ class Tensor:
         handle = self._model._handle()
         return handle, _native.find(handle, self.name.encode()).contents
 
-    def _bytes_of(self, handle: _native.Handle, part: _native.Part) -> NDArray[np.uint8]:
-        data = _arrays.mapped(part) if handle.info.format in MAPPED_FORMATS else None
+    def _bytes_of(self, part: _native.Part) -> NDArray[np.uint8]:
+        data = _arrays.mapped(part) if self._model._maps else None
         return _arrays.copied(part, self._model._may_wait) if data is None else data
 
     def _read(self, as_f32: bool) -> NDArray[np.uint8]:
@@ -104,7 +100,7 @@ class Tensor:
                 else _native.Range(axis, 1, 1) for axis in self._axes))
             handle = _native.Handle(_native.select(handle, found, ranges, as_f32))
             found = handle.info.objects[0].contents
-        return self._bytes_of(handle, found.parts[0])
+        return self._bytes_of(found.parts[0])
 
     @property
     def parts(self) -> dict[str, NDArray[Any]]:
@@ -113,7 +109,7 @@ class Tensor:
         arrays = {}
         for part in found.parts[:found.part_count]:
             kind = TYPES.get(_arrays.type_of(part))
-            arrays[part.role.decode()] = self._bytes_of(handle, part).view(
+            arrays[part.role.decode()] = self._bytes_of(part).view(
                 kind.name if kind and kind.in_numpy else np.uint8)
         return arrays
 

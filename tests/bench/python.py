@@ -15,7 +15,7 @@ from bench.measure import PROGRAMS, Pass, Row, chill, expect, take_turns, warm
 from support import BUILD, mounted
 
 Ask = Callable[..., tuple[float, Any]]
-ENVIRONMENT = {**os.environ, "PYTHONPATH": str(BUILD / "python")}
+ENVIRONMENT = {**os.environ, "PYTHONPATH": str(BUILD / "python"), "PYTHONDONTWRITEBYTECODE": ""}
 PEERS = {"pt": ["`torch.load`", "ztensor"], "npz": ["numpy", "ztensor"],
          "gguf": ["gguf", "ztensor"]}
 
@@ -80,6 +80,9 @@ def python() -> Iterator[Row]:
         for suffix, peers in PEERS.items():
             yield from contest(ask, f"Python: a .{suffix}, cached", folder / f"m.{suffix}", warm,
                                "ztfs, NumPy", peers)
+        for suffix in "pt", "npz":
+            yield from contest(ask, f"Python: a .{suffix}, cached, `mmap=True`",
+                               folder / f"m.{suffix}", warm, "ztfs, mapped", ["ztensor"])
         yield with_a_lora(ask)
     importing()()  # which compiles the module
     yield Row("`import ztfs`, after NumPy", "30 ms", *take_turns(importing(), lambda: 0.03), 1.0)

@@ -1,6 +1,7 @@
 """The Python module and its peers, in the Python that has them. It is asked as loaders.py is."""
 
 import json
+import logging
 import sys
 import time
 from collections.abc import Iterable
@@ -42,6 +43,7 @@ def use(tensors: Iterable[Any]) -> int:
 LOADERS = {
     "ztfs": lambda path, options="": ztfs.load_file(path, "pt", options=options).values(),
     "ztfs, NumPy": lambda path: ztfs.load_file(path).values(),
+    "ztfs, mapped": lambda path: ztfs.load_file(path, mmap=True).values(),
     "safetensors": lambda path: safetensors.torch.load_file(path).values(),
     "safetensors, NumPy": lambda path: safetensors.numpy.load_file(path).values(),
     "`torch.load`": lambda path: torch.load(path).values(),
@@ -50,6 +52,7 @@ LOADERS = {
     "ztensor": lambda path: ztensor.numpy.load_file(path).values(),
 }
 
+logging.getLogger("ztfs").setLevel(logging.ERROR)
 for line in sys.stdin:
     function, *arguments = json.loads(line)
     start = time.perf_counter()

@@ -98,11 +98,13 @@ def test_a_wrong_index_is_refused(index, kind):
         ztfs.open(write("npz", w=np.zeros((2, 3))))["w"][index]
 
 
-@pytest.mark.parametrize("kind", ["safetensors", "gguf", "pt", "npz"])
-def test_an_array_is_its_callers_own_and_outlives_the_model(kind):
+@pytest.mark.parametrize("kind, mmap, mapped", [
+    ("safetensors", None, True), ("gguf", None, True), ("pt", None, False), ("npz", None, False),
+    ("pt", True, True), ("gguf", False, False)])
+def test_an_array_is_its_callers_own_and_outlives_the_model(kind, mmap, mapped):
     path = write(kind, w=LARGE)
     before = path.read_bytes()
-    with ztfs.open(path) as model:
+    with ztfs.open(path, mmap=mmap) as model:
         first = model["w"].numpy()
         first[:] = 7
         second = np.from_dlpack(model["w"])
@@ -111,7 +113,7 @@ def test_an_array_is_its_callers_own_and_outlives_the_model(kind):
     assert (first == 7).all() and path.read_bytes() == before
     assert_same(second, LARGE)
     maps = Path("/proc/self/maps")
-    assert (str(path.resolve()) in maps.read_text()) == (kind in ("safetensors", "gguf"))
+    assert (str(path.resolve()) in maps.read_text()) == mapped
     del first, second
     assert str(path.resolve()) not in maps.read_text()
 
