@@ -89,7 +89,7 @@ static bool same_parts(const ztfs_object *a, const ztfs_object *b)
 
 /* Reads both even if their digests agree, since a digest says nothing of damage. */
 static int compare_bytes(bool *equal, const ztfs_part *a, const ztfs_part *b,
-                         const struct meter *meter, ztfs_error *error)
+                         const struct statistics_meter *meter, ztfs_error *error)
 {
     static uint8_t pieces[2][PIECE_SIZE];
     for (uint64_t done = 0; done < a->nbytes && *equal; done += PIECE_SIZE) {
@@ -103,7 +103,7 @@ static int compare_bytes(bool *equal, const ztfs_part *a, const ztfs_part *b,
     return 0;
 }
 
-static int compare_pair(struct pair *pair, const struct meter *meter, ztfs_error *error)
+static int compare_pair(struct pair *pair, const struct statistics_meter *meter, ztfs_error *error)
 {
     const ztfs_object *a = weight_values(pair->a), *b = weight_values(pair->b);
     const ztfs_object *shown_a = weight_shown(pair->a), *shown_b = weight_shown(pair->b);
@@ -156,7 +156,7 @@ static size_t make_pairs(struct pair *pairs, const struct weights *a, const stru
 
 static int compare_pairs(struct pair *pairs, size_t count, ztfs_error *error)
 {
-    struct meter meter = {.progress = progress_begin("comparing")};
+    struct statistics_meter meter = {.progress = progress_begin("comparing")};
     for (size_t i = 0; i < count; i++)
         if (pairs[i].verdict == SAME)
             meter.total = saturating_add(meter.total, object_bytes(weight_values(pairs[i].a)));

@@ -9,7 +9,7 @@ struct row {
     const struct statistics *statistics; /* NULL if not asked for, or if it has no values */
 };
 
-struct listing {
+struct tensor_listing {
     const ztfs_info *info;
     struct row *rows;
     size_t count;
@@ -18,5 +18,5 @@ struct listing {
     bool with_statistics;
 };
 
-void listing_print_table(const struct listing *listing);
-void listing_print_json(const struct listing *listing);
+void listing_print_table(const struct tensor_listing *listing);
+void listing_print_json(const struct tensor_listing *listing);

@@ -63,7 +63,7 @@ static void print_row(const struct row *row)
     putchar('}');
 }
 
-void listing_print_json(const struct listing *listing)
+void listing_print_json(const struct tensor_listing *listing)
 {
     const ztfs_info *info = listing->info;
     print_json_member("{\n  ", "source", info->entry);

@@ -59,7 +59,7 @@ static const char *plural(uint64_t count)
     return count == 1 ? "" : "s";
 }
 
-static void print_totals(const struct listing *listing)
+static void print_totals(const struct tensor_listing *listing)
 {
     const ztfs_info *info = listing->info;
     char size[16];
@@ -76,7 +76,7 @@ static void print_totals(const struct listing *listing)
                cli_format_size(size, info->wasted_bytes));
 }
 
-void listing_print_table(const struct listing *listing)
+void listing_print_table(const struct tensor_listing *listing)
 {
     char type[TYPE_TEXT_SIZE], shape[SHAPE_TEXT_SIZE], size[16];
     struct widths widths = {sizeof "NAME" - 1, sizeof "TYPE" - 1, sizeof "SHAPE" - 1};

@@ -28,7 +28,8 @@ static int compare_rows(const void *left, const void *right)
 }
 
 /* A name matches itself, even if it has brackets. */
-static void select_rows(struct listing *listing, const struct weights *weights, const char *glob)
+static void select_rows(struct tensor_listing *listing, const struct weights *weights,
+                        const char *glob)
 {
     for (size_t i = 0; i < weights->count; i++) {
         const char *name = weight_shown(&weights->list[i])->name;
@@ -42,8 +43,8 @@ static bool has_nonfinite(const struct statistics *figures)
     return figures->nans > 0 || figures->infinities > 0;
 }
 
-static int measure_row(struct row *row, struct statistics *room, const struct meter *meter,
-                       ztfs_error *error)
+static int measure_row(struct row *row, struct statistics *room,
+                       const struct statistics_meter *meter, ztfs_error *error)
 {
     const ztfs_object *object = weight_values(row->weight);
     if (!ztfs_has_values(object))
@@ -56,9 +57,9 @@ static int measure_row(struct row *row, struct statistics *room, const struct me
     return 0;
 }
 
-static int measure_rows(struct listing *listing, struct statistics *room, ztfs_error *error)
+static int measure_rows(struct tensor_listing *listing, struct statistics *room, ztfs_error *error)
 {
-    struct meter meter = {.progress = progress_begin("measuring")};
+    struct statistics_meter meter = {.progress = progress_begin("measuring")};
     for (size_t i = 0; i < listing->count; i++)
         meter.total =
             saturating_add(meter.total, object_bytes(weight_values(listing->rows[i].weight)));
@@ -72,7 +73,7 @@ static int measure_rows(struct listing *listing, struct statistics *room, ztfs_e
     return result;
 }
 
-static void keep_nonfinite(struct listing *listing)
+static void keep_nonfinite(struct tensor_listing *listing)
 {
     size_t kept = 0, unread = 0;
     const char *first_unread = NULL;
@@ -89,7 +90,7 @@ static void keep_nonfinite(struct listing *listing)
                  first_unread);
 }
 
-static void add_up(struct listing *listing)
+static void add_up(struct tensor_listing *listing)
 {
     for (size_t i = 0; i < listing->count; i++) {
         const ztfs_object *object = listing->rows[i].weight->stored;
@@ -110,7 +111,7 @@ static int list(const struct weights *weights, const char *source, const char *g
         cli_warn("out of memory");
         return EXIT_FAILURE;
     }
-    struct listing listing = {
+    struct tensor_listing listing = {
         .info = ztfs_model_info(weights->model), .rows = rows, .with_statistics = with_statistics};
     select_rows(&listing, weights, glob);
     if (glob && listing.count == 0) {

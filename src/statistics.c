@@ -14,7 +14,7 @@ struct moments {
     double count, mean, squares;
 };
 
-void meter_show(const struct meter *meter, uint64_t bytes, double fraction)
+void meter_show(const struct statistics_meter *meter, uint64_t bytes, double fraction)
 {
     double share = (double)bytes * fraction;
     uint64_t done = saturating_add(meter->done, share < (double)bytes ? (uint64_t)share : bytes);
@@ -83,8 +83,8 @@ static double scale_for(double largest)
     return ldexp(1, exponent < DBL_MIN_EXP ? -DBL_MIN_EXP : -exponent);
 }
 
-int measure_range(struct statistics *out, const ztfs_object *object, const struct meter *meter,
-                  ztfs_error *error)
+int measure_range(struct statistics *out, const ztfs_object *object,
+                  const struct statistics_meter *meter, ztfs_error *error)
 {
     uint64_t elements = object_elements(object), bytes = object_bytes(object);
     *out = (struct statistics){.minimum = INFINITY, .maximum = -INFINITY};
@@ -98,8 +98,8 @@ int measure_range(struct statistics *out, const ztfs_object *object, const struc
     return 0;
 }
 
-int measure_spread(struct statistics *out, const ztfs_object *object, const struct meter *meter,
-                   ztfs_error *error)
+int measure_spread(struct statistics *out, const ztfs_object *object,
+                   const struct statistics_meter *meter, ztfs_error *error)
 {
     if (out->finite == 0)
         return 0;
@@ -173,7 +173,8 @@ static void add_sums(struct sums *sums, size_t count, double scale)
 }
 
 int measure_distance(struct distance *out, const ztfs_object *a, const ztfs_object *b,
-                     struct tolerance tolerance, const struct meter *meter, ztfs_error *error)
+                     struct tolerance tolerance, const struct statistics_meter *meter,
+                     ztfs_error *error)
 {
     uint64_t elements = object_elements(a);
     struct sums sums = {0};

@@ -27,23 +27,24 @@ struct distance {
 };
 
 /* Counts work of which several functions each do a share. */
-struct meter {
+struct statistics_meter {
     const ztfs_progress *progress;
     uint64_t done, total; /* in bytes of the tensors */
 };
 
 /* Shows that a `fraction` of the next `bytes` is done. */
-void meter_show(const struct meter *meter, uint64_t bytes, double fraction);
+void meter_show(const struct statistics_meter *meter, uint64_t bytes, double fraction);
 
 /*
  * Each of these needs objects for which ztfs_has_values() holds. The first gives the counts and the
  * range, and the second adds the rest, since the histogram's steps depend on the range.
  */
-int measure_range(struct statistics *out, const ztfs_object *object, const struct meter *meter,
-                  ztfs_error *error);
-int measure_spread(struct statistics *out, const ztfs_object *object, const struct meter *meter,
-                   ztfs_error *error);
+int measure_range(struct statistics *out, const ztfs_object *object,
+                  const struct statistics_meter *meter, ztfs_error *error);
+int measure_spread(struct statistics *out, const ztfs_object *object,
+                   const struct statistics_meter *meter, ztfs_error *error);
 
 /* Of two objects of one shape. */
 int measure_distance(struct distance *out, const ztfs_object *a, const ztfs_object *b,
-                     struct tolerance tolerance, const struct meter *meter, ztfs_error *error);
+                     struct tolerance tolerance, const struct statistics_meter *meter,
+                     ztfs_error *error);

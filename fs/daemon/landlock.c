@@ -55,14 +55,14 @@ static mode_t grant(const struct rules *rules, int folder, const char *name, uin
     return status.st_mode & S_IFMT;
 }
 
-struct search {
+struct folder_search {
     const struct rules *rules;
     bool deep;
     char *folders[FOLDERS_MAX];
     size_t count;
 };
 
-static void enqueue(struct search *search, const char *folder, const char *name)
+static void enqueue(struct folder_search *search, const char *folder, const char *name)
 {
     if (search->count == FOLDERS_MAX)
         search_was_cut = true;
@@ -79,7 +79,7 @@ static unsigned char type_of(DIR *stream, const struct dirent *entry)
     return entry->d_type;
 }
 
-static void search_folder(struct search *search, const char *folder)
+static void search_folder(struct folder_search *search, const char *folder)
 {
     DIR *stream = opendir(folder);
     if (!stream)
@@ -98,7 +98,7 @@ static void search_folder(struct search *search, const char *folder)
 
 static void grant_link_targets(const struct rules *rules, const char *folder, bool deep)
 {
-    struct search search = {.rules = rules, .deep = deep};
+    struct folder_search search = {.rules = rules, .deep = deep};
     enqueue(&search, folder, ".");
     for (size_t i = 0; i < search.count; i++) {
         search_folder(&search, search.folders[i]);

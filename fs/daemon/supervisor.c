@@ -19,7 +19,7 @@ enum { SIGNALS, CHANNEL, SERVER_LOG, CALLER, WATCHED };
 
 enum { LISTERS_MAX = 32 }; /* at once; further ones wait for each other */
 
-struct watch {
+struct supervision {
     const struct plan *plan;
     struct pollfd fds[WATCHED];
     pid_t server; /* 0 once it has ended, with `server_status` */
@@ -32,14 +32,14 @@ struct watch {
     ztfs_error *error; /* set if `failed` */
 };
 
-static void stop_watching(struct watch *watch, int which)
+static void stop_watching(struct supervision *watch, int which)
 {
     if (watch->fds[which].fd >= 0)
         close(watch->fds[which].fd);
     watch->fds[which].fd = -1;
 }
 
-static void stop_server(struct watch *watch)
+static void stop_server(struct supervision *watch)
 {
     if (watch->ready && !watch->stopping)
         service_notify("STOPPING=1");
@@ -56,7 +56,7 @@ static bool proc_is_ours(void)
            strtol(number, NULL, 10) == getpid();
 }
 
-static int answer_attach(struct watch *watch, struct message *reply)
+static int answer_attach(struct supervision *watch, struct message *reply)
 {
     const struct plan *plan = watch->plan;
     if (watch->asked_to_attach)
@@ -80,7 +80,7 @@ static int answer_attach(struct watch *watch, struct message *reply)
     return 0;
 }
 
-static void become_ready(struct watch *watch)
+static void become_ready(struct supervision *watch)
 {
     const struct plan *plan = watch->plan;
     if (watch->ready || !watch->asked_to_attach)
@@ -107,7 +107,7 @@ static void become_ready(struct watch *watch)
     }
 }
 
-static void answer_inspect(const struct watch *watch, const struct message *request,
+static void answer_inspect(const struct supervision *watch, const struct message *request,
                            struct message *reply)
 {
     int opener = request->fd_count > 0 ? request->fds[0] : -1, process = -1;
@@ -131,7 +131,7 @@ static int answer_access(const struct message *request, ztfs_error *error)
     return ztfs_copy_access(to, from, request->replaces, error);
 }
 
-static int answer_passthrough(const struct watch *watch, const struct message *request,
+static int answer_passthrough(const struct supervision *watch, const struct message *request,
                               struct message *reply)
 {
     const int *fds = request->fds;
@@ -144,7 +144,7 @@ static int answer_passthrough(const struct watch *watch, const struct message *r
     return reply->number = backing_open(fds[0], request->fd_count > 1 ? fds[1] : -1, &reply->error);
 }
 
-static void answer(struct watch *watch, const struct message *request)
+static void answer(struct supervision *watch, const struct message *request)
 {
     struct message reply = {.kind = request->kind, .serial = request->serial};
     int result = 0;
@@ -186,7 +186,7 @@ static void answer(struct watch *watch, const struct message *request)
     message_close_fds(&reply);
 }
 
-static void take_request(struct watch *watch)
+static void take_request(struct supervision *watch)
 {
     struct message request;
     if (channel_receive(watch->fds[CHANNEL].fd, &request)) {
@@ -197,7 +197,7 @@ static void take_request(struct watch *watch)
     }
 }
 
-static void take_log_line(struct watch *watch)
+static void take_log_line(struct supervision *watch)
 {
     static const char prefix[] = "ztfs: ";
     char line[4096];
@@ -212,7 +212,7 @@ static void take_log_line(struct watch *watch)
 }
 
 /* As the first process of a container, it is also handed the orphans of others. */
-static void take_signal(struct watch *watch)
+static void take_signal(struct supervision *watch)
 {
     struct signalfd_siginfo received;
     if (read(watch->fds[SIGNALS].fd, &received, sizeof received) == sizeof received &&
@@ -230,7 +230,7 @@ static void take_signal(struct watch *watch)
 }
 
 /* Goes on after the server has ended, until its last words are read. */
-static void watch_server(struct watch *watch)
+static void watch_server(struct supervision *watch)
 {
     for (;;) {
         int events = poll(watch->fds, WATCHED, watch->server ? -1 : 0);
@@ -252,7 +252,7 @@ static void watch_server(struct watch *watch)
 }
 
 /* Leaves errno set. What it opened goes with the process. */
-static bool prepare(struct watch *watch)
+static bool prepare(struct supervision *watch)
 {
     sigset_t handled = stop_signals();
     sigaddset(&handled, SIGCHLD);
@@ -265,7 +265,7 @@ static bool prepare(struct watch *watch)
 }
 
 /* Likewise. Returns once the server has ended. */
-static bool run_server(struct watch *watch)
+static bool run_server(struct supervision *watch)
 {
     int channel[2], log[2] = {-1, -1};
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, channel) < 0)
@@ -290,7 +290,7 @@ static bool run_server(struct watch *watch)
 }
 
 /* Device numbers are reused at once, so only a mount that is also dead can be this one. */
-static void clean_up(const struct watch *watch)
+static void clean_up(const struct supervision *watch)
 {
     const char *path = watch->plan->mountpoint;
     ztfs_error error;
@@ -300,7 +300,7 @@ static void clean_up(const struct watch *watch)
     mountpoint_remove(path, watch->created);
 }
 
-static int outcome(const struct watch *watch, ztfs_error *error)
+static int outcome(const struct supervision *watch, ztfs_error *error)
 {
     const char *source = watch->plan->source;
     int status = watch->server_status;
@@ -319,7 +319,7 @@ static int outcome(const struct watch *watch, ztfs_error *error)
 
 int supervise(const struct plan *plan, int caller, ztfs_error *error)
 {
-    struct watch watch = {.plan = plan, .error = error};
+    struct supervision watch = {.plan = plan, .error = error};
     for (int i = 0; i < WATCHED; i++)
         watch.fds[i] = (struct pollfd){.fd = i == CALLER ? caller : -1, .events = POLLIN};
 

@@ -49,14 +49,14 @@ static const int fcntl_commands[] = {F_GETFD,  F_SETFD,         F_GETFL,     F_S
     (CLONE_NEWNS | CLONE_NEWUSER | CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS |     \
      CLONE_NEWCGROUP)
 
-struct filter {
+struct syscall_filter {
     scmp_filter_ctx context;
     int code; /* the first failure, as a negated errno */
 };
 
 /* Allows the call if the bits `mask` of that argument are `value`; always if `mask` is 0. */
-static void allow_if(struct filter *filter, const char *name, unsigned argument, uint64_t mask,
-                     uint64_t value)
+static void allow_if(struct syscall_filter *filter, const char *name, unsigned argument,
+                     uint64_t mask, uint64_t value)
 {
     int number = seccomp_syscall_resolve_name(name);
     struct scmp_arg_cmp condition = {argument, SCMP_CMP_MASKED_EQ, mask, value};
@@ -65,14 +65,14 @@ static void allow_if(struct filter *filter, const char *name, unsigned argument,
             seccomp_rule_add_array(filter->context, SCMP_ACT_ALLOW, number, mask != 0, &condition);
 }
 
-static void allow_all(struct filter *filter, const char *const *names)
+static void allow_all(struct syscall_filter *filter, const char *const *names)
 {
     for (; *names; names++)
         allow_if(filter, *names, 0, 0, 0);
 }
 
 /* Landlock does not cover modes and times. No mode is changed, and times go by descriptor. */
-static void allow_writing(struct filter *filter)
+static void allow_writing(struct syscall_filter *filter)
 {
     allow_all(filter, for_writing);
     allow_if(filter, "open", 2, S_ISUID | S_ISGID, 0);
@@ -81,7 +81,7 @@ static void allow_writing(struct filter *filter)
     allow_if(filter, "utimensat", 1, UINTPTR_MAX, 0);
 }
 
-static void add_rules(struct filter *filter, bool writable)
+static void add_rules(struct syscall_filter *filter, bool writable)
 {
     if (INSTRUMENTED)
         allow_all(filter, for_instruments);
@@ -109,7 +109,7 @@ int confine_syscalls(bool writable, ztfs_error *error)
 {
     if (prctl(PR_GET_SECCOMP) < 0 && errno == EINVAL)
         return 0;
-    struct filter filter = {.context = seccomp_init(SCMP_ACT_ERRNO(ENOSYS))};
+    struct syscall_filter filter = {.context = seccomp_init(SCMP_ACT_ERRNO(ENOSYS))};
     if (!filter.context)
         return fail_memory(error);
     add_rules(&filter, writable);

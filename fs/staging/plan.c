@@ -7,7 +7,7 @@
 #include "tensor.h"
 
 /* Where one part's bytes come from. */
-struct source {
+struct part_source {
     struct item *file;          /* a finished file, or else */
     const ztfs_part *part;      /* committed bytes, */
     const ztfs_object *adopted; /* which may be those of a bare tensor in the object's directory */
@@ -24,7 +24,7 @@ static bool fits(const ztfs_part *wanted, uint64_t size)
 }
 
 /* The part of the same role in a committed object, if it can stand for `wanted`. */
-static const ztfs_part *reusable_part(const struct tensor *tensor, const ztfs_object *object,
+static const ztfs_part *reusable_part(const struct staged_tensor *tensor, const ztfs_object *object,
                                       const ztfs_part *wanted)
 {
     const ztfs_part *part = object ? ztfs_object_part(object, wanted->role) : NULL;
@@ -34,15 +34,16 @@ static const ztfs_part *reusable_part(const struct tensor *tensor, const ztfs_ob
     return may_retype || parts_agree_in_type(part, wanted) ? part : NULL;
 }
 
-static int find_committed(struct source *source, struct batch *batch, const struct tensor *tensor,
-                          const ztfs_part *wanted, const char *path, ztfs_error *error)
+static int find_committed(struct part_source *source, struct batch *batch,
+                          const struct staged_tensor *tensor, const ztfs_part *wanted,
+                          const char *path, ztfs_error *error)
 {
     const ztfs_object *bare = NULL;
     if (tensor_has_parts(tensor) &&
         object_at(&bare, batch->staging->volume, batch->model, path, error) != 0)
         return -1;
     if (bare && object_is_bare(bare) && fits(wanted, bare->parts[0].nbytes)) {
-        *source = (struct source){.part = bare->parts, .adopted = bare};
+        *source = (struct part_source){.part = bare->parts, .adopted = bare};
         return 0;
     }
 
@@ -62,8 +63,8 @@ static int find_committed(struct source *source, struct batch *batch, const stru
     return wait_for(error, "%s", path);
 }
 
-static void explain_misfit(const struct tensor *tensor, const ztfs_part *wanted, const char *path,
-                           uint64_t size, ztfs_error *error)
+static void explain_misfit(const struct staged_tensor *tensor, const ztfs_part *wanted,
+                           const char *path, uint64_t size, ztfs_error *error)
 {
     if (tensor->sidecar)
         ztfs_error_set(error, EINVAL,
@@ -76,8 +77,9 @@ static void explain_misfit(const struct tensor *tensor, const ztfs_part *wanted,
                        path, size, wanted->nbytes, tensor->path);
 }
 
-static int find_source(struct source *source, struct batch *batch, const struct tensor *tensor,
-                       const ztfs_part *wanted, ztfs_error *error)
+static int find_source(struct part_source *source, struct batch *batch,
+                       const struct staged_tensor *tensor, const ztfs_part *wanted,
+                       ztfs_error *error)
 {
     struct staged staged = tensor->body;
     char escaped[PATH_COMPONENT_MAX + 1];
@@ -108,8 +110,9 @@ static int find_source(struct source *source, struct batch *batch, const struct 
 }
 
 /* A part that does not fit is refused even while another is missing. */
-static int find_sources(struct source *sources, struct batch *batch, const struct tensor *tensor,
-                        const ztfs_object *description, ztfs_error *error)
+static int find_sources(struct part_source *sources, struct batch *batch,
+                        const struct staged_tensor *tensor, const ztfs_object *description,
+                        ztfs_error *error)
 {
     int result = 0;
     for (size_t i = 0; i < description->part_count && result >= 0; i++) {
@@ -125,7 +128,7 @@ static int find_sources(struct source *sources, struct batch *batch, const struc
 
 /* ---- The change ---------------------------------------------------------------------------- */
 
-static ztfs_input input_of(struct batch *batch, struct source *source)
+static ztfs_input input_of(struct batch *batch, struct part_source *source)
 {
     const ztfs_part *part = source->file ? source->file->origin.part : source->part;
     if (part)
@@ -160,8 +163,8 @@ static bool changes_nothing(const ztfs_object *existing, const ztfs_object *obje
            same_description(existing, object);
 }
 
-static int consume_all(struct batch *batch, const struct tensor *tensor,
-                       const struct source *sources, size_t count, ztfs_error *error)
+static int consume_all(struct batch *batch, const struct staged_tensor *tensor,
+                       const struct part_source *sources, size_t count, ztfs_error *error)
 {
     for (size_t i = 0; i < count; i++) {
         if (sources[i].file && batch_consume(batch, sources[i].file, EVENT_COMMIT, error) != 0)
@@ -176,11 +179,11 @@ static int consume_all(struct batch *batch, const struct tensor *tensor,
                            : 0;
 }
 
-static int plan_described(struct batch *batch, const struct tensor *tensor,
+static int plan_described(struct batch *batch, const struct staged_tensor *tensor,
                           const ztfs_object *description, ztfs_error *error)
 {
     size_t count = description->part_count;
-    AUTO_FREE struct source *sources = calloc(count, sizeof *sources);
+    AUTO_FREE struct part_source *sources = calloc(count, sizeof *sources);
     AUTO_FREE ztfs_part *parts = calloc(count, sizeof *parts);
     AUTO_FREE ztfs_input *inputs = calloc(count, sizeof *inputs);
     if (!sources || !parts || !inputs)
@@ -224,14 +227,15 @@ static int plan_side_file(struct batch *batch, struct item *file, const char *pa
         return -1;
     if (!is_file)
         return 0;
-    struct source source = {.file = file};
+    struct part_source source = {.file = file};
     ztfs_input input = input_of(batch, &source);
     if (batch_put_file(batch, path, &input, file->size, error) != 0)
         return -1;
     return batch_consume(batch, file, EVENT_COMMIT, error);
 }
 
-static int plan_undescribed(struct batch *batch, const struct tensor *tensor, ztfs_error *error)
+static int plan_undescribed(struct batch *batch, const struct staged_tensor *tensor,
+                            ztfs_error *error)
 {
     struct item *file = tensor->trigger;
     int result = tensor->existing ? 0 : plan_side_file(batch, file, tensor->name, error);
@@ -245,7 +249,7 @@ static int plan_undescribed(struct batch *batch, const struct tensor *tensor, zt
     return plan_described(batch, tensor, &bare, error);
 }
 
-static int plan_tensor(struct batch *batch, const struct tensor *tensor, ztfs_error *error)
+static int plan_tensor(struct batch *batch, const struct staged_tensor *tensor, ztfs_error *error)
 {
     if (tensor->sidecar_file.state == STATE_WRITING)
         return wait_for(error, "%s" SIDECAR_SUFFIX " to be closed", tensor->path);
@@ -263,7 +267,8 @@ static int plan_tensor(struct batch *batch, const struct tensor *tensor, ztfs_er
 }
 
 /* Tells the status what is waited for, and lookups what a sidecar is going to describe. */
-static void postpone(struct batch *batch, const struct tensor *tensor, const ztfs_error *cause)
+static void postpone(struct batch *batch, const struct staged_tensor *tensor,
+                     const ztfs_error *cause)
 {
     /* Any other code than EAGAIN marks a file that is not whole, which `sync` must not pass. */
     enum event event = cause->code == EAGAIN ? EVENT_WAIT : EVENT_REFUSE;
@@ -296,7 +301,7 @@ int plan_file(struct batch *batch, struct item *file, ztfs_error *error)
 {
     if (strcmp(file->name, ATTRIBUTES_NAME) == 0)
         return plan_attributes(batch, file, error);
-    struct tensor tensor = {.trigger = file};
+    struct staged_tensor tensor = {.trigger = file};
     int result = tensor_find(&tensor, batch, error);
     if (result == 0) {
         result = plan_tensor(batch, &tensor, error);

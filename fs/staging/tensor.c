@@ -6,7 +6,7 @@
 
 /* ---- What is there ------------------------------------------------------------------------- */
 
-void tensor_free(struct tensor *tensor)
+void tensor_free(struct staged_tensor *tensor)
 {
     if (tensor->sidecar)
         ztfs_sidecar_free(tensor->sidecar);
@@ -14,7 +14,7 @@ void tensor_free(struct tensor *tensor)
     free(tensor->name);
 }
 
-static int load_sidecar(struct tensor *tensor, struct batch *batch, ztfs_error *error)
+static int load_sidecar(struct staged_tensor *tensor, struct batch *batch, ztfs_error *error)
 {
     ztfs_bytes text;
     if (batch_text(&text, batch, tensor->sidecar_file.member, error) != 0 ||
@@ -26,7 +26,7 @@ static int load_sidecar(struct tensor *tensor, struct batch *batch, ztfs_error *
 }
 
 /* Looks at the first `length` bytes of `stem` in `parent`, and at their sidecar. */
-static int tensor_load(struct tensor *tensor, struct batch *batch, const struct item *parent,
+static int tensor_load(struct staged_tensor *tensor, struct batch *batch, const struct item *parent,
                        const char *stem, size_t length, ztfs_error *error)
 {
     char name[NAME_MAX + sizeof SIDECAR_SUFFIX];
@@ -60,7 +60,7 @@ static int tensor_load(struct tensor *tensor, struct batch *batch, const struct 
     return 0;
 }
 
-const ztfs_object *tensor_origin(const struct tensor *tensor)
+const ztfs_object *tensor_origin(const struct staged_tensor *tensor)
 {
     const ztfs_object *origin = tensor->body.member ? tensor->body.member->origin.object : NULL;
     return origin && object_is_file(origin) != staged_is_directory(tensor->body) ? origin : NULL;
@@ -68,7 +68,7 @@ const ztfs_object *tensor_origin(const struct tensor *tensor)
 
 /* ---- What describes it --------------------------------------------------------------------- */
 
-const ztfs_object *tensor_description(const struct tensor *tensor)
+const ztfs_object *tensor_description(const struct staged_tensor *tensor)
 {
     if (tensor->sidecar)
         return &tensor->sidecar->object;
@@ -81,7 +81,7 @@ const ztfs_object *tensor_description(const struct tensor *tensor)
     return tensor->existing && !object_is_bare(tensor->existing) ? tensor->existing : NULL;
 }
 
-bool tensor_has_parts(const struct tensor *tensor)
+bool tensor_has_parts(const struct staged_tensor *tensor)
 {
     const ztfs_object *description = tensor_description(tensor);
     return description &&
@@ -89,7 +89,7 @@ bool tensor_has_parts(const struct tensor *tensor)
             (tensor->sidecar && tensor->sidecar->has_parts && staged_is_directory(tensor->body)));
 }
 
-ztfs_encoding tensor_encoding(const struct tensor *tensor)
+ztfs_encoding tensor_encoding(const struct staged_tensor *tensor)
 {
     ztfs_encoding encoding =
         tensor->former
@@ -107,7 +107,7 @@ ztfs_encoding tensor_encoding(const struct tensor *tensor)
 
 /* ---- Finding it, and its parts ------------------------------------------------------------- */
 
-int tensor_find(struct tensor *tensor, struct batch *batch, ztfs_error *error)
+int tensor_find(struct staged_tensor *tensor, struct batch *batch, ztfs_error *error)
 {
     struct item *file = tensor->trigger;
     size_t length = strlen(file->name);
@@ -129,7 +129,7 @@ int tensor_find(struct tensor *tensor, struct batch *batch, ztfs_error *error)
             return 0;
         }
         tensor_free(tensor);
-        *tensor = (struct tensor){.trigger = file};
+        *tensor = (struct staged_tensor){.trigger = file};
     }
     return tensor_load(tensor, batch, file->parent, file->name, length, error);
 }
@@ -148,7 +148,7 @@ static struct staged find_beneath(struct batch *batch, struct staged at, const c
     return at;
 }
 
-struct staged tensor_part(const struct tensor *tensor, struct batch *batch, const char *role)
+struct staged tensor_part(const struct staged_tensor *tensor, struct batch *batch, const char *role)
 {
     if (path_is_ordinary(role)) {
         struct staged own = find_beneath(batch, tensor->body, role);

@@ -27,7 +27,7 @@ static const H5Z_filter_t filter_ids[FILTER_KINDS] = {
 
 #define CELLS_PER_STEP 4096
 
-struct search {
+struct chunk_search {
     const struct dataset *dataset;
     struct buffer *record;
     hsize_t chunk[HDF5_MAX_RANK];
@@ -68,7 +68,7 @@ static const char *put_filters(struct buffer *record, hid_t creation)
     return NULL;
 }
 
-static void try_cell(struct search *search, uint64_t cell)
+static void try_cell(struct chunk_search *search, uint64_t cell)
 {
     const struct dataset *dataset = search->dataset;
     hsize_t origin[HDF5_MAX_RANK];
@@ -81,7 +81,7 @@ static void try_cell(struct search *search, uint64_t cell)
     if (++search->tried % CELLS_PER_STEP == 0)
         report_progress();
 
-    struct extent extent;
+    struct dataset_extent extent;
     uint32_t mask;
     if (!driver_locate_chunk(dataset->id, origin, &extent, &mask))
         return;
@@ -92,7 +92,7 @@ static void try_cell(struct search *search, uint64_t cell)
     search->found++;
 }
 
-static void add_hint(struct search *search, const hsize_t *origin)
+static void add_hint(struct chunk_search *search, const hsize_t *origin)
 {
     uint64_t cell = 0;
     for (int i = 0; i < search->dataset->rank; i++) {
@@ -115,7 +115,7 @@ static int visit_chunk(const hsize_t *origin, unsigned mask, haddr_t address, hs
     return H5_ITER_CONT;
 }
 
-static void scan_index(struct search *search)
+static void scan_index(struct chunk_search *search)
 {
     H5Dchunk_iter(search->dataset->id, H5P_DEFAULT, visit_chunk, search);
 }
@@ -123,7 +123,7 @@ static void scan_index(struct search *search)
 #else
 
 /* The one linear scan that older libraries offer prints a line for each chunk: "... [0, 64]". */
-static void scan_index(struct search *search)
+static void scan_index(struct chunk_search *search)
 {
     AUTO_FREE char *text = NULL;
     size_t size;
@@ -151,7 +151,7 @@ static int compare_cells(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static void try_hinted_cells(struct search *search)
+static void try_hinted_cells(struct chunk_search *search)
 {
     scan_index(search);
     uint64_t *cells = (uint64_t *)search->hints.data;
@@ -164,7 +164,7 @@ static void try_hinted_cells(struct search *search)
     buffer_free(&search->hints);
 }
 
-static const char *find_chunks(struct search *search, uint64_t count)
+static const char *find_chunks(struct chunk_search *search, uint64_t count)
 {
     size_t start = search->record->size;
     bool sparse = search->cells / DENSE_CELLS_PER_CHUNK > count;
@@ -183,7 +183,7 @@ static const char *find_chunks(struct search *search, uint64_t count)
 
 const char *put_chunks(struct buffer *record, const struct dataset *dataset)
 {
-    struct search search = {.dataset = dataset, .record = record, .cells = 1};
+    struct chunk_search search = {.dataset = dataset, .record = record, .cells = 1};
     if (H5Pget_chunk(dataset->creation, HDF5_MAX_RANK, search.chunk) != dataset->rank)
         return "damaged: its chunks and its shape differ in rank";
     for (int i = 0; i < dataset->rank; i++) {

@@ -48,7 +48,7 @@ static bool drop_privileges(void)
 }
 
 /* A call is allowed if, in each condition, the argument's bits under the mask have the value. */
-struct rule {
+struct syscall_rule {
     int call;
     struct {
         unsigned argument;
@@ -56,7 +56,7 @@ struct rule {
     } conditions[2];
 };
 
-static const struct rule rules[] = {
+static const struct syscall_rule rules[] = {
     {SCMP_SYS(pread64), {{0, UINT32_MAX, LISTER_SOURCE}}},
     {SCMP_SYS(pwrite64), {{0, UINT32_MAX, LISTER_LISTING}}},
     {SCMP_SYS(mmap), {{2, PROT_EXEC, 0}, {3, MAP_ANONYMOUS, MAP_ANONYMOUS}}},
@@ -86,7 +86,7 @@ static const struct rule rules[] = {
 #endif
 };
 
-static int allow(scmp_filter_ctx filter, const struct rule *rule)
+static int allow(scmp_filter_ctx filter, const struct syscall_rule *rule)
 {
     struct scmp_arg_cmp comparisons[COUNT_OF(rule->conditions)] = {0};
     unsigned count = 0;

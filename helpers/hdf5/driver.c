@@ -14,7 +14,7 @@ static struct {
     uint64_t start, size;
     uint64_t end_of_addresses;
     uint64_t furthest_read;
-    struct extent *watch; /* set while a chunk is being located */
+    struct dataset_extent *watch; /* set while a chunk is being located */
 } source;
 
 /* Only the first file opens, so no external link or virtual dataset is ever followed. */
@@ -58,7 +58,7 @@ static herr_t read_file(H5FD_t *file, H5FD_mem_t kind, hid_t transfer, haddr_t a
 {
     (void)file, (void)transfer;
     if (source.watch && kind == H5FD_MEM_DRAW) {
-        *source.watch = (struct extent){address, size};
+        *source.watch = (struct dataset_extent){address, size};
         return 0;
     }
     size_t present = address < source.size ? min_u64(size, source.size - address) : 0;
@@ -117,7 +117,7 @@ static _Noreturn void refuse_unopened(void)
     refuse("%s", cause);
 }
 
-hid_t driver_open(struct extent range)
+hid_t driver_open(struct dataset_extent range)
 {
     source.start = range.offset;
     source.size = range.size;
@@ -135,11 +135,11 @@ uint64_t driver_stated_size(void)
     return source.end_of_addresses;
 }
 
-bool driver_locate_chunk(hid_t dataset, const hsize_t *origin, struct extent *extent,
+bool driver_locate_chunk(hid_t dataset, const hsize_t *origin, struct dataset_extent *extent,
                          uint32_t *filter_mask)
 {
     uint8_t untouched;
-    *extent = (struct extent){0};
+    *extent = (struct dataset_extent){0};
     source.watch = extent;
 #if H5_VERSION_GE(2, 0, 0)
     herr_t result =

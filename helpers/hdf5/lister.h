@@ -32,18 +32,18 @@ const char *library_failure(void);
 
 /* ---- driver.c ------------------------------------------------------------------------------ */
 
-struct extent {
+struct dataset_extent {
     uint64_t offset, size;
 };
 
 /* Opens the HDF5 file that is this range of LISTER_SOURCE, or refuses. */
-hid_t driver_open(struct extent range);
+hid_t driver_open(struct dataset_extent range);
 
 /* The size that the open file gives for itself. */
 uint64_t driver_stated_size(void);
 
 /* Finds the chunk whose first element is at `origin`, without reading it. False if it is absent. */
-bool driver_locate_chunk(hid_t dataset, const hsize_t *origin, struct extent *extent,
+bool driver_locate_chunk(hid_t dataset, const hsize_t *origin, struct dataset_extent *extent,
                          uint32_t *filter_mask);
 
 /* ---- Describing. Each returns NULL, or why the dataset cannot be shown. -------------------- */

@@ -18,7 +18,7 @@ int main(int argc, char **argv)
         fprintf(stderr, "usage: %s < FILE > LISTING\nztfs runs this program itself.\n", argv[0]);
         return 2;
     }
-    struct extent range = {0, source.st_size};
+    struct dataset_extent range = {0, source.st_size};
     if (listing.st_size == sizeof range &&
         (pread_all(LISTER_LISTING, &range, sizeof range, 0) != 0 ||
          ftruncate(LISTER_LISTING, 0) != 0)) {

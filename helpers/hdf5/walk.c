@@ -15,7 +15,7 @@
 #define MAX_REPEATS 100000
 #define MAX_REPEATS_PER_LINK 16
 
-struct object {
+struct hdf5_object {
     struct table_link in_table;
     H5O_type_t type;
     uint32_t number; /* of a dataset's record */
@@ -23,7 +23,7 @@ struct object {
     bool entered;    /* the walk is inside this group */
 };
 
-struct walk {
+struct group_walk {
     struct table objects; /* by address */
     struct buffer path;
     unsigned depth;
@@ -32,12 +32,12 @@ struct walk {
     uint32_t records;
 };
 
-static const char *path_of(const struct walk *walk)
+static const char *path_of(const struct group_walk *walk)
 {
     return (const char *)walk->path.data;
 }
 
-static void list_name(const struct walk *walk, uint32_t number)
+static void list_name(const struct group_walk *walk, uint32_t number)
 {
     AUTO_BUFFER struct buffer record = {0};
     buffer_put_le(&record, RECORD_NAME, 1);
@@ -47,7 +47,7 @@ static void list_name(const struct walk *walk, uint32_t number)
 }
 
 /* Sizes that overflow are no feature that ztfs lacks: the file is malformed. */
-static uint32_t list_unreadable(struct walk *walk, const char *why)
+static uint32_t list_unreadable(struct group_walk *walk, const char *why)
 {
     if (strstr(why, "overflow"))
         refuse("'%.200s': %s", path_of(walk), why);
@@ -58,12 +58,12 @@ static uint32_t list_unreadable(struct walk *walk, const char *why)
     return walk->records++;
 }
 
-static void skip(struct walk *walk, const char *why)
+static void skip(struct group_walk *walk, const char *why)
 {
     list_name(walk, list_unreadable(walk, why));
 }
 
-static uint32_t list_dataset(struct walk *walk, hid_t id)
+static uint32_t list_dataset(struct group_walk *walk, hid_t id)
 {
     AUTO_BUFFER struct buffer record = {0};
     const char *problem = put_dataset(&record, id, path_of(walk));
@@ -74,7 +74,7 @@ static uint32_t list_dataset(struct walk *walk, hid_t id)
 }
 
 /* What the walk knows of an open object, or NULL if libhdf5 fails. */
-static struct object *recall(struct walk *walk, hid_t id)
+static struct hdf5_object *recall(struct group_walk *walk, hid_t id)
 {
     haddr_t address;
 #if H5_VERSION_GE(1, 12, 0)
@@ -88,7 +88,7 @@ static struct object *recall(struct walk *walk, hid_t id)
         return NULL;
     address = info.addr;
 #endif
-    struct object *object = table_find(&walk->objects, key_of_number(address));
+    struct hdf5_object *object = table_find(&walk->objects, key_of_number(address));
     if (object)
         return object;
     if (!(object = calloc(1, sizeof *object)))
@@ -101,7 +101,7 @@ static struct object *recall(struct walk *walk, hid_t id)
 static herr_t visit_link(hid_t group, const char *name, const H5L_info_t *link, void *context);
 
 /* A group that fails halfway has names that cannot even be reported, so the file is refused. */
-static void walk_group(struct walk *walk, hid_t id, struct object *group)
+static void walk_group(struct group_walk *walk, hid_t id, struct hdf5_object *group)
 {
     if (group->entered)
         return;
@@ -118,14 +118,14 @@ static void walk_group(struct walk *walk, hid_t id, struct object *group)
     walk->repeating = was_repeating;
 }
 
-static void follow_link(struct walk *walk, hid_t group, const char *name, bool soft)
+static void follow_link(struct group_walk *walk, hid_t group, const char *name, bool soft)
 {
     if (soft && H5Oexists_by_name(group, name, H5P_DEFAULT) <= 0) {
         skip(walk, "a dangling soft link");
         return;
     }
     AUTO_ID hid_t id = H5Oopen(group, name, H5P_DEFAULT);
-    struct object *object = id < 0 ? NULL : recall(walk, id);
+    struct hdf5_object *object = id < 0 ? NULL : recall(walk, id);
     if (!object) {
         skip(walk, library_failure());
     } else if (object->type == H5O_TYPE_GROUP) {
@@ -138,7 +138,7 @@ static void follow_link(struct walk *walk, hid_t group, const char *name, bool s
     }
 }
 
-static void count_link(struct walk *walk)
+static void count_link(struct group_walk *walk)
 {
     report_progress();
     if (!walk->repeating)
@@ -150,7 +150,7 @@ static void count_link(struct walk *walk)
 
 static herr_t visit_link(hid_t group, const char *name, const H5L_info_t *link, void *context)
 {
-    struct walk *walk = context;
+    struct group_walk *walk = context;
     size_t parent = walk->path.size;
     count_link(walk);
     buffer_printf(&walk->path, "%s%s", parent > 0 ? "/" : "", name);
@@ -171,10 +171,10 @@ static herr_t visit_link(hid_t group, const char *name, const H5L_info_t *link, 
 
 void list_file(hid_t file)
 {
-    struct walk walk = {0};
+    struct group_walk walk = {0};
     buffer_printf(&walk.path, "%s", "");
     AUTO_ID hid_t id = H5Gopen2(file, "/", H5P_DEFAULT);
-    struct object *root = id < 0 ? NULL : recall(&walk, id);
+    struct hdf5_object *root = id < 0 ? NULL : recall(&walk, id);
     if (!root || walk.path.failed)
         refuse("%s", library_failure());
 

@@ -156,8 +156,8 @@ static int keep_view(ztfs_model *tree, ztfs_model *view, const char *path, ztfs_
     return 0;
 }
 
-static int add_model(struct tree_builder *all, const struct scan *scan, const struct item *item,
-                     const char *path, ztfs_error *error)
+static int add_model(struct tree_builder *all, const struct scan *scan,
+                     const struct catalog_item *item, const char *path, ztfs_error *error)
 {
     struct view_request request = *all->request;
     request.with_files = item->entry.traits & TRAIT_OWNS_FILES;
@@ -189,7 +189,7 @@ static bool is_overlay(const ztfs_model *tree, const char *path)
            file.st_dev == overlay.st_dev && file.st_ino == overlay.st_ino;
 }
 
-static int add_file(struct tree_builder *all, const struct item *item, const char *path,
+static int add_file(struct tree_builder *all, const struct catalog_item *item, const char *path,
                     ztfs_error *error)
 {
     if (all->tree->options.no_config && !item->owner && !is_model(item))
@@ -203,12 +203,12 @@ static int add_file(struct tree_builder *all, const struct item *item, const cha
 
 /* A mount need not parse a component that nothing changes. An export checks what it shares. */
 static bool passes_whole(const struct tree_builder *all, const struct scan *scan,
-                         const struct item *model)
+                         const struct catalog_item *model)
 {
     return scan->view == ZTFS_VIEW_SOURCE && !all->request->to_share && !may_differ(scan, model);
 }
 
-static int add_item(void *context, const struct scan *scan, const struct item *item,
+static int add_item(void *context, const struct scan *scan, const struct catalog_item *item,
                     const char *path, ztfs_error *error)
 {
     struct tree_builder *all = context;

@@ -200,7 +200,7 @@ static void list_view_file(struct scan *scan, const ztfs_entry *model, const cha
 static void list_view(struct scan *scan, const ztfs_entry *entry, ztfs_model *view)
 {
     for (const struct side_file *file = view->side_files; file; file = file->next) {
-        struct item *item = scan_find(scan, file->path);
+        struct catalog_item *item = scan_find(scan, file->path);
         if (item && entry->traits & TRAIT_OWNS_FILES && !item->owner)
             leave_out(item, "it no longer holds after the steps");
     }
@@ -216,9 +216,9 @@ static void list_view(struct scan *scan, const ztfs_entry *entry, ztfs_model *vi
 }
 
 /* The further files of a model that nothing changes pass through, and so need no parsing. */
-static void list_further_file(struct scan *scan, struct item *item)
+static void list_further_file(struct scan *scan, struct catalog_item *item)
 {
-    struct item *model = item->owner;
+    struct catalog_item *model = item->owner;
     model->has_further_files = true;
     if (scan->view != ZTFS_VIEW_SOURCE) {
         scan_withdraw(scan, item);
@@ -233,7 +233,7 @@ static void list_further_file(struct scan *scan, struct item *item)
     }
 }
 
-static void list_model_as_files(struct scan *scan, struct item *model)
+static void list_model_as_files(struct scan *scan, struct catalog_item *model)
 {
     ztfs_entry *entry = &model->entry;
     bool as_source = scan->view == ZTFS_VIEW_SOURCE, owns_files = entry->traits & TRAIT_OWNS_FILES;
@@ -261,7 +261,7 @@ int ztfs_catalog_list(ztfs_listing **out, const ztfs_catalog *catalog, const ztf
     if (scan_read(&scan, folder, error))
         return -1;
     for (size_t i = 0; i < scan.count; i++) {
-        struct item *item = scan.items[i];
+        struct catalog_item *item = scan.items[i];
         if (item->entry.name && item->owner)
             list_further_file(&scan, item);
         else if (options->no_config && item->entry.name && item->entry.kind == ZTFS_ENTRY_FILE)

@@ -30,9 +30,9 @@ enum {
     TRAIT_BITS = 4,
 };
 
-struct item {
+struct catalog_item {
     ztfs_entry entry;
-    struct item *owner; /* the model that it is one of the further files of, or NULL */
+    struct catalog_item *owner; /* the model that it is one of the further files of, or NULL */
     struct table_link by_name;
     const char *wanted;     /* its name in the view, unless another has a better right */
     bool tied;              /* another wants that name with as good a right */
@@ -49,7 +49,7 @@ struct scan {
 
     unsigned traits;
     struct arena *arena; /* holds the items and all text */
-    struct item **items;
+    struct catalog_item **items;
     size_t count, capacity;
     struct table names;
     ztfs_store *store;
@@ -76,13 +76,13 @@ void scan_free(struct scan *scan);
 /* Empty text without memory. */
 const char *scan_text(struct scan *scan, const char *format, ...) ZTFS_PRINTF(2, 3);
 
-struct item *scan_find(const struct scan *scan, const char *name);
+struct catalog_item *scan_find(const struct scan *scan, const char *name);
 
 /* A name that is taken gets a tilde. The entry's text must last as long as the scan. */
 void scan_add(struct scan *scan, ztfs_entry entry);
 
 /* Takes an item out of the listing, and frees its name. NULL does nothing. */
-void scan_withdraw(struct scan *scan, struct item *item);
+void scan_withdraw(struct scan *scan, struct catalog_item *item);
 
 /*
  * Adds the file or folder at `path` if `shown`, a path from the top of the cache, lies in the
@@ -90,7 +90,7 @@ void scan_withdraw(struct scan *scan, struct item *item);
  */
 void scan_offer(struct scan *scan, const char *shown, ztfs_entry_kind kind, const char *path);
 
-static inline void leave_out(struct item *item, const char *reason)
+static inline void leave_out(struct catalog_item *item, const char *reason)
 {
     item->entry.kind = ZTFS_ENTRY_LEFT_OUT;
     item->entry.detail = reason;
@@ -130,20 +130,20 @@ bool name_matches(const char *name, const char *const *patterns);
 /* Finds the models among the files, gives each its further files, and names it for the view. */
 void find_models(struct scan *scan);
 
-static inline bool is_model(const struct item *item)
+static inline bool is_model(const struct catalog_item *item)
 {
     return item && item->entry.name && item->entry.kind == ZTFS_ENTRY_MODEL && !item->owner;
 }
 
 /* Whether the model may be other than its files on the disk. */
-bool may_differ(const struct scan *scan, const struct item *model);
+bool may_differ(const struct scan *scan, const struct catalog_item *model);
 
 /* ---- walk.c -------------------------------------------------------------------------------- */
 
 enum { WALK_ON, WALK_PAST, WALK_STOP }; /* the second does not enter a folder */
 
 /* `path` leads from the top of the tree to the item. Returns one of those, or -1. */
-typedef int item_visitor(void *context, const struct scan *scan, const struct item *item,
+typedef int item_visitor(void *context, const struct scan *scan, const struct catalog_item *item,
                          const char *path, ztfs_error *error);
 
 /* Visits the nearest folders first, and in each its models. `first` has its first fields set. */

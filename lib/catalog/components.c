@@ -78,7 +78,7 @@ static bool names_any_folder(const struct scan *scan, const json_t *pipeline)
 
 /* Returns 1 or 0, or -1 if a server would not tell. */
 static int is_component(struct scan *scan, const struct clues *clues, bool named,
-                        const struct item *folder, ztfs_error *error)
+                        const struct catalog_item *folder, ztfs_error *error)
 {
     const char *name = folder->entry.name;
     if (named)
@@ -103,7 +103,7 @@ static int judge_folders(struct scan *scan, struct clues *clues, ztfs_error *err
     bool named = names_any_folder(scan, clues->pipeline);
     unsigned depth = (scan->traits >> TRAIT_BITS) + 1;
     for (size_t i = 0; i < scan->count; i++) {
-        struct item *item = scan->items[i];
+        struct catalog_item *item = scan->items[i];
         if (!item->entry.name || item->entry.kind != ZTFS_ENTRY_FOLDER || item->entry.detail)
             continue;
         int needed = depth <= DEPTH_MAX ? is_component(scan, clues, named, item, error) : 0;

@@ -19,20 +19,22 @@ const char *scan_text(struct scan *scan, const char *format, ...)
     return copy ? memcpy(copy, text, strlen(text) + 1) : "";
 }
 
-struct item *scan_find(const struct scan *scan, const char *name)
+struct catalog_item *scan_find(const struct scan *scan, const char *name)
 {
     return table_find(&scan->names, key_of_text(name));
 }
 
 void scan_add(struct scan *scan, ztfs_entry entry)
 {
-    for (const struct item *other; !scan->failed && (other = scan_find(scan, entry.name));) {
+    for (const struct catalog_item *other;
+         !scan->failed && (other = scan_find(scan, entry.name));) {
         if (entry.detail && same_text(entry.detail, other->entry.detail))
             return;
         entry.name = scan_text(scan, "%s~", entry.name);
     }
-    struct item *item = arena_alloc(&scan->arena, sizeof *item);
-    if (!item || !array_grow(&scan->items, &scan->capacity, scan->count, sizeof(struct item *))) {
+    struct catalog_item *item = arena_alloc(&scan->arena, sizeof *item);
+    if (!item ||
+        !array_grow(&scan->items, &scan->capacity, scan->count, sizeof(struct catalog_item *))) {
         scan->failed = true;
         return;
     }
@@ -82,7 +84,7 @@ static bool is_other_mount(DIR *stream, const char *name)
 }
 
 /* Says what the item is, or gives the reason to leave it out. */
-static const char *judge(struct item *item, struct scan *scan, DIR *stream,
+static const char *judge(struct catalog_item *item, struct scan *scan, DIR *stream,
                          const struct dirent *found)
 {
     struct stat status = {.st_mode = S_IFREG}, own;
@@ -127,13 +129,13 @@ static ztfs_entry entry_named(struct scan *scan, const char *name)
 static void add_found(struct scan *scan, DIR *stream, const struct dirent *found)
 {
     scan_add(scan, entry_named(scan, found->d_name));
-    struct item *item = scan_find(scan, found->d_name);
+    struct catalog_item *item = scan_find(scan, found->d_name);
     const char *reason = item ? judge(item, scan, stream, found) : NULL;
     if (reason)
         leave_out(item, reason);
 }
 
-void scan_withdraw(struct scan *scan, struct item *item)
+void scan_withdraw(struct scan *scan, struct catalog_item *item)
 {
     if (!item)
         return;

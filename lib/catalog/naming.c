@@ -6,14 +6,14 @@
 
 const char other_weights[] = "the loader does not need these weights; -o all shows them";
 
-bool may_differ(const struct scan *scan, const struct item *model)
+bool may_differ(const struct scan *scan, const struct catalog_item *model)
 {
     return scan->settings->options.step_count > 0 || (model->entry.traits & TRAIT_HAS_OVERLAY);
 }
 
 /* ---- The further files of a model ---------------------------------------------------------- */
 
-static void claim(struct item *model, struct item *file)
+static void claim(struct catalog_item *model, struct catalog_item *file)
 {
     if (is_model(model) && file && file != model && !file->owner &&
         (file->entry.kind == ZTFS_ENTRY_FILE || file->entry.kind == ZTFS_ENTRY_MODEL))
@@ -21,12 +21,12 @@ static void claim(struct item *model, struct item *file)
 }
 
 /* An index that cannot be read claims nothing, and fails when it is opened. */
-static void claim_shards(struct scan *scan, struct item *index)
+static void claim_shards(struct scan *scan, struct catalog_item *index)
 {
     AUTO_LISTING struct listing shards = {0};
     index_shards(&shards, scan->store, index->entry.path);
     for (size_t i = 0; i < shards.count; i++) {
-        struct item *shard = scan_find(scan, shards.names[i]);
+        struct catalog_item *shard = scan_find(scan, shards.names[i]);
         if (shard && !is_index_name(shards.names[i]))
             claim(index, shard);
     }
@@ -35,7 +35,7 @@ static void claim_shards(struct scan *scan, struct item *index)
 static void claim_files(struct scan *scan)
 {
     for (size_t i = 0; i < scan->count; i++) {
-        struct item *item = scan->items[i];
+        struct catalog_item *item = scan->items[i];
         char entry[NAME_MAX + 1];
         if (is_model(item) && is_index_name(item->entry.name))
             claim_shards(scan, item);
@@ -45,12 +45,12 @@ static void claim_files(struct scan *scan)
 }
 
 /* The model that config.json describes: the one that a loader would take, if that is clear. */
-static struct item *main_model(const struct scan *scan)
+static struct catalog_item *main_model(const struct scan *scan)
 {
-    struct item *best = NULL;
+    struct catalog_item *best = NULL;
     bool tied = false;
     for (size_t i = 0; i < scan->count; i++) {
-        struct item *item = scan->items[i];
+        struct catalog_item *item = scan->items[i];
         if (!is_model(item))
             continue;
         int order = best ? name_preference(item->entry.name, best->entry.name) : 1;
@@ -101,11 +101,11 @@ static bool is_variant_of(const char *name, const char *chosen)
 }
 
 /* A loader might prefer them, and they lack the changes. `chosen` is the model that stays. */
-static void leave_out_other_weights(struct scan *scan, const struct item *chosen)
+static void leave_out_other_weights(struct scan *scan, const struct catalog_item *chosen)
 {
     for (size_t i = 0; i < scan->count; i++) {
-        struct item *item = scan->items[i];
-        const struct item *model = item->owner ? item->owner : item;
+        struct catalog_item *item = scan->items[i];
+        const struct catalog_item *model = item->owner ? item->owner : item;
         if (item->entry.kind == ZTFS_ENTRY_FOLDER || model == chosen ||
             (chosen && is_model(model) && is_variant_of(model->entry.name, chosen->entry.name)))
             continue;
@@ -130,20 +130,20 @@ static const char *wanted_name(struct scan *scan, const char *name, const char *
 }
 
 /* Positive if `a` has the better right to the name that both want. */
-static int compare_rights(const struct item *a, const struct item *b)
+static int compare_rights(const struct catalog_item *a, const struct catalog_item *b)
 {
     int order = same_text(a->wanted, a->entry.name) - same_text(b->wanted, b->entry.name);
     return order ? order : name_preference(a->entry.name, b->entry.name);
 }
 
-static void take_name(struct scan *scan, struct item *item, const char *name)
+static void take_name(struct scan *scan, struct catalog_item *item, const char *name)
 {
     table_add(&scan->names, &item->by_name, key_of_text(name), item);
 }
 
-static void contend(struct scan *scan, struct item *item)
+static void contend(struct scan *scan, struct catalog_item *item)
 {
-    struct item *holder = scan_find(scan, item->wanted);
+    struct catalog_item *holder = scan_find(scan, item->wanted);
     int order = !holder ? 1 : holder->wanted ? compare_rights(item, holder) : -1;
     if (order == 0)
         holder->tied = true;
@@ -155,7 +155,7 @@ static void contend(struct scan *scan, struct item *item)
 }
 
 /* Whoever does not win the name that it wants keeps its own, before the view's extension. */
-static void settle_name(struct scan *scan, struct item *item, const char *extension)
+static void settle_name(struct scan *scan, struct catalog_item *item, const char *extension)
 {
     bool holds = scan_find(scan, item->wanted) == item;
     const char *name = item->wanted;
@@ -174,7 +174,7 @@ static void settle_name(struct scan *scan, struct item *item, const char *extens
 static void name_in_view(struct scan *scan, const char *extension)
 {
     for (size_t i = 0; i < scan->count; i++) {
-        struct item *item = scan->items[i];
+        struct catalog_item *item = scan->items[i];
         if (!is_model(item))
             continue;
         table_remove(&scan->names, &item->by_name);
@@ -190,7 +190,7 @@ static void name_in_view(struct scan *scan, const char *extension)
 
 /* ---- The models of a folder ---------------------------------------------------------------- */
 
-static void recognize(struct scan *scan, struct item *item)
+static void recognize(struct scan *scan, struct catalog_item *item)
 {
     ztfs_entry *entry = &item->entry;
     if (entry->kind == ZTFS_ENTRY_FILE && is_model_file(scan->store, entry->path))
@@ -214,7 +214,7 @@ void find_models(struct scan *scan)
         if (scan->items[i]->entry.name)
             recognize(scan, scan->items[i]);
     claim_files(scan);
-    struct item *chosen = main_model(scan);
+    struct catalog_item *chosen = main_model(scan);
     if (chosen && of_one)
         leave_out_other_weights(scan, chosen);
     /* The files beside a blob of ollama are not the model's. */

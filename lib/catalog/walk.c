@@ -37,12 +37,12 @@ static int enqueue(struct tree_walk *walk, ztfs_entry entry, const char *path, z
 static int visit_lost(struct tree_walk *walk, const struct scan *scan, const char *path,
                       const char *reason, ztfs_error *error)
 {
-    struct item lost = {.entry.name = "", .needed = true};
+    struct catalog_item lost = {.entry.name = "", .needed = true};
     leave_out(&lost, reason);
     return walk->visit(walk->context, scan, &lost, path, error);
 }
 
-static int visit_item(struct tree_walk *walk, struct scan *scan, const struct item *item,
+static int visit_item(struct tree_walk *walk, struct scan *scan, const struct catalog_item *item,
                       const char *folder, ztfs_error *error)
 {
     const char *path = scan_text(scan, "%s%s", folder, item->entry.name);
@@ -60,7 +60,8 @@ static int visit_item(struct tree_walk *walk, struct scan *scan, const struct it
 
 static int compare_items(const void *left, const void *right)
 {
-    const struct item *a = *(struct item *const *)left, *b = *(struct item *const *)right;
+    const struct catalog_item *a = *(struct catalog_item *const *)left,
+                              *b = *(struct catalog_item *const *)right;
     if (!a->entry.name || !b->entry.name)
         return !a->entry.name - !b->entry.name;
     int order = is_model(b) - is_model(a);
@@ -78,7 +79,7 @@ static int visit_folder(struct tree_walk *walk, struct scan start, struct waitin
         return visit_lost(walk, &scan, *folder.path ? folder.path : "./", cause.message, error);
     }
     if (scan.count > 0)
-        qsort(scan.items, scan.count, sizeof(struct item *), compare_items);
+        qsort(scan.items, scan.count, sizeof(struct catalog_item *), compare_items);
     int next = WALK_ON;
     for (size_t i = 0; next == WALK_ON && i < scan.count && scan.items[i]->entry.name; i++)
         next = visit_item(walk, &scan, scan.items[i], folder.path, error);
@@ -107,7 +108,7 @@ struct trial {
 };
 
 /* A pipeline needs all its components. Of other models, enough are tried to match everything. */
-static int try_model(void *context, const struct scan *scan, const struct item *item,
+static int try_model(void *context, const struct scan *scan, const struct catalog_item *item,
                      const char *path, ztfs_error *error)
 {
     (void)path;

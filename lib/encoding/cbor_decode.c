@@ -4,13 +4,13 @@
 
 #define BREAK 0xff /* ends an item of indefinite length */
 
-struct decoder {
+struct cbor_decoder {
     struct cursor in;
     struct buffer *out; /* only when lenient */
     ztfs_error *error;
 };
 
-static int refuse(const struct decoder *decoder, const char *fault)
+static int refuse(const struct cbor_decoder *decoder, const char *fault)
 {
     return fail(decoder->error, EINVAL, "CBOR at byte %" PRIu64 ": %s", decoder->in.position,
                 fault);
@@ -37,7 +37,7 @@ static struct head deterministic_head(struct head head)
                           : shortest_head(head.major, head.argument);
 }
 
-static int read_head(struct decoder *decoder, struct head *head, unsigned depth)
+static int read_head(struct cbor_decoder *decoder, struct head *head, unsigned depth)
 {
     if (depth > CBOR_MAX_DEPTH)
         return refuse(decoder, "nesting deeper than 32 levels");
@@ -58,7 +58,7 @@ static int read_head(struct decoder *decoder, struct head *head, unsigned depth)
     return 0;
 }
 
-static int read_string(struct decoder *decoder, struct head head, ztfs_bytes *content)
+static int read_string(struct cbor_decoder *decoder, struct head head, ztfs_bytes *content)
 {
     *content = cursor_take(&decoder->in, head.argument);
     if (decoder->in.failed)
@@ -68,9 +68,9 @@ static int read_string(struct decoder *decoder, struct head head, ztfs_bytes *co
     return 0;
 }
 
-static int validate_item(struct decoder *decoder, unsigned depth);
+static int validate_item(struct cbor_decoder *decoder, unsigned depth);
 
-static int validate_entries(struct decoder *decoder, uint64_t count, unsigned depth)
+static int validate_entries(struct cbor_decoder *decoder, uint64_t count, unsigned depth)
 {
     ztfs_bytes previous = {0};
     for (uint64_t i = 0; i < count; i++) {
@@ -88,7 +88,7 @@ static int validate_entries(struct decoder *decoder, uint64_t count, unsigned de
     return 0;
 }
 
-static int validate_item(struct decoder *decoder, unsigned depth)
+static int validate_item(struct cbor_decoder *decoder, unsigned depth)
 {
     struct head head;
     if (read_head(decoder, &head, depth))
@@ -111,7 +111,7 @@ static int validate_item(struct decoder *decoder, unsigned depth)
 }
 
 /* Whether the item that `head` began goes on after `done` members. Consumes its break. */
-static bool continues(struct decoder *decoder, struct head head, uint64_t done)
+static bool continues(struct cbor_decoder *decoder, struct head head, uint64_t done)
 {
     if (head.info != INFO_INDEFINITE)
         return done < head.argument;
@@ -122,7 +122,7 @@ static bool continues(struct decoder *decoder, struct head head, uint64_t done)
     return false;
 }
 
-static int normalize_chunked_string(struct decoder *decoder, struct head head)
+static int normalize_chunked_string(struct cbor_decoder *decoder, struct head head)
 {
     AUTO_BUFFER struct buffer whole = {0};
     while (continues(decoder, head, 0)) {
@@ -141,9 +141,9 @@ static int normalize_chunked_string(struct decoder *decoder, struct head head)
     return whole.failed ? fail_memory(decoder->error) : 0;
 }
 
-static int normalize_item(struct decoder *decoder, unsigned depth);
+static int normalize_item(struct cbor_decoder *decoder, unsigned depth);
 
-static int normalize_container(struct decoder *decoder, struct head head, unsigned depth)
+static int normalize_container(struct cbor_decoder *decoder, struct head head, unsigned depth)
 {
     size_t start = decoder->out->size;
     for (uint64_t done = 0; continues(decoder, head, done); done++)
@@ -157,7 +157,7 @@ static int normalize_container(struct decoder *decoder, struct head head, unsign
     return 0;
 }
 
-static int normalize_item(struct decoder *decoder, unsigned depth)
+static int normalize_item(struct cbor_decoder *decoder, unsigned depth)
 {
     struct head head;
     ztfs_bytes content = {0};
@@ -174,20 +174,20 @@ static int normalize_item(struct decoder *decoder, unsigned depth)
     return 0;
 }
 
-static int expect_end(const struct decoder *decoder)
+static int expect_end(const struct cbor_decoder *decoder)
 {
     return cursor_left(&decoder->in) ? refuse(decoder, "trailing bytes") : 0;
 }
 
 int cbor_validate(ztfs_bytes bytes, unsigned depth, ztfs_error *error)
 {
-    struct decoder decoder = {{bytes.data, bytes.size, .big_endian = true}, NULL, error};
+    struct cbor_decoder decoder = {{bytes.data, bytes.size, .big_endian = true}, NULL, error};
     return validate_item(&decoder, depth) ? -1 : expect_end(&decoder);
 }
 
 int cbor_normalize(struct buffer *out, ztfs_bytes bytes, ztfs_error *error)
 {
-    struct decoder decoder = {{bytes.data, bytes.size, .big_endian = true}, out, error};
+    struct cbor_decoder decoder = {{bytes.data, bytes.size, .big_endian = true}, out, error};
     if (normalize_item(&decoder, 0) || expect_end(&decoder))
         return -1;
     return out->failed ? fail_memory(error) : 0;

@@ -128,20 +128,21 @@ void cbor_end_array(struct buffer *out, size_t start)
     insert_head(out, start, shortest_head(CBOR_ARRAY, count));
 }
 
-struct entry {
+struct encoded_pair {
     ztfs_bytes key;
     size_t size; /* with the value */
 };
 
-static struct entry entry_at(const uint8_t *start)
+static struct encoded_pair entry_at(const uint8_t *start)
 {
     const uint8_t *value = skip_item(start);
-    return (struct entry){{start, (size_t)(value - start)}, (size_t)(skip_item(value) - start)};
+    return (struct encoded_pair){{start, (size_t)(value - start)},
+                                 (size_t)(skip_item(value) - start)};
 }
 
 static int compare_entries(const void *left, const void *right)
 {
-    const struct entry *a = left, *b = right;
+    const struct encoded_pair *a = left, *b = right;
     int order = compare_keys(a->key, b->key);
     return order ? order : (a->key.data > b->key.data) - (a->key.data < b->key.data);
 }
@@ -150,7 +151,7 @@ static int compare_entries(const void *left, const void *right)
 static size_t sort_entries(struct buffer *out, size_t start, size_t count)
 {
     size_t size = out->size - start, kept = 0;
-    AUTO_FREE struct entry *entries = malloc(count * sizeof *entries + size);
+    AUTO_FREE struct encoded_pair *entries = malloc(count * sizeof *entries + size);
     if (!entries) {
         out->failed = true;
         return count;
@@ -174,9 +175,9 @@ size_t cbor_end_map(struct buffer *out, size_t start)
 {
     size_t count = 0;
     bool sorted = true;
-    struct entry previous = {0};
+    struct encoded_pair previous = {0};
     for (size_t at = start; !out->failed && at < out->size; at += previous.size, count++) {
-        struct entry entry = entry_at(out->data + at);
+        struct encoded_pair entry = entry_at(out->data + at);
         sorted = sorted && (count == 0 || compare_keys(previous.key, entry.key) < 0);
         previous = entry;
     }

@@ -17,7 +17,7 @@
 #define INDENT 2
 #define ONE_LINE_MAX 64 /* CBOR bytes of an array of plain values that stays on one line */
 
-struct entry {
+struct rendered_pair {
     ztfs_bytes key, value;
 };
 
@@ -205,7 +205,8 @@ static void put_array(struct renderer *renderer, ztfs_bytes array, int depth)
 /* CBOR puts short keys first; people look for them by the alphabet. */
 static int compare_entries(const void *left, const void *right)
 {
-    ztfs_bytes a = ((const struct entry *)left)->key, b = ((const struct entry *)right)->key;
+    ztfs_bytes a = ((const struct rendered_pair *)left)->key,
+               b = ((const struct rendered_pair *)right)->key;
     if (cbor_kind(a) != cbor_kind(b))
         return (int)cbor_kind(a) - (int)cbor_kind(b);
     if (cbor_text(a, &a))
@@ -219,7 +220,7 @@ static void put_map(struct renderer *renderer, ztfs_bytes map, int depth)
     struct buffer *out = &renderer->out;
     struct cbor_items items = cbor_items(map);
     size_t count = items.count;
-    AUTO_FREE struct entry *entries = calloc(count + 1, sizeof *entries);
+    AUTO_FREE struct rendered_pair *entries = calloc(count + 1, sizeof *entries);
     if (!entries) {
         out->failed = true;
         return;

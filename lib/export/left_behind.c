@@ -25,14 +25,15 @@ static bool is_read(const ztfs_model *stored, const char *name)
 }
 
 /* Other weights and subfolders come first, since they are missed the most. */
-static int rank_leftover(const struct item *item)
+static int rank_leftover(const struct catalog_item *item)
 {
     return item->entry.detail == other_weights ? 0 : item->entry.kind == ZTFS_ENTRY_FOLDER ? 1 : 2;
 }
 
 static int compare_leftovers(const void *left, const void *right)
 {
-    const struct item *a = *(struct item *const *)left, *b = *(struct item *const *)right;
+    const struct catalog_item *a = *(struct catalog_item *const *)left,
+                              *b = *(struct catalog_item *const *)right;
     int order = rank_leftover(a) - rank_leftover(b);
     return order ? order : strcmp(a->entry.name, b->entry.name);
 }
@@ -45,7 +46,7 @@ static int name_folder(struct leftovers *all, const ztfs_model *tensors, bool ca
     if (scan_read(&scan, &top, &error))
         return error.code == ENOMEM ? -1 : 0;
     if (scan.count > 0)
-        qsort(scan.items, scan.count, sizeof(struct item *), compare_leftovers);
+        qsort(scan.items, scan.count, sizeof(struct catalog_item *), compare_leftovers);
     for (size_t i = 0; i < scan.count; i++) {
         const char *name = scan.items[i]->entry.name;
         if (*name != '.' && !is_read(tensors->stored, name) &&

@@ -19,7 +19,7 @@ enum { TRAIL = 4 };
 /* A probed chunk is ours, and has its last page cached only because we looked at it. */
 enum owner { UNSEEN, PROBED, OURS, THEIRS };
 
-struct chunk {
+struct ledger_chunk {
     _Atomic enum owner owner;
     atomic_uint copied;
     atomic_bool was_copied; /* all of it, at some time */
@@ -31,9 +31,9 @@ struct ledger {
     bool has_mincore, has_nowait;
 
     pthread_mutex_t lock; /* guards the trail, and is held while a chunk is looked at */
-    struct chunk *trail[TRAIL];
+    struct ledger_chunk *trail[TRAIL];
     unsigned oldest;
-    struct chunk chunks[];
+    struct ledger_chunk chunks[];
 };
 
 static atomic_uint_fast64_t dropped_bytes, hidden_files;
@@ -66,8 +66,8 @@ static ssize_t read_at_once(int fd, uint64_t offset)
 
 struct ledger *ledger_new(int fd, ztfs_bytes mapped)
 {
-    struct ledger *ledger =
-        calloc(1, sizeof *ledger + divide_up(mapped.size, LEDGER_CHUNK) * sizeof(struct chunk));
+    struct ledger *ledger = calloc(1, sizeof *ledger + divide_up(mapped.size, LEDGER_CHUNK) *
+                                                           sizeof(struct ledger_chunk));
     if (!ledger)
         return NULL;
     ledger->fd = fd;
@@ -125,7 +125,7 @@ void ledger_survey(struct ledger *ledger, uint64_t offset, uint64_t length)
 {
     uint64_t end = min_u64(offset + length + SURVEY_AHEAD, ledger->mapped.size);
     for (uint64_t i = offset / LEDGER_CHUNK; i * LEDGER_CHUNK < end; i++) {
-        struct chunk *chunk = &ledger->chunks[i];
+        struct ledger_chunk *chunk = &ledger->chunks[i];
         if (chunk->owner == PROBED && i * LEDGER_CHUNK < offset + length + SURVEY_AHEAD / 2)
             remove_probe(ledger, i);
         if (chunk->owner != UNSEEN)
@@ -138,10 +138,10 @@ void ledger_survey(struct ledger *ledger, uint64_t offset, uint64_t length)
 }
 
 /* Puts the chunk in the trail. Returns the one that leaves it, if any. */
-static struct chunk *advance_trail(struct ledger *ledger, struct chunk *chunk)
+static struct ledger_chunk *advance_trail(struct ledger *ledger, struct ledger_chunk *chunk)
 {
     pthread_mutex_lock(&ledger->lock);
-    struct chunk *leaving = ledger->trail[ledger->oldest];
+    struct ledger_chunk *leaving = ledger->trail[ledger->oldest];
     ledger->trail[ledger->oldest] = chunk;
     ledger->oldest = (ledger->oldest + 1) % TRAIL;
     pthread_mutex_unlock(&ledger->lock);
@@ -151,7 +151,7 @@ static struct chunk *advance_trail(struct ledger *ledger, struct chunk *chunk)
 /* The kernel reads ahead into the chunks after one that is read, though their turn may be over. */
 static bool is_overrun(const struct ledger *ledger, uint64_t index)
 {
-    const struct chunk *chunk = &ledger->chunks[index];
+    const struct ledger_chunk *chunk = &ledger->chunks[index];
     return index * LEDGER_CHUNK < ledger->mapped.size && chunk->was_copied && chunk->copied == 0 &&
            chunk->owner != UNSEEN;
 }
@@ -160,7 +160,7 @@ static void release_chunks(struct ledger *ledger, uint64_t index, ledger_dropper
                            const void *context)
 {
     do {
-        struct chunk *chunk = &ledger->chunks[index];
+        struct ledger_chunk *chunk = &ledger->chunks[index];
         size_t size = size_of_chunk(ledger, index * LEDGER_CHUNK);
         if (chunk->owner == OURS || chunk->owner == PROBED) {
             drop(context, index * LEDGER_CHUNK, size);
@@ -178,7 +178,7 @@ void ledger_settle(struct ledger *ledger, uint64_t offset, uint64_t length, ledg
 {
     for (uint64_t end = offset + length, share; offset < end; offset += share) {
         share = min_u64(end - offset, LEDGER_CHUNK - offset % LEDGER_CHUNK);
-        struct chunk *chunk = &ledger->chunks[offset / LEDGER_CHUNK];
+        struct ledger_chunk *chunk = &ledger->chunks[offset / LEDGER_CHUNK];
         unsigned before = atomic_fetch_add(&chunk->copied, share);
         unsigned enough = chunk->was_copied ? 1 : ENOUGH; /* a late read brings all of it back */
         if (before < enough && before + share >= enough && (chunk = advance_trail(ledger, chunk)))

@@ -82,13 +82,13 @@ static int check_piece(void *context, ztfs_bytes piece, ztfs_error *error)
 
 /* ---- Reading indices ----------------------------------------------------------------------- */
 
-struct batch {
+struct index_batch {
     uint64_t values[BATCH];
     uint32_t narrow[BATCH];
 };
 
-static int read_batch(struct batch *batch, const ztfs_part *part, uint64_t first, size_t count,
-                      ztfs_error *error)
+static int read_batch(struct index_batch *batch, const ztfs_part *part, uint64_t first,
+                      size_t count, ztfs_error *error)
 {
     size_t width = ztfs_dtype_width(part->dtype);
     void *out = width == 8 ? (void *)batch->values : batch->narrow;
@@ -102,7 +102,7 @@ static int read_batch(struct batch *batch, const ztfs_part *part, uint64_t first
 struct index_stream {
     const ztfs_part *part;
     uint64_t position;
-    struct batch batch;
+    struct index_batch batch;
 };
 
 /* The caller asks for no more indices than the part has. */
@@ -173,7 +173,7 @@ struct cells {
     uint64_t total;
     size_t count; /* in `values` */
     uint64_t values[BATCH];
-    struct batch axis;
+    struct index_batch axis;
 };
 
 static int read_cells(struct cells *cells, uint64_t first, ztfs_error *error)

@@ -19,7 +19,7 @@
 /* Up to this size, a scan's system calls would cost more than the hashing. */
 #define SMALL_PART (64 * KIB)
 
-struct job {
+struct verify_job {
     const ztfs_object *object; /* or else a whole file: */
     struct file *file;
     ztfs_storage *shard;  /* with its digest */
@@ -28,8 +28,8 @@ struct job {
     size_t position;
 };
 
-struct run {
-    struct job *jobs;
+struct verify_run {
+    struct verify_job *jobs;
     size_t job_count, job_capacity;
     uint64_t total;
     atomic_size_t next_job;
@@ -44,8 +44,8 @@ struct run {
 };
 
 /* A pass over one part or file. */
-struct pass {
-    struct run *run;
+struct verify_pass {
+    struct verify_run *run;
     size_t job;
     uint64_t offset;
     ztfs_storage *storage;
@@ -57,7 +57,7 @@ struct pass {
 /* Counts the bytes up to `offset` as done, and tells whether to give up. */
 static int advance(void *context, uint64_t offset, uint64_t size)
 {
-    struct pass *pass = context;
+    struct verify_pass *pass = context;
     (void)size;
     pass->run->done += offset - pass->offset;
     pass->offset = offset;
@@ -66,7 +66,7 @@ static int advance(void *context, uint64_t offset, uint64_t size)
 
 static int check_piece(void *context, ztfs_bytes piece, ztfs_error *error)
 {
-    struct pass *pass = context;
+    struct verify_pass *pass = context;
     uint64_t end = pass->offset + piece.size;
     if (element_rules_check(&pass->rules, pass->offset, piece, error))
         return -1;
@@ -80,7 +80,7 @@ static bool is_checkable(const ztfs_storage *storage, const struct element_rules
     return storage->checksum || !storage_mapped(storage) || element_rules_apply(rules);
 }
 
-static int check_storage(struct pass pass, ztfs_error *error)
+static int check_storage(struct verify_pass pass, ztfs_error *error)
 {
     ztfs_storage *storage = pass.storage;
     int result = 0;
@@ -94,7 +94,7 @@ static int check_storage(struct pass pass, ztfs_error *error)
     return storage_verify(storage, error) ? -1 : result;
 }
 
-static int check_object(struct pass pass, const ztfs_object *object, ztfs_error *error)
+static int check_object(struct verify_pass pass, const ztfs_object *object, ztfs_error *error)
 {
     if (profile_check(object, error))
         return -1;
@@ -107,7 +107,8 @@ static int check_object(struct pass pass, const ztfs_object *object, ztfs_error 
     return profile_check_indices(object, error);
 }
 
-static int check_named_file(struct pass pass, const struct job *job, ztfs_error *error)
+static int check_named_file(struct verify_pass pass, const struct verify_job *job,
+                            ztfs_error *error)
 {
     struct digest actual;
     if (file_digest(&actual, job->file, DIGEST_SHA256, &(ztfs_progress){advance, &pass}, error))
@@ -119,10 +120,10 @@ static int check_named_file(struct pass pass, const struct job *job, ztfs_error 
     return 0;
 }
 
-static int do_job(struct run *run, size_t index, ztfs_error *error)
+static int do_job(struct verify_run *run, size_t index, ztfs_error *error)
 {
-    const struct job *job = &run->jobs[index];
-    struct pass pass = {.run = run, .job = index, .storage = job->shard};
+    const struct verify_job *job = &run->jobs[index];
+    struct verify_pass pass = {.run = run, .job = index, .storage = job->shard};
     if (!job->object)
         return job->shard ? check_storage(pass, error) : check_named_file(pass, job, error);
     if (check_object(pass, job->object, error) == 0)
@@ -136,7 +137,7 @@ static int do_job(struct run *run, size_t index, ztfs_error *error)
 
 static void *work(void *context)
 {
-    struct run *run = context;
+    struct verify_run *run = context;
     ztfs_error error;
     size_t index;
     bool failed = false;
@@ -156,7 +157,7 @@ static void *work(void *context)
 }
 
 /* Returns when all the workers have ended, or after a short while. */
-static bool await_workers(struct run *run, size_t count)
+static bool await_workers(struct verify_run *run, size_t count)
 {
     struct timespec deadline;
     clock_gettime(CLOCK_REALTIME, &deadline);
@@ -170,7 +171,7 @@ static bool await_workers(struct run *run, size_t count)
     return !timed_out;
 }
 
-static int run_jobs(struct run *run, const ztfs_progress *progress, ztfs_error *error)
+static int run_jobs(struct verify_run *run, const ztfs_progress *progress, ztfs_error *error)
 {
     if (progress_report(progress, 0, run->total, error))
         return -1;
@@ -192,7 +193,7 @@ static int run_jobs(struct run *run, const ztfs_progress *progress, ztfs_error *
 
 /* ---- Planning ------------------------------------------------------------------------------ */
 
-static int add_job(struct run *run, struct job job, ztfs_error *error)
+static int add_job(struct verify_run *run, struct verify_job job, ztfs_error *error)
 {
     if (!array_grow(&run->jobs, &run->job_capacity, run->job_count, sizeof job)) {
         free(job.named);
@@ -204,10 +205,10 @@ static int add_job(struct run *run, struct job job, ztfs_error *error)
     return 0;
 }
 
-static int plan_object(struct run *run, ztfs_verify_report *report, const ztfs_object *object,
-                       ztfs_error *error)
+static int plan_object(struct verify_run *run, ztfs_verify_report *report,
+                       const ztfs_object *object, ztfs_error *error)
 {
-    struct job job = {.object = object, .file = object->parts[0].storage->file};
+    struct verify_job job = {.object = object, .file = object->parts[0].storage->file};
     bool summed = true;
     for (const ztfs_part *part = object->parts; part < object->parts + object->part_count; part++) {
         struct element_rules rules = element_rules_of(object, part);
@@ -236,10 +237,10 @@ static bool digest_from_name(struct digest *out, const char *path)
     return same_text(strrchr(real, '/'), "/blobs") && digest_parse(out, bytes_of(text));
 }
 
-static int plan_file(struct run *run, ztfs_verify_report *report, const struct source_file *source,
-                     ztfs_error *error)
+static int plan_file(struct verify_run *run, ztfs_verify_report *report,
+                     const struct source_file *source, ztfs_error *error)
 {
-    struct job job = {.file = source->file, .shard = source->whole};
+    struct verify_job job = {.file = source->file, .shard = source->whole};
     job.bytes = source->file->size;
     struct digest digest;
     bool named = digest_from_name(&digest, source->file->path);
@@ -256,7 +257,7 @@ static int plan_file(struct run *run, ztfs_verify_report *report, const struct s
     return add_job(run, job, error);
 }
 
-static int plan_files(struct run *run, ztfs_verify_report *report, const ztfs_model *model,
+static int plan_files(struct verify_run *run, ztfs_verify_report *report, const ztfs_model *model,
                       ztfs_error *error)
 {
     for (; model; model = model->parent) {
@@ -273,14 +274,14 @@ static int plan_files(struct run *run, ztfs_verify_report *report, const ztfs_mo
 
 static int compare_jobs(const void *a, const void *b)
 {
-    const struct job *x = a, *y = b;
+    const struct verify_job *x = a, *y = b;
     if (x->bytes != y->bytes && max_u64(x->bytes, y->bytes) >= LARGE_JOB)
         return x->bytes > y->bytes ? -1 : 1;
     return (x->position > y->position) - (x->position < y->position);
 }
 
-static int plan(struct run *run, ztfs_verify_report *report, const ztfs_model *model, bool deep,
-                ztfs_error *error)
+static int plan(struct verify_run *run, ztfs_verify_report *report, const ztfs_model *model,
+                bool deep, ztfs_error *error)
 {
     for (size_t i = 0; i < model->info.object_count; i++)
         if (plan_object(run, report, model->info.objects[i], error))
@@ -309,9 +310,9 @@ static int check_nothing_is_hidden(const ztfs_model *model, ztfs_error *error)
 int ztfs_verify(ztfs_verify_report *out, const ztfs_model *model, bool deep,
                 const ztfs_progress *progress, ztfs_error *error)
 {
-    struct run run = {.failed_job = SIZE_MAX,
-                      .lock = PTHREAD_MUTEX_INITIALIZER,
-                      .worker_ended = PTHREAD_COND_INITIALIZER};
+    struct verify_run run = {.failed_job = SIZE_MAX,
+                             .lock = PTHREAD_MUTEX_INITIALIZER,
+                             .worker_ended = PTHREAD_COND_INITIALIZER};
     ztfs_verify_report report = {0};
     bool failed = plan(&run, &report, model, deep, error) || run_jobs(&run, progress, error) ||
                   check_nothing_is_hidden(model, error);

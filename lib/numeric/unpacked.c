@@ -12,19 +12,20 @@ struct unpacked {
 };
 
 /* Bits of a code that lie together in one byte of the stream. */
-struct piece {
+struct unpacked_piece {
     uint64_t position; /* in bits */
     unsigned width, place;
 };
 
-static size_t locate(struct piece out[PIECES_MAX], const struct code_layout *layout, uint64_t index)
+static size_t locate(struct unpacked_piece out[PIECES_MAX], const struct code_layout *layout,
+                     uint64_t index)
 {
     unsigned bits = layout->bits, within = index % PERIOD, place = 0;
     size_t count = 0;
     if (layout->order == CODES_IN_PLANES) {
         for (unsigned width = 8; width > 0; place += bits & width, width /= 2)
             if (bits & width)
-                out[count++] = (struct piece){
+                out[count++] = (struct unpacked_piece){
                     (index - within) * bits + (PERIOD * place + within * width), width, place};
         return count;
     }
@@ -34,14 +35,15 @@ static size_t locate(struct piece out[PIECES_MAX], const struct code_layout *lay
         index = index / 8 * 8 + index % 2 * 4 + index % 8 / 2;
     for (; place < bits; place += out[count++].width) {
         uint64_t position = index * bits + place;
-        out[count] = (struct piece){position, min_u64(bits - place, 8 - position % 8), place};
+        out[count] =
+            (struct unpacked_piece){position, min_u64(bits - place, 8 - position % 8), place};
     }
     return count;
 }
 
 /* Adds the same piece to `count` codes, from as many bytes. */
 static void take_piece(uint8_t *codes, size_t code_step, const uint8_t *bytes, size_t byte_step,
-                       size_t count, struct piece piece)
+                       size_t count, struct unpacked_piece piece)
 {
     unsigned shift = piece.position % 8, mask = (1u << piece.width) - 1;
 #pragma GCC unroll 4
@@ -86,7 +88,7 @@ static int read_along(const struct unpacked *unpacked, uint8_t codes[CHUNK], uin
         split_nibbles(codes, bytes, count, layout->order == CODES_HIGH_FIRST);
     } else if (layout->bits < 8) {
         memset(codes, 0, periods * PERIOD);
-        struct piece pieces[PIECES_MAX];
+        struct unpacked_piece pieces[PIECES_MAX];
         for (size_t k = 0; k < PERIOD; k++)
             for (size_t i = locate(pieces, layout, k); i-- > 0;)
                 take_piece(codes + k, PERIOD, bytes + pieces[i].position / 8, period_bytes, periods,
@@ -111,7 +113,7 @@ static int read_down(const struct unpacked *unpacked, uint8_t codes[CHUNK], uint
     uint64_t first_line = row / layout->rows * words_of(layout, layout->rows);
     size_t word = layout->word_bytes;
     uint8_t bytes[CHUNK * sizeof(uint64_t)];
-    struct piece pieces[PIECES_MAX];
+    struct unpacked_piece pieces[PIECES_MAX];
     memset(codes, 0, count);
     for (size_t i = locate(pieces, layout, row % layout->rows); i-- > 0;) {
         uint64_t byte = pieces[i].position / 8, line = first_line + byte / word;

@@ -3,7 +3,7 @@
 
 #define BATCH_ELEMENTS 16384 /* a multiple of every block's elements */
 
-struct batch {
+struct value_batch {
     uint8_t stored[BATCH_ELEMENTS * sizeof(double)];
     float decoded[BATCH_ELEMENTS];
 };
@@ -50,7 +50,7 @@ static void to_doubles(double *out, const uint8_t *bytes, ztfs_dtype dtype, size
 }
 
 /* The range lies within one batch. */
-static int read_batch(const ztfs_part *part, const struct codec *codec, struct batch *batch,
+static int read_batch(const ztfs_part *part, const struct codec *codec, struct value_batch *batch,
                       double *out, uint64_t first, size_t count, ztfs_error *error)
 {
     size_t block_elements = codec ? codec->block_elements : 1;
@@ -77,7 +77,7 @@ int ztfs_read_values(const ztfs_object *object, double *out, uint64_t first, siz
     if (!range_within(first, count, elements_of(object)))
         return fail(error, ERANGE, "'%s' has only %" PRIu64 " elements", object->name,
                     elements_of(object));
-    AUTO_FREE struct batch *batch = malloc(sizeof *batch);
+    AUTO_FREE struct value_batch *batch = malloc(sizeof *batch);
     if (!batch)
         return fail_memory(error);
 

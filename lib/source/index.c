@@ -64,14 +64,14 @@ static size_t find_place(const void *elements, size_t count, size_t size, ztfs_b
 /* ---- The shards that it names -------------------------------------------------------------- */
 
 /* Keeps the names distinct and in bytewise order. */
-struct shards {
+struct indexed_shards {
     struct listing listing;
     size_t capacity;
 };
 
 static int note_shard(void *context, ztfs_bytes tensor, ztfs_bytes shard, ztfs_error *error)
 {
-    struct shards *shards = context;
+    struct indexed_shards *shards = context;
     struct listing *listing = &shards->listing;
     size_t at = find_place(listing->names, listing->count, sizeof(char *), shard);
     if (at < listing->count && bytes_are(shard, listing->names[at]))
@@ -93,7 +93,7 @@ static int note_shard(void *context, ztfs_bytes tensor, ztfs_bytes shard, ztfs_e
 /* `out` is to be freed on failure too. */
 static int list_shards(struct listing *out, const struct file *index, ztfs_error *error)
 {
-    struct shards shards = {0};
+    struct indexed_shards shards = {0};
     int result = visit_entries(index, note_shard, &shards, error);
     *out = shards.listing;
     if (result == 0 && out->count == 0)

@@ -18,7 +18,7 @@ enum key_kind {
 };
 
 /* Those of transformers, and then those of llama.cpp. */
-static const struct key_rule {
+static const struct layer_key_rule {
     const char *name;
     enum key_kind kind;
     const char *unless; /* a list by layer that overrules it */
@@ -81,9 +81,9 @@ struct reordering {
     bool states_kinds; /* some key tells each layer's kind */
 };
 
-static const struct key_rule *rule_for(const char *key)
+static const struct layer_key_rule *rule_for(const char *key)
 {
-    static const struct key_rule unknown = {.kind = KEY_UNKNOWN};
+    static const struct layer_key_rule unknown = {.kind = KEY_UNKNOWN};
     for (size_t i = 0; i < COUNT_OF(key_rules); i++)
         if (strcmp(key_rules[i].name, key) == 0)
             return &key_rules[i];
@@ -263,7 +263,7 @@ static int check_unknown(const struct reordering *all, const char *key, json_t *
 
 static int follow_key(struct reordering *all, const char *key, json_t *value, ztfs_error *error)
 {
-    const struct key_rule *rule = rule_for(key);
+    const struct layer_key_rule *rule = rule_for(key);
     uint64_t number = json_integer_value(value);
     if (rule->kind == KEY_IGNORED || json_is_null(value))
         return 0;

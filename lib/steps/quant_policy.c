@@ -39,7 +39,7 @@ enum {
 };
 
 /* The first that fits counts. */
-static const struct rule {
+static const struct quant_rule {
     enum role role;
     const char *mixes; /* NULL for all */
     unsigned when, unless;
@@ -82,7 +82,7 @@ static const struct {
 
 /* ---- The model ----------------------------------------------------------------------------- */
 
-struct survey {
+struct quant_survey {
     ztfs_bytes architecture;
     unsigned facts;
     uint64_t layers, experts, values;
@@ -122,7 +122,7 @@ static enum role role_of(const char *name, bool tied)
 }
 
 /* llama.cpp tells a model's size from its number of layers. */
-static bool has_70_billion(const struct survey *survey, bool shares_heads)
+static bool has_70_billion(const struct quant_survey *survey, bool shares_heads)
 {
     ztfs_bytes name = survey->architecture;
     if (bytes_are(name, "jais2"))
@@ -133,10 +133,10 @@ static bool has_70_billion(const struct survey *survey, bool shares_heads)
            (bytes_are(name, "qwen2") || bytes_are(name, "deci") || bytes_are(name, "olmo"));
 }
 
-static struct survey survey_of(const ztfs_model *model)
+static struct quant_survey survey_of(const ztfs_model *model)
 {
     ztfs_bytes architecture = llama_architecture(model);
-    struct survey survey = {
+    struct quant_survey survey = {
         .architecture = architecture,
         .layers = count_of(model, architecture, "block_count"),
         .experts = count_of(model, architecture, "expert_count"),
@@ -174,7 +174,7 @@ static const char *type_for(const ztfs_object *matrix, const struct quant_mix *m
 {
     facts |= has_whole_blocks(matrix, mix->type) ? 0 : RAGGED;
     const char *type = mix->type;
-    for (const struct rule *rule = rules; rule < rules + COUNT_OF(rules); rule++) {
+    for (const struct quant_rule *rule = rules; rule < rules + COUNT_OF(rules); rule++) {
         if (rule->role == role && (!rule->mixes || strstr(rule->mixes, mix->name)) &&
             (facts & rule->when) == rule->when && !(facts & rule->unless)) {
             type = rule->type;
@@ -214,7 +214,7 @@ int quant_choose_types(const char **types, const ztfs_model *model, const struct
     }
     qsort(visits, info->object_count, sizeof *visits, by_layer);
 
-    struct survey survey = survey_of(model);
+    struct quant_survey survey = survey_of(model);
     uint64_t seen[ROLES] = {0};
     for (const struct visit *at = visits; at < visits + info->object_count; at++) {
         const ztfs_object *object = info->objects[at->index];

@@ -8,7 +8,7 @@
 #define STEPS_AT_LEAST 20000000
 #define STEPS_FOR_A_NAME 2000
 
-struct rule {
+struct rename_rule {
     struct pattern *pattern;
     const char *text;
     size_t matches;
@@ -61,7 +61,7 @@ static void put_text(struct buffer *out, const char *text, const ztfs_bytes *gro
 
 static int replace(ztfs_model *model, const char **name, void *context, ztfs_error *error)
 {
-    struct rule *rule = context;
+    struct rename_rule *rule = context;
     ztfs_bytes groups[PATTERN_GROUPS];
     int found = pattern_find(rule->pattern, *name, groups, error);
     if (found != 1)
@@ -90,7 +90,7 @@ static int apply(ztfs_model *model, const struct planned_step *given, ztfs_error
     if (parse(&pattern, given->value, &budget, error))
         return -1;
     const char *equals = strrchr(given->value, '=');
-    struct rule rule = {.pattern = pattern, .text = equals + 1};
+    struct rename_rule rule = {.pattern = pattern, .text = equals + 1};
     if (step_map_names(model, replace, &rule, error))
         return -1;
     if (rule.matches > 0)

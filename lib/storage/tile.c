@@ -8,13 +8,13 @@
 #define PIECE (256 * KIB)
 
 /* The tile as runs of bytes that are contiguous in the whole, along the axes before those. */
-struct runs {
+struct tile_runs {
     uint64_t first, length; /* in bytes, like the steps */
     size_t rank;
     uint64_t counts[ZTFS_MAX_RANK], steps[ZTFS_MAX_RANK];
 };
 
-static void find_runs(struct runs *runs, const struct tile *tile)
+static void find_runs(struct tile_runs *runs, const struct tile *tile)
 {
     uint64_t step = tile->width;
     runs->first = 0;
@@ -32,7 +32,7 @@ static void find_runs(struct runs *runs, const struct tile *tile)
 }
 
 /* How many of the tile's bytes lie before `offset` of the whole. */
-static uint64_t bytes_before(const struct runs *runs, uint64_t offset)
+static uint64_t bytes_before(const struct tile_runs *runs, uint64_t offset)
 {
     uint64_t left = offset - min_u64(offset, runs->first), whole_runs = 0;
     for (size_t i = 0; i < runs->rank; i++) {
@@ -44,7 +44,7 @@ static uint64_t bytes_before(const struct runs *runs, uint64_t offset)
 }
 
 /* Where a byte of the tile lies in the whole. */
-static uint64_t place_of(const struct runs *runs, uint64_t at)
+static uint64_t place_of(const struct tile_runs *runs, uint64_t at)
 {
     uint64_t place = runs->first + at % runs->length, run = at / runs->length;
     for (size_t i = runs->rank; i-- > 0; run /= runs->counts[i])
@@ -55,7 +55,7 @@ static uint64_t place_of(const struct runs *runs, uint64_t at)
 int tile_fill(const struct tile *tile, tile_reader *read, void *context, void *out, uint64_t offset,
               size_t length, ztfs_error *error)
 {
-    struct runs runs;
+    struct tile_runs runs;
     find_runs(&runs, tile);
     uint64_t at = bytes_before(&runs, offset), end = bytes_before(&runs, offset + length);
     AUTO_FREE uint8_t *piece = NULL;

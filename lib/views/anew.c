@@ -7,13 +7,13 @@
 
 #define SHARDS_MAX 16384 /* as many as an index may name */
 
-struct member {
+struct view_member {
     const ztfs_object *object;
     size_t file;     /* among the source's, and then among the view's */
     uint64_t offset; /* in the source's file, so that tensors keep their order */
 };
 
-struct output {
+struct view_output {
     const char *path;
     struct file *original; /* or NULL */
     size_t count;          /* of its tensors, which follow those of the outputs before it */
@@ -24,9 +24,9 @@ struct arrangement {
     const struct file_layout *layout;
     bool native;    /* the source has this format */
     bool as_source; /* and the view is to be like it */
-    struct member *members;
+    struct view_member *members;
     size_t count;
-    struct output *outputs;
+    struct view_output *outputs;
     size_t output_count;
     const char *index; /* its path, or NULL */
     const char *stem;  /* or NULL for the format's own */
@@ -35,20 +35,20 @@ struct arrangement {
 /* ---- Which tensors, in what order ---------------------------------------------------------- */
 
 /* It takes the place of its namesake, or else of what it was made from, or else the very last. */
-static struct member place(const ztfs_model *base, const ztfs_object *object)
+static struct view_member place(const ztfs_model *base, const ztfs_object *object)
 {
     const ztfs_object *namesake = ztfs_find(base, object->name);
     const ztfs_storage *stored = first_stored(namesake ? namesake : object);
     for (size_t i = 0; stored && i < base->file_count; i++)
         if (base->files[i].file == stored->file)
-            return (struct member){object, i, stored->offset};
-    return (struct member){object, base->file_count - 1, UINT64_MAX};
+            return (struct view_member){object, i, stored->offset};
+    return (struct view_member){object, base->file_count - 1, UINT64_MAX};
 }
 
 /* An empty tensor lies where the one after it starts. */
 static int compare_members(const void *left, const void *right)
 {
-    const struct member *a = left, *b = right;
+    const struct view_member *a = left, *b = right;
     if (a->file != b->file)
         return a->file < b->file ? -1 : 1;
     if (a->offset != b->offset)
@@ -100,10 +100,10 @@ static const char *name_file(const struct arrangement *all, size_t number, size_
 static int keep_files(struct arrangement *all, ztfs_error *error)
 {
     const ztfs_model *base = all->view->stored;
-    const struct member *next = all->members, *end = all->members + all->count;
+    const struct view_member *next = all->members, *end = all->members + all->count;
     for (size_t i = base->indexed; i < base->file_count; i++) {
         struct file *file = base->files[i].file;
-        struct output output = {.path = view_path_of(all->view, file), .original = file};
+        struct view_output output = {.path = view_path_of(all->view, file), .original = file};
         if (!output.path)
             return fail_memory(error);
         for (; next < end && next->file == i; next++)
@@ -227,7 +227,7 @@ static int add_files(const struct arrangement *all, bool kept, ztfs_error *error
         .as_source = all->as_source,
     };
     for (size_t done = 0; plan.number < plan.files; plan.number++) {
-        const struct output *output = &all->outputs[plan.number];
+        const struct view_output *output = &all->outputs[plan.number];
         plan.tensors = tensors + done;
         plan.count = output->count;
         plan.original = output->original;
@@ -247,8 +247,9 @@ int view_lay_out(ztfs_model *view, const struct file_layout *layout,
                  const struct view_request *request, ztfs_error *error)
 {
     size_t most = view->parent->info.object_count + 1;
-    AUTO_FREE struct member *members = calloc(most, sizeof *members);
-    AUTO_FREE struct output *outputs = calloc(most + view->stored->file_count, sizeof *outputs);
+    AUTO_FREE struct view_member *members = calloc(most, sizeof *members);
+    AUTO_FREE struct view_output *outputs =
+        calloc(most + view->stored->file_count, sizeof *outputs);
     if (!members || !outputs)
         return fail_memory(error);
     struct arrangement all = {

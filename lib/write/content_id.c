@@ -2,7 +2,7 @@
 #include "encoding/cbor.h"
 #include "plan.h"
 
-struct survey {
+struct id_survey {
     const ztfs_progress *progress;
     uint64_t done, total;
     bool as_stated; /* otherwise each part counts with its XXH3, whatever it states */
@@ -15,7 +15,7 @@ struct survey {
 
 static int hash_piece(void *context, ztfs_bytes piece, ztfs_error *error)
 {
-    struct survey *survey = context;
+    struct id_survey *survey = context;
     hasher_update(survey->hasher, piece.data, piece.size);
     survey->done += piece.size;
     survey->left -= piece.size;
@@ -23,7 +23,7 @@ static int hash_piece(void *context, ztfs_bytes piece, ztfs_error *error)
     return progress_report(survey->progress, survey->done, survey->total, error);
 }
 
-static int find_digest(struct digest *out, const ztfs_part *part, struct survey *survey,
+static int find_digest(struct digest *out, const ztfs_part *part, struct id_survey *survey,
                        ztfs_error *error)
 {
     if (states_digest(out, part, DIGEST_XXH3))
@@ -39,7 +39,7 @@ static int find_digest(struct digest *out, const ztfs_part *part, struct survey 
     return 0;
 }
 
-static int put_digest(struct buffer *out, const ztfs_part *part, struct survey *survey,
+static int put_digest(struct buffer *out, const ztfs_part *part, struct id_survey *survey,
                       ztfs_error *error)
 {
     if (survey->as_stated) {
@@ -56,7 +56,7 @@ static int put_digest(struct buffer *out, const ztfs_part *part, struct survey *
     return 0;
 }
 
-static int put_object(struct buffer *out, const ztfs_object *object, struct survey *survey,
+static int put_object(struct buffer *out, const ztfs_object *object, struct id_survey *survey,
                       ztfs_error *error)
 {
     size_t start = out->size;
@@ -87,7 +87,7 @@ static uint64_t bytes_to_read(const ztfs_info *info)
     return total;
 }
 
-static int digest_content(char out[ZTFS_ID_SIZE], const ztfs_info *info, struct survey *survey,
+static int digest_content(char out[ZTFS_ID_SIZE], const ztfs_info *info, struct id_survey *survey,
                           ztfs_error *error)
 {
     AUTO_BUFFER struct buffer content = {0};
@@ -113,7 +113,7 @@ static int digest_content(char out[ZTFS_ID_SIZE], const ztfs_info *info, struct 
 int ztfs_content_id(char out[ZTFS_ID_SIZE], const ztfs_model *model, const ztfs_progress *progress,
                     ztfs_error *error)
 {
-    struct survey survey = {progress, .total = bytes_to_read(&model->info)};
+    struct id_survey survey = {progress, .total = bytes_to_read(&model->info)};
     return digest_content(out, &model->info, &survey, error);
 }
 
@@ -124,6 +124,6 @@ int ztfs_stated_id(char out[ZTFS_ID_SIZE], const ztfs_model *model, ztfs_error *
         info->skipped_count > 0
             ? fail(error, EINVAL, "'%.200s' is skipped, but a stated id covers every entry",
                    info->skipped[0].name)
-            : digest_content(out, info, &(struct survey){.as_stated = true}, error);
+            : digest_content(out, info, &(struct id_survey){.as_stated = true}, error);
     return result < 0 ? fail_within(error, "%s", info->entry) : 0;
 }

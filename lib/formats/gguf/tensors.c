@@ -4,7 +4,7 @@
 #include "gguf.h"
 #include "model/types.h"
 
-struct row {
+struct tensor_row {
     ztfs_bytes name;
     uint32_t rank;
     uint64_t shape[ZTFS_MAX_RANK]; /* outermost first */
@@ -14,7 +14,7 @@ struct row {
     uint64_t size; /* 0 if the type is unknown */
 };
 
-static int measure(struct row *row, ztfs_error *error)
+static int measure(struct tensor_row *row, ztfs_error *error)
 {
     const struct ggml_type *type = row->type;
     uint64_t innermost = row->rank ? row->shape[row->rank - 1] : 1;
@@ -29,7 +29,7 @@ static int measure(struct row *row, ztfs_error *error)
     return 0;
 }
 
-static int read_description(struct row *row, struct gguf_header *header, ztfs_error *error)
+static int read_description(struct tensor_row *row, struct gguf_header *header, ztfs_error *error)
 {
     struct cursor *cursor = &header->cursor;
     row->rank = cursor_u32(cursor);
@@ -54,7 +54,7 @@ static int read_description(struct row *row, struct gguf_header *header, ztfs_er
     return 0;
 }
 
-static int read_row(struct row *row, struct gguf_header *header, ztfs_error *error)
+static int read_row(struct tensor_row *row, struct gguf_header *header, ztfs_error *error)
 {
     row->name = gguf_take_string(&header->cursor);
     if (gguf_check_cursor(header, error) < 0)
@@ -71,7 +71,7 @@ static int find_data(uint64_t *data_start, uint64_t *data_end, struct gguf_heade
     AUTO_EXTENTS struct extents extents = {0};
     bool sizes_known = true;
     for (uint64_t i = 0; i < header->tensor_count; i++) {
-        struct row row;
+        struct tensor_row row;
         /* Of an unknown type, it is at least known where it starts. */
         if (read_row(&row, header, error) < 0 ||
             extents_add(&extents, row.offset, row.offset + (row.type ? row.size : 1), error) < 0)
@@ -93,8 +93,8 @@ static void put_block_attributes(struct buffer *out, const struct ggml_type *typ
     cbor_end_map(out, 0);
 }
 
-static int add_tensor(const struct gguf_header *header, ztfs_model *model, const struct row *row,
-                      uint64_t data_start, ztfs_error *error)
+static int add_tensor(const struct gguf_header *header, ztfs_model *model,
+                      const struct tensor_row *row, uint64_t data_start, ztfs_error *error)
 {
     bool big_endian = header->cursor.big_endian;
     if (!row->type)
@@ -139,7 +139,7 @@ int gguf_read_tensors(struct gguf_header *header, ztfs_model *model, ztfs_error 
         return -1;
     cursor_seek(&header->cursor, table_start);
     for (uint64_t i = 0; i < header->tensor_count; i++) {
-        struct row row;
+        struct tensor_row row;
         if (read_row(&row, header, error) < 0 ||
             add_tensor(header, model, &row, data_start, error) < 0)
             return -1;

@@ -164,13 +164,13 @@ bool gguf_put_value(struct buffer *out, struct key_type type, ztfs_bytes value)
 }
 
 /* What the elements of a value have among them. */
-struct survey {
+struct array_survey {
     unsigned depth;
     bool text, truth, real, wide_real;
     __int128 least, most;
 };
 
-static void survey_value(struct survey *survey, ztfs_bytes value, unsigned depth)
+static void survey_value(struct array_survey *survey, ztfs_bytes value, unsigned depth)
 {
     __int128 integer;
     double real;
@@ -196,7 +196,7 @@ static void survey_value(struct survey *survey, ztfs_bytes value, unsigned depth
 struct key_type gguf_natural_type(ztfs_bytes value)
 {
     static const enum value_type alone[] = {U32, I32, U64, I64}, in_arrays[] = {I32, U32, I64, U64};
-    struct survey survey = {0};
+    struct array_survey survey = {0};
     survey_value(&survey, value, 0);
     if (survey.text || survey.truth)
         return (struct key_type){survey.text ? STRING : BOOL, survey.depth};

@@ -17,7 +17,7 @@
 #define ATTRIBUTES_DEPTH 3
 
 /* A DATASET or UNREADABLE record. Its bytes lie in the listing. */
-struct entry {
+struct listed_entry {
     ztfs_storage *storage; /* NULL if it is skipped */
     ztfs_bytes reason;
     ztfs_bytes shape, attributes;
@@ -26,18 +26,18 @@ struct entry {
     bool opaque;
 };
 
-struct parser {
+struct hdf5_parser {
     ztfs_model *model;
     struct file *file;
     struct cursor listing;
-    struct entry *entries;
+    struct listed_entry *entries;
     size_t entry_count, entry_capacity;
     uint64_t room; /* for what each name of an entry repeats */
     bool by_keras;
     ztfs_error *error;
 };
 
-static int fail_listing(const struct parser *parser)
+static int fail_listing(const struct hdf5_parser *parser)
 {
     return fail(parser->error, EINVAL, "libhdf5 gave a malformed listing, so the file is damaged");
 }
@@ -56,7 +56,7 @@ static size_t decode_dimensions(uint64_t *out, ztfs_bytes bytes)
     return rank;
 }
 
-static int take_attributes(struct parser *parser, ztfs_bytes *map)
+static int take_attributes(struct hdf5_parser *parser, ztfs_bytes *map)
 {
     *map = take_blob(&parser->listing);
     if (map->size == 0)
@@ -70,7 +70,7 @@ static int take_attributes(struct parser *parser, ztfs_bytes *map)
     return 0;
 }
 
-static bool take_type(struct cursor *cursor, struct entry *entry)
+static bool take_type(struct cursor *cursor, struct listed_entry *entry)
 {
     static const char *const byte_types[] = {[ELEMENT_BOOL] = "bool",
                                              [ELEMENT_E4M3] = "f8_e4m3fn",
@@ -88,7 +88,7 @@ static bool take_type(struct cursor *cursor, struct entry *entry)
     return !entry->type || logical_type_find(entry->type)->dtype == entry->dtype;
 }
 
-static int take_filters(struct parser *parser, struct chunked_dataset *dataset)
+static int take_filters(struct hdf5_parser *parser, struct chunked_dataset *dataset)
 {
     size_t count = cursor_u8(&parser->listing);
     if (count > HDF5_MAX_FILTERS)
@@ -109,7 +109,7 @@ static int take_filters(struct parser *parser, struct chunked_dataset *dataset)
     return 0;
 }
 
-static int take_chunks(struct parser *parser, struct chunked_dataset *dataset)
+static int take_chunks(struct hdf5_parser *parser, struct chunked_dataset *dataset)
 {
     struct cursor *cursor = &parser->listing;
     uint64_t count = cursor_u64(cursor);
@@ -138,8 +138,8 @@ static bool first_release_decoded(const struct chunked_dataset *dataset)
 }
 
 /* Storage that was never allocated is one absent chunk. */
-static int take_chunked(struct parser *parser, struct entry *entry, struct chunked_dataset dataset,
-                        bool allocated)
+static int take_chunked(struct hdf5_parser *parser, struct listed_entry *entry,
+                        struct chunked_dataset dataset, bool allocated)
 {
     uint64_t chunk_shape[HDF5_MAX_RANK], elements;
     dataset.fill = cursor_take(&parser->listing, dataset.fill.size);
@@ -163,7 +163,7 @@ static int take_chunked(struct parser *parser, struct entry *entry, struct chunk
     return entry->storage ? 0 : -1;
 }
 
-static int take_storage(struct parser *parser, struct entry *entry)
+static int take_storage(struct hdf5_parser *parser, struct listed_entry *entry)
 {
     uint64_t shape[HDF5_MAX_RANK], elements, nbytes, element_size;
     size_t rank = decode_dimensions(shape, entry->shape);
@@ -195,14 +195,14 @@ static int take_storage(struct parser *parser, struct entry *entry)
  * h5py stores bfloat16 as two opaque bytes, and Keras 3 says in an attribute what they are. It does
  * not in its older layout, but has no other such type.
  */
-static bool is_marked_bfloat16(const struct parser *parser, const struct entry *entry)
+static bool is_marked_bfloat16(const struct hdf5_parser *parser, const struct listed_entry *entry)
 {
     ztfs_bytes stated = cbor_get(entry->attributes, "dtype");
     return !parser->model->as_first_release && entry->dtype == ZTFS_BF16 &&
            (stated.size ? cbor_is_text(stated, "bfloat16") : parser->by_keras);
 }
 
-static int take_dataset(struct parser *parser, struct entry *entry)
+static int take_dataset(struct hdf5_parser *parser, struct listed_entry *entry)
 {
     struct cursor *cursor = &parser->listing;
     bool known_type = take_type(cursor, entry);
@@ -214,7 +214,7 @@ static int take_dataset(struct parser *parser, struct entry *entry)
     if (take_attributes(parser, &entry->attributes) != 0 || take_storage(parser, entry) != 0)
         return -1;
     if (entry->opaque && !is_marked_bfloat16(parser, entry))
-        *entry = (struct entry){
+        *entry = (struct listed_entry){
             .reason = bytes_of("a dataset of opaque values, with no attribute dtype=bfloat16")};
 
     size_t width = ztfs_dtype_width(entry->dtype);
@@ -227,7 +227,7 @@ static int take_dataset(struct parser *parser, struct entry *entry)
 }
 
 /* A dataset's first name follows its record. */
-static int fail_in_dataset(struct parser *parser)
+static int fail_in_dataset(struct hdf5_parser *parser)
 {
     struct cursor *cursor = &parser->listing;
     bool named = cursor_u8(cursor) == RECORD_NAME && cursor_u32(cursor) == parser->entry_count;
@@ -235,14 +235,14 @@ static int fail_in_dataset(struct parser *parser)
     return named ? fail_within(parser->error, "dataset '%.*s'", BYTES_ARG(name)) : -1;
 }
 
-static int take_entry(struct parser *parser, enum record_kind kind)
+static int take_entry(struct hdf5_parser *parser, enum record_kind kind)
 {
     if (parser->entry_count == ZTFS_MAX_OBJECTS)
         return fail(parser->error, EINVAL, "more than the limit of %d datasets", ZTFS_MAX_OBJECTS);
     if (!array_grow(&parser->entries, &parser->entry_capacity, parser->entry_count,
                     sizeof *parser->entries))
         return fail_memory(parser->error);
-    struct entry entry = {0};
+    struct listed_entry entry = {0};
     if (kind == RECORD_UNREADABLE)
         entry.reason = take_blob(&parser->listing);
     else if (take_dataset(parser, &entry) != 0)
@@ -251,13 +251,13 @@ static int take_entry(struct parser *parser, enum record_kind kind)
     return 0;
 }
 
-static int take_name(struct parser *parser)
+static int take_name(struct hdf5_parser *parser)
 {
     uint32_t number = cursor_u32(&parser->listing);
     ztfs_bytes name = take_blob(&parser->listing);
     if (parser->listing.failed || number >= parser->entry_count)
         return fail_listing(parser);
-    const struct entry *entry = &parser->entries[number];
+    const struct listed_entry *entry = &parser->entries[number];
     uint64_t repeated = entry->attributes.size + entry->shape.size + entry->reason.size;
     if (repeated > parser->room)
         return fail(parser->error, EINVAL,
@@ -279,7 +279,7 @@ static int take_name(struct parser *parser)
     return model_add_tensor(parser->model, &tensor, parser->error);
 }
 
-static int take_record(struct parser *parser, uint8_t kind)
+static int take_record(struct hdf5_parser *parser, uint8_t kind)
 {
     ztfs_bytes blob;
     switch (kind) {
@@ -338,11 +338,11 @@ int hdf5_parse(ztfs_model *model, struct file *file, ztfs_error *error)
 {
     ztfs_buffer listing = {0};
     int result = fetch_listing(&listing, &model->options, file, error);
-    struct parser parser = {.model = model,
-                            .file = file,
-                            .listing = cursor_over((ztfs_bytes){listing.data, listing.size}),
-                            .room = listing_limit(file->size),
-                            .error = error};
+    struct hdf5_parser parser = {.model = model,
+                                 .file = file,
+                                 .listing = cursor_over((ztfs_bytes){listing.data, listing.size}),
+                                 .room = listing_limit(file->size),
+                                 .error = error};
     for (uint8_t kind; result == 0 && (kind = cursor_u8(&parser.listing)) != RECORD_END;)
         result = take_record(&parser, kind);
     free(parser.entries);

@@ -30,7 +30,7 @@ enum { GRAPH_NODE = 1, GRAPH_INITIALIZER = 5, GRAPH_SPARSE_INITIALIZER = 15 };
 enum { NODE_OUTPUT = 2, NODE_OPERATOR = 4, NODE_ATTRIBUTE = 5, NODE_DOMAIN = 7 };
 enum { ATTRIBUTE_NAME = 1, ATTRIBUTE_GRAPH = 6, ATTRIBUTE_GRAPHS = 11 };
 
-struct parser {
+struct onnx_parser {
     ztfs_model *model;
     struct file *file;
     unsigned depth;
@@ -41,10 +41,10 @@ struct parser {
     ztfs_error *error;
 };
 
-typedef int message_visitor(struct parser *parser, ztfs_bytes message);
+typedef int message_visitor(struct onnx_parser *parser, ztfs_bytes message);
 
-static int visit_each(struct parser *parser, ztfs_bytes message, const char *what, uint32_t number,
-                      message_visitor *visit)
+static int visit_each(struct onnx_parser *parser, ztfs_bytes message, const char *what,
+                      uint32_t number, message_visitor *visit)
 {
     struct cursor fields = file_cursor_over(parser->file, message);
     for (ztfs_bytes inner; next_bytes(&fields, number, &inner);)
@@ -68,7 +68,7 @@ static ztfs_bytes first_text(const struct file *file, ztfs_bytes message, uint32
 
 static message_visitor visit_graph;
 
-static int visit_attribute(struct parser *parser, ztfs_bytes attribute)
+static int visit_attribute(struct onnx_parser *parser, ztfs_bytes attribute)
 {
     if (visit_each(parser, attribute, "an attribute", ATTRIBUTE_GRAPH, visit_graph) != 0)
         return -1;
@@ -83,7 +83,7 @@ static bool is_constant(const struct file *file, ztfs_bytes node)
 }
 
 /* Classical models, such as trees, keep their weights there, and so may a call of a function. */
-static int skip_weights_of(struct parser *parser, ztfs_bytes node)
+static int skip_weights_of(struct onnx_parser *parser, ztfs_bytes node)
 {
     const struct file *file = parser->file;
     struct cursor fields = file_cursor_over(file, node);
@@ -105,7 +105,7 @@ static int skip_weights_of(struct parser *parser, ztfs_bytes node)
     return 0;
 }
 
-static int visit_node(struct parser *parser, ztfs_bytes node)
+static int visit_node(struct onnx_parser *parser, ztfs_bytes node)
 {
     if (visit_each(parser, node, "a node", NODE_ATTRIBUTE, visit_attribute) != 0)
         return -1;
@@ -127,17 +127,17 @@ static int visit_node(struct parser *parser, ztfs_bytes node)
     return model_skip(parser->model, name, parser->error, "a Constant node; -o constants shows it");
 }
 
-static int visit_initializer(struct parser *parser, ztfs_bytes tensor)
+static int visit_initializer(struct onnx_parser *parser, ztfs_bytes tensor)
 {
     return onnx_add_tensor(parser->model, parser->file, tensor, NULL, parser->error);
 }
 
-static int visit_sparse(struct parser *parser, ztfs_bytes tensor)
+static int visit_sparse(struct onnx_parser *parser, ztfs_bytes tensor)
 {
     return onnx_skip_sparse(parser->model, parser->file, tensor, parser->error);
 }
 
-static int count_initializer(struct parser *parser, ztfs_bytes tensor)
+static int count_initializer(struct onnx_parser *parser, ztfs_bytes tensor)
 {
     (void)tensor;
     if (++parser->initializers > ZTFS_MAX_OBJECTS)
@@ -145,7 +145,7 @@ static int count_initializer(struct parser *parser, ztfs_bytes tensor)
     return 0;
 }
 
-static int visit_initializers(struct parser *parser, ztfs_bytes graph)
+static int visit_initializers(struct onnx_parser *parser, ztfs_bytes graph)
 {
     if (visit_each(parser, graph, "a graph", GRAPH_INITIALIZER, count_initializer) != 0 ||
         visit_each(parser, graph, "a graph", GRAPH_INITIALIZER, visit_initializer) != 0)
@@ -154,7 +154,7 @@ static int visit_initializers(struct parser *parser, ztfs_bytes graph)
 }
 
 /* Nodes come last, so that a graph's own initializer keeps a name that a subgraph repeats. */
-static int visit_graph(struct parser *parser, ztfs_bytes graph)
+static int visit_graph(struct onnx_parser *parser, ztfs_bytes graph)
 {
     if (parser->depth > MAX_GRAPH_DEPTH)
         return fail(parser->error, EINVAL, "subgraphs are nested deeper than the limit of %d",
@@ -168,12 +168,12 @@ static int visit_graph(struct parser *parser, ztfs_bytes graph)
     return 0;
 }
 
-static int visit_function(struct parser *parser, ztfs_bytes function)
+static int visit_function(struct onnx_parser *parser, ztfs_bytes function)
 {
     return visit_each(parser, function, "a function", FUNCTION_NODE, visit_node);
 }
 
-static int visit_training(struct parser *parser, ztfs_bytes training)
+static int visit_training(struct onnx_parser *parser, ztfs_bytes training)
 {
     if (visit_each(parser, training, "training info", TRAINING_INITIALIZATION, visit_graph) != 0)
         return -1;
@@ -259,7 +259,7 @@ static int check_whole(const struct file *file, ztfs_error *error)
                              : check_message(&fields, "the model", error);
 }
 
-static int visit_model(struct parser *parser, ztfs_bytes model)
+static int visit_model(struct onnx_parser *parser, ztfs_bytes model)
 {
     if (visit_each(parser, model, "the model", MODEL_GRAPH, visit_graph) != 0)
         return -1;
@@ -272,7 +272,7 @@ static int visit_model(struct parser *parser, ztfs_bytes model)
 
 int onnx_parse(ztfs_model *model, struct file *file, ztfs_error *error)
 {
-    struct parser parser = {.model = model, .file = file, .error = error};
+    struct onnx_parser parser = {.model = model, .file = file, .error = error};
     struct cursor all = file_cursor(file);
     ztfs_bytes message = cursor_skip(&all, file->size);
     if (check_whole(file, error) != 0 || visit_model(&parser, message) != 0)

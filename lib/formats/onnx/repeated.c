@@ -23,18 +23,18 @@ struct repeated {
     const struct restart *restarts; /* from value VALUES_PER_RESTART on */
 };
 
-struct walk {
+struct repeated_walk {
     struct cursor run; /* over the message, as far as the current run goes */
     struct cursor message;
     struct repeated_field field;
 };
 
-static size_t fixed_size(const struct walk *walk)
+static size_t fixed_size(const struct repeated_walk *walk)
 {
     return walk->field.type == WIRE_FIXED32 ? 4 : 8;
 }
 
-static bool is_whole_run(const struct walk *walk, const struct field *field)
+static bool is_whole_run(const struct repeated_walk *walk, const struct field *field)
 {
     if (field->type != WIRE_BYTES)
         return field->type == walk->field.type;
@@ -47,7 +47,7 @@ static bool is_whole_run(const struct walk *walk, const struct field *field)
 }
 
 /* Whether another value follows, in this run or a later one. */
-static bool find_value(struct walk *walk)
+static bool find_value(struct repeated_walk *walk)
 {
     if (walk->run.failed || cursor_left(&walk->run) > 0)
         return !walk->run.failed;
@@ -85,7 +85,7 @@ static uint64_t pass_varints(struct cursor *run, uint64_t most)
 }
 
 /* Returns how many there were. */
-static uint64_t pass_values(struct walk *walk, uint64_t most)
+static uint64_t pass_values(struct repeated_walk *walk, uint64_t most)
 {
     uint64_t passed = 0;
     while (passed < most && find_value(walk)) {
@@ -100,7 +100,7 @@ static uint64_t pass_values(struct walk *walk, uint64_t most)
     return passed;
 }
 
-static uint64_t take_value(struct walk *walk)
+static uint64_t take_value(struct repeated_walk *walk)
 {
     if (!find_value(walk))
         walk->run.failed = true;
@@ -109,10 +109,10 @@ static uint64_t take_value(struct walk *walk)
     return walk->field.as_bool ? value != 0 : value;
 }
 
-static struct walk walk_from(struct cursor message, struct repeated_field field,
-                             struct restart place)
+static struct repeated_walk walk_from(struct cursor message, struct repeated_field field,
+                                      struct restart place)
 {
-    struct walk walk = {message, message, field};
+    struct repeated_walk walk = {message, message, field};
     walk.run.position = place.position;
     walk.run.size = place.run_end;
     return walk;
@@ -135,7 +135,7 @@ static int read_values(ztfs_storage *storage, void *out, uint64_t offset, size_t
         return -1;
     /* Beyond that, the walk sees only the last byte of a run, which the count has made present. */
     struct cursor message = cursor_over((ztfs_bytes){bytes - from.position, storage->inner->size});
-    struct walk walk = walk_from(message, repeated->field, from);
+    struct repeated_walk walk = walk_from(message, repeated->field, from);
     pass_values(&walk, first % VALUES_PER_RESTART);
 
     uint8_t *next = out, *end = next + length;
@@ -157,7 +157,8 @@ static bool same_field(const ztfs_storage *left, const ztfs_storage *right)
 static const struct storage_ops repeated_ops = {
     .encoding = "varints", .read = read_values, .same = same_field};
 
-static uint64_t count_values(struct walk *walk, struct buffer *restarts, ztfs_storage *message)
+static uint64_t count_values(struct repeated_walk *walk, struct buffer *restarts,
+                             ztfs_storage *message)
 {
     uint64_t count = 0, evicted = 0;
     for (;;) {
@@ -177,7 +178,7 @@ static uint64_t count_values(struct walk *walk, struct buffer *restarts, ztfs_st
 /* Empty unless the values lie in the file as they will be read. */
 static ztfs_bytes sole_fixed_run(struct cursor message, struct repeated_field field)
 {
-    struct walk walk = walk_from(message, field, (struct restart){0});
+    struct repeated_walk walk = walk_from(message, field, (struct restart){0});
     if (field.type == WIRE_VARINT || !find_value(&walk))
         return (ztfs_bytes){0};
     ztfs_bytes run = cursor_skip(&walk.run, cursor_left(&walk.run));
@@ -197,7 +198,7 @@ ztfs_storage *storage_repeated(ztfs_model *model, struct file *file, ztfs_bytes 
     if (!inner)
         return NULL;
     AUTO_BUFFER struct buffer restarts = {0};
-    struct walk walk = walk_from(fields, field, (struct restart){0});
+    struct repeated_walk walk = walk_from(fields, field, (struct restart){0});
     uint64_t count = count_values(&walk, &restarts, inner);
     if (check_message(&walk.run, "its values", error) != 0)
         return NULL;

@@ -15,7 +15,7 @@
 /* The rule of .zt for names. */
 #define MAX_ATTRIBUTE_KEY 1024
 
-struct encoder {
+struct attribute_encoder {
     const struct file *file;
     struct buffer out;
     struct buffer key;
@@ -24,15 +24,15 @@ struct encoder {
     bool too_large;   /* as opposed to not plain */
 };
 
-static bool put_value(struct encoder *encoder, const struct py *value, unsigned depth);
+static bool put_value(struct attribute_encoder *encoder, const struct py *value, unsigned depth);
 
-static bool has_room(struct encoder *encoder, uint64_t size)
+static bool has_room(struct attribute_encoder *encoder, uint64_t size)
 {
     encoder->too_large |= encoder->out.size + encoder->dropped + size > encoder->end;
     return !encoder->too_large && !encoder->out.failed;
 }
 
-static bool put_key(struct encoder *encoder, const struct py *key)
+static bool put_key(struct attribute_encoder *encoder, const struct py *key)
 {
     encoder->key.size = 0;
     if (!key_format(&encoder->key, key))
@@ -45,7 +45,7 @@ static bool put_key(struct encoder *encoder, const struct py *key)
     return true;
 }
 
-static bool put_array(struct encoder *encoder, struct py_list items, unsigned depth)
+static bool put_array(struct attribute_encoder *encoder, struct py_list items, unsigned depth)
 {
     cbor_put_array(&encoder->out, items.count);
     for (size_t i = 0; i < items.count; i++)
@@ -80,7 +80,7 @@ static bool read_bits(uint64_t *bits, const struct file *file, const struct py *
     return at == text.size && count == size;
 }
 
-static bool put_scalar(struct encoder *encoder, const struct py *arguments)
+static bool put_scalar(struct attribute_encoder *encoder, const struct py *arguments)
 {
     const struct py *type = py_item(arguments, 0);
     if (!py_is_call_of(type, "numpy", "dtype") || py_is_text(py_item(type->object->state, 1), ">"))
@@ -122,7 +122,8 @@ static const struct py *settings_of(const struct py *value)
 }
 
 /* Settings often hold a dtype or a device among the plain values, and are kept without those. */
-static bool put_map(struct encoder *encoder, struct py_list entries, unsigned depth, bool settings)
+static bool put_map(struct attribute_encoder *encoder, struct py_list entries, unsigned depth,
+                    bool settings)
 {
     size_t start = encoder->out.size;
     for (size_t i = 0; i < entries.count; i += 2) {
@@ -138,7 +139,7 @@ static bool put_map(struct encoder *encoder, struct py_list entries, unsigned de
 }
 
 /* False, with part of it written, if the value is not plain throughout or is too large. */
-static bool put_value(struct encoder *encoder, const struct py *value, unsigned depth)
+static bool put_value(struct attribute_encoder *encoder, const struct py *value, unsigned depth)
 {
     struct buffer *out = &encoder->out;
     bool is_string = value->kind == PY_TEXT || value->kind == PY_BYTES;
@@ -176,7 +177,8 @@ static bool put_value(struct encoder *encoder, const struct py *value, unsigned 
 }
 
 /* Returns how many were left out for their size. */
-static size_t put_attributes(struct encoder *encoder, struct py_list entries, uint64_t spent)
+static size_t put_attributes(struct attribute_encoder *encoder, struct py_list entries,
+                             uint64_t spent)
 {
     size_t left_out = 0;
     for (size_t i = 0; i < entries.count; i += 2) {
@@ -201,7 +203,7 @@ static size_t put_attributes(struct encoder *encoder, struct py_list entries, ui
 int add_attributes(struct checkpoint *checkpoint, const struct py *root)
 {
     ztfs_model *model = checkpoint->model;
-    struct encoder encoder = {.file = checkpoint->file};
+    struct attribute_encoder encoder = {.file = checkpoint->file};
     size_t left_out =
         put_attributes(&encoder, py_entries(settings_of(root) ?: root), checkpoint->encoded);
     int result = encoder.out.failed || encoder.key.failed

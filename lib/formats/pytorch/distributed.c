@@ -16,13 +16,13 @@
 
 #define MODULE "torch.distributed.checkpoint.metadata"
 
-struct item {
+struct saved_item {
     ztfs_bytes name;
     const struct py *origin, *place;
 };
 
-struct items {
-    struct item *at; /* in order of name */
+struct saved_items {
+    struct saved_item *at; /* in order of name */
     size_t count;
 };
 
@@ -43,10 +43,12 @@ static bool is_name(const struct py *value)
 
 static int compare_items(const void *left, const void *right)
 {
-    return key_compare(((const struct item *)left)->name, ((const struct item *)right)->name);
+    return key_compare(((const struct saved_item *)left)->name,
+                       ((const struct saved_item *)right)->name);
 }
 
-static int list_items(struct checkpoint *checkpoint, struct items *items, const struct py *places)
+static int list_items(struct checkpoint *checkpoint, struct saved_items *items,
+                      const struct py *places)
 {
     struct py_list entries = py_entries(places);
     items->count = entries.count / 2;
@@ -57,22 +59,23 @@ static int list_items(struct checkpoint *checkpoint, struct items *items, const 
         const struct py *index = entries.at[2 * i], *name = py_field(index, "fqn");
         if (!is_name(name))
             return malformed(checkpoint, "name of an item");
-        items->at[i] = (struct item){name->text, py_field(index, "offset"), entries.at[2 * i + 1]};
+        items->at[i] =
+            (struct saved_item){name->text, py_field(index, "offset"), entries.at[2 * i + 1]};
     }
     qsort(items->at, items->count, sizeof *items->at, compare_items);
     return 0;
 }
 
-static struct items items_named(struct items all, ztfs_bytes name)
+static struct saved_items items_named(struct saved_items all, ztfs_bytes name)
 {
-    const struct item wanted = {.name = name};
-    struct item *first = bsearch(&wanted, all.at, all.count, sizeof wanted, compare_items);
-    struct item *end = first;
+    const struct saved_item wanted = {.name = name};
+    struct saved_item *first = bsearch(&wanted, all.at, all.count, sizeof wanted, compare_items);
+    struct saved_item *end = first;
     while (first && first > all.at && compare_items(first - 1, &wanted) == 0)
         first--;
     while (end && end < all.at + all.count && compare_items(end, &wanted) == 0)
         end++;
-    return (struct items){first, first ? end - first : 0};
+    return (struct saved_items){first, first ? end - first : 0};
 }
 
 static struct file *open_place(struct checkpoint *checkpoint, const struct py *place)
@@ -93,14 +96,14 @@ static struct file *open_place(struct checkpoint *checkpoint, const struct py *p
 }
 
 /* The chunks of one tensor that are not empty. */
-struct chunks {
+struct saved_chunks {
     struct tile *tiles;
     ztfs_storage **storages;
     size_t count;
 };
 
-static int read_chunk(struct checkpoint *checkpoint, struct chunks *chunks, struct view *whole,
-                      const struct item *item)
+static int read_chunk(struct checkpoint *checkpoint, struct saved_chunks *chunks,
+                      struct view *whole, const struct saved_item *item)
 {
     struct view chunk = {0};
     struct file *file = open_place(checkpoint, item->place);
@@ -130,7 +133,7 @@ static int read_chunk(struct checkpoint *checkpoint, struct chunks *chunks, stru
 }
 
 static int read_whole(struct checkpoint *checkpoint, struct view *whole, const struct py *metadata,
-                      struct items items)
+                      struct saved_items items)
 {
     const struct py *properties = py_field(metadata, "properties");
     if (!py_is(properties, PY_OBJECT) ||
@@ -148,7 +151,7 @@ static int read_whole(struct checkpoint *checkpoint, struct view *whole, const s
     AUTO_FREE ztfs_storage **storages = calloc(items.count + 1, sizeof(ztfs_storage *));
     if (!tiles || !storages)
         return fail_memory(checkpoint->error);
-    struct chunks chunks = {tiles, storages, 0};
+    struct saved_chunks chunks = {tiles, storages, 0};
     for (size_t i = 0; i < items.count; i++) {
         int result = read_chunk(checkpoint, &chunks, whole, &items.at[i]);
         if (result != 0)
@@ -165,7 +168,7 @@ static int read_whole(struct checkpoint *checkpoint, struct view *whole, const s
 }
 
 static int add_entry(struct checkpoint *checkpoint, ztfs_bytes name, const struct py *metadata,
-                     struct items items)
+                     struct saved_items items)
 {
     if (py_is_call_of(metadata, MODULE, "BytesStorageMetadata")) {
         if (items.count != 1)
@@ -186,14 +189,14 @@ int distributed_parse(struct checkpoint *checkpoint, const struct py *root)
     const struct py *places = py_field(root, "storage_data");
     if (!py_is(described, PY_DICT) || !py_is(places, PY_DICT))
         return malformed(checkpoint, "list of entries");
-    struct items items;
+    struct saved_items items;
     if (list_items(checkpoint, &items, places) < 0)
         return -1;
     for (size_t i = 0; i < described->list.count; i += 2) {
         const struct py *name = described->list.at[i];
         if (!is_name(name))
             return malformed(checkpoint, "name of an entry");
-        struct items own = items_named(items, name->text);
+        struct saved_items own = items_named(items, name->text);
         /* Only a name that is repeated can make this add up to more than there are. */
         if (py_charge(&checkpoint->heap, own.count * sizeof *own.at) < 0 ||
             add_entry(checkpoint, name->text, described->list.at[i + 1], own) < 0)

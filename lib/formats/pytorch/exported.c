@@ -36,12 +36,12 @@ static const char *const dtype_names[] = {
     [35] = "uint64",
 };
 
-struct reader {
+struct exported_reader {
     struct scanner in;
     struct buffer name, path, scratch;
 };
 
-struct payload {
+struct exported_payload {
     ztfs_bytes path;
     bool pickled;
     struct view view;
@@ -49,7 +49,7 @@ struct payload {
     size_t stride_count;
 };
 
-static uint64_t read_size(struct reader *reader, struct view *view)
+static uint64_t read_size(struct exported_reader *reader, struct view *view)
 {
     uint64_t size = 0;
     bool known = false;
@@ -65,7 +65,8 @@ static uint64_t read_size(struct reader *reader, struct view *view)
     return size;
 }
 
-static size_t read_size_list(struct reader *reader, struct view *view, uint64_t out[ZTFS_MAX_RANK])
+static size_t read_size_list(struct exported_reader *reader, struct view *view,
+                             uint64_t out[ZTFS_MAX_RANK])
 {
     size_t count = 0;
     for (scanner_open_array(&reader->in); scanner_element(&reader->in); count++)
@@ -73,7 +74,7 @@ static size_t read_size_list(struct reader *reader, struct view *view, uint64_t 
     return count;
 }
 
-static void read_description(struct reader *reader, struct payload *payload)
+static void read_description(struct exported_reader *reader, struct exported_payload *payload)
 {
     struct view *view = &payload->view;
     ztfs_bytes key;
@@ -97,7 +98,7 @@ static void read_description(struct reader *reader, struct payload *payload)
     }
 }
 
-static void read_payload(struct reader *reader, struct payload *payload)
+static void read_payload(struct exported_reader *reader, struct exported_payload *payload)
 {
     ztfs_bytes key;
     for (scanner_open_object(&reader->in); scanner_member(&reader->in, &key, &reader->scratch);) {
@@ -112,7 +113,8 @@ static void read_payload(struct reader *reader, struct payload *payload)
     }
 }
 
-static int add_payload(struct checkpoint *checkpoint, ztfs_bytes name, struct payload *payload)
+static int add_payload(struct checkpoint *checkpoint, ztfs_bytes name,
+                       struct exported_payload *payload)
 {
     struct view *view = &payload->view;
     struct file *file = torch_item_open(checkpoint, payload->path);
@@ -137,11 +139,11 @@ static int add_payload(struct checkpoint *checkpoint, ztfs_bytes name, struct pa
                : -1;
 }
 
-static int read_list(struct checkpoint *checkpoint, struct reader *reader)
+static int read_list(struct checkpoint *checkpoint, struct exported_reader *reader)
 {
     ztfs_bytes name;
     for (scanner_open_object(&reader->in); scanner_member(&reader->in, &name, &reader->name);) {
-        struct payload payload = {.path = bytes_of("")};
+        struct exported_payload payload = {.path = bytes_of("")};
         read_payload(reader, &payload);
         if (scanner_check(&reader->in, checkpoint->error) < 0 ||
             add_payload(checkpoint, name, &payload) < 0)
@@ -155,7 +157,8 @@ int exported_parse(struct checkpoint *checkpoint)
     const struct file *file = checkpoint->file;
     if (file->size > ZTFS_MAX_HEADER)
         return fail(checkpoint->error, EINVAL, "the list is larger than the limit of 1 GiB");
-    struct reader reader = {.in = scanner_over(file_peek(file, 0, file->size), 0, file->size)};
+    struct exported_reader reader = {
+        .in = scanner_over(file_peek(file, 0, file->size), 0, file->size)};
     int result = 0;
     ztfs_bytes key;
     scanner_open_object(&reader.in);

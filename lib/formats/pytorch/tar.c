@@ -11,14 +11,14 @@
 #include "formats/tar/tar.h"
 #include "checkpoint.h"
 
-struct entry {
+struct tar_entry {
     int64_t key;
     struct py *value;
 };
 
 struct tar {
     struct checkpoint *checkpoint;
-    struct entry *entries; /* from malloc */
+    struct tar_entry *entries; /* from malloc */
     size_t count;
     size_t sorted; /* how many of them can be looked up */
     size_t capacity;
@@ -63,14 +63,14 @@ static uint64_t find_end(const struct file *file)
 
 static int compare_entries(const void *left, const void *right)
 {
-    const struct entry *a = left, *b = right;
+    const struct tar_entry *a = left, *b = right;
     return (a->key > b->key) - (a->key < b->key);
 }
 
 static void sort_entries(struct tar *tar)
 {
     if (tar->count > 1)
-        qsort(tar->entries, tar->count, sizeof(struct entry), compare_entries);
+        qsort(tar->entries, tar->count, sizeof(struct tar_entry), compare_entries);
     tar->sorted = tar->count;
 }
 
@@ -81,17 +81,17 @@ static int define(struct tar *tar, const struct py *key, struct py *value)
         return -1;
     if (!py_is(key, PY_INT))
         return malformed(tar, "key");
-    if (!array_grow(&tar->entries, &tar->capacity, tar->count, sizeof(struct entry)))
+    if (!array_grow(&tar->entries, &tar->capacity, tar->count, sizeof(struct tar_entry)))
         return fail_memory(tar->checkpoint->error);
-    tar->entries[tar->count++] = (struct entry){key->integer, value};
+    tar->entries[tar->count++] = (struct tar_entry){key->integer, value};
     return 0;
 }
 
 static struct py *look_up(const struct tar *tar, const struct py *key)
 {
-    const struct entry *entry = NULL;
+    const struct tar_entry *entry = NULL;
     if (py_is(key, PY_INT) && tar->sorted > 0)
-        entry = bsearch(&(struct entry){.key = key->integer}, tar->entries, tar->sorted,
+        entry = bsearch(&(struct tar_entry){.key = key->integer}, tar->entries, tar->sorted,
                         sizeof *entry, compare_entries);
     return entry ? entry->value : NULL;
 }

@@ -30,8 +30,8 @@
 enum mark { UNSEEN, ENTERED, BARREN, FRUITFUL };
 
 /* The last step of the path to a value. */
-struct step {
-    struct step *before;
+struct path_step {
+    struct path_step *before;
     const struct py *key; /* or NULL */
     size_t index;         /* names the step if the key cannot */
     size_t end;           /* once it is spelled: where it ends in the walk's `name` */
@@ -47,7 +47,7 @@ struct walk {
     bool in_attached;
 };
 
-static int visit(struct walk *walk, struct step *path, struct py *value);
+static int visit(struct walk *walk, struct path_step *path, struct py *value);
 
 static int spend(struct walk *walk, uint64_t cost)
 {
@@ -59,7 +59,7 @@ static int spend(struct walk *walk, uint64_t cost)
 }
 
 /* Returns how many steps it had to spell. The others are still there from the name before. */
-static size_t spell(struct buffer *name, struct step *path)
+static size_t spell(struct buffer *name, struct path_step *path)
 {
     if (!path || path->end > 0) {
         name->size = path ? path->end : 0;
@@ -75,7 +75,7 @@ static size_t spell(struct buffer *name, struct step *path)
 }
 
 /* Leaves the name in the walk. */
-static int name_entry(struct walk *walk, struct step *path)
+static int name_entry(struct walk *walk, struct path_step *path)
 {
     ztfs_error *error = walk->checkpoint->error;
     size_t steps = spell(&walk->name, path);
@@ -101,7 +101,7 @@ static int defer_state(struct walk *walk, struct py *state)
     return py_append(heap, &walk->attached, (struct py *[]){name, state}, 2);
 }
 
-static int add_tensor(struct walk *walk, struct step *path, struct py *value)
+static int add_tensor(struct walk *walk, struct path_step *path, struct py *value)
 {
     struct attached attached;
     walk->found++;
@@ -117,7 +117,7 @@ static int add_tensor(struct walk *walk, struct step *path, struct py *value)
     return 0;
 }
 
-static int skip_buffer(struct walk *walk, struct step *path, const struct py *value)
+static int skip_buffer(struct walk *walk, struct path_step *path, const struct py *value)
 {
     if (!tensor_recognize(walk->checkpoint, value))
         return 0;
@@ -127,28 +127,28 @@ static int skip_buffer(struct walk *walk, struct step *path, const struct py *va
                       "a buffer that is not persistent; -o constants shows it");
 }
 
-static int visit_items(struct walk *walk, struct step *path, struct py_list items)
+static int visit_items(struct walk *walk, struct path_step *path, struct py_list items)
 {
     for (size_t i = 0; i < items.count; i++)
-        if (visit(walk, &(struct step){path, NULL, i, 0}, items.at[i]) < 0)
+        if (visit(walk, &(struct path_step){path, NULL, i, 0}, items.at[i]) < 0)
             return -1;
     return 0;
 }
 
-static int visit_entries(struct walk *walk, struct step *path, struct py_list entries)
+static int visit_entries(struct walk *walk, struct path_step *path, struct py_list entries)
 {
     for (size_t i = 0; i < entries.count; i += 2)
-        if (visit(walk, &(struct step){path, entries.at[i], i / 2, 0}, entries.at[i + 1]) < 0)
+        if (visit(walk, &(struct path_step){path, entries.at[i], i / 2, 0}, entries.at[i + 1]) < 0)
             return -1;
     return 0;
 }
 
 /* Python 2 pickled an OrderedDict as a call with a list of [key, value]. */
-static int visit_pairs(struct walk *walk, struct step *path, const struct py *pairs)
+static int visit_pairs(struct walk *walk, struct path_step *path, const struct py *pairs)
 {
     for (size_t i = 0; i < py_length(pairs); i++) {
         const struct py *pair = py_item(pairs, i);
-        if (visit(walk, &(struct step){path, py_item(pair, 0), i, 0}, py_item(pair, 1)) < 0)
+        if (visit(walk, &(struct path_step){path, py_item(pair, 0), i, 0}, py_item(pair, 1)) < 0)
             return -1;
     }
     return 0;
@@ -177,7 +177,7 @@ static struct py *content_argument(const struct py *value)
     return NULL;
 }
 
-static int visit_arguments(struct walk *walk, struct step *path, const struct py *value)
+static int visit_arguments(struct walk *walk, struct path_step *path, const struct py *value)
 {
     struct py *arguments = value->object->arguments;
     if (py_is_call_of(value, "collections", "OrderedDict"))
@@ -229,7 +229,7 @@ static struct py *non_persistent_names(struct py_list attributes)
     return NULL;
 }
 
-static int visit_persistent(struct walk *walk, struct step *path, struct py_list buffers,
+static int visit_persistent(struct walk *walk, struct path_step *path, struct py_list buffers,
                             struct py_list others)
 {
     uint64_t cost = 0;
@@ -242,7 +242,7 @@ static int visit_persistent(struct walk *walk, struct step *path, struct py_list
         struct py *key = buffers.at[i];
         if (spend(walk, COST_OF_VISIT + text_of(key).size) < 0)
             return -1;
-        struct step step = {path, key, i / 2, 0};
+        struct path_step step = {path, key, i / 2, 0};
         if (bsearch(&key, others.at, others.count, sizeof(struct py *), compare_texts)
                 ? skip_buffer(walk, &step, buffers.at[i + 1]) < 0
                 : visit(walk, &step, buffers.at[i + 1]) < 0)
@@ -252,7 +252,7 @@ static int visit_persistent(struct walk *walk, struct step *path, struct py_list
 }
 
 /* The `_flat_weights` of a recurrent layer only list its parameters again. */
-static int visit_attributes(struct walk *walk, struct step *path, const struct py *attributes,
+static int visit_attributes(struct walk *walk, struct path_step *path, const struct py *attributes,
                             struct py_list entries)
 {
     struct py_list list = py_entries(attributes);
@@ -260,7 +260,7 @@ static int visit_attributes(struct walk *walk, struct step *path, const struct p
         walk->checkpoint->model->options.constants ? NULL : non_persistent_names(list);
     size_t next_entry = 0;
     for (size_t i = 0; i < list.count; i += 2) {
-        struct step step = {path, list.at[i], i / 2, 0};
+        struct path_step step = {path, list.at[i], i / 2, 0};
         struct py *value = list.at[i + 1];
         if (repeats_entry(&list.at[i], entries, &next_entry) ||
             py_is_text(step.key, "_flat_weights"))
@@ -275,7 +275,7 @@ static int visit_attributes(struct walk *walk, struct step *path, const struct p
 }
 
 /* A state is a dict of attributes, a pair of such where there are slots, or the class's own. */
-static int visit_state(struct walk *walk, struct step *path, const struct py_object *object)
+static int visit_state(struct walk *walk, struct path_step *path, const struct py_object *object)
 {
     struct py *state = object->state;
     if (py_entries(state).count > 0)
@@ -291,7 +291,7 @@ static int visit_state(struct walk *walk, struct step *path, const struct py_obj
 }
 
 /* The arguments of a subclass of dict only repeat its entries. */
-static int visit_object(struct walk *walk, struct step *path, const struct py *value)
+static int visit_object(struct walk *walk, struct path_step *path, const struct py *value)
 {
     const struct py_object *object = value->object;
     if ((object->entries.count == 0 && visit_arguments(walk, path, value) < 0) ||
@@ -314,7 +314,7 @@ static int weigh(struct walk *walk, struct py *container)
     return 0;
 }
 
-static int visit_contents(struct walk *walk, struct step *path, struct py *value)
+static int visit_contents(struct walk *walk, struct path_step *path, struct py *value)
 {
     if (value->kind == PY_OBJECT)
         return visit_object(walk, path, value);
@@ -323,7 +323,7 @@ static int visit_contents(struct walk *walk, struct step *path, struct py *value
     return weigh(walk, value);
 }
 
-static int visit(struct walk *walk, struct step *path, struct py *value)
+static int visit(struct walk *walk, struct path_step *path, struct py *value)
 {
     if (spend(walk, COST_OF_VISIT) < 0)
         return -1;
@@ -356,10 +356,10 @@ int walk_tensors(struct checkpoint *checkpoint, struct py *root, const char *pre
         .checkpoint = checkpoint,
         .allowance = min_u64(ALLOWANCE_BASE + ALLOWANCE_PER_OPCODE * opcodes, ALLOWANCE_MAX)};
     struct py key = {.kind = PY_TEXT, .text = bytes_of(prefix ? prefix : "")};
-    int result = visit(&walk, prefix ? &(struct step){.key = &key} : NULL, root);
+    int result = visit(&walk, prefix ? &(struct path_step){.key = &key} : NULL, root);
     walk.in_attached = true;
     for (size_t i = 0; result == 0 && i < walk.attached.count; i += 2)
-        result = visit_state(&walk, &(struct step){.key = walk.attached.at[i]},
+        result = visit_state(&walk, &(struct path_step){.key = walk.attached.at[i]},
                              &(struct py_object){.state = walk.attached.at[i + 1]});
     buffer_free(&walk.name);
     return result;

@@ -19,16 +19,16 @@
 #define MAX_COPIED (256 * KIB)
 
 /* A member of the folder. */
-struct record {
+struct torch_record {
     ztfs_bytes name; /* within the folder */
     const struct zip_member *member;
     ztfs_storage *bytes; /* made when first needed, and shared so that it is verified once */
 };
 
-struct archive {
+struct torch_archive {
     struct checkpoint *checkpoint;
     const struct zip *zip;
-    struct record *records; /* in order of name */
+    struct torch_record *records; /* in order of name */
     size_t count;
     ztfs_bytes folder;
     const char *storage_folder;
@@ -36,12 +36,13 @@ struct archive {
 
 static int compare_records(const void *left, const void *right)
 {
-    return key_compare(((const struct record *)left)->name, ((const struct record *)right)->name);
+    return key_compare(((const struct torch_record *)left)->name,
+                       ((const struct torch_record *)right)->name);
 }
 
-static struct record *find_record(const struct archive *archive, ztfs_bytes name)
+static struct torch_record *find_record(const struct torch_archive *archive, ztfs_bytes name)
 {
-    struct record wanted = {.name = name};
+    struct torch_record wanted = {.name = name};
     return bsearch(&wanted, archive->records, archive->count, sizeof wanted, compare_records);
 }
 
@@ -63,7 +64,7 @@ static bool is_within(ztfs_bytes path, ztfs_bytes folder)
     return path.size > folder.size && memcmp(path.data, folder.data, folder.size) == 0;
 }
 
-static int list_records(struct archive *archive)
+static int list_records(struct torch_archive *archive)
 {
     const struct zip *zip = archive->zip;
     ztfs_error *error = archive->checkpoint->error;
@@ -75,16 +76,17 @@ static int list_records(struct archive *archive)
         return fail(error, EINVAL, "a zip archive without the data.pkl that torch.save writes");
 
     archive->folder = folder;
-    archive->records = py_alloc(&archive->checkpoint->heap, zip->count * sizeof(struct record));
+    archive->records =
+        py_alloc(&archive->checkpoint->heap, zip->count * sizeof(struct torch_record));
     if (!archive->records)
         return -1;
     for (size_t i = 0; i < zip->count; i++) {
         ztfs_bytes path = zip->members[i].name;
         if (is_within(path, folder))
-            archive->records[archive->count++] = (struct record){
+            archive->records[archive->count++] = (struct torch_record){
                 {path.data + folder.size, path.size - folder.size}, &zip->members[i], NULL};
     }
-    qsort(archive->records, archive->count, sizeof(struct record), compare_records);
+    qsort(archive->records, archive->count, sizeof(struct torch_record), compare_records);
     for (size_t i = 1; i < archive->count; i++)
         if (bytes_equal(archive->records[i - 1].name, archive->records[i].name))
             return fail(error, EINVAL, "two zip members are named '%.*s'",
@@ -92,7 +94,8 @@ static int list_records(struct archive *archive)
     return 0;
 }
 
-static int read_whole(struct archive *archive, const struct record *record, ztfs_bytes *out)
+static int read_whole(struct torch_archive *archive, const struct torch_record *record,
+                      ztfs_bytes *out)
 {
     struct checkpoint *checkpoint = archive->checkpoint;
     const struct zip_member *member = record->member;
@@ -117,10 +120,10 @@ static int read_whole(struct archive *archive, const struct record *record, ztfs
     return 0;
 }
 
-static int read_byte_order(struct archive *archive)
+static int read_byte_order(struct torch_archive *archive)
 {
     ztfs_error *error = archive->checkpoint->error;
-    const struct record *record = find_record(archive, bytes_of("byteorder"));
+    const struct torch_record *record = find_record(archive, bytes_of("byteorder"));
     ztfs_bytes order = bytes_of("little");
     if (record && read_whole(archive, record, &order) < 0)
         return fail_within(error, "byteorder");
@@ -130,7 +133,7 @@ static int read_byte_order(struct archive *archive)
     return 0;
 }
 
-static int locate_storage(struct archive *archive, struct torch_storage *storage)
+static int locate_storage(struct torch_archive *archive, struct torch_storage *storage)
 {
     ztfs_error *error = archive->checkpoint->error;
     char name[sizeof "constants/" + MAX_KEY_BYTES];
@@ -138,7 +141,7 @@ static int locate_storage(struct archive *archive, struct torch_storage *storage
     memcpy(name + folder_size, storage->key.data, storage->key.size);
     ztfs_bytes path = {(uint8_t *)name, folder_size + storage->key.size};
 
-    struct record *record = find_record(archive, path);
+    struct torch_record *record = find_record(archive, path);
     if (!record)
         return fail(error, EINVAL, "storage '%.*s' is missing from the archive", BYTES_ARG(path));
     const struct zip_member *member = record->member;
@@ -154,12 +157,12 @@ static int locate_storage(struct archive *archive, struct torch_storage *storage
 
 static struct py *resolve_id(void *context, struct py *id)
 {
-    struct archive *archive = context;
+    struct torch_archive *archive = context;
     struct py *value = storage_from_id(archive->checkpoint, id);
     return value && locate_storage(archive, value->foreign) == 0 ? value : NULL;
 }
 
-static struct py *load_record(struct archive *archive, const struct record *record,
+static struct py *load_record(struct torch_archive *archive, const struct torch_record *record,
                               const char *storage_folder)
 {
     ztfs_bytes pickle;
@@ -175,10 +178,10 @@ static struct py *load_record(struct archive *archive, const struct record *reco
 }
 
 /* They are no part of a state_dict, but in a frozen module they are all the weights. */
-static int add_constants(struct archive *archive)
+static int add_constants(struct torch_archive *archive)
 {
     struct checkpoint *checkpoint = archive->checkpoint;
-    const struct record *record = find_record(archive, bytes_of("constants.pkl"));
+    const struct torch_record *record = find_record(archive, bytes_of("constants.pkl"));
     if (!record || !find_record(archive, bytes_of("constants/0")))
         return 0;
     if (!checkpoint->model->options.constants)
@@ -189,7 +192,7 @@ static int add_constants(struct archive *archive)
 }
 
 /* Another checkpoint may lie in another folder. macOS adds one with no contents of its own. */
-static int skip_strays(const struct archive *archive)
+static int skip_strays(const struct torch_archive *archive)
 {
     const struct checkpoint *checkpoint = archive->checkpoint;
     const struct zip *zip = archive->zip;
@@ -200,8 +203,8 @@ static int skip_strays(const struct archive *archive)
             model_skip(checkpoint->model, member->name, checkpoint->error,
                        "a member outside the checkpoint's folder") < 0)
             return -1;
-    for (const struct record *record = archive->records; record < archive->records + archive->count;
-         record++)
+    for (const struct torch_record *record = archive->records;
+         record < archive->records + archive->count; record++)
         if (!record->bytes && record->member->size > 0 && bytes_start_with(record->name, "data/") &&
             model_skip(checkpoint->model, record->member->name, checkpoint->error,
                        "a storage that the pickle does not mention") < 0)
@@ -209,7 +212,7 @@ static int skip_strays(const struct archive *archive)
     return 0;
 }
 
-static struct py *load(struct archive *archive, struct zip *zip)
+static struct py *load(struct torch_archive *archive, struct zip *zip)
 {
     struct checkpoint *checkpoint = archive->checkpoint;
     checkpoint->zipped = true;
@@ -223,13 +226,13 @@ static struct py *load(struct archive *archive, struct zip *zip)
 struct py *zipped_load(struct checkpoint *checkpoint)
 {
     AUTO_ZIP struct zip zip = {0};
-    return load(&(struct archive){.checkpoint = checkpoint}, &zip);
+    return load(&(struct torch_archive){.checkpoint = checkpoint}, &zip);
 }
 
 int zipped_parse(struct checkpoint *checkpoint)
 {
     AUTO_ZIP struct zip zip = {0};
-    struct archive archive = {.checkpoint = checkpoint};
+    struct torch_archive archive = {.checkpoint = checkpoint};
     struct py *root = load(&archive, &zip);
     if (!root || checkpoint_add(checkpoint, root) < 0 || add_constants(&archive) < 0 ||
         skip_strays(&archive) < 0)

@@ -15,7 +15,7 @@
 #include "model/types.h"
 #include "types.h"
 
-struct parser {
+struct safetensors_parser {
     ztfs_model *model;
     struct file *file;
     uint64_t data_start;
@@ -25,7 +25,7 @@ struct parser {
 };
 
 /* One tensor's object in the header. */
-struct entry {
+struct header_entry {
     ztfs_bytes dtype;
     uint64_t shape[ZTFS_MAX_RANK], offsets[2];
     size_t rank, offset_count;
@@ -44,7 +44,8 @@ static size_t read_numbers(struct scanner *scanner, uint64_t *out, size_t room)
     return count;
 }
 
-static int read_entry(struct entry *entry, struct parser *parser, ztfs_error *error)
+static int read_entry(struct header_entry *entry, struct safetensors_parser *parser,
+                      ztfs_error *error)
 {
     struct scanner *scanner = &parser->scanner;
     ztfs_bytes key;
@@ -75,7 +76,7 @@ static int read_entry(struct entry *entry, struct parser *parser, ztfs_error *er
     return 0;
 }
 
-static int check_size(const struct entry *entry, const struct safetensors_type *type,
+static int check_size(const struct header_entry *entry, const struct safetensors_type *type,
                       ztfs_error *error)
 {
     uint64_t count, size, length = entry->offsets[1] - entry->offsets[0];
@@ -89,9 +90,9 @@ static int check_size(const struct entry *entry, const struct safetensors_type *
     return 0;
 }
 
-static int read_tensor(struct parser *parser, ztfs_bytes name, ztfs_error *error)
+static int read_tensor(struct safetensors_parser *parser, ztfs_bytes name, ztfs_error *error)
 {
-    struct entry entry = {0};
+    struct header_entry entry = {0};
     if (read_entry(&entry, parser, error) < 0)
         return fail_within(error, "tensor '%.*s'", BYTES_ARG(name));
     const struct safetensors_type *type = safetensors_type_by_name(entry.dtype);
@@ -123,7 +124,7 @@ static int read_tensor(struct parser *parser, ztfs_bytes name, ztfs_error *error
 }
 
 /* Values should be strings. Some writers put others, which are kept as their JSON text. */
-static int read_metadata(struct parser *parser, ztfs_error *error)
+static int read_metadata(struct safetensors_parser *parser, ztfs_error *error)
 {
     struct scanner *scanner = &parser->scanner;
     if (scanner_peek(scanner) == 'n') {
@@ -147,7 +148,7 @@ static int read_metadata(struct parser *parser, ztfs_error *error)
 }
 
 /* Counting takes no memory, whereas so many tensors would take gigabytes before the refusal. */
-static bool has_too_many_tensors(struct parser *parser, uint64_t header_size)
+static bool has_too_many_tensors(struct safetensors_parser *parser, uint64_t header_size)
 {
     if (header_size / strlen("\"\":0,") <= ZTFS_MAX_OBJECTS)
         return false;
@@ -162,7 +163,7 @@ static bool has_too_many_tensors(struct parser *parser, uint64_t header_size)
     return count > ZTFS_MAX_OBJECTS;
 }
 
-static int read_header(struct parser *parser, ztfs_error *error)
+static int read_header(struct safetensors_parser *parser, ztfs_error *error)
 {
     struct scanner *scanner = &parser->scanner;
     ztfs_bytes name;
@@ -190,7 +191,7 @@ int safetensors_parse(ztfs_model *model, struct file *file, ztfs_error *error)
     if (!cursor_need(&cursor, length))
         return cursor_check(&cursor, error);
 
-    struct parser parser = {
+    struct safetensors_parser parser = {
         .model = model,
         .file = file,
         .data_start = cursor.position + length,

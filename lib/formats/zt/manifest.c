@@ -20,7 +20,7 @@ struct placed_part {
     struct zt_blob blob;
 };
 
-struct decoder {
+struct manifest_decoder {
     struct zt_manifest *manifest;
     ztfs_model *arena;
     uint64_t file_size;
@@ -163,7 +163,7 @@ static int decode_blob(struct zt_blob *blob, ztfs_bytes pair, uint64_t file_size
     return 0;
 }
 
-static int decode_part(struct decoder *decoder, ztfs_part *part, struct zt_blob *blob,
+static int decode_part(struct manifest_decoder *decoder, ztfs_part *part, struct zt_blob *blob,
                        ztfs_bytes map, ztfs_error *error)
 {
     enum { BLOB, DTYPE, DIGEST, TYPE, SHARD, ENCODING, DECODED_LENGTH, COUNT };
@@ -198,7 +198,7 @@ static int decode_part(struct decoder *decoder, ztfs_part *part, struct zt_blob 
 }
 
 /* Fills the decoder's list, in bytewise order of role. */
-static int decode_parts(struct decoder *decoder, ztfs_bytes map, ztfs_error *error)
+static int decode_parts(struct manifest_decoder *decoder, ztfs_bytes map, ztfs_error *error)
 {
     if (field_map(map, "parts", error))
         return -1;
@@ -227,7 +227,7 @@ static int decode_parts(struct decoder *decoder, ztfs_bytes map, ztfs_error *err
 /* ---- Objects ------------------------------------------------------------------------------- */
 
 /* Moves the object and the decoder's parts to where they will stay. */
-static int add_entry(struct decoder *decoder, const ztfs_object *draft, ztfs_error *error)
+static int add_entry(struct manifest_decoder *decoder, const ztfs_object *draft, ztfs_error *error)
 {
     struct zt_manifest *manifest = decoder->manifest;
     struct zt_entry entry = {
@@ -254,7 +254,7 @@ static int add_entry(struct decoder *decoder, const ztfs_object *draft, ztfs_err
     return profile_check(entry.object, error);
 }
 
-static int decode_object(struct decoder *decoder, ztfs_bytes name, ztfs_bytes map,
+static int decode_object(struct manifest_decoder *decoder, ztfs_bytes name, ztfs_bytes map,
                          ztfs_error *error)
 {
     enum { PARTS, SHAPE, LAYOUT, ATTRIBUTES, COUNT };
@@ -277,7 +277,7 @@ static int decode_object(struct decoder *decoder, ztfs_bytes name, ztfs_bytes ma
     return add_entry(decoder, &draft, error);
 }
 
-static int decode_objects(struct decoder *decoder, ztfs_bytes map, ztfs_error *error)
+static int decode_objects(struct manifest_decoder *decoder, ztfs_bytes map, ztfs_error *error)
 {
     if (field_map(map, "objects", error))
         return -1;
@@ -310,7 +310,8 @@ int zt_manifest_decode(struct zt_manifest *out, ztfs_model *arena, ztfs_bytes cb
     if (attributes_check(fields[ATTRIBUTES], error) ||
         (fields[SHARDS].size && decode_shards(out, fields[SHARDS], error)))
         return -1;
-    struct decoder decoder = {.manifest = out, .arena = arena, .file_size = generation->end};
+    struct manifest_decoder decoder = {
+        .manifest = out, .arena = arena, .file_size = generation->end};
     int result = decode_objects(&decoder, fields[OBJECTS], error);
     free(decoder.parts);
     return result ? -1 : zt_check_extents(out, generation, error);

@@ -28,7 +28,7 @@ struct neighbour {
     struct file *file; /* once the model owns it */
 };
 
-struct search {
+struct shard_search {
     ztfs_model *model;
     const struct file *root;
     int folder_length; /* of the root's path, with the slash */
@@ -88,7 +88,7 @@ static int adopt(ztfs_model *model, struct zt_shard *shard, struct file *file, z
 }
 
 /* A folder that cannot be listed has no neighbours. False without memory. */
-static bool list_folder(struct search *search)
+static bool list_folder(struct shard_search *search)
 {
     AUTO_FREE char *folder = strndup(search->root->path, search->folder_length);
     if (!folder)
@@ -158,7 +158,7 @@ static bool is_the_shard(struct neighbour *neighbour, const struct zt_shard *sha
 }
 
 /* Hashes as little as it can: nothing if it has a proof, and `usual`, which may be NULL, first. */
-static struct neighbour *find_by_identity(struct search *search, const struct zt_shard *shard,
+static struct neighbour *find_by_identity(struct shard_search *search, const struct zt_shard *shard,
                                           struct neighbour *usual)
 {
     for (int may_hash = 0; may_hash <= 1; may_hash++) {
@@ -171,7 +171,7 @@ static struct neighbour *find_by_identity(struct search *search, const struct zt
     return NULL;
 }
 
-static const char *usual_path(char out[USUAL_PATH_SIZE], const struct search *search,
+static const char *usual_path(char out[USUAL_PATH_SIZE], const struct shard_search *search,
                               const struct zt_shard *shard)
 {
     const char *root = search->root->path;
@@ -187,7 +187,7 @@ static int compare_paths(const void *a, const void *b)
     return strcmp(((const struct neighbour *)a)->path, ((const struct neighbour *)b)->path);
 }
 
-static struct neighbour *find_by_path(const struct search *search, char *path)
+static struct neighbour *find_by_path(const struct shard_search *search, char *path)
 {
     return search->count == 0 ? NULL
                               : bsearch(&(struct neighbour){.path = path}, search->neighbours,
@@ -195,7 +195,7 @@ static struct neighbour *find_by_path(const struct search *search, char *path)
 }
 
 /* A model's own shards often have one size, which is no reason to read them all. */
-static void mark_expected(struct search *search, const struct zt_manifest *manifest)
+static void mark_expected(struct shard_search *search, const struct zt_manifest *manifest)
 {
     if (search->count > 0)
         qsort(search->neighbours, search->count, sizeof *search->neighbours, compare_paths);
@@ -208,7 +208,7 @@ static void mark_expected(struct search *search, const struct zt_manifest *manif
     }
 }
 
-static bool has_rival(const struct search *search, const struct zt_shard *shard,
+static bool has_rival(const struct shard_search *search, const struct zt_shard *shard,
                       const struct file *usual)
 {
     struct digest digest;
@@ -222,7 +222,7 @@ static bool has_rival(const struct search *search, const struct zt_shard *shard,
     return false;
 }
 
-static int find_shard(struct search *search, struct zt_shard *shard, ztfs_error *error)
+static int find_shard(struct shard_search *search, struct zt_shard *shard, ztfs_error *error)
 {
     char path[USUAL_PATH_SIZE];
     struct file *file =
@@ -259,7 +259,7 @@ int zt_open_shards(ztfs_model *model, const struct file *root, struct zt_manifes
     if (model->lone && manifest->shard_count > 0)
         return fail(error, EINVAL, "it has shards, but a lone file has no sibling files");
     const char *slash = strrchr(root->path, '/');
-    struct search search = {model, root, .folder_length = slash ? slash + 1 - root->path : 0};
+    struct shard_search search = {model, root, .folder_length = slash ? slash + 1 - root->path : 0};
     int result = manifest->shard_count == 0 || list_folder(&search) ? 0 : fail_memory(error);
     mark_expected(&search, manifest);
     for (size_t i = 0; i < manifest->shard_count && result == 0; i++)
