@@ -57,7 +57,7 @@ _ztfs() {
     elif [[ $previous == --digest ]]; then
         _ztfs_offer "$current" xxh3 sha256
     elif [[ $current == -* ]]; then
-        read -ra choices <<<"--help $(_ztfs_flags "$command")"
+        read -ra choices <<<"--help --quiet $(_ztfs_flags "$command")"
         _ztfs_offer "$current" "${choices[@]}"
     elif [[ -n $source && ($command == cat || $command == meta) ]]; then
         mapfile -t choices < <("$1" ls --json "$source" 2>/dev/null |

@@ -106,6 +106,9 @@ void ztfs_file_status(struct stat *out, const ztfs_model *model, size_t index);
 /* As stat(). The time of a remote file is that of the store's opening. */
 int ztfs_stat(ztfs_store *store, const char *path, struct stat *status);
 
+/* For a new key: an attribute or a key of config.json that it nearly is, from malloc; or NULL. */
+char *ztfs_similar_key(ztfs_model *model, const char *key);
+
 /* ---- Exporting ------------------------------------------------------------------------------- */
 
 /* As ztfs_export_plan(), for anything that a mount shows: also a folder with no main model. */

@@ -13,6 +13,8 @@
 /* A checkpoint can have thousands, which would push the command's own output off the screen. */
 enum { SKIPPED_SHOWN = 40 };
 
+static bool quiet;
+
 static void ZTFS_PRINTF(1, 0) print_line(const char *format, va_list arguments)
 {
     char text[4096], safe[4096];
@@ -24,6 +26,21 @@ static void ZTFS_PRINTF(1, 0) print_line(const char *format, va_list arguments)
 
 void cli_warn(const char *format, ...)
 {
+    va_list arguments;
+    va_start(arguments, format);
+    print_line(format, arguments);
+    va_end(arguments);
+}
+
+void cli_be_quiet(void)
+{
+    quiet = true;
+}
+
+void cli_note(const char *format, ...)
+{
+    if (quiet)
+        return;
     va_list arguments;
     va_start(arguments, format);
     print_line(format, arguments);
@@ -49,7 +66,7 @@ void cli_announce(const ztfs_model *model)
 {
     const ztfs_info *info = ztfs_model_info(model);
     for (size_t i = 0; i < info->note_count; i++)
-        cli_warn("%s", info->notes[i]);
+        cli_note("%s", info->notes[i]);
     for (size_t i = 0; i < info->skipped_count && i < SKIPPED_SHOWN; i++)
         cli_warn("skipped '%.1000s': %s", info->skipped[i].name, info->skipped[i].reason);
     if (info->skipped_count > SKIPPED_SHOWN)

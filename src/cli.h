@@ -34,6 +34,10 @@ void cli_warn(const char *format, ...) ZTFS_PRINTF(1, 2);
 int cli_fail(const ztfs_error *error);                    /* returns EXIT_FAILURE */
 int cli_usage(const char *format, ...) ZTFS_PRINTF(1, 2); /* returns EXIT_USAGE */
 
+/* The same for what is only good to know, which cli_be_quiet() ends. */
+void cli_note(const char *format, ...) ZTFS_PRINTF(1, 2);
+void cli_be_quiet(void);
+
 /* Prints a model's notes, and the first few of its skipped entries. */
 void cli_announce(const ztfs_model *model);
 

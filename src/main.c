@@ -85,6 +85,7 @@ static int print_overview(void)
         printf("  %-9s %s\n", (*command)->name, (*command)->summary);
     print_options();
     puts("\n`ztfs COMMAND --help` explains a command, and `ztfs --version` lists the formats.\n"
+         "With -q, any command prints no notes. It still tells of errors and skipped entries.\n"
          "The exit status is 0 on success, 1 on failure or difference, and 2 on wrong usage.");
     return EXIT_SUCCESS;
 }
@@ -140,7 +141,7 @@ static struct first_words first_words_of(int argc, char **argv)
             if (first.word_count < 2)
                 first.words[first.word_count] = argv[i];
             first.word_count++;
-        } else if (*(letters += strspn(letters, "fsnv")) == 'o') {
+        } else if (*(letters += strspn(letters, "fqsnv")) == 'o') {
             const char *list = letters[1] ? letters + 1 : argv[++i];
             first.creates |= list && strstr(list, "create");
         }
@@ -178,6 +179,7 @@ static void gather_flags(struct line *line)
 {
     struct option *next = line->flags;
     *next++ = (struct option){"help", no_argument, NULL, 'h'};
+    *next++ = (struct option){"quiet", no_argument, NULL, 'q'};
     *next++ = (struct option){"version", no_argument, NULL, 'V'};
     if (line->command == &mount_command)
         *next++ = (struct option){"foreground", no_argument, NULL, 'f'};
@@ -218,6 +220,9 @@ static int take_argument(struct line *line, int flag, const char *argument)
     case 'f':
         line->options.foreground = true;
         return CONTINUE;
+    case 'q':
+        cli_be_quiet();
+        return CONTINUE;
     case 's':
         line->sloppy = true;
         return CONTINUE;
@@ -243,7 +248,7 @@ static int parse_and_run(struct line *line, int argc, char **argv)
 {
     const struct command *command = line->command;
     char letters[32];
-    snprintf(letters, sizeof letters, "-:hVo:%s%s", command == &mount_command ? "fsnv" : "",
+    snprintf(letters, sizeof letters, "-:hqVo:%s%s", command == &mount_command ? "fsnv" : "",
              command->letters ? command->letters : "");
     gather_flags(line);
     for (;;) {

@@ -221,7 +221,7 @@ int rewrite(const struct fs_options *options, const char *source, const char *ou
     sort_omitted(&job);
     char *left = ztfs_left_behind(model, false);
     if (left && *left)
-        cli_warn("%s", left);
+        cli_note("%s", left);
     free(left);
 
     signal(SIGXFSZ, SIG_IGN); /* the write then fails, and says why */

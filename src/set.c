@@ -106,9 +106,13 @@ static int run(struct fs_options *options, char **operands, int count)
     signal(SIGXFSZ, SIG_IGN); /* the write then fails, and says why */
     ztfs_error error;
     int result = set(model, operands, options->model.no_config, &error);
+    AUTO_FREE char *similar = result == 0 ? ztfs_similar_key(model, operands[1]) : NULL;
+    if (similar)
+        cli_warn("'%s' is a new key; if you meant '%s', `ztfs undo` takes it back", operands[1],
+                 similar);
     const ztfs_info *info = ztfs_model_info(model);
     if (result == 0 && !info->overlay && !same_text(info->target, info->entry))
-        cli_warn("stored in %s; other programs see it through -o view or after `ztfs convert`",
+        cli_note("stored in %s; other programs see it through -o view or after `ztfs convert`",
                  info->target);
     ztfs_close(model);
     return result ? cli_fail(&error) : EXIT_SUCCESS;

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from fixtures import safetensors
+from fixtures import gguf, safetensors
 from fixtures.many import hub_snapshot, models
 from support import run
 
@@ -53,3 +53,27 @@ def test_the_model_of_a_folder_is_named_only_if_there_was_a_choice():
     for revision, told in ("old", False), ("new", True):
         hub_snapshot("hub", "a/b", revision, {"model.safetensors": safetensors.encode({})})
         assert (f"snapshots/{revision}" in run("ls", "hub/models--a--b").stderr) == told
+
+
+def test_quiet_drops_the_notes_and_keeps_what_is_skipped():
+    models("m", "model.safetensors", "pytorch_model.bin")
+    Path("m/.env").touch()
+    assert run("ls", "m").stderr != "" and run("-q", "ls", "m").stderr == ""
+    assert run("convert", "--quiet", "m", "out.zt").stderr == ""
+    assert run("convert", "-q", "m", "out/").stderr == (
+        "ztfs: skipped '.env': its name starts with a dot\n")
+    try:
+        assert run("-qo", "ro", "m", "point").stderr == ""
+    finally:
+        run("umount", "point")
+
+
+@pytest.mark.parametrize("source, key, meant", [
+    ("m.gguf", "llama.context_lenght", "llama.context_length"), ("m.gguf", "general.name", None),
+    ("m.gguf", "llama.context_length", None), ("m", "rope.thetta", "rope.theta"),
+    ("m", "rope.theta", None)])
+def test_set_remarks_on_a_new_key_that_is_nearly_an_old_one(source, key, meant):
+    gguf.write("m.gguf", {"w": np.ones(1, "f4")}, {"llama.context_length": np.uint32(8)})
+    (models("m", "model.safetensors") / "config.json").write_text('{"rope": {"theta": 1}}')
+    told = run("set", source, key, "16").stderr
+    assert f"if you meant '{meant}'" in told if meant else "if you meant" not in told

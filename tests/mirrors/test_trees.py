@@ -11,7 +11,7 @@ from fixtures import gguf, pytorch, safetensors
 from fixtures.many import files, models, put
 from fixtures.readers import read_safetensors
 from fixtures.written import commit, failure
-from support import mounted, refusal, run, skipped, status
+from support import mounted, refusal, run, sh, skipped, status
 
 UNET = "unet/diffusion_pytorch_model.safetensors"
 
@@ -285,3 +285,15 @@ def test_a_model_that_a_step_passes_by_is_named():
     assert "a.safetensors: -o prefix changes nothing" in told
     assert stored("out/a.safetensors").keys() == {"down", "up"}
     assert stored("out/old/b.safetensors").keys() == {"de"}
+
+
+def test_a_folder_keeps_its_files_when_a_commit_grows_its_zt():
+    speaker()
+    run("convert", "m", "m/model.zt")
+    os.unlink("m/model.safetensors")
+    with mounted("m", "view=safetensors,edit") as root:
+        before = files(root)
+        sh('head -c 32 /dev/zero > "$M/staging/up" && sync "$M/staging"', M=root)
+        assert stored(root / "model.safetensors")["up"] == bytes(32)
+        assert [name for name in files(root) if "staging" not in name] == [
+            name for name in before if "staging" not in name]
