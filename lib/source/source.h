@@ -25,6 +25,19 @@ bool has_own_overlay(ztfs_store *store, const char *path);
 /* Detects the format of one file of the model, sets `info.format` and parses it. */
 int source_parse_file(ztfs_model *model, struct file *file, ztfs_error *error);
 
+/* ---- generations.c ------------------------------------------------------------------------- */
+
+/* Parses a file as a .zt, at the generation of `-o at`, and finishes the model. */
+int source_parse_generation(ztfs_model *model, struct file *file, ztfs_error *error);
+
+/* The manifest of a model that is `appendable`. */
+ztfs_bytes source_manifest(const ztfs_model *model);
+
+/* Where one of a parsed model's files ends, apart from generations that are later than its own. */
+uint64_t source_end(const ztfs_model *model, const struct file *file);
+
+/* ---- Formats -------------------------------------------------------------------------------- */
+
 struct format {
     const char *name;
     const char *aliases;           /* other names that `-o formats=` takes, between colons */

@@ -3,7 +3,6 @@
 
 #include "encoding/cbor.h"
 #include "follow.h"
-#include "formats/zt/history.h"
 #include "identity.h"
 #include "io/names.h"
 #include "layers.h"
@@ -47,15 +46,6 @@ static ztfs_store *store_of_overlay(const ztfs_model *model)
 }
 
 /* An overlay is a .zt file, whatever its name and whatever `-o formats=` allows. */
-static int parse_generation(ztfs_model *model, struct file *file, ztfs_error *error)
-{
-    const struct generation_choice *at = &model->options.at;
-    uint64_t end = file->size;
-    if (at->is_given && zt_history_find(&end, file, at->number, error) < 0)
-        return -1;
-    return zt_parse_generation(model, file, end, error) < 0 ? -1 : model_finish(model, error);
-}
-
 static int parse_overlay(ztfs_model *model, const char *path, ztfs_error *error)
 {
     struct file *file;
@@ -71,7 +61,7 @@ static int parse_overlay(ztfs_model *model, const char *path, ztfs_error *error)
         if (file_same(file, source->files[i].file))
             return fail(error, EINVAL, "%s: a source cannot be its own overlay", path);
 
-    if (parse_generation(overlay, file, error) < 0)
+    if (source_parse_generation(overlay, file, error) < 0)
         return error->code == ENOENT && model->options.at.is_given
                    ? -1
                    : fail_within(error, "the overlay %s (-o nooverlay ignores it)", path);
@@ -83,7 +73,7 @@ static int parse_overlay(ztfs_model *model, const char *path, ztfs_error *error)
 
 static int check_source(ztfs_model *model, const char *path, ztfs_error *error)
 {
-    ztfs_bytes manifest = zt_root_of(model->overlay)->manifest;
+    ztfs_bytes manifest = source_manifest(model->overlay);
     if (cbor_get(manifest, IDENTITY_KEY).size == 0 && !model->options.overlay)
         return fail(error, EINVAL,
                     "%s: this overlay does not record its source; use it anyway with "
@@ -133,7 +123,7 @@ static int show_source(ztfs_model *model, ztfs_error *error)
 
 int overlay_show_files(ztfs_model *model, ztfs_error *error)
 {
-    const struct zt_file *file = model->overlay ? zt_root_of(model->overlay)->files : NULL;
+    const struct side_file *file = model->overlay ? model->overlay->side_files : NULL;
     for (; file; file = file->next) {
         AUTO_FREE char *beside = path_beside(model->info.entry, file->path);
         if (!beside)
@@ -141,7 +131,7 @@ int overlay_show_files(ztfs_model *model, ztfs_error *error)
         if (is_model_file(model->store, beside))
             return fail(error, EINVAL, "%s: holds '%.200s', which would pass for weights" IGNORE_IT,
                         model->overlay->files[0].file->path, file->path);
-        if (side_file_put(model, file->path, file->part ? file->part->storage : NULL, error) < 0)
+        if (side_file_put(model, file->path, file->content, error) < 0)
             return -1;
     }
     return 0;
@@ -154,7 +144,7 @@ static int note_overlay(ztfs_model *model, ztfs_error *error)
     size_t count = model->overlay->info.object_count;
     if (count > 0)
         buffer_printf(&held, " (%zu tensor%s", count, count == 1 ? "" : "s");
-    for (const struct zt_file *file = zt_root_of(model->overlay)->files; file; file = file->next)
+    for (const struct side_file *file = model->overlay->side_files; file; file = file->next)
         buffer_printf(&held, "%s%s", held.size > 0 ? ", " : " (", file->path);
     buffer_printf(&held, "%s", held.size > 0 ? ")" : "");
     return held.failed ? fail_memory(error)
@@ -245,13 +235,16 @@ static ztfs_model *earlier_source(const ztfs_model *source, ztfs_error *error)
     struct file *file = source->files[0].file;
     model->store = store_retain(source->store);
     model->lone = source->lone;
+    model->in_tree = source->in_tree;
+    model->component = source->component;
     model->folder = source->folder;
     model->info.format = source->info.format;
     model->info.entry = source->info.entry;
-    bool kept =
-        model_keep_text(model, &model->folder) && model_keep_text(model, &model->info.entry);
+    bool kept = model_keep_text(model, &model->folder) &&
+                model_keep_text(model, &model->info.entry) &&
+                model_keep_text(model, &model->component);
     if ((kept ? model_add_file(model, file_retain(file), error) : fail_memory(error)) == 0 &&
-        parse_generation(model, file, error) == 0 && file_check(file, error) == 0)
+        source_parse_generation(model, file, error) == 0 && file_check(file, error) == 0)
         return model;
     ztfs_close(model);
     return NULL;
@@ -262,7 +255,9 @@ ztfs_model *overlay_layer(ztfs_model *model, ztfs_error *error)
     ztfs_model *laid = lay_over(model, error);
     const struct generation_choice *at = &model->options.at;
     bool has_own_history = model->appendable && !model->options.overlay;
-    if (!laid || !at->is_given || laid->overlay || (!has_own_history && at->number == 0))
+    /* A component that no commit has touched is the same in every generation of the whole. */
+    bool is_unchanging = !has_own_history && (at->number == 0 || model->component);
+    if (!laid || !at->is_given || laid->overlay || is_unchanging)
         return laid;
     ztfs_close(laid);
     if (!has_own_history) {

@@ -4,10 +4,10 @@
  * It knows no format. A tensor can be spliced if the file would stay true with only those bytes
  * changed: they lie in it as they are, under no checksum, and no other tensor reads them.
  */
-#include "formats/zt/zt.h"
 #include "view.h"
 
 #include "encoding/cbor.h"
+#include "source/source.h"
 
 #define WAY_OUT "; -o view=safetensors keeps the change, as does `ztfs convert` to .zt"
 
@@ -198,11 +198,8 @@ static int add_end(ztfs_storage **pieces, size_t *count, ztfs_model *view, struc
                    uint64_t start, ztfs_error *error)
 {
     uint8_t footer[FOOTER_MAX];
-    const ztfs_model *stored = view->stored;
-    /* With -o at, the later generations are no part of it. */
-    bool is_root = stored->appendable && file == stored->files[0].file;
-    uint64_t end = is_root ? zt_root_of(stored)->end : file->size;
-    size_t kept = stored->appendable ? min_u64(end - start, sizeof footer) : 0;
+    uint64_t end = source_end(view->stored, file);
+    size_t kept = view->stored->appendable ? min_u64(end - start, sizeof footer) : 0;
     if (!(pieces[(*count)++] = storage_raw(view, file, start, end - start - kept, error)))
         return -1;
     if (kept == 0)

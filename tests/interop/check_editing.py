@@ -1,4 +1,4 @@
-"""A quantized model is edited as floats, and llama.cpp runs the result from the same mount."""
+"""Models are edited, and llama.cpp and transformers run the results from the same mounts."""
 
 import json
 from pathlib import Path
@@ -41,3 +41,15 @@ def test_llama_runs_a_q4_k_m_model_whose_floats_were_saved_into_staging():
     assert np.array_equal(theirs[1::2], weight[1::2])
     assert np.linalg.norm(theirs - weight) < 0.08 * np.linalg.norm(weight)
     assert Path("tiny.gguf").read_bytes() == source
+
+
+def test_transformers_loads_a_folder_with_new_settings_and_a_larger_tied_embedding():
+    ask("write_tied_llama", "m")
+    run("set", "m", "rms_norm_eps", "1e-3")
+    run("set", "m", "chat_template", "<{{ messages[0].content }}>")
+    np.save("rows.npy", np.random.default_rng(1).normal(size=(11, 16)).astype("f4"))
+    with mounted("m", "view=source,edit") as root:
+        sh(f"cp rows.npy {root}/staging/model.embed_tokens.weight.npy && sync {root}/staging")
+        loaded = ask("load_edited", root, "rows.npy")
+    assert loaded.pop("error") < 1e-4
+    assert loaded == {"unfit": 0, "chat": "<a>", "layers": 2, "eps": 1e-3, "tied": True}
