@@ -29,7 +29,8 @@ WHEEL_TOOLS := auditwheel==6.8.2 patchelf==0.17.2.4 setuptools==84.0.0 wheel==0.
 WHEEL_PREFIX := $(WHEEL)/libraries
 WHEEL_SYSROOT := x86_64-conda-linux-gnu/sysroot
 WHEEL_ROOT := $(WHEEL_PREFIX)/$(WHEEL_SYSROOT)
-WHEEL_SETTINGS = ZTFS_BUILD=$(WHEEL)/objects CFLAGS='-O2 -Werror=implicit-function-declaration' \
+WHEEL_SETTINGS = ZTFS_BUILD=$(WHEEL)/objects \
+	CFLAGS='-O2 -Werror=implicit-function-declaration -ffile-prefix-map=$(WHEEL)=wheel' \
 	CC='$(CC) --sysroot=$(WHEEL_ROOT) -B$(WHEEL_ROOT)/usr/lib64' \
 	CPPFLAGS='-include python/old_glibc.h -isystem $(WHEEL)/kernel/$(WHEEL_SYSROOT)/usr/include \
 		-isystem $(WHEEL_PREFIX)/include' \

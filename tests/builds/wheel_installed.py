@@ -36,7 +36,7 @@ def test_what_is_bundled_has_its_license_and_no_path_of_the_build():
         for package in packages:
             assert re.search(f"bundled/{package}/(?!recipe/).", "\n".join(names)), package
         for name in names:
-            assert str(BUILD).encode() not in wheel.read(name), name
+            assert wheel.read(name).count(bytes(BUILD)) == 0, name
 
 
 def inside(root, line, user=USER):
@@ -65,8 +65,8 @@ def root(request):
         with h5py.File(home / "m.h5", "w") as file:
             file.create_dataset("w", data=np.frombuffer(b"read", np.uint8), compression="gzip")
         os.chown(home, USER, USER)
-        inside(root, "! command -v cc fusermount3; test ! -e /dev/fuse; python3 -m venv env;"
-                     " pip install --no-index --no-compile --find-links . ./ztfs-*.whl")
+        inside(root, "test -z $(command -v cc fusermount3); test ! -e /dev/fuse;"
+                     " python3 -m venv env; pip install --no-index --no-compile -f . ./ztfs-*.whl")
         yield root
 
 
@@ -105,4 +105,8 @@ with ztfs.mount('m.h5') as path, ztfs.mount('base', 'view=source,passthrough') a
     print((view / '.ztfs/status').read_text())"; test "$(ztfs cat m.h5 v)" = read""", user=0)
     status = json.loads(shown)
     assert status["counters"]["passthrough_opens"] == 1
-    assert status["confinement"] == "?"
+    assert {"seccomp", "landlock"} <= set(status["confinement"].split())
+
+    sh("install -m 4755 /usr/bin/fusermount3 $ROOT/usr/bin", ROOT=root)
+    inside(root, f"useradd --uid {USER} user", user=0)
+    assert "norm.weight" in inside(root, "ztfs -o lora=adapter base mnt; ls mnt; ztfs umount mnt")
