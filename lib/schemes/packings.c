@@ -1,10 +1,11 @@
 #include "signs.h"
 
-/* A tensor of an earlier model. It keeps its array of parts under any name, so that is the key. */
-struct earlier_member {
-    const ztfs_object *object;
-    const struct packing *packing;
-    struct table_link link;
+/* What a tensor of a derived model was before the step. */
+struct past {
+    const ztfs_object *object;     /* in the parent or an input; NULL if it was in no packing */
+    const struct packing *packing; /* of that */
+    bool passed_on;                /* the parent has it under this name */
+    bool old_name;                 /* the parent has some tensor under this name */
 };
 
 /* Finding the packings of one model. */
@@ -12,7 +13,7 @@ struct survey {
     const ztfs_model *model;
     struct packings *packings;
     const ztfs_object **next_member;
-    struct table earlier; /* the members of the parent's packings, and of the inputs' */
+    struct past *pasts; /* by place in the model's list */
 };
 
 const ztfs_object *packing_member(const struct packing *packing, const char *ending)
@@ -43,11 +44,6 @@ static const struct packing **slot_of(const struct survey *survey, const ztfs_ob
     return &survey->packings->of_object[place - survey->model->info.objects];
 }
 
-static ztfs_bytes stem_of(const struct packing *packing)
-{
-    return (ztfs_bytes){(const uint8_t *)packing->codes->name, packing->stem_length};
-}
-
 /* Its members are those of the run that are still free. Without its codes and scales it is none. */
 static void add(struct survey *survey, struct packing packing, struct object_run run)
 {
@@ -69,35 +65,109 @@ static void add(struct survey *survey, struct packing packing, struct object_run
     *kept = packing;
 }
 
-static void add_parted(struct survey *survey, const ztfs_object *const *place,
-                       const struct packing *before, const ztfs_object *lost)
+static void add_parted(struct survey *survey, size_t place, const ztfs_object *lost)
 {
-    struct packing parted = *before;
-    parted.codes = parted.scales = *place;
+    const ztfs_object *const *at = survey->model->info.objects + place;
+    struct packing parted = *survey->pasts[place].packing;
+    parted.codes = parted.scales = *at;
     parted.stem_length = 0;
-    parted.lost = before->lost ? before->lost : lost;
-    add(survey, parted, (struct object_run){place, place + 1});
+    if (!parted.lost)
+        parted.lost = lost;
+    add(survey, parted, (struct object_run){at, at + 1});
 }
 
-/* ---- Inheriting ---------------------------------------------------------------------------- */
+/* ---- Tracing tensors back through a step --------------------------------------------------- */
 
-static const struct earlier_member *earlier_member_of(const struct survey *survey,
-                                                      const ztfs_object *object)
+/* Returns whether any tensor is not one that the parent has under the same name. */
+static bool trace_by_name(struct survey *survey)
 {
-    return table_find(&survey->earlier, key_of_number((uintptr_t)object->parts));
+    const ztfs_info *now = &survey->model->info, *before = &survey->model->parent->info;
+    const struct packings *packings = survey->model->parent->packings;
+    bool any_other = false;
+    for (size_t i = 0, j = 0; i < now->object_count; i++) {
+        const ztfs_object *object = now->objects[i];
+        struct past *past = &survey->pasts[i];
+        int order = -1;
+        while (order < 0 && j < before->object_count) {
+            order =
+                before->objects[j] == object ? 0 : strcmp(before->objects[j]->name, object->name);
+            j += order < 0;
+        }
+        if (order == 0) {
+            past->old_name = true;
+            past->passed_on = before->objects[j]->parts == object->parts;
+            past->packing = packings->count > 0 ? packings->of_object[j] : NULL;
+            past->object = past->packing ? before->objects[j] : NULL;
+            j++;
+        }
+        any_other |= !past->passed_on;
+    }
+    return any_other;
 }
 
-/* Adds `before` again if its members came along with its codes, and else says which did not. */
-static const ztfs_object *inherit(struct survey *survey, const ztfs_object *codes,
-                                  const struct packing *before)
+/* A tensor keeps its array of parts under any name, so that shows what it was in `source`. */
+static int trace_by_parts(struct survey *survey, const ztfs_model *source, ztfs_error *error)
 {
+    const struct packings *packings = model_packings(source, error);
+    const ztfs_info *now = &survey->model->info, *before = &source->info;
+    if (!packings)
+        return -1;
+    AUTO_FREE struct table_link *links = calloc(before->object_count + 1, sizeof *links);
+    if (!links)
+        return fail_memory(error);
+    struct table by_parts = {0};
+    for (size_t j = 0; j < before->object_count; j++)
+        table_add(&by_parts, &links[j], key_of_number((uintptr_t)before->objects[j]->parts),
+                  &links[j]);
+    for (size_t i = 0; i < now->object_count; i++) {
+        struct past *past = &survey->pasts[i];
+        const struct table_link *link =
+            past->passed_on
+                ? NULL
+                : table_find(&by_parts, key_of_number((uintptr_t)now->objects[i]->parts));
+        if (link) {
+            past->packing = packings->count > 0 ? packings->of_object[link - links] : NULL;
+            past->object = past->packing ? before->objects[link - links] : NULL;
+        }
+    }
+    table_clear(&by_parts, NULL);
+    return 0;
+}
+
+/* What is found in no source was computed, and keeps the past of the tensor that had its name. */
+static int trace(struct survey *survey, ztfs_error *error)
+{
+    const ztfs_model *model = survey->model;
+    const struct packings *packings = model_packings(model->parent, error);
+    if (!packings)
+        return -1;
+    if (!trace_by_name(survey))
+        return 0;
+    if (packings->count > 0 && trace_by_parts(survey, model->parent, error))
+        return -1;
+    for (const ztfs_model *input = model->inputs; input; input = input->next_input) {
+        const struct packings *its = model_packings(input, error);
+        if (!its || (packings->count + its->count > 0 && trace_by_parts(survey, input, error)))
+            return -1;
+    }
+    return 0;
+}
+
+/* ---- Inheriting and recognising ------------------------------------------------------------ */
+
+/* Adds a packing again if its members came along with its codes, and else says which did not. */
+static const ztfs_object *inherit(struct survey *survey, size_t place)
+{
+    const struct packing *before = survey->pasts[place].packing;
+    const ztfs_object *codes = survey->model->info.objects[place];
     const char *ending = before->codes->name + before->stem_length;
-    if (before->lost || !text_ends_with(codes->name, ending))
+    if (before->lost || codes->parts != before->codes->parts ||
+        !text_ends_with(codes->name, ending))
         return before->scales;
     struct packing packing = *before;
     packing.codes = codes;
     packing.stem_length = strlen(codes->name) - strlen(ending);
-    struct object_run run = objects_with_stem(survey->model, stem_of(&packing));
+    struct object_run run = objects_around(survey->model, place, packing.stem_length);
     for (size_t i = 0; i < before->member_count; i++) {
         const ztfs_object *member = before->members[i];
         const ztfs_object *now =
@@ -114,122 +184,50 @@ static const ztfs_object *inherit(struct survey *survey, const ztfs_object *code
 
 static void inherit_all(struct survey *survey)
 {
-    const ztfs_object *const *first = survey->model->info.objects;
-    const ztfs_object *const *end = first + survey->model->info.object_count;
-    for (const ztfs_object *const *at = first; at < end; at++) {
-        const struct earlier_member *old = earlier_member_of(survey, *at);
+    size_t count = survey->model->info.object_count;
+    for (size_t i = 0; i < count; i++) {
+        const struct past *past = &survey->pasts[i];
         const ztfs_object *lost =
-            old && old->object == old->packing->codes ? inherit(survey, *at, old->packing) : NULL;
+            past->packing && past->object == past->packing->codes ? inherit(survey, i) : NULL;
         if (lost)
-            add_parted(survey, at, old->packing, lost);
+            add_parted(survey, i, lost);
     }
-    for (const ztfs_object *const *at = first; at < end; at++) {
-        const struct earlier_member *old =
-            *slot_of(survey, at) ? NULL : earlier_member_of(survey, *at);
-        if (old && !packing_can_spare(old->packing, old->object))
-            add_parted(survey, at, old->packing, old->packing->codes);
+    for (size_t i = 0; i < count; i++) {
+        const struct past *past = &survey->pasts[i];
+        if (past->packing && !survey->packings->of_object[i] &&
+            !packing_can_spare(past->packing, past->object))
+            add_parted(survey, i, past->packing->codes);
     }
 }
 
-/* The models whose tensors a step may pass on: its parent, and then its inputs. */
-static const ztfs_model *next_source(const ztfs_model *model, const ztfs_model *source)
-{
-    return source == model->parent ? model->inputs : source->next_input;
-}
-
-static int inherit_from_sources(struct survey *survey, ztfs_error *error)
+static void recognise_all(struct survey *survey,
+                          bool (*shows)(struct packing *, const ztfs_model *, size_t))
 {
     const ztfs_model *model = survey->model;
-    size_t room = 0;
-    for (const ztfs_model *from = model->parent; from; from = next_source(model, from)) {
-        const struct packings *packings = model_packings(from, error);
-        if (!packings)
-            return -1;
-        room += packings->count > 0 ? from->info.object_count : 0;
-    }
-    if (room == 0)
-        return 0;
-    AUTO_FREE struct earlier_member *members = calloc(room, sizeof *members);
-    if (!members)
-        return fail_memory(error);
-    struct earlier_member *next = members;
-    for (const ztfs_model *from = model->parent; from; from = next_source(model, from)) {
-        const struct packings *packings = from->packings;
-        for (size_t i = 0; packings->count > 0 && i < from->info.object_count; i++) {
-            if (!packings->of_object[i])
-                continue;
-            next->object = from->info.objects[i];
-            next->packing = packings->of_object[i];
-            table_add(&survey->earlier, &next->link, key_of_number((uintptr_t)next->object->parts),
-                      next);
-            next++;
-        }
-    }
-    inherit_all(survey);
-    table_clear(&survey->earlier, NULL);
-    return 0;
-}
-
-/* ---- Recognising --------------------------------------------------------------------------- */
-
-static bool comes_from_input(const ztfs_model *model, const ztfs_object *object)
-{
-    const ztfs_model *input = model->inputs;
-    while (input && ztfs_find(input, object->name) != object)
-        input = input->next_input;
-    return input != NULL;
-}
-
-/* Marks the names that the parent lacks. What was computed from a member is parted from the rest.
- */
-static void compare_with_parent(struct survey *survey, bool *is_new)
-{
-    const ztfs_info *now = &survey->model->info, *before = &survey->model->parent->info;
-    const struct packings *packings = survey->model->parent->packings;
-    for (size_t i = 0, j = 0; i < now->object_count; i++) {
-        const ztfs_object *object = now->objects[i];
-        int order = 1;
-        for (; j < before->object_count; j++)
-            if ((order = before->objects[j] == object
-                             ? 0
-                             : strcmp(before->objects[j]->name, object->name)) >= 0)
-                break;
-        is_new[i] = order != 0;
-        if (is_new[i])
-            continue;
-        const ztfs_object *old = before->objects[j];
-        const struct packing *packing = packings->count > 0 ? packings->of_object[j] : NULL;
-        j++;
-        if (packing && old->parts != object->parts && !packing_can_spare(packing, old) &&
-            !comes_from_input(survey->model, object))
-            add_parted(survey, &now->objects[i], packing,
-                       old == packing->codes ? packing->scales : packing->codes);
+    for (size_t i = 0; i < model->info.object_count; i++) {
+        struct packing packing;
+        if (!survey->pasts[i].old_name && !survey->packings->of_object[i] &&
+            shows(&packing, model, i))
+            add(survey, packing, objects_around(model, i, packing.stem_length));
     }
 }
 
-/* An overlay holds its user's own edits of the source, and so is read as a source is. */
 static int survey_model(struct survey *survey, ztfs_error *error)
 {
     const ztfs_model *model = survey->model;
-    size_t count = model->info.object_count;
-    bool is_source = !model->parent || model->overlay;
-    AUTO_FREE bool *is_new = calloc(count + 1, sizeof *is_new);
-    if (!is_new)
+    AUTO_FREE struct past *pasts = calloc(model->info.object_count, sizeof *pasts);
+    if (!pasts)
         return fail_memory(error);
+    survey->pasts = pasts;
+    /* An overlay holds its user's own edits of the source, and so is read as a source is. */
+    bool is_source = !model->parent || model->overlay;
     if (!is_source) {
-        if (inherit_from_sources(survey, error))
+        if (trace(survey, error))
             return -1;
-        compare_with_parent(survey, is_new);
+        inherit_all(survey);
     }
-    for (int known = 1; known >= 0; known--) {
-        for (size_t i = 0; i < count; i++) {
-            struct packing packing;
-            if ((is_source || is_new[i]) && !survey->packings->of_object[i] &&
-                (known ? shows_known_scheme : shows_unknown_scheme)(&packing, model,
-                                                                    model->info.objects[i]))
-                add(survey, packing, objects_with_stem(model, stem_of(&packing)));
-        }
-    }
+    recognise_all(survey, shows_known_scheme);
+    recognise_all(survey, shows_unknown_scheme);
     return 0;
 }
 
@@ -246,8 +244,8 @@ static struct packings *survey_anew(const ztfs_model *model, ztfs_error *error)
         return NULL;
     }
     packings->of_object = (const struct packing **)(packings + 1);
-    struct survey survey = {
-        model, packings, (const ztfs_object **)packings->of_object + count, {0}};
+    struct survey survey = {model, packings, (const ztfs_object **)packings->of_object + count,
+                            NULL};
     packings->list = (struct packing *)(survey.next_member + count);
     int result = count > 0 ? survey_model(&survey, error) : 0;
     if (result == 0 && packings->count > 0)

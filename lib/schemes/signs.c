@@ -54,12 +54,31 @@ static const ztfs_object *const *bound(struct object_run run, size_t skip, ztfs_
     return run.first;
 }
 
-struct object_run objects_with_stem(const ztfs_model *model, ztfs_bytes stem)
+static struct object_run narrowed(struct object_run run, ztfs_bytes stem)
 {
-    struct object_run run = {model->info.objects, model->info.objects + model->info.object_count};
     run.first = bound(run, 0, stem, false);
     run.end = bound(run, 0, stem, true);
     return run;
+}
+
+struct object_run objects_with_stem(const ztfs_model *model, ztfs_bytes stem)
+{
+    const ztfs_info *all = &model->info;
+    return narrowed((struct object_run){all->objects, all->objects + all->object_count}, stem);
+}
+
+struct object_run objects_around(const ztfs_model *model, size_t place, size_t length)
+{
+    const ztfs_object *const *all = model->info.objects;
+    const char *name = all[place]->name;
+    size_t back = 1, on = 1, left = model->info.object_count - place;
+    while (back <= place && strncmp(all[place - back]->name, name, length) == 0)
+        back *= 2;
+    while (on < left && strncmp(all[place + on]->name, name, length) == 0)
+        on *= 2;
+    struct object_run run = {all + place - min_u64(back - 1, place),
+                             all + place + min_u64(on, left)};
+    return back <= 2 && on <= 2 ? run : narrowed(run, (ztfs_bytes){(const uint8_t *)name, length});
 }
 
 const ztfs_object *object_with_ending(struct object_run run, size_t stem_length, const char *ending)
@@ -132,9 +151,10 @@ static bool has_sign(const char *name, size_t length, const struct sign *sign)
 }
 
 /* A weight may show several signs, and which tensor is met first must not matter. */
-static bool find_sign(struct packing *out, const ztfs_model *model, ztfs_bytes stem)
+static bool find_sign(struct packing *out, const ztfs_model *model, size_t place, size_t length)
 {
-    struct object_run run = objects_with_stem(model, stem);
+    ztfs_bytes stem = {(const uint8_t *)model->info.objects[place]->name, length};
+    struct object_run run = objects_around(model, place, length);
     for (const struct sign *sign = signs; sign < signs + COUNT_OF(signs); sign++) {
         const ztfs_object *scales = object_with_ending(run, stem.size, sign->ending);
         const ztfs_object *codes = scales ? object_with_ending(run, stem.size, sign->codes) : NULL;
@@ -152,13 +172,12 @@ static bool find_sign(struct packing *out, const ztfs_model *model, ztfs_bytes s
     return false;
 }
 
-bool shows_known_scheme(struct packing *out, const ztfs_model *model, const ztfs_object *object)
+bool shows_known_scheme(struct packing *out, const ztfs_model *model, size_t place)
 {
-    size_t length = strlen(object->name);
+    const char *name = model->info.objects[place]->name;
+    size_t length = strlen(name);
     for (const struct sign *sign = signs; sign < signs + COUNT_OF(signs); sign++)
-        if (has_sign(object->name, length, sign) &&
-            find_sign(out, model,
-                      (ztfs_bytes){(const uint8_t *)object->name, length - sign->length}))
+        if (has_sign(name, length, sign) && find_sign(out, model, place, length - sign->length))
             return true;
     return false;
 }
@@ -202,8 +221,9 @@ static size_t module_length(const char *name)
     return end ? (size_t)(end - name) : strlen(name);
 }
 
-bool shows_unknown_scheme(struct packing *out, const ztfs_model *model, const ztfs_object *object)
+bool shows_unknown_scheme(struct packing *out, const ztfs_model *model, size_t place)
 {
+    const ztfs_object *object = model->info.objects[place];
     if (!looks_like_codes(object))
         return false;
     ztfs_bytes stem = {(const uint8_t *)object->name, module_length(object->name)};
@@ -212,7 +232,7 @@ bool shows_unknown_scheme(struct packing *out, const ztfs_model *model, const zt
                             .plain_ending = ".weight",
                             .origin = model,
                             .original_stem = stem};
-    struct object_run run = objects_with_stem(model, stem);
+    struct object_run run = objects_around(model, place, stem.size);
     if (run.end - run.first > NEIGHBOURS_MAX)
         return false;
     /* A module of torch that has no weight of floats must have made one of what it does have. */

@@ -11,6 +11,9 @@ struct object_run {
 /* Those whose names start with the stem. */
 struct object_run objects_with_stem(const ztfs_model *model, ztfs_bytes stem);
 
+/* The same, more quickly, for the first `length` bytes of the name at a place in that list. */
+struct object_run objects_around(const ztfs_model *model, size_t place, size_t length);
+
 /* The one in such a run that has this ending after `stem_length` bytes, or NULL. */
 const ztfs_object *object_with_ending(struct object_run run, size_t stem_length,
                                       const char *ending);
@@ -18,9 +21,9 @@ const ztfs_object *object_with_ending(struct object_run run, size_t stem_length,
 /* Whether a tensor with this ending belongs to the weight of its stem. */
 bool is_member_ending(const struct packing *packing, const char *ending);
 
-/* Each fills all of `out` but the members if `object` gives a packing away. */
-bool shows_known_scheme(struct packing *out, const ztfs_model *model, const ztfs_object *object);
-bool shows_unknown_scheme(struct packing *out, const ztfs_model *model, const ztfs_object *object);
+/* Each fills all of `out` but the members if the object at that place gives a packing away. */
+bool shows_known_scheme(struct packing *out, const ztfs_model *model, size_t place);
+bool shows_unknown_scheme(struct packing *out, const ztfs_model *model, size_t place);
 
 /* Whether a tensor outside any packing would be a part of one in a model that is quantized. */
 bool looks_quantized(const ztfs_object *object);
