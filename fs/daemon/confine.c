@@ -70,6 +70,7 @@ int confine(char in_force[CONFINEMENT_SIZE], const struct plan *plan, ztfs_error
     bool writable = !plan->options.read_only;
     load_unwinder();
     scratch_prepare();
+    memory_limit();
     if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 || drop_capabilities(plan->source, writable) < 0)
         return fail_errno(error, "%s: cannot give up privileges", plan->source);
 

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/fs.h>
+#include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,6 +19,49 @@
 #include <unistd.h>
 
 #define ACL_NAME "system.posix_acl_access"
+
+static uint64_t least_limit = UINT64_MAX;
+
+/* Each group above this one limits it too. In a container, only the topmost may be there. */
+static void read_limits(const char *top, char *group, const char *name)
+{
+    for (char *end = strchr(group, '\0'); end; end = strrchr(group, '/')) {
+        char path[PATH_MAX], text[32] = "";
+        *end = '\0';
+        snprintf(path, sizeof path, "%s%s/%s", top, group, name);
+        int fd = open(path, O_RDONLY | O_CLOEXEC);
+        if (fd < 0)
+            continue;
+        uint64_t limit = read(fd, text, sizeof text - 1) > 0 ? strtoull(text, NULL, 10) : 0;
+        close(fd);
+        if (limit > 0 && limit < least_limit) /* "max" reads as 0 */
+            least_limit = limit;
+    }
+}
+
+/* A line is ID:CONTROLLERS:GROUP, and names no controllers in version 2 of cgroups. */
+static void find_memory_limit(void)
+{
+    FILE *groups = fopen("/proc/self/cgroup", "re");
+    for (char line[PATH_MAX]; groups && fgets(line, sizeof line, groups);) {
+        line[strcspn(line, "\n")] = '\0';
+        char *memory = strstr(line, ":memory:");
+        if (memory)
+            read_limits("/sys/fs/cgroup/memory", memory + strlen(":memory:"),
+                        "memory.limit_in_bytes");
+        else if (strncmp(line, "0::", 3) == 0)
+            read_limits("/sys/fs/cgroup", line + 3, "memory.max");
+    }
+    if (groups)
+        fclose(groups);
+}
+
+uint64_t memory_limit(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, find_memory_limit);
+    return least_limit;
+}
 
 size_t processor_count(void)
 {

@@ -19,6 +19,12 @@
 /* The processors that this process may run on. */
 size_t processor_count(void);
 
+/*
+ * The bytes of memory that this process's container allows, or UINT64_MAX. The first call finds
+ * out, so make one before the process is confined.
+ */
+uint64_t memory_limit(void);
+
 /* Random bytes that stay the same for the whole run. Makes no system call, so it works confined. */
 const uint8_t *process_secret(void);
 #define PROCESS_SECRET_SIZE 16

@@ -52,6 +52,11 @@ char *strchrnul(const char *text, int letter)
     return (char *)text + strcspn(text, (char[]){(char)letter, '\0'});
 }
 
+uint64_t memory_limit(void)
+{
+    return UINT64_MAX;
+}
+
 size_t processor_count(void)
 {
     long count = sysconf(_SC_NPROCESSORS_ONLN);

@@ -10,7 +10,11 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#define DEFAULT_CACHE_SIZE (256 * MIB)
+/* In a small container, most of the memory must be left for the model's tables and its reader. */
+static uint64_t default_cache_size(void)
+{
+    return min_u64(256 * MIB, max_u64(memory_limit() / 8, 16 * MIB));
+}
 
 /* ---- Starting ------------------------------------------------------------------------------ */
 
@@ -30,9 +34,9 @@ ztfs_model *model_new(const struct open_options *options, struct cache *cache, z
         model->options = options ? *options : (struct open_options){0};
         struct open_options *own = &model->options;
         shared_arena_retain(own->memory);
-        model->pool.cache = cache
-                                ? cache_retain(cache)
-                                : cache_new(own->cache_size ? own->cache_size : DEFAULT_CACHE_SIZE);
+        model->pool.cache =
+            cache ? cache_retain(cache)
+                  : cache_new(own->cache_size ? own->cache_size : default_cache_size());
         model->pool.verify = own->verify;
         model->builder = calloc(1, sizeof *model->builder);
         if (model->pool.cache && model->builder && model_keep_text(model, &own->overlay) &&
