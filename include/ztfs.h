@@ -132,7 +132,8 @@ typedef enum ztfs_view {
 typedef struct ztfs_options {
     /* The text of -o, as in "lora=adapter,cast=bf16". It has the last word over the fields. */
     const char *text;
-    uint64_t cache_size; /* bytes of decoded blocks kept; 256 MiB by default */
+    uint64_t
+        cache_size; /* bytes of decoded blocks kept; by default 256 MiB, or less in a container */
     ztfs_verify_mode verify;
     uint64_t reserved[5];
 } ztfs_options;

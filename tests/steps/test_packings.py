@@ -163,6 +163,7 @@ def test_every_zero_point_of_a_symmetric_gptq_is_checked(rng):
 
 @pytest.mark.parametrize("config, module, turned", [
     ({"model_type": "gpt2"}, "transformer.h.0.mlp.c_fc", True),
+    ({"model_type": "gpt2"}, "h.0.crossattention.q_attn", True),
     ({"model_type": "gpt2"}, "lm_head", False),
     ({"model_type": "gpt_bigcode"}, "transformer.h.0.mlp.c_fc", False),
     ({"decoder": {"model_type": "gpt2"}}, "decoder.transformer.h.0.mlp.c_fc", True),
