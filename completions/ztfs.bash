@@ -6,7 +6,9 @@ _ztfs_flags() {
     mount) echo --foreground ;;
     umount) echo --lazy ;;
     ls) echo --json --stats --nonfinite ;;
-    set) echo --json ;;
+    set) echo --json --config ;;
+    log) echo --json ;;
+    undo) echo --to ;;
     cat) echo --npy ;;
     verify) echo --manifest --deep --canonical ;;
     convert | remove) echo --zstd --digest --align --shard-size --skip-unsupported ;;
@@ -30,7 +32,7 @@ _ztfs_option() {
     local earlier=${1%"${1##*,}"}
     local options=(ro edit all create direct_io strict constants noconfig nooverlay allow_other auto_unmount
         'only=' 'drop=' 'rename=' 'add=' 'slice=' 'layers=' 'names='{hf,gguf} 'lora=' 'mix='
-        'prefix=' 'cache=' 'overlay=' 'formats=' 'prefetch=' 'idle=' 'uid=' 'gid=' 'umask='
+        'prefix=' 'cache=' 'overlay=' 'at=' 'formats=' 'prefetch=' 'idle=' 'uid=' 'gid=' 'umask='
         'cachedir=' 'cachesize=' 'timeout='
         'view='{source,safetensors,gguf,npy} 'dequant='{f32,f16,bf16} 'verify='{read,open,off}
         'cast='{f32,f16,bf16,q8_0,q4_0,q4_1,q5_0,q5_1,q3_k,q4_k,q5_k,q6_k,iq4_nl,iq4_xs}
@@ -67,7 +69,7 @@ _ztfs() {
         mapfile -t COMPREPLY < <(compgen -f -- "$current")
         compopt -o filenames 2>/dev/null
         ((${#words[@]} > 2)) || _ztfs_offer "$current" \
-            mount umount ls meta cat verify convert remove set diff id undo compact repair cache
+            mount umount ls meta cat verify convert remove set diff id log undo compact repair cache
     fi
 }
 

@@ -1,5 +1,6 @@
 /* Holding a plan against the model that it is to change, before anything is written. */
 #include "layers.h"
+#include "model/config.h"
 #include "plan.h"
 #include "steps/follow.h"
 #include "target.h"
@@ -62,10 +63,9 @@ static void leave_out_needless(ztfs_writer *writer, const ztfs_model *current)
     writer->object_count = count;
 }
 
-/* ---- The view ------------------------------------------------------------------------------ */
+/* ---- The model to come --------------------------------------------------------------------- */
 
-/* Makes `next` what its parent will be after the commit. */
-static int foresee(ztfs_model *next, const ztfs_writer *writer, ztfs_error *error)
+static int apply_plan(ztfs_model *next, const ztfs_writer *writer, ztfs_error *error)
 {
     const ztfs_info *before = &next->parent->info;
     for (size_t i = 0; i < before->object_count; i++)
@@ -91,19 +91,47 @@ static int foresee(ztfs_model *next, const ztfs_writer *writer, ztfs_error *erro
     return model_finish(next, error);
 }
 
+/* What `current` will be after the commit. It lasts as long as the writer. */
+static ztfs_model *foresee(ztfs_writer *writer, ztfs_model *current, ztfs_error *error)
+{
+    ztfs_model *next = model_derive(current, error);
+    bool done = next && model_add_input(writer->arena, next, error) == 0 &&
+                apply_plan(next, writer, error) == 0;
+    return done ? next : NULL;
+}
+
+/*
+ * The configuration follows an overlay's tensors whenever that is laid over its source. A .zt that
+ * takes its own commits has nothing to be compared with later, so it stores the result.
+ */
+static int store_configuration(ztfs_writer *writer, ztfs_model *current, ztfs_error *error)
+{
+    bool has_one = false;
+    if (!target_is_overlay(writer->target) &&
+        ztfs_names_file(&has_one, current, CONFIG_NAME, error) < 0)
+        return -1;
+    if (!has_one)
+        return 0;
+    ztfs_model *next = foresee(writer, current, error);
+    if (!next)
+        return -1;
+    const struct side_file *file = side_file_known(next, CONFIG_NAME);
+    bool has_followed = file && file->changed && file->content && file->content->model == next;
+    return has_followed ? writer_store_file(writer, next, CONFIG_NAME, error) : 0;
+}
+
 /* A view could never move past a generation that it cannot show. A .zt is its own, whatever it
  * holds. */
-static int check_view(const ztfs_writer *writer, ztfs_model *current, ztfs_error *error)
+static int check_view(ztfs_writer *writer, ztfs_model *current, ztfs_error *error)
 {
     ztfs_view view = current->options.view;
     if (view == ZTFS_VIEW_TENSORS ||
         (view == ZTFS_VIEW_SOURCE && !target_is_overlay(writer->target)))
         return 0;
-    ztfs_model *next = model_derive(current, error);
-    ztfs_model *shown = next && foresee(next, writer, error) == 0 ? view_layer(next, error) : NULL;
+    ztfs_model *next = foresee(writer, current, error);
+    ztfs_model *shown = next ? view_layer(next, error) : NULL;
     int result = shown ? 0 : -1;
     ztfs_close(shown);
-    ztfs_close(next);
     if (result < 0 && (error->code == EINVAL || error->code == ENOTSUP)) {
         error->code = EINVAL;
         return fail_within(error, "the view could not show the change");
@@ -119,7 +147,10 @@ int writer_review(ztfs_writer *writer, ztfs_error *error)
         writer_keep_ties(writer, current, error) < 0)
         return -1;
     leave_out_needless(writer, current);
-    return writer->is_void ? 0 : check_view(writer, current, error);
+    if (writer->is_void)
+        return 0;
+    return store_configuration(writer, current, error) < 0 ? -1
+                                                           : check_view(writer, current, error);
 }
 
 ztfs_outcome ztfs_writer_outcome(const ztfs_writer *writer)

@@ -11,7 +11,7 @@ from fixtures.daemons import DATA, WEIGHTS, model, mount_entry
 from support import mount_point, mounted, run, sh, skipped
 
 COMMANDS = ["mount", "umount", "ls", "meta", "cat", "verify", "convert", "remove", "set", "diff",
-            "id", "undo", "compact", "repair", "cache"]
+            "id", "log", "undo", "compact", "repair", "cache"]
 
 
 def test_help_lists_every_command():

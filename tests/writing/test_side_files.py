@@ -118,9 +118,11 @@ def test_a_zt_in_a_folder_holds_the_files_itself():
         for name in "one", "two":
             mount.put("config.json", CONFIG.replace('"m"', f'"{name}"'))
             assert name.encode() in mount.get("config.json")
+        save(mount, EMBEDDING, np.zeros((6, 2), "f4"))
     run("set", "m", "eps", "3")
     config = json.loads(exported("config.json", "-o", "view=safetensors"))
-    assert (config["name"], config["eps"]) == ("two", 3) and listed("m")[0] == [EMBEDDING]
+    assert (config["name"], config["eps"], config["vocab_size"]) == ("two", 3, 6)
+    assert listed("m")[0] == [EMBEDDING]
 
 
 # ---- Staged files
