@@ -147,10 +147,15 @@ struct batch {
     bool kept[BATCH_ELEMENTS]; /* by block */
 };
 
-/* Gives each value the importance of its column. */
+/* Gives each value the importance of its column, or the same to all. */
 static int spread_importance(const struct encoding_hints *hints, float *out, uint64_t first,
                              size_t elements, ztfs_error *error)
 {
+    if (!hints->importance) {
+        for (size_t i = 0; i < elements; i++)
+            out[i] = 1;
+        return 0;
+    }
     for (size_t done = 0, now; done < elements; done += now) {
         uint64_t row = (first + done) / hints->columns, column = (first + done) % hints->columns;
         now = min_u64(hints->columns - column, elements - done);
@@ -168,11 +173,11 @@ static int encode_batch(const struct encoded *encoded, struct batch *batch, uint
     const struct encoding_hints *hints = &encoded->hints;
     const struct codec *codec = encoded->codec;
     size_t count = elements / codec->block_elements, size = codec->block_bytes;
+    bool weighted = hints->importance || hints->search;
     size_t replaced = hints->replaced ? count : 0;
     if (storage_read(encoded->storage.inputs[0], batch->values, first * sizeof(float),
                      elements * sizeof(float), error) ||
-        (hints->importance &&
-         spread_importance(hints, batch->importance, first, elements, error)) ||
+        (weighted && spread_importance(hints, batch->importance, first, elements, error)) ||
         (replaced && storage_read(hints->replaced, batch->replaced, encoded_size(codec, first),
                                   count * size, error)))
         return -1;
@@ -182,9 +187,8 @@ static int encode_batch(const struct encoded *encoded, struct batch *batch, uint
         if (batch->kept[i]) /* and so is not refused, whatever it holds */
             memset(values, 0, codec->block_elements * sizeof *values);
     }
-    if (codec_encode(codec, best_kernels(), out, batch->values,
-                     hints->importance ? batch->importance : NULL, count,
-                     (struct element_ref){encoded->name, first}, error))
+    if (codec_encode(codec, best_kernels(), out, batch->values, weighted ? batch->importance : NULL,
+                     count, (struct element_ref){encoded->name, first}, error))
         return -1;
     for (size_t i = 0; i < replaced; i++)
         if (batch->kept[i])
@@ -213,7 +217,8 @@ static bool same_encoding(const ztfs_storage *first, const ztfs_storage *second)
 {
     const struct encoded *a = (const struct encoded *)first, *b = (const struct encoded *)second;
     return a->codec == b->codec && !a->hints.replaced == !b->hints.replaced &&
-           a->hints.rows == b->hints.rows && a->hints.columns == b->hints.columns;
+           a->hints.search == b->hints.search && a->hints.rows == b->hints.rows &&
+           a->hints.columns == b->hints.columns;
 }
 
 static const struct storage_ops encoded_ops = {

@@ -1,6 +1,6 @@
 /* Searching for the levels on which runs of values have the least weighted squared error. */
 
-/* The weight of a value grows by this much for each mean magnitude of its run. */
+/* What suits all types but Q3_K; see load_weighted(). */
 #define SLOPE 0.3f
 
 /* Each importance is raised by this share of its run's mean, since the sample was small. */
@@ -11,9 +11,12 @@ struct weighted_runs {
     floats x[RUN], weights[RUN];
 };
 
-/* Large values count for more, since clipping one harms a model more than its error suggests. */
+/*
+ * Large values count for more, since clipping one harms a model more than its error suggests. A
+ * weight is 1, and grows by `slope` for each mean magnitude of the run.
+ */
 INLINE void load_weighted(struct weighted_runs *runs, const float *values, const float *importance,
-                          size_t first, size_t length)
+                          size_t first, size_t length, float slope)
 {
     floats sum = {0}, total = {0}, given[RUN];
     load_runs(runs->x, values + first, length);
@@ -21,7 +24,7 @@ INLINE void load_weighted(struct weighted_runs *runs, const float *values, const
         sum += magnitude(runs->x[i]);
     floats factor = inverse(sum);
     for (size_t i = 0; i < length; i++)
-        runs->weights[i] = 1 / (SLOPE * (float)length) + magnitude(runs->x[i]) * factor;
+        runs->weights[i] = 1 / (slope * (float)length) + magnitude(runs->x[i]) * factor;
     if (!importance)
         return;
     load_runs(given, importance + first, length);
@@ -115,6 +118,7 @@ struct reaches {
 struct step_search {
     struct levels levels;
     size_t length;
+    float slope;
     struct reaches low, high; /* with the peak at either end */
 
     /* In a block of 256, each step is a multiple of the block's unit. */
@@ -160,7 +164,7 @@ INLINE void fit_steps(struct fit *fit, const float *values, const float *importa
 {
     for (size_t run = 0; run < RUNS; run += LANES) {
         struct weighted_runs runs;
-        load_weighted(&runs, values, importance, run * RUN, RUN);
+        load_weighted(&runs, values, importance, run * RUN, RUN, search.slope);
         floats step = search_step(&runs, search);
         store_on(fit->quants + run * RUN, runs.x, RUN, step, all(0), search.levels);
         store_floats(fit->scales + run, step);
@@ -175,7 +179,7 @@ INLINE void fit_run_steps(struct fit *fit, const float *values, const float *imp
     struct weighted_runs runs[TILE_GROUPS / LANES];
     floats steps[TILE_GROUPS / LANES];
     for (size_t v = 0; v < vectors; v++) {
-        load_weighted(&runs[v], values, importance, v * LANES * length, length);
+        load_weighted(&runs[v], values, importance, v * LANES * length, length, search.slope);
         steps[v] = search_step(&runs[v], search);
     }
     float unit = fit->scales[0] = unit_for(steps, vectors * LANES, search.greatest_multiple);
@@ -274,7 +278,7 @@ INLINE void fit_ranges(struct fit *fit, const float *values, const float *import
     for (size_t run = 0; run < RUNS; run += LANES) {
         struct weighted_runs runs;
         floats mean;
-        load_weighted(&runs, values, importance, run * RUN, RUN);
+        load_weighted(&runs, values, importance, run * RUN, RUN, SLOPE);
         struct grid best = search_range(&runs, &mean, top, INFINITY, 4);
         store_on(fit->quants + run * RUN, runs.x, RUN, best.step, -best.offset,
                  (struct levels){0, top, false});
@@ -291,7 +295,7 @@ INLINE void fit_run_ranges(struct fit *fit, const float *values, const float *im
     struct weighted_runs runs[VECTORS];
     floats steps[VECTORS], offsets[VECTORS], means[VECTORS];
     for (size_t v = 0; v < VECTORS; v++) {
-        load_weighted(&runs[v], values, importance, v * LANES * RUN, RUN);
+        load_weighted(&runs[v], values, importance, v * LANES * RUN, RUN, SLOPE);
         struct grid ideal = search_range(&runs[v], &means[v], top, 0, importance ? 4 : 3);
         steps[v] = ideal.step;
         offsets[v] = ideal.offset;

@@ -61,8 +61,11 @@ TARGET static void fit_q8_0(struct fit *fit, const float *values, const float *i
 
 TARGET static void fit_q4_0(struct fit *fit, const float *values, const float *importance)
 {
-    const struct step_search search = {
-        .levels = {-8, 7, false}, .length = RUN, .low = {-8.8f, 0.2f, 10}, .high = {6.8f, 0.3f, 2}};
+    const struct step_search search = {.levels = {-8, 7, false},
+                                       .length = RUN,
+                                       .slope = SLOPE,
+                                       .low = {-8.8f, 0.2f, 10},
+                                       .high = {6.8f, 0.3f, 2}};
     if (importance)
         fit_steps(fit, values, importance, search);
     else
@@ -73,6 +76,7 @@ TARGET static void fit_q5_0(struct fit *fit, const float *values, const float *i
 {
     const struct step_search search = {.levels = {-16, 15, false},
                                        .length = RUN,
+                                       .slope = SLOPE,
                                        .low = {-16.8f, 0.25f, 12},
                                        .high = {14.8f, 0.3f, 2}};
     if (importance)
@@ -99,8 +103,10 @@ TARGET static void fit_q5_1(struct fit *fit, const float *values, const float *i
 
 TARGET static void fit_q3_k(struct fit *fit, const float *values, const float *importance)
 {
+    /* With so few levels, nothing else would keep the peaks from being clipped. */
     const struct step_search search = {.levels = {-4, 3, false},
                                        .length = GROUP_ELEMENTS,
+                                       .slope = importance ? SLOPE : 2,
                                        .low = {-4.5f, 0.3f, 5},
                                        .high = {3.1f, 0, 1},
                                        .greatest_multiple = -32,
@@ -124,6 +130,7 @@ TARGET static void fit_q6_k(struct fit *fit, const float *values, const float *i
 {
     const struct step_search search = {.levels = {-32, 31, false},
                                        .length = GROUP_ELEMENTS,
+                                       .slope = SLOPE,
                                        .greatest_multiple = -121,
                                        .multiples = 128,
                                        .narrower = 2,
@@ -133,8 +140,11 @@ TARGET static void fit_q6_k(struct fit *fit, const float *values, const float *i
 
 TARGET static void fit_iq4_nl(struct fit *fit, const float *values, const float *importance)
 {
-    const struct step_search search = {
-        .levels = {-127, 113, true}, .length = RUN, .low = {-136, 6, 6}, .high = {104, 6, 4}};
+    const struct step_search search = {.levels = {-127, 113, true},
+                                       .length = RUN,
+                                       .slope = SLOPE,
+                                       .low = {-136, 6, 6},
+                                       .high = {104, 6, 4}};
     fit_steps(fit, values, importance, search);
 }
 
@@ -142,6 +152,7 @@ TARGET static void fit_iq4_xs(struct fit *fit, const float *values, const float 
 {
     const struct step_search search = {.levels = {-127, 113, true},
                                        .length = RUN,
+                                       .slope = SLOPE,
                                        .low = {-133, 8, 4},
                                        .high = {106, 8, 3},
                                        .greatest_multiple = -32,

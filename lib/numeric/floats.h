@@ -40,6 +40,10 @@ struct encoding_hints {
     /* For each matrix of `rows` by `columns` values, an f32 for each column, not negative. */
     ztfs_storage *importance;
     uint64_t rows, columns;
+
+    /* Without importance, Q4_0 to Q5_1 round as llama.cpp does. This has them search all the same.
+     */
+    bool search;
 };
 
 ztfs_storage *storage_encoded_with(ztfs_model *model, ztfs_storage *values,

@@ -5,6 +5,7 @@
 #include "llama.h"
 #include "model/ggml_types.h"
 #include "model/llama_types.h"
+#include "numeric/codec.h"
 #include "quant_policy.h"
 
 #include <strings.h>
@@ -28,13 +29,15 @@ struct quantizing {
     const ztfs_model *imatrix; /* or NULL */
     struct tally requantized, unweighted, microscaled;
     size_t weighted;
+    bool large_blocks; /* most of the mix is meant to be blocks of 256 */
 };
 
 /* `original`, unless it is NULL, has the same type, and keeps the blocks that have not changed. */
 static int add_encoded(struct quantizing *job, const ztfs_object *object, const struct codec *codec,
                        const ztfs_object *original, ztfs_error *error)
 {
-    struct encoding_hints hints = {0};
+    /* Where a mix falls back on smaller blocks, those are searched as its own would have been. */
+    struct encoding_hints hints = {.search = job->large_blocks && codec->block_elements == 32};
     if (original && holds_blocks(original) && elements_of(original) == elements_of(object))
         hints.replaced = original->parts->storage;
     if (job->imatrix && object->rank > 1) {
@@ -60,6 +63,7 @@ static int add_mix(struct quantizing *job, const struct quant_mix *mix, ztfs_err
         return fail_memory(error);
     if (quant_choose_types(types, parent, mix, job->imatrix != NULL, error))
         return -1;
+    job->large_blocks = codec_named(mix->type)->block_elements > 32;
     size_t taken = 0;
     for (size_t i = 0; i < parent->info.object_count; i++) {
         const ztfs_object *object = parent->info.objects[i];

@@ -89,6 +89,3 @@ const ztfs_storage *first_stored(const ztfs_object *object);
 
 /* How two descriptions differ, or NULL. */
 const char *description_change(const ztfs_object *before, const ztfs_object *after);
-
-/* If steps gave most weights a type that most did not have in the source, one that has it. */
-const ztfs_object *recast_example(const ztfs_model *view);

@@ -16,7 +16,8 @@ import numpy as np
 from bench import inputs, merging
 from bench.measure import (MIB, PROGRAMS, TIMEOUT, Row, command, expect, prime, take_turns, timed,
                            warm)
-from fixtures import mixes, onnx_wire
+from fixtures import mixes
+from fixtures.onnx_wire import number, string
 from support import ROOT, ZTFS
 
 CORES = len(os.sched_getaffinity(0))
@@ -78,10 +79,10 @@ def converter_source(folder: Path) -> None:
 
 
 def sentencepiece_model() -> bytes:
-    """Each piece has a text and a type: unknown, control or normal."""
-    pieces = {"<unk>": 2, "<s>": 3, "</s>": 3} | {f"w{i}": 1 for i in range(3, merging.TOKENS)}
-    return b"".join(onnx_wire.string(1, onnx_wire.string(1, text) + onnx_wire.number(3, kind))
-                    for text, kind in pieces.items())
+    """Pieces of a text and a type each, and the settings of the trainer and the normalizer."""
+    kinds = {"<unk>": 2, "<s>": 3, "</s>": 3} | {f"w{i}": 1 for i in range(1000)}
+    pieces = [string(1, string(1, text) + number(3, kind)) for text, kind in kinds.items()]
+    return b"".join(pieces) + string(2, number(3, 2)) + string(3, string(1, "identity"))
 
 
 def llama_with_tokenizer(layers: int) -> Path:

@@ -55,8 +55,8 @@ def test_blocks_of_32_are_the_bytes_of_the_gguf_package(real_weights):
                         for name in expected} == expected, kind
 
 
-@pytest.mark.parametrize("kind", ["q4_k", "q5_k", "q6_k"])
-def test_k_blocks_lose_no_more_than_those_of_llama_quantize(real_weights, kind):
+@pytest.mark.parametrize("kind", ["q3_k", "q4_k", "q5_k", "q6_k", "iq4_nl", "iq4_xs"])
+def test_searched_blocks_lose_no_more_than_those_of_llama_quantize(real_weights, kind):
     program("llama-quantize", "--pure", real_weights, "theirs.gguf", kind)
     assert run("ls", "theirs.gguf").stdout.count(kind.encode()) == 5
     with mounted(real_weights, f"cast={kind},view=source") as root:

@@ -54,6 +54,14 @@ def test_rows_that_do_not_fit_get_smaller_blocks(mix, width, most, output):
     assert (found["blk.0.attn_q.weight"], found["token_embd.weight"]) == (most, output)
 
 
+def test_those_lose_less_than_plain_rounding():
+    weights = mixes.weights(width=288)
+    source, name = mixes.write("m.gguf", weights), "blk.0.attn_q.weight"
+    searched, rounded = (np.std(values(source, options, name) - weights[name].ravel())
+                         for options in ("quant=q3_k_m", "quant=q4_0"))
+    assert searched < 0.97 * rounded
+
+
 def test_the_file_type_is_that_of_the_mix_until_a_later_step_retypes(source):
     run("convert", "-o", "quant=q4_k_m,drop=output.weight", source, "out.gguf")
     assert keys("out.gguf")["general.file_type"] == 15
@@ -184,6 +192,18 @@ def test_no_step_rounds_what_llama_needs_in_f32(options, embedding, laurel):
         "token_embd.weight": embedding, "blk.0.laurel_l.weight": laurel}
     run("diff", "-a", "drop=token_embd*,drop=*laurel*", "-b",
         f"{options},drop=token_embd*,drop=*laurel*", source, source)
+
+
+def test_a_cast_before_the_translation_rounds_none_of_them():
+    router = "blk.0.ffn_gate_inp.weight"
+    rng = np.random.default_rng(4)
+    tensors = {"model.layers.0.block_sparse_moe.gate.weight": rng.normal(size=(2, 32)).astype("f4")}
+    safetensors.write("model/model.safetensors", tensors)
+    Path("model/config.json").write_text(json.dumps({
+        "model_type": "mixtral", "architectures": ["MixtralForCausalLM"], "hidden_size": 32,
+        "num_hidden_layers": 1, "num_attention_heads": 2, "num_local_experts": 2}))
+    assert run("cat", "-o", "cast=q4_0,names=gguf", "model", router).stdout == next(
+        iter(tensors.values())).tobytes()
 
 
 def test_a_glob_that_names_only_such_tensors_is_refused():
