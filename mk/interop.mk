@@ -9,7 +9,9 @@ INTEROP_ENV := $(abspath $(BUILD)/interop-env)
 INTEROP_PREFIX ?= $(INTEROP_ENV)
 MICROMAMBA ?= micromamba
 CONDA_PACKAGES := python=3.12 pip numpy=2.5.4 'pytorch=2.13.0=cpu*' 'llama.cpp=9222=cpu*' \
-	'ollama=0.24.0=cpu*' seaweedfs=4.18
+	seaweedfs=4.18
+# It gets an environment of its own, since it crashes on llama.cpp's copy of ggml.
+OLLAMA := 'ollama=0.24.0=cpu*'
 
 .PHONY: interop interop-env
 interop: all test-tools $(if $(filter $(INTEROP_ENV),$(INTEROP_PREFIX)),interop-env) ## test with torch, transformers, llama.cpp and others
@@ -21,6 +23,8 @@ interop-env: $(INTEROP_ENV)/ready ## install those programs under build/, with m
 $(INTEROP_ENV)/ready: mk/interop.mk $(wildcard tests/interop/requirements*.txt)
 	$(MICROMAMBA) create --quiet --yes --prefix $(@D) --override-channels --channel conda-forge \
 		$(CONDA_PACKAGES)
+	$(MICROMAMBA) create --quiet --yes --prefix $(@D)/ollama --override-channels \
+		--channel conda-forge $(OLLAMA)
 	$(@D)/bin/pip install --quiet --root-user-action=ignore -r tests/interop/requirements.txt
 	$(@D)/bin/pip install --quiet --root-user-action=ignore --no-deps --no-build-isolation \
 		--upgrade --target $(@D)/packers -r tests/interop/requirements-packers.txt
