@@ -23,7 +23,8 @@ static void read_head(ztfs_bytes rest)
         rest = (ztfs_bytes){rest.data + length, rest.size - length};
     }
     fuzz_require(reply.total == UNSTATED || reply.total <= INT64_MAX);
-    fuzz_require(!strpbrk(reply.region, "/.:@") && utf8_valid(bytes_of(reply_version(&reply))));
+    fuzz_require(!strpbrk(reply.region, "/.:@") &&
+                 utf8_valid(bytes_of(reply_version((char[VERSION_SIZE]){0}, &reply))));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -5,7 +5,7 @@ ifeq ($(REMOTE),1)
 FETCHER := $(BUILD)/ztfs-fetch
 FETCHER_PACKAGES := libcurl expat
 FETCHER_OBJECTS := $(call objects,$(wildcard helpers/fetch/*.c))
-FETCHER_SHARED := $(call objects,$(addprefix lib/,remote/entry.c remote/store.c \
+FETCHER_SHARED := $(call objects,$(addprefix lib/,remote/entry.c remote/cache_folder.c \
 	$(addprefix base/,util.c error.c buffer.c table.c system.c digest.c descriptors.c)))
 FETCHER_FLAGS = $(call package_cflags,$(FETCHER_PACKAGES))
 

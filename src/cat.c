@@ -55,15 +55,16 @@ static int write_out(const uint8_t *bytes, size_t length, ztfs_error *error)
     return 0;
 }
 
-static int copy_out(const ztfs_part *part, const struct fs_options *options,
-                    const ztfs_progress *progress, ztfs_error *error)
+static int copy_out(const ztfs_part *part, const struct fs_options *options, bool fetches,
+                    ztfs_error *error)
 {
     static uint8_t spare[WRITE_SIZE];
+    const ztfs_progress *progress = fetches ? progress_begin("fetching") : NULL;
     widen_pipe(STDOUT_FILENO, WRITE_SIZE);
     for (uint64_t done = 0; done < part->nbytes;) {
         size_t length = part->nbytes - done < WRITE_SIZE ? part->nbytes - done : WRITE_SIZE;
-        const void *lent;
-        if (ztfs_borrow(part, &lent, done, length, error) ||
+        const void *lent = NULL;
+        if ((!fetches && ztfs_borrow(part, &lent, done, length, error)) ||
             (!lent && ztfs_read(part, spare, done, length, error)))
             return -1;
         int result = write_out(lent ? lent : spare, length, error);
@@ -95,8 +96,7 @@ static int print_part(const ztfs_model *model, const struct fs_options *options,
         return EXIT_FAILURE;
     }
     ztfs_error error;
-    bool fetches = ztfs_is_remote(operands[0]);
-    int result = copy_out(part, options, fetches ? progress_begin("fetching") : NULL, &error);
+    int result = copy_out(part, options, ztfs_is_remote(operands[0]), &error);
     progress_end();
     return result ? cli_fail(&error) : EXIT_SUCCESS;
 }

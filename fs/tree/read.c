@@ -236,19 +236,22 @@ void read_open_as(fuse_req_t request, struct volume *volume, fuse_ino_t id, fuse
 struct wait {
     fuse_req_t request;
     const struct mount *mount;
-    uint64_t fetched;
-    unsigned stalled; /* reports in a row in which nothing came */
+    uint64_t fetched; /* when it last made headway */
+    unsigned stalled; /* reports since then */
     bool given_up;
 };
 
-/* Any signal interrupts, and a failed page fault is a SIGBUS: so give up only in a real stall. */
+/* Any signal interrupts, and a failed page fault is a SIGBUS: so give up only at a crawl. */
 static int watch_wait(void *context, uint64_t fetched, uint64_t wanted)
 {
-    enum { PATIENCE = 10 };
+    enum { PATIENCE = 10, HEADWAY = 64 * KIB };
     (void)wanted;
     struct wait *wait = context;
-    wait->stalled = fetched == wait->fetched ? wait->stalled + 1 : 0;
-    wait->fetched = fetched;
+    wait->stalled++;
+    if (fetched - wait->fetched >= HEADWAY) {
+        wait->stalled = 0;
+        wait->fetched = fetched;
+    }
     wait->given_up =
         wait->stalled >= PATIENCE && (wait->mount->quiesced || fuse_req_interrupted(wait->request));
     return wait->given_up;
@@ -264,7 +267,9 @@ static void read_part(fuse_req_t request, struct reader *reader, uint64_t offset
     struct wait wait = {.request = request, .mount = volume->mount};
     const ztfs_progress watching = {watch_wait, &wait};
     ztfs_remote_on_wait(&watching);
-    int result = ztfs_borrow(held.part, &bytes, offset, length, &error);
+    /* The bytes of a remote source's cache are checked as they are copied. */
+    int result =
+        volume->mount->options->store ? 0 : ztfs_borrow(held.part, &bytes, offset, length, &error);
     if (result == 0 && !bytes) {
         bytes = copy = malloc(length);
         result = copy ? ztfs_read(held.part, copy, offset, length, &error) : fail_memory(&error);

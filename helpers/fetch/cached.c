@@ -6,7 +6,7 @@
 #include <sys/random.h>
 #include <sys/stat.h>
 
-#define OPEN_ATTEMPTS 20 /* each fails only if another process removes the entry just then */
+#define OPEN_ATTEMPTS 5 /* each fails only if somebody removes or damages the entry just then */
 
 static int fail_writing(ztfs_error *error)
 {
@@ -16,231 +16,261 @@ static int fail_writing(ztfs_error *error)
     return fail_errno(error, "cannot write to the cache");
 }
 
-void cached_trim(void)
+/* After a failure: true if that was a full disk, on which other blocks have now given way. */
+static bool made_room(void)
 {
-    source.counters->cache_used = store_trim(source.store, source.counters->cache_capacity);
+    int code = errno;
+    bool made = (code == ENOSPC || code == EDQUOT) && room_halve();
+    errno = code;
+    return made;
 }
 
-/* On a full disk, older entries give way: first a few, in the end all. -1 sets errno. */
+/* -1 sets errno. */
 static int write_evicting(int fd, const void *bytes, size_t length, uint64_t offset)
 {
-    for (uint64_t keep = UINT64_MAX; pwrite_all(fd, bytes, length, offset);) {
-        if ((errno != ENOSPC && errno != EDQUOT) || keep == 0)
-            return -1;
-        uint64_t left = store_trim(source.store, keep);
-        keep = left > keep ? 0 : left / 2;
-    }
-    return 0;
-}
-
-static int set_marks(const struct object *object, uint64_t first, uint64_t end, enum mark mark)
-{
-    uint8_t marks[4096];
-    memset(marks, mark, min_u64(sizeof marks, end - first));
-    for (uint64_t at = first; at < end; at += sizeof marks)
-        if (write_evicting(object->entry.fd, marks, min_u64(sizeof marks, end - at),
-                           sizeof(struct entry_header) + at))
+    while (pwrite_all(fd, bytes, length, offset))
+        if (!made_room())
             return -1;
     return 0;
 }
 
-/* Changes each MARK_WRITTEN among `seen`, which are the marks or a copy of them. */
-static int change_written(const struct object *object, const uint8_t *seen, enum mark mark)
+static int set_marks(const struct object *object, const uint64_t *marks, uint64_t first,
+                     size_t count)
 {
-    uint64_t blocks = entry_blocks(object->size);
-    for (uint64_t first = 0, end; first < blocks; first = end + 1) {
-        for (end = first; end < blocks && seen[end] == MARK_WRITTEN;)
-            end++;
-        if (end > first && set_marks(object, first, end, mark))
-            return -1;
-    }
-    return 0;
+    return write_evicting(object->entry.index, marks, count * sizeof *marks, mark_offset(first));
 }
 
-/* Those who have a damaged entry open see the verdict, and nobody else finds it again. */
-static void pronounce(const struct object *object, enum verdict verdict)
+static int set_time(const struct object *object, uint64_t segment)
 {
-    if (verdict != VERDICT_SOUND)
-        store_remove(source.store, object->copy_name);
-    pwrite_all(object->entry.fd, &(uint8_t){verdict}, 1, offsetof(struct entry_header, verdict));
+    uint64_t time = room_clock() + (object->unread[segment] > 0 ? UNREAD_SECONDS * 1000 : 0);
+    return write_evicting(object->entry.index, &time, sizeof time,
+                          time_offset(object->facts.size, segment));
 }
 
-static int check_digest(const struct object *object, ztfs_error *error)
+static void set_verdict(const struct object *object, enum verdict verdict)
 {
-    if (!object->has_digest || object->marks.header->verdict != VERDICT_NONE)
-        return marks_check(&object->marks, error);
-    AUTO_FREE struct hasher *hasher = hasher_new(DIGEST_SHA256);
-    AUTO_FREE uint8_t *piece = malloc(MIB);
-    if (!hasher || !piece)
-        return fail_memory(error);
-    for (uint64_t done = 0; done < object->size; done += MIB) {
-        size_t length = min_u64(MIB, object->size - done);
-        if (pread_all(object->copy.fd, piece, length, done))
-            return fail_errno(error, "cannot read the cache");
-        hasher_update(hasher, piece, length);
+    pwrite_all(object->entry.index, &(uint8_t){verdict}, 1, offsetof(struct entry_header, verdict));
+}
+
+/* Those who have the entry open see the verdict, and nobody else finds a bad one again. */
+void cached_pronounce(struct object *object, enum verdict verdict)
+{
+    ztfs_error ignored;
+    if (verdict > VERDICT_SOUND) {
+        AUTO_CLOSE int cache = room_lock(&ignored);
+        entry_remove(cache, object->key);
+        object->condemned = verdict;
     }
-    struct digest found = hasher_finish(hasher);
-    bool sound = digest_equal(&found, &object->digest);
-    pronounce(object, sound ? VERDICT_SOUND : VERDICT_WRONG_DIGEST);
-    if (marks_check(&object->marks, error))
-        return -1;
-    return sound ? 0 : fail(error, EIO, "what was fetched has the wrong SHA-256");
+    set_verdict(object, verdict);
 }
 
 /* ---- Opening ------------------------------------------------------------------------------- */
 
-enum { TRY_AGAIN = 1 };
-
-/* If `alone` is given, the lock is exclusive where it can be. TRY_AGAIN if the file has gone. */
-static int open_locked(struct locked_file *file, struct stat *status, const char *name, int create,
-                       bool *alone, ztfs_error *error)
+/* Needs the cache's lock. -1 sets errno. */
+static int make_entry(const struct object *object, int cache)
 {
-    int flags = O_CLOEXEC | O_NOFOLLOW;
-    if ((file->fd = openat(source.store, name, O_RDWR | create | flags, 0600)) < 0)
-        return errno == ENOENT && !create ? TRY_AGAIN : fail_writing(error);
-    if ((file->reader = openat(source.store, name, O_RDONLY | flags)) < 0)
-        return errno == ENOENT ? TRY_AGAIN : fail_writing(error);
-    bool exclusive = alone && (*alone = entry_lock(file->fd, F_WRLCK, false));
-    struct stat readable;
-    if ((!exclusive && !entry_lock(file->fd, F_RDLCK, true)) || fstat(file->fd, status) ||
-        fstat(file->reader, &readable))
-        return fail_errno(error, "cannot lock the cache");
-    return status->st_nlink > 0 && readable.st_ino == status->st_ino ? 0 : TRY_AGAIN;
-}
-
-static void close_locked(const struct locked_file *file)
-{
-    cleanup_close(&file->reader);
-    cleanup_close(&file->fd);
-}
-
-/* The marks are written out, so that reading or setting one never needs room on the disk. */
-static int lay_out(const struct object *object, const char *name)
-{
-    struct entry_header header = {.magic = ENTRY_MAGIC, .size = object->size};
-    snprintf(header.name, sizeof header.name, "%s", name);
-    if (getentropy(&header.tag, sizeof header.tag) ||
-        set_marks(object, 0, entry_blocks(object->size), MARK_ABSENT))
+    struct entry_header header = {.magic = ENTRY_MAGIC, .size = object->facts.size};
+    snprintf(header.name, sizeof header.name, "%.*s/%s", (int)source.root_length, source.name,
+             object->path + strlen(source.root));
+    char copy[KEY_DIGITS + sizeof COPY_SUFFIX];
+    snprintf(copy, sizeof copy, "%s" COPY_SUFFIX, object->key);
+    entry_remove(cache, object->key);
+    int flags = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC;
+    AUTO_ENTRY struct entry entry = {.copy = openat(cache, copy, flags, 0600), .index = -1};
+    if (entry.copy < 0 || getentropy(&header.tag, sizeof header.tag) ||
+        ftruncate(entry.copy, (off_t)header.size) ||
+        (entry.index = openat(cache, object->key, flags, 0600)) < 0 ||
+        ftruncate(entry.index, (off_t)index_size(header.size)))
         return -1;
-    return write_evicting(object->entry.fd, &header, sizeof header, 0);
+    return pwrite_all(entry.index, &header, sizeof header, 0);
 }
 
-/* TRY_AGAIN if the entry and its copy are not a sound pair. */
-static int take_copy(struct object *object, bool is_new, ztfs_error *error)
+static bool open_usable(struct entry *out, const struct object *object, int cache, int mode)
 {
     struct entry_header header;
-    struct stat status;
-    if (!entry_read_header(&header, object->entry.fd))
-        return TRY_AGAIN;
-    entry_name_copy(object->copy_name, object->key, header.tag);
-    int result = open_locked(&object->copy, &status, object->copy_name,
-                             is_new ? O_CREAT | O_EXCL : 0, NULL, error);
-    if (result)
-        return result;
-    if (is_new)
-        return ftruncate(object->copy.fd, (off_t)object->size) ? fail_writing(error) : 0;
-    if (header.size == object->size && (uint64_t)status.st_size == object->size &&
-        header.verdict <= VERDICT_SOUND)
+    if (!entry_open(out, &header, cache, object->key, mode))
+        return false;
+    if (header.size == object->facts.size && header.verdict <= VERDICT_SOUND)
+        return true;
+    entry_close(out);
+    return false;
+}
+
+/* `readable` may be NULL. -1 sets errno. */
+static int open_locked(struct entry *writable, struct entry *readable, const struct object *object,
+                       int cache)
+{
+    if (!open_usable(writable, object, cache, O_RDWR)) {
+        /* A lack of descriptors is no reason to replace it. */
+        AUTO_ENTRY struct entry spare = {.index = dup(cache), .copy = dup(cache)};
+        if (spare.copy < 0 || make_entry(object, cache))
+            return -1;
+        errno = ENOENT;
+        if (!open_usable(writable, object, cache, O_RDWR))
+            return -1;
+    }
+    if (!readable)
         return 0;
-    unlinkat(source.store, object->copy_name, 0);
-    return TRY_AGAIN;
+    errno = ENOENT;
+    if (!open_usable(readable, object, cache, O_RDONLY)) {
+        entry_close(writable);
+        return -1;
+    }
+    entry_lock(readable->index, F_RDLCK, 0, 0);
+    if (!object->facts.has_version) /* nothing could tell whether it is still the same file */
+        entry_remove(cache, object->key);
+    return 0;
 }
 
-static int take_entry(struct object *object, const char *name, ztfs_error *error)
+static int open_files(struct entry *writable, struct entry *readable, const struct object *object,
+                      ztfs_error *error)
 {
-    bool alone;
-    struct stat status;
-    int result = open_locked(&object->entry, &status, object->key, O_CREAT, &alone, error);
-    if (result)
-        return result;
-    bool is_new = status.st_size == 0;
-    if (is_new && !alone)
-        return TRY_AGAIN;
-    if (is_new && lay_out(object, name))
-        return fail_writing(error);
-    if ((result = take_copy(object, is_new, error)) == TRY_AGAIN)
-        unlinkat(source.store, object->key, 0);
-    if (result)
-        return result;
-    if (marks_map(&object->marks, object->entry.fd, object->size))
-        return fail_errno(error, "cannot map the cache");
-    if (alone && (change_written(object, object->marks.of_block, MARK_ABSENT) ||
-                  !entry_lock(object->entry.fd, F_RDLCK, false)))
-        return fail_writing(error);
-    futimens(object->copy.fd, NULL);
-
-    /* Two fetchers that each store a last piece can both leave the check to the other. */
-    uint64_t blocks = entry_blocks(object->size);
-    return marks_first_absent(&object->marks, 0, blocks) == blocks ? check_digest(object, error)
-                                                                   : 0;
-}
-
-void cached_close(struct object *object)
-{
-    marks_unmap(&object->marks);
-    close_locked(&object->copy);
-    close_locked(&object->entry);
-    object->present_up_to = 0;
-    object->unsynced = false;
-}
-
-int cached_open(struct object *object, const char *name, ztfs_error *error)
-{
-    for (unsigned attempt = 0; attempt < OPEN_ATTEMPTS; attempt++) {
-        object->entry = object->copy = (struct locked_file){-1, -1};
-        int result = take_entry(object, name, error);
+    room_reserve(2 * sizeof(struct entry_header));
+    for (unsigned attempt = 1;; attempt++) {
+        int cache = room_lock(error);
+        if (cache < 0)
+            return -1;
+        int result = open_locked(writable, readable, object, cache);
+        cleanup_close(&cache);
         if (result == 0)
             return 0;
-        cached_close(object);
-        if (result < 0)
-            return -1;
-        usleep(1000 * attempt);
+        if (errno == ENOENT ? attempt == OPEN_ATTEMPTS : !made_room())
+            return fail_writing(error);
     }
-    return fail(error, EBUSY, "its entry in the cache keeps being removed");
+}
+
+int cached_open(struct object *object, ztfs_error *error)
+{
+    object->known_up_to = 0;
+    return open_files(&object->entry, object->facts.has_version ? NULL : &object->readable, object,
+                      error);
+}
+
+static bool is_intact(const struct entry *entry)
+{
+    struct entry_header header;
+    struct stat index, copy;
+    return fstat(entry->copy, &copy) == 0 && copy.st_nlink > 0 &&
+           (uint64_t)copy.st_size == entry->size && fstat(entry->index, &index) == 0 &&
+           index.st_nlink > 0 && entry_read_header(&header, entry->index);
+}
+
+/* Needs `writing`. Moves to the files that now have the entry's name. */
+static int reopen(struct object *object, struct entry *readable, ztfs_error *error)
+{
+    if (!object->condemned && entry_verdict(&object->entry) > VERDICT_SOUND)
+        object->condemned = entry_verdict(&object->entry);
+    if (verdict_check(object->condemned, error))
+        return -1;
+    if (!object->facts.has_version || (!readable && is_intact(&object->entry)))
+        return 0;
+    struct entry fresh;
+    if (open_files(&fresh, readable, object, error))
+        return -1;
+    dup2(fresh.index, object->entry.index);
+    dup2(fresh.copy, object->entry.copy);
+    entry_close(&fresh);
+    object->known_up_to = 0;
+    return 0;
+}
+
+int cached_hand_out(struct entry *out, struct object *object, ztfs_error *error)
+{
+    if (!object->facts.has_version) {
+        *out = (struct entry){.index = dup(object->readable.index),
+                              .copy = dup(object->readable.copy)};
+        return out->copy < 0 ? fail_errno(error, "cannot open the cache") : 0;
+    }
+    struct entry readable;
+    pthread_mutex_lock(&object->writing);
+    int result = reopen(object, &readable, error);
+    pthread_mutex_unlock(&object->writing);
+    if (result == 0)
+        *out = readable;
+    return result;
 }
 
 /* ---- Writing ------------------------------------------------------------------------------- */
 
-/* The last piece is withheld until the whole has been checked, so no copy of a bad file ends. */
+/* The verdict falls due before the last block is present, so no copy of a bad file can end. */
+static int mark_piece(struct object *object, const uint64_t *marks, uint64_t first, size_t count)
+{
+    if (object->facts.has_digest && entry_verdict(&object->entry) == VERDICT_NONE) {
+        uint64_t known[PIECE_BLOCKS], blocks = entry_blocks(object->facts.size);
+        for (size_t i = 0; i < count; i++)
+            known[i] = marks[i] & ~(uint64_t)MARK_PRESENT;
+        if (set_marks(object, known, first, count))
+            return -1;
+        object->known_up_to =
+            entry_first_without(&object->entry, MARK_KNOWN, object->known_up_to, blocks);
+        if (object->known_up_to == blocks)
+            set_verdict(object, VERDICT_DUE);
+    }
+    return set_marks(object, marks, first, count);
+}
+
+static int write_piece(struct object *object, uint64_t offset, ztfs_bytes bytes,
+                       const uint64_t *marks, ztfs_error *error)
+{
+    uint64_t first = offset / BLOCK_SIZE, count = entry_blocks(bytes.size), earlier[PIECE_BLOCKS];
+    entry_read_words(&object->entry, earlier, mark_offset(first), count);
+    for (size_t i = 0; i < count; i++) {
+        if (marks_contradict(earlier[i], marks[i])) {
+            cached_pronounce(object, VERDICT_CHANGED);
+            return verdict_check(VERDICT_CHANGED, error);
+        }
+    }
+    /* The time comes first, since it is by their times that segments are found and evicted. */
+    for (uint64_t i = offset / SEGMENT_SIZE; i < entry_segments(offset + bytes.size); i++)
+        if (set_time(object, i))
+            return fail_writing(error);
+    if (write_evicting(object->entry.copy, bytes.data, bytes.size, offset) ||
+        mark_piece(object, marks, first, count))
+        return fail_writing(error);
+    return 0;
+}
+
 int cached_write(struct object *object, uint64_t offset, ztfs_bytes bytes, ztfs_error *error)
 {
-    if (write_evicting(object->copy.fd, bytes.data, bytes.size, offset))
-        return fail_writing(error);
-    source.counters->cache_used += bytes.size;
-    uint64_t first = offset / BLOCK_SIZE, end = entry_blocks(offset + bytes.size);
-    uint64_t blocks = entry_blocks(object->size);
-    pthread_mutex_lock(&object->marking);
-    object->present_up_to = marks_first_absent(&object->marks, object->present_up_to, blocks);
-    bool completes =
-        object->present_up_to >= first && marks_first_absent(&object->marks, end, blocks) == blocks;
-    int result = completes ? check_digest(object, error) : 0;
-    if (result == 0 && set_marks(object, first, end, MARK_WRITTEN))
-        result = fail_writing(error);
-    pthread_mutex_unlock(&object->marking);
-    object->unsynced = true;
+    uint64_t marks[PIECE_BLOCKS] = {0};
+    for (size_t at = 0; at < bytes.size; at += BLOCK_SIZE)
+        marks[at / BLOCK_SIZE] =
+            mark_of((ztfs_bytes){bytes.data + at, min_u64(BLOCK_SIZE, bytes.size - at)});
+    room_reserve(bytes.size);
+    pthread_mutex_lock(&object->writing);
+    int result = reopen(object, NULL, error);
+    if (result == 0) {
+        entry_lock(object->entry.copy, F_RDLCK, offset, bytes.size);
+        result = write_piece(object, offset, bytes, marks, error);
+        entry_lock(object->entry.copy, F_UNLCK, offset, bytes.size);
+    }
+    pthread_mutex_unlock(&object->writing);
     return result;
 }
 
-void cached_sync(struct object *object)
+int cached_repair(struct object *object, uint64_t first, uint64_t end, ztfs_error *error)
 {
-    uint64_t blocks = entry_blocks(object->size);
-    AUTO_FREE uint8_t *before = object->unsynced ? malloc(blocks) : NULL;
-    if (!before)
-        return;
-    object->unsynced = false;
-    memcpy(before, object->marks.of_block, blocks);
-    if (fdatasync(object->copy.fd))
-        pronounce(object, VERDICT_DISK_FAILED);
-    else
-        change_written(object, before, MARK_DURABLE);
+    const struct entry *entry = &object->entry;
+    pthread_mutex_lock(&object->writing);
+    int result = reopen(object, NULL, error);
+    for (uint64_t i = first;
+         result == 0 && (i = entry_first_with(entry, MARK_PRESENT, i, end)) < end; i++) {
+        uint8_t block[BLOCK_SIZE];
+        uint64_t mark;
+        if (entry_read_blocks(entry, block, i, 1))
+            continue;
+        entry_read_words(entry, &mark, mark_offset(i), 1);
+        mark &= ~(uint64_t)MARK_PRESENT;
+        if (set_marks(object, &mark, i, 1))
+            result = fail_writing(error);
+    }
+    pthread_mutex_unlock(&object->writing);
+    return result;
 }
 
-void cached_release(struct object *object)
+void cached_touch(struct object *object, uint64_t first, uint64_t end)
 {
-    cached_sync(object);
-    if (!*object->version) /* nothing could tell whether it is still the same file */
-        store_remove(source.store, object->copy_name);
-    futimens(object->copy.fd, NULL);
-    entry_lock(object->copy.fd, F_UNLCK, false);
-    entry_lock(object->entry.fd, F_UNLCK, false);
+    uint64_t time = room_clock();
+    for (uint64_t i = first; i < end; i++)
+        pwrite_all(object->entry.index, &time, sizeof time, time_offset(object->facts.size, i));
 }

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#define PIECE_SIZE (4 * BLOCK_SIZE) /* stored and announced at once */
+#define PIECE_SIZE (PIECE_BLOCKS * BLOCK_SIZE) /* stored and announced at once */
 
 struct range {
     struct object *object;
@@ -14,14 +14,6 @@ struct range {
     uint8_t *piece; /* the bytes from `next` up to `position` */
     void (*arrived)(void);
 };
-
-/* S3's listings and replies need not agree on the quotes. */
-static ztfs_bytes unquoted(const char *version)
-{
-    ztfs_bytes bytes = bytes_of(version);
-    bool quoted = bytes.size >= 2 && *version == '"' && version[bytes.size - 1] == '"';
-    return quoted ? (ztfs_bytes){bytes.data + 1, bytes.size - 2} : bytes;
-}
 
 static int fail_replaced(ztfs_error *error)
 {
@@ -36,22 +28,27 @@ static int accept_range(struct exchange *exchange, ztfs_error *error)
     const struct reply *reply = &exchange->reply;
     bool partial = reply->status == 206;
     uint64_t size = partial ? reply->total : reply->length;
+    char version[VERSION_SIZE];
     if (reply->is_encoded)
         return fail(error, EPROTO, "the server compressed a range, though asked not to");
-    if ((size != UNSTATED && size != object->size) ||
+    if ((size != UNSTATED && size != object->facts.size) ||
         (source.service->states_versions && *object->version &&
-         !bytes_equal(unquoted(reply_version(reply)), unquoted(object->version))))
+         !is_same_version(reply_version(version, reply), object->version)))
         return fail_replaced(error);
-    bool wants_all = range->next == 0 && range->end == object->size;
-    if (!partial && (reply->status != 200 || !(object->no_ranges || wants_all)))
+    bool wants_all = range->next == 0 && range->end == object->facts.size;
+    if (!partial && (reply->status != 200 || !(object->facts.comes_whole || wants_all)))
         return fail(error, EPROTO, "the server ignored the range that was asked for");
     /* A server may send less than was asked for, but must start in the right place. */
     if (partial &&
         (reply->first != range->next || reply->last < reply->first || reply->last >= range->end ||
          (reply->length != UNSTATED && reply->length != reply->last + 1 - reply->first)))
         return fail(error, EPROTO, "the server answered with the wrong range");
+    if (partial && !object->facts.has_version && reply->last + 1 != range->end)
+        return fail(
+            error, EPROTO,
+            "the server sends it only in parts, and states no version that ties them together");
     range->position = partial ? reply->first : 0;
-    range->reply_end = partial ? reply->last + 1 : object->size;
+    range->reply_end = partial ? reply->last + 1 : object->facts.size;
     return 0;
 }
 
@@ -64,8 +61,9 @@ static int store_piece(struct range *range, ztfs_error *error)
         return 0;
     if (cached_write(range->object, range->next, (ztfs_bytes){range->piece, length}, error))
         return -1;
-    range->next += length;
     range->arrived();
+    checking_follow(range->object, range->next / BLOCK_SIZE);
+    range->next += length;
     return 0;
 }
 
@@ -74,6 +72,7 @@ static int take_bytes(struct exchange *exchange, ztfs_bytes bytes, ztfs_error *e
     struct range *range = exchange->context;
     if (bytes.size > range->reply_end - range->position)
         return fail(error, EPROTO, "the server sent more than the range that it stated");
+    object_count_progress(range->object, bytes.size);
     while (bytes.size > 0) {
         /* A server without ranges starts from the beginning each time. */
         bool wanted = range->position >= range->next;
@@ -126,8 +125,11 @@ static int fetch_range(struct range *range, ztfs_error *error)
     AUTO_FREE char *refused = NULL;
     AUTO_EXCHANGE struct exchange exchange = {
         .range = spelled, .accept = accept_range, .take = take_bytes, .context = range};
-    while (range->next < range->end) {
-        uint64_t before = range->position = range->next;
+    for (uint64_t furthest = range->next; range->next < range->end;) {
+        /* Without a version only one reply will do. What an earlier one gave is compared to it. */
+        if (!range->object->facts.has_version)
+            range->next = 0;
+        range->position = range->next;
         AUTO_FREE char *url = NULL;
         if (find_location(&url, range->object, refused, error))
             return -1;
@@ -135,7 +137,9 @@ static int fetch_range(struct range *range, ztfs_error *error)
         int result = http_try(&exchange, url, error);
         if ((result == 0 || exchange.transient) && store_piece(range, error))
             return -1;
-        if (range->next > before) {
+        bool advanced = range->next > furthest;
+        if (advanced) {
+            furthest = range->next;
             patience = (struct patience){0};
             free(refused);
             refused = NULL;
@@ -145,14 +149,16 @@ static int fetch_range(struct range *range, ztfs_error *error)
             ztfs_error_set(error, EIO, "the server's reply ended early");
             exchange.transient = true;
         }
-        bool expired = range->object->redirects && exchange.reply.status / 100 == 4;
-        if (!exchange.transient && !refused && (expired || error->code == EAGAIN)) {
+        /* Servers tell of an expired URL in many ways. */
+        bool renews = !advanced && !refused && (range->object->redirects || error->code == EAGAIN);
+        if (renews) {
             refused = url;
             url = NULL;
-            source.counters->retries++;
-        } else if (!http_pause(&patience, &exchange, error)) {
-            return exchange.reply.status == 416 ? fail_replaced(error) : -1;
         }
+        if (renews && !exchange.transient)
+            source.counters->retries++;
+        else if (!http_pause(&patience, &exchange, error))
+            return exchange.reply.status == 416 ? fail_replaced(error) : -1;
     }
     return 0;
 }
@@ -163,12 +169,12 @@ int download(struct object *object, uint64_t first, uint64_t end, void (*arrived
     AUTO_FREE uint8_t *piece = malloc(PIECE_SIZE);
     struct range range = {.object = object,
                           .next = first * BLOCK_SIZE,
-                          .end = min_u64(end * BLOCK_SIZE, object->size),
+                          .end = min_u64(end * BLOCK_SIZE, object->facts.size),
                           .piece = piece,
                           .arrived = arrived};
     if (!piece)
         return fail_memory(error);
-    if (marks_check(&object->marks, error) == 0 && fetch_range(&range, error) == 0)
+    if (verdict_check(object->condemned, error) == 0 && fetch_range(&range, error) == 0)
         return 0;
     return error->code == ENOENT ? fail_replaced(error) : -1;
 }

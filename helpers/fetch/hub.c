@@ -1,6 +1,6 @@
 /* hf://[TYPE/]ORG/NAME[@REV][/PATH], with the settings and the cache of huggingface_hub. */
 #include "http.h"
-#include "remote/store.h"
+#include "remote/cache_folder.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -187,7 +187,8 @@ static int hub_connect(const char *url, ztfs_error *error)
     if (parse_name(&revision, rest, error) || read_settings(error))
         return -1;
     source.name = text_format("hf://%s", rest);
-    hub.commit = json_string_value(recall("commit", revision, ask_commit, cached_commit, error));
+    hub.commit =
+        json_string_value(recall(NULL, "commit", revision, ask_commit, cached_commit, error));
     source.snapshot = hub.commit;
     return hub.commit ? 0 : -1;
 }
@@ -263,6 +264,7 @@ static void hub_explain(const struct reply *reply, ztfs_bytes body, ztfs_error *
 const struct service hub_service = {
     .scheme = "hf:",
     .lists_all = true,
+    .has_commits = true,
     .connect = hub_connect,
     .list = hub_list,
     .locate = hub_locate,

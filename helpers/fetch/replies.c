@@ -149,11 +149,29 @@ void reply_take_line(struct reply *reply, ztfs_bytes line)
     take_field(reply, text, value + strspn(value, " \t"));
 }
 
-const char *reply_version(const struct reply *reply)
+const char *reply_version(char out[VERSION_SIZE], const struct reply *reply)
 {
-    return *reply->etag && utf8_valid(bytes_of(reply->etag)) ? reply->etag
-           : utf8_valid(bytes_of(reply->modified))           ? reply->modified
-                                                             : "";
+    const char *etag = utf8_valid(bytes_of(reply->etag)) ? reply->etag : "";
+    const char *modified = utf8_valid(bytes_of(reply->modified)) ? reply->modified : "";
+    if (*etag && strncasecmp(etag, "W/", 2) != 0)
+        modified = "";
+    else if (!*modified)
+        etag = "";
+    snprintf(out, VERSION_SIZE, "%s%s", etag, modified);
+    return out;
+}
+
+/* S3's listings and replies need not agree on the quotes. */
+static ztfs_bytes unquoted(const char *version)
+{
+    ztfs_bytes bytes = bytes_of(version);
+    bool quoted = bytes.size >= 2 && *version == '"' && version[bytes.size - 1] == '"';
+    return quoted ? (ztfs_bytes){bytes.data + 1, bytes.size - 2} : bytes;
+}
+
+bool is_same_version(const char *a, const char *b)
+{
+    return bytes_equal(unquoted(a), unquoted(b));
 }
 
 /* ---- Listings ------------------------------------------------------------------------------ */

@@ -23,8 +23,11 @@ struct reply {
 /* Takes one line of the head. A status line starts the reply anew. */
 void reply_take_line(struct reply *reply, ztfs_bytes line);
 
-/* What tells this version of a file from others, or "". */
-const char *reply_version(const struct reply *reply);
+/* What tells this version of a file from others, or "". A weak ETag does not by itself. */
+#define VERSION_SIZE (2 * FIELD_SIZE)
+const char *reply_version(char out[VERSION_SIZE], const struct reply *reply);
+
+bool is_same_version(const char *a, const char *b);
 
 /*
  * A listing is a JSON object that maps each name in a folder to a record:

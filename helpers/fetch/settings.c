@@ -24,8 +24,7 @@ char *settle_path(const char *path)
         return path ? strdup(path) : NULL;
     if (bytes_start_with(bytes_of(path), "~/"))
         return setting("HOME") ? text_format("%s%s", setting("HOME"), path + 1) : NULL;
-    AUTO_FREE char *here = getcwd(NULL, 0);
-    return here ? text_format("%s/%s", here, path) : NULL;
+    return source.directory ? text_format("%s/%s", source.directory, path) : NULL;
 }
 
 void read_word(char *out, size_t size, const char *path)

@@ -101,7 +101,7 @@ static void add_hidden_entry(json_t *listing, const char *folder)
         at = json_object_iter_next(listing, at);
     AUTO_FREE char *path = at ? text_format("%s%s", folder, name) : NULL;
     ztfs_error error;
-    if (path && (lookup_record(path, false, &error) || error.code != ENOENT))
+    if (path && (lookup_record(NULL, path, false, &error) || error.code != ENOENT))
         json_object_set_new(listing, name, json_object());
 }
 

@@ -12,6 +12,7 @@
 /* An xxhash that was built with it picks the widest vectors of this processor. */
 extern XXH_errorcode XXH3_64bits_update_dispatch(XXH3_state_t *, const void *, size_t)
     __attribute__((weak));
+extern XXH64_hash_t XXH3_64bits_dispatch(const void *, size_t) __attribute__((weak));
 
 static const struct {
     const char *name;
@@ -186,5 +187,5 @@ struct digest hasher_finish(struct hasher *hasher)
 
 uint64_t xxh3_of(ztfs_bytes bytes)
 {
-    return XXH3_64bits(bytes.data, bytes.size);
+    return (XXH3_64bits_dispatch ? XXH3_64bits_dispatch : XXH3_64bits)(bytes.data, bytes.size);
 }

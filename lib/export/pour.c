@@ -5,6 +5,7 @@
  */
 #include "pour.h"
 
+#include "order.h"
 #include "workers.h"
 
 #include <fcntl.h>
@@ -22,8 +23,9 @@ struct span {
 
 struct pouring {
     const struct draft *draft;
-    ztfs_storage *content;
-    uint64_t in_flight; /* the most bytes that the threads can be working on */
+    const struct order *order;
+    ztfs_storage *content; /* in that order */
+    uint64_t in_flight;    /* the most bytes that the threads can be working on */
 
     pthread_mutex_t lock; /* guards the rest */
     uint64_t next;        /* the start of the next span */
@@ -32,8 +34,9 @@ struct pouring {
     ztfs_error error; /* the first */
 };
 
-static struct span span_at(ztfs_storage *content, uint64_t start)
+static struct span span_at(const struct order *order, uint64_t start)
 {
+    ztfs_storage *content = order->sequence;
     struct span span = {.start = start};
     while (span.length < COMPUTED_SPAN && start + span.length < content->size) {
         uint64_t within = start + span.length;
@@ -43,7 +46,7 @@ static struct span span_at(ztfs_storage *content, uint64_t start)
             span.length += min_u64(left, COMPUTED_SPAN - span.length);
         else if (span.length > 0)
             break;
-        else if (storage_mapped(piece))
+        else if (storage_at_hand(piece) && !order->is_changed)
             return (struct span){start, min_u64(left, COPIED_SPAN), piece, within};
         else
             return (struct span){start, min_u64(left, COMPUTED_SPAN), NULL, 0};
@@ -58,7 +61,7 @@ static int write_span(const struct pouring *job, struct span span, uint8_t *buff
         size_t size = min_u64(end - at, COMPUTED_SPAN);
         if (storage_read_verified(job->content, buffer, at, size, error))
             return -1;
-        if (pwrite_all(job->draft->fd, buffer, size, at) < 0)
+        if (order_write(job->order, job->draft->fd, buffer, size, at) < 0)
             return fail_errno(error, "%s: cannot write", job->draft->place->path);
     }
     return 0;
@@ -95,7 +98,10 @@ static int copy_span(const struct pouring *job, struct span *span, ztfs_error *e
 /* Sets the disk to work on a stretch, and unmaps what it was made from. */
 static void release(const struct pouring *job, uint64_t start, uint64_t end)
 {
-    start_writeback(job->draft->fd, start, end - start);
+    if (job->order->is_changed)
+        start_writeback(job->draft->fd, 0, job->content->size);
+    else
+        start_writeback(job->draft->fd, start, end - start);
     storage_advise(job->content, start, end - start, ZTFS_EVICT_MAP);
 }
 
@@ -103,7 +109,7 @@ static void release(const struct pouring *job, uint64_t start, uint64_t end)
 static struct span take_span(struct pouring *job)
 {
     pthread_mutex_lock(&job->lock);
-    struct span span = job->failed ? (struct span){0} : span_at(job->content, job->next);
+    struct span span = job->failed ? (struct span){0} : span_at(job->order, job->next);
     uint64_t behind = job->next - min_u64(job->next, job->in_flight), released = job->released;
     behind -= behind % WRITEBACK_STRETCH;
     job->released = behind;
@@ -150,7 +156,7 @@ static size_t threads_for(ztfs_storage *content)
     uint64_t computed = 0;
     for (uint64_t start = 0, within = 0; start < content->size; within = start) {
         const ztfs_storage *piece = storage_piece_at(content, &within);
-        computed += storage_mapped(piece) ? 0 : piece->size;
+        computed += storage_at_hand(piece) ? 0 : piece->size;
         start += piece->size;
     }
     if (computed < max_u64(content->size / 64, COPIED_SPAN))
@@ -160,10 +166,14 @@ static size_t threads_for(ztfs_storage *content)
 
 int pour(struct draft *draft, ztfs_storage *content, struct meter *meter, ztfs_error *error)
 {
+    AUTO_ORDER struct order order;
+    if (order_make(&order, content, error))
+        return -1;
     size_t wanted = threads_for(content);
     struct pouring job = {
         .draft = draft,
-        .content = content,
+        .order = &order,
+        .content = order.sequence,
         .in_flight = wanted * COPIED_SPAN,
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };

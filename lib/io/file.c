@@ -16,7 +16,7 @@
 struct mapping {
     struct supplier supplier; /* first, so that it leads back here */
     int fd;
-    ztfs_bytes bytes;
+    ztfs_bytes bytes;    /* of a cached file, anonymous memory with what parsers have asked for */
     struct guard *guard; /* NULL for an empty file, which has no mapping */
     uint8_t *_Atomic lent;
     struct ledger *_Atomic ledger; /* NULL until ZTFS_WILL_COPY */
@@ -28,6 +28,12 @@ struct mapping {
     atomic_bool lacking; /* a parser went without bytes that it asked for */
     ztfs_error why_lacking;
 };
+
+/* The remote file, if its bytes come through the cache. */
+static struct remote_file *cached(const struct mapping *mapping)
+{
+    return mapping->remote && remote_file_is_sparse(mapping->remote) ? mapping->remote : NULL;
+}
 
 /* ---- Opening ------------------------------------------------------------------------------- */
 
@@ -48,7 +54,9 @@ static int map_file(struct file *file, ztfs_error *error)
     struct mapping *mapping = file->mapping;
     if (file->size == 0)
         return 0;
-    void *bytes = mmap(NULL, file->size, PROT_READ, MAP_SHARED, mapping->fd, 0);
+    void *bytes = cached(mapping) ? mmap(NULL, file->size, PROT_READ,
+                                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)
+                                  : mmap(NULL, file->size, PROT_READ, MAP_SHARED, mapping->fd, 0);
     if (bytes == MAP_FAILED)
         return fail_errno(error, "%s: cannot map %" PRIu64 " bytes", file->path, file->size);
     mapping->bytes = (ztfs_bytes){bytes, file->size};
@@ -56,16 +64,18 @@ static int map_file(struct file *file, ztfs_error *error)
     return mapping->guard ? 0 : fail_memory(error);
 }
 
-/* Takes `given` over, or reports errno if it is -1. */
-static int adopt(struct file **out, int given, const char *path, ztfs_error *error)
+/* Takes `given` over, or reports errno if it is -1. The file is yet to be mapped. */
+static struct file *adopt(int given, const char *path, ztfs_error *error)
 {
     AUTO_CLOSE int fd = given;
     struct stat status;
     if (check_kind(&status, fd, path, error))
-        return -1;
+        return NULL;
     struct file *file = calloc(1, sizeof *file + sizeof(struct mapping) + strlen(path) + 1);
-    if (!file)
-        return fail_memory(error);
+    if (!file) {
+        (void)fail_memory(error);
+        return NULL;
+    }
     struct mapping *mapping = file->mapping = (struct mapping *)(file + 1);
     file->path = memcpy(mapping + 1, path, strlen(path) + 1);
     file->size = (uint64_t)status.st_size;
@@ -75,12 +85,24 @@ static int adopt(struct file **out, int given, const char *path, ztfs_error *err
     mapping->fd = fd;
     fd = -1; /* NOLINT(clang-analyzer-deadcode.DeadStores): the cleanup reads it */
     watch_start(&mapping->watch, mapping->fd, &status);
-    if (map_file(file, error)) {
+    return file;
+}
+
+/* Takes what adopt() gave. */
+static int finish_opening(struct file **out, struct file *file, ztfs_error *error)
+{
+    if (!file || map_file(file, error)) {
         file_close(file);
         return -1;
     }
     *out = file;
     return 0;
+}
+
+static int supply_cached(void *context, uint64_t offset, uint64_t length, ztfs_error *error)
+{
+    const struct mapping *mapping = context;
+    return remote_file_supply(mapping->remote, mapping->bytes.data, offset, length, error);
 }
 
 static int open_remote(struct file **out, ztfs_store *store, const char *path, ztfs_error *error)
@@ -90,16 +112,19 @@ static int open_remote(struct file **out, ztfs_store *store, const char *path, z
     int fd = remote_file_open(&remote, &status, store, path, error);
     if (fd < 0)
         return -1;
-    if (adopt(out, fd, path, error)) {
+    struct file *file = adopt(fd, path, error);
+    if (!file) {
         remote_file_close(remote);
         return -1;
     }
-    (*out)->store = store;
-    (*out)->status = status;
-    (*out)->mapping->remote = remote;
-    if (remote_file_is_sparse(remote))
-        file_set_fetcher(*out, remote_file_fetch, remote);
-    return 0;
+    file->store = store;
+    file->status = status;
+    file->mapping->remote = remote;
+    if (remote_file_is_sparse(remote)) {
+        file->size = (uint64_t)status.st_size; /* even if its copy has just been cut short */
+        file_set_fetcher(file, supply_cached, file->mapping);
+    }
+    return finish_opening(out, file, error);
 }
 
 void file_expect_sibling(const struct file *anchor, const char *name)
@@ -114,12 +139,13 @@ int file_open(struct file **out, ztfs_store *store, const char *path, ztfs_error
     if (store)
         return open_remote(out, store, path, error);
     /* O_NONBLOCK, or opening a FIFO would wait for its writer. */
-    return adopt(out, open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK), path, error);
+    return finish_opening(
+        out, adopt(open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK), path, error), error);
 }
 
 int file_open_fd(struct file **out, int fd, const char *name, ztfs_error *error)
 {
-    return adopt(out, fcntl(fd, F_DUPFD_CLOEXEC, 0), name, error);
+    return finish_opening(out, adopt(fcntl(fd, F_DUPFD_CLOEXEC, 0), name, error), error);
 }
 
 void file_narrow(struct file *window, const struct file *outer, uint64_t offset, uint64_t size)
@@ -145,7 +171,7 @@ void file_close(struct file *file)
     struct mapping *mapping = file->mapping;
     if (mapping->guard)
         guard_remove(mapping->guard);
-    if (mapping->lent)
+    if (mapping->lent && !cached(mapping))
         munmap(mapping->lent, mapping->bytes.size);
     if (mapping->bytes.size > 0)
         munmap((void *)mapping->bytes.data, mapping->bytes.size);
@@ -163,29 +189,53 @@ static const uint8_t *first_byte(const struct file *file)
     return file->mapping->bytes.data + file->start;
 }
 
-static int make_present(const struct file *file, uint64_t offset, uint64_t length,
-                        ztfs_error *error)
+static int before_reading(const struct file *file, uint64_t offset, uint64_t length,
+                          ztfs_error *error)
 {
-    const struct mapping *mapping = file->mapping;
     if (!range_within(offset, length, file->size))
         return fail(error, EINVAL, "%s: %" PRIu64 " bytes at %" PRIu64 " reach past its end",
                     file->path, length, offset);
-    if (mapping->ledger)
-        ledger_survey(mapping->ledger, file->start + offset, length);
+    if (file->mapping->ledger)
+        ledger_survey(file->mapping->ledger, file->start + offset, length);
+    return 0;
+}
+
+/* In `bytes` or, if `in_file`, in the file behind `fd`. These differ only for a cached file. */
+static int make_present(const struct file *file, bool in_file, uint64_t offset, uint64_t length,
+                        ztfs_error *error)
+{
+    const struct mapping *mapping = file->mapping;
+    if (before_reading(file, offset, length, error))
+        return -1;
     if (!mapping->fetch || length == 0)
         return 0;
+    if (in_file && cached(mapping))
+        return remote_file_hold(mapping->remote, file->start + offset, length, error);
     return mapping->fetch(mapping->fetch_context, file->start + offset, length, error);
 }
 
 const uint8_t *file_range(const struct file *file, uint64_t offset, uint64_t length,
                           ztfs_error *error)
 {
-    return make_present(file, offset, length, error) ? NULL : first_byte(file) + offset;
+    return make_present(file, false, offset, length, error) ? NULL : first_byte(file) + offset;
+}
+
+const uint8_t *file_view(const struct file *file, void **spare, uint64_t offset, uint64_t length,
+                         ztfs_error *error)
+{
+    if (!cached(file->mapping) || !range_within(offset, length, file->size))
+        return file_range(file, offset, length, error);
+    free(*spare);
+    if (!(*spare = malloc(length + 1))) {
+        (void)fail_memory(error);
+        return NULL;
+    }
+    return file_read(file, *spare, offset, length, error) ? NULL : *spare;
 }
 
 int file_descriptor(const struct file *file, uint64_t *offset, uint64_t length, ztfs_error *error)
 {
-    if (make_present(file, *offset, length, error))
+    if (make_present(file, true, *offset, length, error))
         return -1;
     *offset += file->start;
     return file->mapping->fd;
@@ -193,6 +243,11 @@ int file_descriptor(const struct file *file, uint64_t *offset, uint64_t length, 
 
 int file_read(const struct file *file, void *out, uint64_t offset, size_t length, ztfs_error *error)
 {
+    struct remote_file *remote = cached(file->mapping);
+    if (remote && before_reading(file, offset, length, error))
+        return -1;
+    if (remote)
+        return remote_file_read(remote, out, file->start + offset, length, error);
     int fd = file_descriptor(file, &offset, length, error);
     if (fd < 0)
         return -1;
@@ -203,6 +258,11 @@ int file_read(const struct file *file, void *out, uint64_t offset, size_t length
 /* Threads may race to map it; the first wins. */
 static const uint8_t *lent_bytes(struct mapping *mapping)
 {
+    if (cached(mapping)) {
+        const uint8_t *latest = remote_file_map(mapping->remote);
+        mapping->lent = (uint8_t *)latest;
+        return latest;
+    }
     if (mapping->lent)
         return mapping->lent;
     uint8_t *none = NULL;
@@ -218,22 +278,26 @@ static const uint8_t *lent_bytes(struct mapping *mapping)
 int file_lend(const struct file *file, const void **out, uint64_t offset, uint64_t length,
               ztfs_error *error)
 {
-    if (make_present(file, offset, length, error))
+    if (make_present(file, true, offset, length, error))
         return -1;
     const uint8_t *lent = lent_bytes(file->mapping);
+    if (!lent)
+        file_return(file, offset, length);
     *out = lent ? lent + file->start + offset : NULL;
     return 0;
 }
 
 void file_return(const struct file *file, uint64_t offset, uint64_t length)
 {
-    (void)file, (void)offset, (void)length;
+    if (cached(file->mapping))
+        remote_file_release(file->mapping->remote, file->start + offset, length);
 }
 
 static void unmap_range(const struct mapping *mapping, uint64_t start, uint64_t span)
 {
     uint8_t *lent = mapping->lent;
-    madvise((uint8_t *)mapping->bytes.data + start, span, MADV_DONTNEED);
+    if (!cached(mapping))
+        madvise((uint8_t *)mapping->bytes.data + start, span, MADV_DONTNEED);
     if (lent)
         madvise(lent + start, span, MADV_DONTNEED);
 }
@@ -250,7 +314,11 @@ static void drop_range(const void *context, uint64_t start, uint64_t span)
 static void start_ledger(struct mapping *mapping)
 {
     struct ledger *none = NULL;
-    struct ledger *ledger = mapping->ledger ? NULL : ledger_new(mapping->fd, mapping->bytes);
+    if (mapping->ledger)
+        return;
+    ztfs_bytes mapped = {cached(mapping) ? lent_bytes(mapping) : mapping->bytes.data,
+                         mapping->bytes.size};
+    struct ledger *ledger = mapped.data ? ledger_new(mapping->fd, mapped) : NULL;
     if (ledger && !atomic_compare_exchange_strong(&mapping->ledger, &none, ledger))
         ledger_free(ledger);
 }
@@ -265,7 +333,7 @@ void file_advise(const struct file *file, uint64_t offset, uint64_t length, ztfs
         ledger_survey(mapping->ledger, offset, length);
     uint64_t start = offset - offset % (uint64_t)getpagesize(), span = offset + length - start;
     uint8_t *guarded = (uint8_t *)mapping->bytes.data;
-    if (advice == ZTFS_PREFETCH && mapping->remote && mapping->fetch) {
+    if (advice == ZTFS_PREFETCH && cached(mapping)) {
         remote_file_ahead(mapping->remote, offset, length);
     } else if (advice == ZTFS_PREFETCH) {
         for (uint64_t done = 0; done < span; done += PREFETCH_STEP)
@@ -296,24 +364,28 @@ bool file_is_sparse(const struct file *file)
 bool file_is_whole(const struct file *file)
 {
     const struct mapping *mapping = file->mapping;
-    return !mapping->fetch ||
-           (mapping->remote && remote_file_is_whole(mapping->remote, mapping->bytes.size));
+    return !mapping->fetch || (mapping->remote && remote_file_is_whole(mapping->remote));
 }
 
-int file_report_wait(ztfs_error *error)
+struct remote_file *file_remote(const struct file *file)
 {
-    return remote_report_wait(error);
+    return file->mapping->remote;
 }
 
-bool any_file_is_remote(void)
+uint64_t file_window(const struct file *file)
 {
-    return remote_in_use();
+    return file->store ? store_window(file->store) : 0;
+}
+
+int file_report_wait(const struct file *file, ztfs_error *error)
+{
+    return file->mapping->remote ? remote_file_report_wait(file->mapping->remote, error) : 0;
 }
 
 void file_expect_streaming(struct file *file)
 {
     ztfs_bytes bytes = file->mapping->bytes;
-    if (bytes.size > 0)
+    if (bytes.size > 0 && !cached(file->mapping))
         prefer_huge_pages(bytes.data, bytes.size);
 }
 

@@ -1,6 +1,7 @@
 /*
- * An open, mapped source file. Its bytes need not all be there: each call that gives some makes
- * them present first, and they stay so until the file is closed. Ask only for what will be read.
+ * An open, mapped source file. Its bytes need not all be there: each call that gives some
+ * fetches them first. Ask only for what will be read. What a parser is given of a remote file stays
+ * in memory until the file is closed, so bulk goes through file_read() or file_view().
  *
  * With ztfs_catch_sigbus(), a page that has vanished reads as zeros and marks the file as cut
  * short. So whoever reads mapped bytes calls file_check() before trusting the result; the reader
@@ -48,26 +49,33 @@ typedef int file_fetcher(void *context, uint64_t offset, uint64_t length, ztfs_e
 /* Declares a file that was just opened to be sparse. Its being written to is then no damage. */
 void file_set_fetcher(struct file *file, file_fetcher *fetch, void *context);
 
-/*
- * Each says what will be needed soon, so that waits for a server overlap. For a local file they do
- * nothing, and while no remote source is open nobody needs to look ahead.
- */
+/* Each says what will be needed soon, so that waits for a server overlap. */
 void file_expect_sibling(const struct file *anchor, const char *name);
 void file_expect_range(const struct file *file, uint64_t offset, uint64_t length);
+
 bool file_is_sparse(const struct file *file);
-bool any_file_is_remote(void);
 
 /* Whether nothing of it is left to fetch. */
 bool file_is_whole(const struct file *file);
 
-/* For a thread that waits on another that may be fetching. Fails if its caller has given up. */
-int file_report_wait(ztfs_error *error);
+/* NULL for a local file. */
+struct remote_file *file_remote(const struct file *file);
+
+/* How far ahead of a reader a sparse file may be fetched. */
+uint64_t file_window(const struct file *file);
+
+/* For a thread that waits on another that may be fetching it. Fails if its caller has given up. */
+int file_report_wait(const struct file *file, ztfs_error *error);
 
 /* ---- For storages. A range must lie within the file, and a failure may pass. --------------- */
 
-/* The mapped bytes, or NULL after filling the error. */
+/* The mapped bytes, which last as long as the file; or NULL after filling the error. */
 const uint8_t *file_range(const struct file *file, uint64_t offset, uint64_t length,
                           ztfs_error *error);
+
+/* The same for a moment. A remote file's are copied to `*spare`, which is NULL or from malloc. */
+const uint8_t *file_view(const struct file *file, void **spare, uint64_t offset, uint64_t length,
+                         ztfs_error *error);
 
 /* Copies without the mapping, where a fault would read megabytes around a small range. */
 int file_read(const struct file *file, void *out, uint64_t offset, size_t length,
@@ -80,7 +88,10 @@ int file_lend(const struct file *file, const void **out, uint64_t offset, uint64
 /* Ends a loan, after which a remote file's cache may drop the range. */
 void file_return(const struct file *file, uint64_t offset, uint64_t length);
 
-/* For a system call on the range: the file's own descriptor, or -1. Moves `*offset` into that. */
+/*
+ * For a system call on the range: the file's own descriptor, or -1. Moves `*offset` into that. A
+ * remote file's cache keeps the range from then on.
+ */
 int file_descriptor(const struct file *file, uint64_t *offset, uint64_t length, ztfs_error *error);
 
 void file_advise(const struct file *file, uint64_t offset, uint64_t length, ztfs_advice advice);

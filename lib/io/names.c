@@ -51,9 +51,20 @@ int path_lstat(ztfs_store *store, const char *path, struct stat *status)
 bool path_is_folder(ztfs_store *store, const char *path)
 {
     struct stat status;
+    bool is_folder;
+    ztfs_error ignored;
     if (store)
-        return remote_is_folder(store, path);
+        return remote_glance(&is_folder, store, path, &ignored) == 0 && is_folder;
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+bool path_may_exist(ztfs_store *store, const char *path)
+{
+    struct stat status;
+    ztfs_error error;
+    if (store)
+        return remote_glance(&(bool){false}, store, path, &error) == 0 || error.code != ENOENT;
+    return lstat(path, &status) == 0;
 }
 
 char *path_settle(const char *path)

@@ -21,6 +21,9 @@ int path_lstat(ztfs_store *store, const char *path, struct stat *status);
 
 bool path_is_folder(ztfs_store *store, const char *path);
 
+/* True too if a service cannot tell, so that whoever opens it learns why. */
+bool path_may_exist(ztfs_store *store, const char *path);
+
 /* In any letter case. */
 bool name_ends_with(const char *name, const char *ending);
 

@@ -23,6 +23,9 @@ ztfs_model *model_derive(ztfs_model *parent, ztfs_error *error);
 /* Sorts the objects, gives the later of two equal names a suffix, and settles the attributes. */
 int model_finish(ztfs_model *model, ztfs_error *error);
 
+/* A part of that: fails unless its remote files are of one version, and notes what they cost. */
+int model_settle_remote(ztfs_model *model, ztfs_error *error);
+
 /* Leaves `model->builder` NULL. */
 void builder_free(ztfs_model *model);
 

@@ -88,6 +88,8 @@ int model_finish(ztfs_model *model, ztfs_error *error)
         model_note(model, error, "in config.json%.*s", (int)changes->size, changes->data))
         return -1;
     builder_free(model);
+    if (model->store && model_settle_remote(model, error))
+        return -1;
     if (model->pool.note && model_note(model, error, "%s", model->pool.note))
         return -1;
     return sorted_and_distinct(&model->info) ? 0 : settle_objects(model, error);

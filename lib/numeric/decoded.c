@@ -85,7 +85,7 @@ static int read_decoded(ztfs_storage *storage, void *out, uint64_t offset, size_
 {
     const struct decoded *decoded = (const struct decoded *)storage;
     size_t unit = decoded_block_bytes(decoded), block_bytes = decoded->codec->block_bytes;
-    if (storage_mapped(storage->inner)) {
+    if (storage_at_hand(storage->inner)) {
         const uint8_t *mapped =
             storage_range(storage->inner, offset / unit * block_bytes,
                           divide_up(offset % unit + length, unit) * block_bytes, error);

@@ -1,206 +1,206 @@
+/* Starting the fetcher of a remote store. */
 #include "store.h"
 
-#include <dirent.h>
+#include "cache_folder.h"
+#include "programs.h"
+#include "remote.h"
+
 #include <fcntl.h>
-#include <pwd.h>
 #include <stdio.h>
-#include <sys/stat.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
 
-/* A service, or a mount from fstab, has no HOME. */
-char *user_cache_path(const char *name)
+#define DEFAULT_TIMEOUT 15
+
+bool ztfs_is_remote(const char *source)
 {
-    const char *cache = secure_getenv("XDG_CACHE_HOME"), *home = secure_getenv("HOME");
-    if (cache && cache[0] == '/')
-        return text_format("%s/%s", cache, name);
-    struct passwd user, *found;
-    char text[4096];
-    if ((!home || !*home) && getpwuid_r(geteuid(), &user, text, sizeof text, &found) == 0 && found)
-        home = user.pw_dir;
-    return home && *home ? text_format("%s/.cache/%s", home, name) : NULL;
+    static const char *const schemes[] = {"https://", "http://", "s3://", "hf://"};
+    for (size_t i = 0; i < COUNT_OF(schemes); i++)
+        if (strncasecmp(source, schemes[i], strlen(schemes[i])) == 0)
+            return true;
+    return false;
 }
 
-/* What fails here shows when the folder is opened. Returns the last errno that may explain it. */
-static int make_folders(char *path)
+/* ---- Starting ------------------------------------------------------------------------------ */
+
+/* The program leaves a child to do the work, so that no caller has a process to reap later. */
+static int start_fetcher(ztfs_store *store, const ztfs_remote_options *options, ztfs_error *error)
 {
-    int code = ENOENT;
-    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
-        *slash = '\0';
-        if (mkdir(path, 0700) && errno != EEXIST && errno != ENOENT)
-            code = errno;
-        *slash = '/';
-    }
-    return code;
+#ifndef ZTFS_WITH_REMOTE
+    return fail(error, ENOTSUP,
+                "remote sources were left out of this build; build it again without REMOTE=0");
+#endif
+    char program[PATH_MAX], folder[PATH_MAX], size[32], timeout[32];
+    if (program_find(program, FETCHER_PROGRAM, "reading a URL", error))
+        return -1;
+    AUTO_FREE char *usual = user_cache_path("ztfs");
+    snprintf(folder, sizeof folder, "%s",
+             options->cache_folder ? options->cache_folder
+             : usual               ? usual
+                                   : "");
+    snprintf(size, sizeof size, "%" PRIu64, options->cache_size);
+    snprintf(timeout, sizeof timeout, "%u", options->timeout ? options->timeout : DEFAULT_TIMEOUT);
+
+    int pair[2];
+    AUTO_CLOSE int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+    if (null < 0 || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair))
+        return fail_errno(error, "cannot run %s", program);
+    store->socket = pair[0];
+    AUTO_CLOSE int theirs = pair[1];
+    char *arguments[] = {(char[]){FETCHER_PROGRAM}, folder, size, timeout, NULL};
+    pid_t pid;
+    if (program_start(&pid, program, arguments, environ, (int[]){theirs, null, null}, error))
+        return -1;
+    int status = 0;
+    TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
+    return status ? fail(error, EIO, "%s cannot run; is libcurl installed?", program) : 0;
 }
 
-int store_open(const char *folder, bool create, ztfs_error *error)
+static void free_store(ztfs_store *store)
 {
-    AUTO_FREE char *usual = folder ? NULL : user_cache_path("ztfs");
-    if (!folder && !(folder = usual))
-        return fail(error, EINVAL, "there is no home for the cache; name one with -o cachedir=");
-    AUTO_FREE char *path = text_format("%s/v1/", folder);
-    if (!path)
+    if (store->counters)
+        munmap((void *)store->counters, sizeof *store->counters);
+    cleanup_close(&store->socket);
+    pthread_mutex_destroy(&store->receiving);
+    free(store->name);
+    free(store);
+}
+
+static int connect_store(ztfs_store *store, const char *url, const ztfs_remote_options *options,
+                         ztfs_error *error)
+{
+    if (start_fetcher(store, options, error))
+        return fail_within(error, "%s", url);
+    AUTO_BUFFER struct buffer name = {0};
+    struct call call = {.store = store, .kind = REQUEST_CONNECT, .path = url, .text = &name};
+    if (call_make(&call, error))
+        return -1;
+    AUTO_CLOSE int shared = call.fds[0];
+    void *counters = mmap(NULL, sizeof *store->counters, PROT_READ, MAP_SHARED, shared, 0);
+    if (counters == MAP_FAILED)
         return fail_memory(error);
-    int why_missing = create ? make_folders(path) : ENOENT;
-    path[strlen(path) - 1] = '\0';
-    int store = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    if (store < 0) {
-        int code = errno == ENOENT ? why_missing : errno;
-        return fail(error, code,
-                    "cannot use the cache %s: %s; name another with -o cachedir=", folder,
-                    strerror(code));
+    store->counters = counters;
+    clock_gettime(CLOCK_REALTIME, &store->opened);
+    store->root_length = call.answer.root_length;
+    store->offline = call.answer.offline;
+    store->has_secret = strncasecmp(url, "http", 4) == 0 && strpbrk(url, "@?");
+    return (store->name = strndup((const char *)name.data, name.size)) ? 0 : fail_memory(error);
+}
+
+static ztfs_store *find_open(const ztfs_remote_options *options, const char *name)
+{
+    for (size_t i = 0; i < options->store_count; i++) {
+        size_t length = strlen(options->stores[i]->name);
+        if (strncmp(name, options->stores[i]->name, length) == 0 &&
+            strspn(name + length, "/") == strlen(name + length))
+            return options->stores[i];
     }
-    /* Whoever can write there decides what a model holds. */
-    struct stat status;
-    if (fstat(store, &status) == 0 && status.st_uid == geteuid() &&
-        (!(status.st_mode & 077) || fchmod(store, 0700) == 0))
-        return store;
-    close(store);
-    return fail(error, EACCES,
-                "the cache %s is another user's; name your own with -o cachedir=", folder);
+    return NULL;
 }
 
-/* ---- Surveying ----------------------------------------------------------------------------- */
-
-struct item {
-    char name[NAME_MAX + 1];
-    uint64_t bytes;
-    struct timespec used;
-    bool shown;
-};
-
-struct survey {
-    struct item *items; /* the least recently used first */
-    size_t count, capacity;
-    uint64_t bytes;
-};
-
-static int compare_use(const void *left, const void *right)
+/* URLs that differ only in a user or a query may be different files: http://2@host/ tells which. */
+static int set_apart(ztfs_store *store, const ztfs_remote_options *options, ztfs_error *error)
 {
-    const struct timespec *a = &((const struct item *)left)->used;
-    const struct timespec *b = &((const struct item *)right)->used;
-    if (a->tv_sec != b->tv_sec)
-        return a->tv_sec < b->tv_sec ? -1 : 1;
-    return (a->tv_nsec > b->tv_nsec) - (a->tv_nsec < b->tv_nsec);
-}
-
-static bool is_copy(const char *name)
-{
-    return name[KEY_DIGITS] == '-';
-}
-
-/* -1 sets errno. The items are to be freed on failure too. */
-static int take_survey(struct survey *survey, int store, bool only_copies)
-{
-    struct dirent **names;
-    int count = scandirat(store, ".", &names, NULL, NULL), result = count < 0 ? -1 : 0;
-    for (int i = 0; i < count; free(names[i++])) {
-        const char *name = names[i]->d_name;
-        struct stat status;
-        if (strspn(name, "0123456789abcdef") != KEY_DIGITS || (only_copies && !is_copy(name)) ||
-            fstatat(store, name, &status, AT_SYMLINK_NOFOLLOW))
-            continue;
-        if (!array_grow(&survey->items, &survey->capacity, survey->count, sizeof(struct item))) {
-            result = -1;
-            continue;
-        }
-        struct item *item = &survey->items[survey->count++];
-        *item = (struct item){.bytes = status.st_blocks * UINT64_C(512), .used = status.st_mtim};
-        memcpy(item->name, name, strlen(name) + 1);
-        survey->bytes += item->bytes;
-    }
-    if (count >= 0)
-        free(names);
-    if (survey->count)
-        qsort(survey->items, survey->count, sizeof(struct item), compare_use);
-    return result;
-}
-
-/* The entry of a copy, or -1 if it has none. */
-static int open_entry(struct entry_header *header, int store, const char *copy)
-{
-    char key[KEY_DIGITS + 1], named[COPY_NAME_SIZE] = "";
-    snprintf(key, sizeof key, "%.*s", KEY_DIGITS, copy);
-    int fd = openat(store, key, O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
-    if (fd >= 0 && entry_read_header(header, fd))
-        entry_name_copy(named, key, header->tag);
-    if (strcmp(named, copy) == 0)
-        return fd;
-    cleanup_close(&fd);
-    return -1;
-}
-
-int store_remove(int store, const char *name)
-{
-    struct entry_header header;
-    AUTO_CLOSE int entry = open_entry(&header, store, name);
-    char key[KEY_DIGITS + 1];
-    snprintf(key, sizeof key, "%.*s", KEY_DIGITS, name);
-    if (entry >= 0)
-        unlinkat(store, key, 0);
-    return unlinkat(store, name, 0) && errno != ENOENT ? -1 : 0;
-}
-
-uint64_t store_trim(int store, uint64_t capacity)
-{
-    struct survey survey = {0};
-    take_survey(&survey, store, true);
-    for (size_t i = 0; i < survey.count && survey.bytes > capacity; i++) {
-        const struct item *item = &survey.items[i];
-        AUTO_CLOSE int fd = openat(store, item->name, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
-        if (fd >= 0 && entry_lock(fd, F_WRLCK, false) && store_remove(store, item->name) == 0)
-            survey.bytes -= item->bytes;
-    }
-    free(survey.items);
-    return survey.bytes;
-}
-
-/* ---- Listing and clearing ------------------------------------------------------------------ */
-
-static uint64_t bytes_present(int fd, uint64_t size)
-{
-    struct marks marks;
-    uint64_t present = 0;
-    if (marks_map(&marks, fd, size))
+    if (!find_open(options, store->name))
         return 0;
-    for (uint64_t block = 0; block < entry_blocks(size); block++)
-        if (marks.of_block[block] != MARK_ABSENT)
-            present += min_u64(BLOCK_SIZE, size - block * BLOCK_SIZE);
-    marks_unmap(&marks);
-    return present;
+    const char *host = strstr(store->name, "://") + 3;
+    char *name = text_format("%.*s%zu@%s", (int)(host - store->name), store->name,
+                             options->store_count + 1, host);
+    if (!name)
+        return fail_memory(error);
+    store->root_length += strlen(name) - strlen(store->name);
+    free(store->name);
+    store->name = name;
+    return 0;
 }
 
-/* Returns whether it is a copy with an entry, and its name has the prefix. */
-static bool show_item(int store, const struct item *item, const char *prefix,
-                      ztfs_cached_visitor *visit, void *context)
+int ztfs_store_open(ztfs_store **out, const char *url, const ztfs_remote_options *options,
+                    ztfs_error *error)
 {
-    struct entry_header header;
-    AUTO_CLOSE int fd = open_entry(&header, store, item->name);
-    if (fd < 0 || !bytes_start_with(bytes_of(header.name), prefix))
-        return false;
-    visit(context, &(ztfs_cached){.name = header.name,
-                                  .size = header.size,
-                                  .bytes_present = bytes_present(fd, header.size),
-                                  .last_used = item->used.tv_sec});
-    return true;
+    static const ztfs_remote_options defaults;
+    options = options ? options : &defaults;
+    ztfs_store *store = find_open(options, url);
+    if (store && !store->has_secret) {
+        *out = store_retain(store);
+        return 0;
+    }
+    if (!(store = calloc(1, sizeof *store)))
+        return fail_memory(error);
+    *store = (ztfs_store){.socket = -1, .receiving = PTHREAD_MUTEX_INITIALIZER, .owners = 1};
+    if (connect_store(store, url, options, error) || set_apart(store, options, error)) {
+        free_store(store);
+        return -1;
+    }
+    *out = store;
+    return 0;
 }
 
-int ztfs_cache_visit(const char *folder, const char *prefix, bool remove,
-                     ztfs_cached_visitor *visit, void *context, ztfs_error *error)
+int store_reach(ztfs_store **out, const char **path, const ztfs_remote_options *options,
+                ztfs_error *error)
 {
-    AUTO_CLOSE int store = store_open(folder, false, error);
-    if (store < 0)
-        return error->code == ENOENT ? 0 : -1;
-    struct survey survey = {0};
-    int result =
-        take_survey(&survey, store, false) ? fail_errno(error, "cannot list the cache") : 0;
-    for (size_t i = 0; result == 0 && i < survey.count; i++)
-        survey.items[i].shown =
-            show_item(store, &survey.items[i], prefix ? prefix : "", visit, context);
-    /* Notes, and whatever a crash has left, go only when everything does. */
-    bool all = !prefix || !*prefix;
-    for (size_t i = 0; result == 0 && remove && i < survey.count; i++)
-        if ((all || survey.items[i].shown) && store_remove(store, survey.items[i].name))
-            result = fail_errno(error, "cannot clear the cache");
-    free(survey.items);
-    return result;
+    *out = NULL;
+    if (!ztfs_is_remote(*path))
+        return 0;
+    *out = options ? store_retain(find_open(options, *path)) : NULL;
+    if (!*out && ztfs_store_open(out, *path, options, error))
+        return -1;
+    *path = (*out)->name;
+    return 0;
+}
+
+ztfs_store *store_retain(ztfs_store *store)
+{
+    if (store)
+        store->owners++;
+    return store;
+}
+
+void ztfs_store_hurry(ztfs_store *store)
+{
+    store->closing = true;
+}
+
+void ztfs_store_close(ztfs_store *store)
+{
+    if (store && --store->owners == 0)
+        free_store(store);
+}
+
+/* ---- Facts --------------------------------------------------------------------------------- */
+
+const char *ztfs_store_name(const ztfs_store *store)
+{
+    return store->name;
+}
+
+int ztfs_store_descriptor(const ztfs_store *store)
+{
+    return store->socket;
+}
+
+bool store_is_offline(const ztfs_store *store)
+{
+    return store && store->offline;
+}
+
+void ztfs_store_add_statistics(ztfs_remote_stats *sum, const ztfs_store *store)
+{
+    const struct counters_shared *counters = store->counters;
+    sum->bytes_fetched += counters->bytes_fetched;
+    sum->requests += counters->requests;
+    sum->retries += counters->retries;
+    sum->cache_used = max_u64(sum->cache_used, counters->cache_used);
+    sum->cache_capacity = counters->cache_capacity;
+    sum->pid = sum->pid ? sum->pid : counters->pid;
+}
+
+uint64_t store_capacity(const ztfs_store *store)
+{
+    return store->counters->cache_capacity;
+}
+
+uint64_t store_window(const ztfs_store *store)
+{
+    return store->counters->window;
 }

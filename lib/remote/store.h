@@ -1,24 +1,55 @@
-/*
- * The cache's folder. Its subfolder v1/ holds entries, their copies (see entry.h) and notes, named
- * by a SHA-256 in hex. A note is a service's last answer to a question, for when it is unreachable.
- */
+/* A remote store: the connection to the fetcher of one version of one source. */
 #pragma once
 
-#include "entry.h"
+#include "buffer.h"
+#include "protocol.h"
 
-#define NOTE_SUFFIX ".note"
+struct ztfs_store {
+    char *name;
+    size_t root_length;
+    bool has_secret, offline;
+    struct timespec opened; /* stands for the time of each file, which may be any until then */
+    int socket;
+    pthread_mutex_t receiving; /* held from a request for descriptors until they have come */
+    const struct counters_shared *counters;
+    atomic_bool closing; /* see ztfs_store_hurry() */
+    atomic_uint owners;
+};
 
-/* $XDG_CACHE_HOME/NAME or its default, from malloc. NULL if the user has no home. */
-char *user_cache_path(const char *name);
+/* A request about a path of the store. The errors of the functions below name that path. */
+struct call {
+    ztfs_store *store;
+    enum request_kind kind;
+    const char *path;
+    uint64_t offset, length;
+    double since;
+    uint64_t identity; /* of the file whose progress is reported meanwhile */
 
-/*
- * Opens v1/ in `folder`, or in the default one if that is NULL, and makes it if `create` is set.
- * Returns its descriptor, or -1.
- */
-int store_open(const char *folder, bool create, ztfs_error *error);
+    /* Results. */
+    struct answer answer;
+    struct buffer *text; /* to be set for a request that gives some */
+    int fds[2];          /* the caller's after a success; `answer` counts them */
 
-/* Unlinks a file of the store, and with a copy, its entry. -1 sets errno. */
-int store_remove(int store, const char *name);
+    int pipe; /* private */
+};
 
-/* Evicts entries that nobody uses, the oldest first, down to `capacity`. Returns what is left. */
-uint64_t store_trim(int store, uint64_t capacity);
+/* Sends the request and waits for its answer. */
+int call_make(struct call *call, ztfs_error *error);
+
+/* The same in two steps, so that calls can overlap. Each that has started must be finished. */
+int call_start(struct call *call, ztfs_error *error);
+int call_finish(struct call *call, ztfs_error *error);
+
+/* For a request without an answer. If it is lost, a later one will tell. */
+void call_hint(const struct call *call);
+
+/* Tells what ztfs_remote_on_wait() set for this thread, and fails if that cancels. */
+int store_report_wait(const ztfs_store *store, uint64_t identity, ztfs_error *error);
+
+void ztfs_store_hurry(ztfs_store *store);
+
+/* What stat() is to say of a file or folder. */
+struct stat store_status(const ztfs_store *store, const struct file_facts *facts);
+
+/* Asks about a name, and remembers a failure for remote_doubt(). */
+int store_ask(struct call *call, ztfs_error *error);

@@ -62,7 +62,7 @@ static void swap(uint8_t *out, const uint8_t *in, size_t length, size_t width)
 static int read_numbers(ztfs_storage *storage, void *out, uint64_t offset, size_t length,
                         ztfs_error *error)
 {
-    bool mapped = storage_mapped(storage->inner);
+    bool mapped = storage_at_hand(storage->inner);
     const uint8_t *in = mapped ? storage_range(storage->inner, offset, length, error) : out;
     if (!in || (!mapped && storage_read(storage->inner, out, offset, length, error) < 0))
         return -1;

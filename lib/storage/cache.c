@@ -216,14 +216,15 @@ static struct timespec time_after(long milliseconds)
 /* The thread that decodes it may be waiting for a server, which the reader can give up on. */
 static int await_decoded(struct cache *cache, const struct block *block, ztfs_error *error)
 {
-    while (block->state == DECODING && !any_file_is_remote())
+    const struct file *sparse = storage_sparse_file(block->storage);
+    while (block->state == DECODING && !sparse)
         pthread_cond_wait(&cache->decoded, &cache->lock);
     while (block->state == DECODING) {
         struct timespec until = time_after(100);
         while (block->state == DECODING &&
                pthread_cond_timedwait(&cache->decoded, &cache->lock, &until) == 0)
             continue;
-        if (block->state == DECODING && file_report_wait(error))
+        if (block->state == DECODING && file_report_wait(sparse, error))
             return -1;
     }
     return 0;

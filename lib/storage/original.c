@@ -13,8 +13,8 @@ bool ztfs_find_original(ztfs_original *out, const ztfs_part *part)
     }
     if (!file || file->size != part->nbytes)
         return false;
-    ztfs_error never; /* an empty range is always there */
-    int fd = file_is_whole(file) ? file_descriptor(file, &(uint64_t){0}, 0, &never) : -1;
+    ztfs_error ignored; /* reading it the ordinary way will tell */
+    int fd = file_is_whole(file) ? file_descriptor(file, &(uint64_t){0}, file->size, &ignored) : -1;
     *out = (ztfs_original){.path = file->path, .fd = fd};
     return true;
 }

@@ -14,6 +14,7 @@ struct pointers {
 
 struct origins {
     struct pointers files, checksums;
+    const struct file *sparse; /* the first such file, or NULL */
 };
 
 static void collect(struct buffer *list, void *own, const struct pointers *below)
@@ -57,6 +58,8 @@ static bool list_origins(ztfs_storage *storage)
     }
     struct origins *origins = model_alloc(storage->model, 1, sizeof *origins);
     storage->origins = origins;
+    for (size_t i = 0; origins && !origins->sparse && i < storage->input_count; i++)
+        origins->sparse = storage_sparse_file(storage->inputs[i]);
     return origins && keep_distinct(&origins->files, storage->model, &files) &&
            keep_distinct(&origins->checksums, storage->model, &checksums);
 }
@@ -75,6 +78,13 @@ void *storage_new_over(ztfs_model *model, size_t struct_size, const struct stora
         return storage;
     (void)fail_memory(error);
     return NULL;
+}
+
+const struct file *storage_sparse_file(const ztfs_storage *storage)
+{
+    if (storage->file && file_is_sparse(storage->file))
+        return storage->file;
+    return storage->origins ? storage->origins->sparse : NULL;
 }
 
 /* ---- Checks -------------------------------------------------------------------------------- */

@@ -39,6 +39,10 @@ void *storage_new(ztfs_model *model, size_t struct_size, const struct storage_op
 static int raw_read(ztfs_storage *storage, void *out, uint64_t offset, size_t length,
                     ztfs_error *error)
 {
+    if (file_is_sparse(storage->file)) {
+        storage_fetch_ahead(storage, offset, length);
+        return file_read(storage->file, out, storage->offset + offset, length, error);
+    }
     const uint8_t *bytes = storage_range(storage, offset, length, error);
     if (!bytes)
         return -1;
@@ -96,6 +100,18 @@ ztfs_storage *storage_raw(ztfs_model *model, struct file *file, uint64_t offset,
 bool storage_mapped(const ztfs_storage *storage)
 {
     return storage->ops == &raw_ops;
+}
+
+bool storage_at_hand(const ztfs_storage *storage)
+{
+    return storage_mapped(storage) && !file_is_sparse(storage->file);
+}
+
+const uint8_t *storage_view(const ztfs_storage *storage, void **spare, uint64_t offset,
+                            uint64_t length, ztfs_error *error)
+{
+    storage_fetch_ahead((ztfs_storage *)storage, offset, length); /* only a counter changes */
+    return file_view(storage->file, spare, storage->offset + offset, length, error);
 }
 
 const uint8_t *storage_range(const ztfs_storage *storage, uint64_t offset, uint64_t length,
@@ -196,18 +212,20 @@ void storage_advise(ztfs_storage *storage, uint64_t offset, uint64_t length, ztf
 
 void storage_fetch_ahead(ztfs_storage *storage, uint64_t offset, uint64_t length)
 {
-    enum { STEP = 512 * KIB, GROWTH = 16, FARTHEST = 128 * MIB };
-    if (!any_file_is_remote() || (storage->file && !file_is_sparse(storage->file)))
+    enum { STEP = 512 * KIB, GROWTH = 16 };
+    const struct file *sparse = storage_sparse_file(storage);
+    if (!sparse)
         return;
     uint64_t before = atomic_fetch_add(&storage->served, length), after = before + length;
     if (before / STEP != after / STEP)
-        storage_advise(storage, offset, length + min_u64(after * GROWTH, FARTHEST), ZTFS_PREFETCH);
+        storage_advise(storage, offset, length + min_u64(after * GROWTH, file_window(sparse)),
+                       ZTFS_PREFETCH);
 }
 
 int storage_scan_range(ztfs_storage *storage, uint64_t offset, uint64_t length,
                        storage_visitor *visit, void *context, ztfs_error *error)
 {
-    bool mapped = storage_mapped(storage);
+    bool mapped = storage_at_hand(storage);
     AUTO_FREE uint8_t *copy = mapped ? NULL : malloc(min_u64(length, SCAN_PIECE) + 1);
     if (!mapped && !copy)
         return fail_memory(error);

@@ -122,13 +122,21 @@ int storage_read(ztfs_storage *storage, void *out, uint64_t offset, size_t lengt
 /* Whether it is raw: a range of its file, as that is. */
 bool storage_mapped(const ztfs_storage *storage);
 
+/* Whether it is raw, and need not be fetched. */
+bool storage_at_hand(const ztfs_storage *storage);
+
+/* The first of its files that is fetched as it is read, or NULL. */
+const struct file *storage_sparse_file(const ztfs_storage *storage);
+
 /*
  * Tells of a read, so that a remote file is fetched ahead of it: the further, the more has been
  * read, but never past the storage's end. Raw and concatenated storages do so themselves.
  */
 void storage_fetch_ahead(ztfs_storage *storage, uint64_t offset, uint64_t length);
 
-/* A range of a raw storage, in its file's guarded mapping. NULL after filling the error. */
+/* A range of a raw storage, as file_range() and file_view() give it. */
+const uint8_t *storage_view(const ztfs_storage *storage, void **spare, uint64_t offset,
+                            uint64_t length, ztfs_error *error);
 const uint8_t *storage_range(const ztfs_storage *storage, uint64_t offset, uint64_t length,
                              ztfs_error *error);
 

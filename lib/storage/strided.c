@@ -126,7 +126,7 @@ static uint64_t next_box(struct box *box, const struct strided *view, uint64_t o
 static int read_elements(ztfs_storage *storage, void *out, uint64_t offset, size_t length,
                          ztfs_error *error)
 {
-    bool mapped = storage_mapped(storage->inner);
+    bool mapped = storage_at_hand(storage->inner);
     AUTO_FREE uint8_t *window = mapped ? NULL : malloc(min_u64(WINDOW, storage->inner->size));
     if (!mapped && !window)
         return fail_memory(error);
@@ -144,7 +144,7 @@ static int read_elements(ztfs_storage *storage, void *out, uint64_t offset, size
 static int read_view(ztfs_storage *storage, void *out, uint64_t offset, size_t length,
                      ztfs_error *error)
 {
-    if (storage->block_size && (length >= SMALL_READ || !storage_mapped(storage->inner)))
+    if (storage->block_size && (length >= SMALL_READ || !storage_at_hand(storage->inner)))
         return storage_read_blocks(storage, out, offset, length, error);
     size_t width = ((struct strided *)storage)->width;
     return read_in_units(storage, read_elements, width, out, offset, length, error);
@@ -336,7 +336,7 @@ static size_t find_crossing_axis(const struct strided *view)
 static void plan_bands(struct strided *view)
 {
     ztfs_storage *storage = &view->base;
-    bool mapped = storage_mapped(storage->inner);
+    bool mapped = storage_at_hand(storage->inner);
     size_t axis = mapped ? find_transposed_axis(view->axes, view->rank, view->width)
                          : find_crossing_axis(view);
     if (axis == view->rank)
@@ -357,12 +357,13 @@ static void plan_bands(struct strided *view)
 static int plan_spill(struct strided *view, ztfs_error *error)
 {
     static const char note[] =
-        "a compressed tensor that is stored transposed is larger than the cache, so it is read "
+        "a compressed or remote tensor that is stored transposed is larger than the cache, so it "
+        "is read "
         "through a temporary file, or in many passes if there is no room; -o cache=SIZE avoids "
         "that";
     const ztfs_storage *storage = &view->base;
     size_t axis = find_crossing_axis(view);
-    if (storage_mapped(storage->inner) || axis == view->rank ||
+    if (storage_at_hand(storage->inner) || axis == view->rank ||
         storage->size > storage->inner->size ||
         input_span(view->axes + axis, view->rank - axis, view->width) <=
             cache_stats(pool_of(storage->model)->cache).capacity)

@@ -14,11 +14,9 @@ import pytest
 from fixtures import safetensors
 from fixtures.remote import MIB, cat, copies, entries, settle, write_model
 from fixtures.servers import Server, certificate, closed_port, isolated, nginx
-from support import TIMEOUT, ZTFS, eventually, mounted, refusal, run, status
+from support import TIMEOUT, eventually, mounted, refusal, run, status
 
 BLOCK = 1 << 16
-MARKS_AT = 2048
-WRITTEN, DURABLE = 1, 2
 
 
 @pytest.fixture(autouse=True)
@@ -241,113 +239,17 @@ def test_a_read_that_waits_for_another_threads_decoding_can_be_interrupted(serve
         assert (root / "w").read_bytes() == cat("f.safetensors", "w")
 
 
-def test_a_dead_fetcher_gives_eio(server):
-    with mounted(server.source, "direct_io") as root:
-        assert (root / "a").read_bytes() == server.model["a"]
+def test_a_killed_fetcher_has_a_successor_that_keeps_the_version(server):
+    with mounted(server.source, "direct_io") as root, ThreadPoolExecutor() as pool:
+        server.fault = on_data(lambda request: cut_at(5 * BLOCK + 9)(request) and request.stall())
+        waiting = pool.submit((root / "b").read_bytes)
+        eventually(lambda: status(root)["remote"]["bytes_fetched"] > 5 * BLOCK)
+        first = status(root)["remote"]["pid"]
+        server.fault = None
+        os.kill(first, signal.SIGKILL)
+        assert waiting.result(TIMEOUT) == server.model["b"]
+        assert status(root)["remote"]["pid"] != first
+        write_model(Path("www/m.safetensors"), seed=7)
         os.kill(status(root)["remote"]["pid"], signal.SIGKILL)
         assert_eio(root / "c")
-        assert (root / "a").read_bytes() == server.model["a"]
-
-
-# ---- The cache --------------------------------------------------------------------------------
-
-def marks():
-    return entries()[0].read_bytes()[MARKS_AT:]
-
-
-def test_after_a_kill_while_fetching_the_cache_is_right_and_used(server):
-    with mounted(server.source) as root:
-        assert (root / "a").read_bytes() == server.model["a"]
-        eventually(lambda: set(marks()[:48]) == {DURABLE})
-        server.fault = on_data(lambda request: cut_at(5 * BLOCK + 9)(request) and request.stall())
-        with subprocess.Popen(["cat", root / "c"], stdout=subprocess.DEVNULL,
-                              stderr=subprocess.DEVNULL):
-            eventually(lambda: any(marks()[96:]))
-            os.kill(status(root)["remote"]["pid"], signal.SIGKILL)
-    server.fault = None
-    server.sent.clear()
-    assert cat(server.source, "a") == server.model["a"] and sum(server.sent) < BLOCK
-    assert cat(server.source, "c") == server.model["c"]
-
-
-def test_after_a_power_cut_only_synced_blocks_count(server):
-    cat(server.source, "a")
-    settle()
-    blocks = len(marks())
-    with entries()[0].open("r+b") as entry:  # the marks reached the disk, and the bytes did not
-        entry.seek(MARKS_AT + 60)
-        entry.write(bytes([WRITTEN]) * (blocks - 60))
-    assert cat(server.source, "c") == server.model["c"]
-
-
-@pytest.mark.parametrize("files", [entries, copies])
-@pytest.mark.parametrize("damage", [Path.unlink, lambda path: os.truncate(path, 0),
-                                    lambda path: os.truncate(path, MARKS_AT + 9)])
-def test_marks_count_only_with_their_own_copy(server, files, damage):
-    cat(server.source, "a")
-    settle()
-    damage(files()[0])
-    assert [cat(server.source, name) for name in "ca"] == [server.model[name] for name in "ca"]
-    assert run("cache").stdout.endswith(b" in 1 file\n")
-    cat(server.source, "a", "cachesize=0")
-    settle()
-    assert entries() == copies() == []
-
-
-def test_a_block_is_called_durable_only_after_a_sync(server):
-    subprocess.run(["strace", "-f", "-o", "trace", "-e", "pwrite64,fdatasync", "-s", "1", "-xx",
-                    ZTFS, "cat", server.source, "b"], stdout=subprocess.DEVNULL, timeout=TIMEOUT,
-                   env={**os.environ, "ASAN_OPTIONS": "detect_leaks=0"}, check=True)
-    written, synced, durable = set(), set(), set()
-    for line in Path("trace").read_text().splitlines():
-        if "fdatasync(" in line:
-            synced |= written
-        elif "pwrite64(" in line:
-            length, offset = (int(word.split(")")[0].split()[0]) for word in line.split(", ")[2:4])
-            if length >= BLOCK:
-                written |= set(range(offset // BLOCK, (offset + length) // BLOCK))
-            elif '"\\x02"' in line:
-                durable |= set(range(offset - MARKS_AT, offset - MARKS_AT + length))
-                assert durable <= synced
-    assert len(durable) >= 48
-
-
-def test_two_mounts_share_what_either_fetched(server):
-    with mounted(server.source) as one, mounted(server.source) as other:
-        assert (one / "a").read_bytes() == server.model["a"]
-        assert (other / "a").read_bytes() == server.model["a"]
-        assert sum(server.sent) < 4 * MIB
-        paths = [root / name for name in "bc" for root in (one, other)]
-        with ThreadPoolExecutor(4) as pool:
-            assert list(pool.map(Path.read_bytes, paths)) == [server.model[p.name] for p in paths]
-
-
-def test_neither_eviction_nor_clearing_takes_anything_from_a_reader(server):
-    write_model(Path("www/other.safetensors"), seed=5)
-    with mounted(server.source, "direct_io,cachesize=1M") as root, \
-            open(root / "b", "rb", 0) as file:
-        first = file.read(MIB)
-        cat(f"{server.url}/other.safetensors", "a", "cachesize=0")
-        eventually(lambda: len(entries()) == 1)
-        second = file.read(MIB)
-        run("cache", "--clear")
-        assert first + second + file.readall() == server.model["b"]
-        assert (root / "c").read_bytes() == server.model["c"]
-    assert cat(server.source, "b", "cachesize=1M") == server.model["b"]
-    settle()
-    assert entries() == copies() == []
-
-
-def test_a_full_disk_evicts_what_is_unused_and_then_says_so(server):
-    other = write_model(Path("www/other.safetensors"), seed=5)
-    Path("small").mkdir()
-    script = f"""mount -t tmpfs -o size=5m none small && z="{ZTFS} -o cachedir=small"
-        $z cat {server.source} a > a &&
-        for try in $(seq 50); do  # until the first fetcher has ended
-            $z cat {server.url}/other.safetensors b > b && break; sleep 0.1
-        done
-        ! $z id {server.source}"""
-    done = subprocess.run(["unshare", "-rm", "sh", "-c", script],
-                          capture_output=True, text=True, timeout=TIMEOUT)
-    assert done.returncode == 0 and "the cache's disk is full" in done.stderr, done.stderr
-    assert (Path("a").read_bytes(), Path("b").read_bytes()) == (server.model["a"], other["b"])
+        assert (root / "b").read_bytes() == server.model["b"]

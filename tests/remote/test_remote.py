@@ -12,8 +12,8 @@ import numpy as np
 import pytest
 
 from fixtures import containers, gguf, many, pytorch, safetensors
-from fixtures.remote import (MIB, cat, entries, files_of, noise, settle, store, write_folder,
-                             write_model)
+from fixtures.remote import (MIB, cached_bytes, cat, entries, files_of, noise, settle, store,
+                             write_folder, write_model)
 from fixtures.servers import Server, certificate, isolated, nginx
 from remote import same_by_url
 from remote.test_fetching import FILES, WANTED
@@ -101,7 +101,7 @@ def test_a_model_that_a_mirror_has_closed_can_be_evicted_and_read_again(web):
         with open(root / "y.safetensors/b", "rb", buffering=0) as held:
             for _ in range(2):
                 assert (root / "x.safetensors/a").read_bytes() == models["x"]["a"]
-                eventually(lambda: len(entries()) == 1)
+                eventually(lambda: cached_bytes() <= MIB)
             assert held.read() == models["y"]["b"]
 
 
@@ -342,6 +342,7 @@ def test_cachedir_may_be_relative_and_cachesize_evicts_the_oldest(server):
         cat(f"{server.url}/{name}.safetensors", "a", "cachedir=deep/cache,cachesize=8M")
         settle("deep/cache")
     rows = run("cache", "-o", "cachedir=deep/cache").stdout.decode().splitlines()[1:-1]
-    assert [row[-13] for row in rows] == ["z", "x"] and not store().exists()
+    assert [row[-13] for row in rows] == ["y", "z", "x"] and not store().exists()
+    assert [float(row.split()[0]) >= 3 for row in rows] == [False, True, True]
     Path("file").touch()
     assert "cachedir=" in refusal(f"{server.url}/x.safetensors", "cachedir=file/cache")

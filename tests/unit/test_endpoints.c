@@ -32,11 +32,11 @@ void exchange_free(struct exchange *exchange)
     buffer_free(&exchange->body);
 }
 
-json_t *recall(const char *kind, const char *subject, question *ask, last_resort *guess,
-               ztfs_error *error)
+json_t *recall(double *seen, const char *kind, const char *subject, question *ask,
+               last_resort *guess, ztfs_error *error)
 {
     static json_t *answer;
-    (void)kind, (void)guess;
+    (void)seen, (void)kind, (void)guess;
     return ask(&answer, subject, error) ? NULL : answer;
 }
 

@@ -53,7 +53,7 @@ static int read_later_splits(const struct gguf_header *first, ztfs_model *model,
                     first->split_number + 1, first->split_count, first->split_number + 1,
                     first->split_count);
 
-    for (unsigned number = 2; any_file_is_remote() && number <= split.count; number++) {
+    for (unsigned number = 2; first->file->store && number <= split.count; number++) {
         AUTO_FREE char *sibling = split_name_renumber(name, &split, number);
         if (sibling)
             file_expect_sibling(first->file, sibling);

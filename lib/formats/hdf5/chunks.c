@@ -71,6 +71,7 @@ struct gather {
     struct decoder decoder;
     struct window window;
     uint8_t *window_memory;
+    void *spare; /* see file_view() */
     struct box wanted;
     uint64_t extent[MAX_AXES]; /* of what the current chunk has of it */
     ztfs_error *error;
@@ -127,8 +128,9 @@ static int open_window(struct gather *gather, const struct chunk *chunk)
         gather->window = (struct window){.large = chunks->large[chunk - chunks->table]};
         return 0;
     }
-    ztfs_bytes stored = {file_range(chunks->file, chunk->offset, chunk->size, gather->error),
-                         chunk->size};
+    ztfs_bytes stored = {
+        file_view(chunks->file, &gather->spare, chunk->offset, chunk->size, gather->error),
+        chunk->size};
     if (!stored.data)
         return -1;
     const uint8_t *bytes = decode_chunk(&gather->decoder, &chunks->pipeline, stored,
@@ -205,6 +207,7 @@ static int gather_range(ztfs_storage *storage, uint64_t offset, void *out, size_
     }
     decoder_free(&gather.decoder);
     free(gather.window_memory);
+    free(gather.spare);
     return result;
 }
 

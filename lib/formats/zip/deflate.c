@@ -42,8 +42,9 @@ static int inflate_step(z_stream *state, struct deflated stored, ztfs_error *err
 {
     uint64_t wanted = min_u64(state->avail_out, BLOCK_BYTES) + INPUT_SLACK;
     state->avail_in = min_u64(stored.size - state->total_in, wanted);
+    AUTO_FREE void *spare = NULL;
     state->next_in =
-        file_range(stored.file, stored.offset + state->total_in, state->avail_in, error);
+        file_view(stored.file, &spare, stored.offset + state->total_in, state->avail_in, error);
     return state->next_in ? inflate(state, Z_NO_FLUSH) : Z_ERRNO;
 }
 
@@ -94,7 +95,8 @@ static int decode_small(ztfs_storage *storage, uint64_t index, void *out, size_t
                         ztfs_error *error)
 {
     (void)index;
-    ztfs_bytes stored = {storage_range(storage->inner, 0, storage->inner->size, error),
+    AUTO_FREE void *spare = NULL;
+    ztfs_bytes stored = {storage_view(storage->inner, &spare, 0, storage->inner->size, error),
                          storage->inner->size};
     if (!stored.data)
         return -1;

@@ -227,7 +227,7 @@ int ztfs_verify_canonical(const char *path, const ztfs_remote_options *remote,
 
     ztfs_model *model;
     ztfs_verify_report report;
-    int fd = file_descriptor(inspection.file, &(uint64_t){0}, inspection.file->size, error);
+    int fd = file_descriptor(inspection.file, &(uint64_t){0}, 0, error);
     ztfs_store *store = inspection.model->store;
     struct open_options options = {.no_overlay = true,
                                    .remote = {.stores = &store, .store_count = 1}};

@@ -203,7 +203,8 @@ static int seekable_decode(ztfs_storage *storage, uint64_t index, void *out, siz
         size_t length = min_u64(frame.size - skip, size - done);
         if (!range_within(offset, frame.stored_size, table->frames_end))
             return fail(error, EIO, "damaged zstd data: no frame is where the seek table says");
-        ztfs_bytes stored = {storage_range(storage->inner, offset, frame.stored_size, error),
+        AUTO_FREE void *spare = NULL;
+        ztfs_bytes stored = {storage_view(storage->inner, &spare, offset, frame.stored_size, error),
                              frame.stored_size};
         if (!stored.data ||
             decode_piece((uint8_t *)out + done, table, &frame, stored, skip, length, error))

@@ -77,10 +77,11 @@ static struct decoder *decoder_new(const ztfs_storage *blob)
 static int inflate_into(struct decoder *decoder, ZSTD_outBuffer *output, ztfs_error *error)
 {
     const ztfs_storage *blob = decoder->blob;
+    AUTO_FREE void *spare = NULL;
     while (output->pos < output->size &&
            !(decoder->frame_ended && decoder->consumed == blob->size)) {
         size_t before = output->pos, size = min_u64(blob->size - decoder->consumed, INPUT_PIECE);
-        ZSTD_inBuffer input = {storage_range(blob, decoder->consumed, size, error), size, 0};
+        ZSTD_inBuffer input = {storage_view(blob, &spare, decoder->consumed, size, error), size, 0};
         if (!input.src)
             return -1;
         size_t result = ZSTD_decompressStream(decoder->zstd, output, &input);
@@ -256,7 +257,8 @@ static int stream_decode(ztfs_storage *storage, uint64_t index, void *out, size_
                          ztfs_error *error)
 {
     if (block_count(storage) == 1) {
-        ztfs_bytes stored = {storage_range(storage->inner, 0, storage->inner->size, error),
+        AUTO_FREE void *spare = NULL;
+        ztfs_bytes stored = {storage_view(storage->inner, &spare, 0, storage->inner->size, error),
                              storage->inner->size};
         return stored.data ? zstd_decode_exactly(out, size, stored, error) : -1;
     }
