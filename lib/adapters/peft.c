@@ -17,7 +17,7 @@ static const char *const flags[] = {"use_dora",       "use_rslora",          "lo
 /* The keys that are read here, and then those that matter only to training or to bookkeeping. */
 static const char *const known_keys[] = {
     "peft_type", "r", "lora_alpha", "rank_pattern", "alpha_pattern", "init_lora_weights",
-    "modules_to_save", "task_type",
+    "modules_to_save", "task_type", "target_parameters", "trainable_token_indices",
     /* The tensors say which modules were adapted, and hold the biases that were trained. */
     "target_modules", "exclude_modules", "layers_to_transform", "layers_pattern", "bias",
     "auto_mapping", "base_model_name_or_path", "revision", "peft_version", "inference_mode",
@@ -28,23 +28,38 @@ static const char *const known_keys[] = {
 static const char *const plain_beginnings[] = {"gaussian", "eva",  "orthogonal",
                                                "mica",     "nora", NULL};
 
-static bool is_among(const char *word, const char *const *words)
+bool is_among(const char *word, const char *const *words)
 {
     while (*words && !same_text(word, *words))
         words++;
     return *words != NULL;
 }
 
-static bool is_off(const json_t *value)
+bool is_off(const json_t *value)
 {
     return !value || json_is_null(value) || json_is_false(value) ||
            (json_is_object(value) && json_object_size(value) == 0) ||
+           (json_is_string(value) && json_string_length(value) == 0) ||
            (json_is_array(value) && json_array_size(value) == 0);
 }
 
 bool peft_flag(const struct adapter *adapter, const char *key)
 {
-    return json_is_true(json_object_get(adapter->config, key));
+    return adapter->kind == ADAPTER_PEFT && json_is_true(json_object_get(adapter->config, key));
+}
+
+bool path_ends_with(const char *path, const char *tail)
+{
+    size_t before = strlen(path) - strlen(tail);
+    return text_ends_with(path, tail) && (before == 0 || path[before - 1] == '.');
+}
+
+/* PEFT compares mere endings, so "classifier" saves "pre_classifier" too. */
+static bool is_named(ztfs_bytes component, const char *name)
+{
+    size_t length = strlen(name);
+    return length > 0 && length <= component.size &&
+           memcmp(component.data + component.size - length, name, length) == 0;
 }
 
 bool peft_saves(const struct adapter *adapter, ztfs_bytes component)
@@ -57,19 +72,19 @@ bool peft_saves(const struct adapter *adapter, ztfs_bytes component)
                                            {"QUESTION_ANS", "qa_outputs"}};
     const char *task = json_string_value(json_object_get(adapter->config, "task_type"));
     for (size_t i = 0; i < COUNT_OF(heads); i++)
-        if (same_text(task, heads[i][0]) && bytes_are(component, heads[i][1]))
+        if (same_text(task, heads[i][0]) && is_named(component, heads[i][1]))
             return true;
     const json_t *listed = json_object_get(adapter->config, "modules_to_save");
     for (size_t i = 0; i < json_array_size(listed); i++) {
         const char *path = json_string_value(json_array_get(listed, i));
         const char *dot = path ? strrchr(path, '.') : NULL;
-        if (path && bytes_are(component, dot ? dot + 1 : path))
+        if (path && is_named(component, dot ? dot + 1 : path))
             return true;
     }
     return false;
 }
 
-static int check_features(json_t *config, ztfs_error *error)
+int peft_check_features(json_t *config, ztfs_error *error)
 {
     const char *type = json_string_value(json_object_get(config, "peft_type"));
     if (!same_text(type, "LORA"))
@@ -93,6 +108,44 @@ static int check_features(json_t *config, ztfs_error *error)
         if (!json_is_true(value))
             return fail(error, EINVAL, "%s must be true or false", key);
     }
+    return 0;
+}
+
+/* ---- Trained rows -------------------------------------------------------------------------- */
+
+/* They are one list for the embedding, or a list for each of some modules. */
+static const json_t *indices_for(json_t *stated, const char *module)
+{
+    const char *key;
+    json_t *value;
+    json_object_foreach(stated, key, value)
+    {
+        if (path_ends_with(module, key))
+            return value;
+    }
+    return stated;
+}
+
+int peft_find_indices(struct adapter *adapter, ztfs_error *error)
+{
+    json_t *stated = json_object_get(adapter->config, "trainable_token_indices");
+    size_t found = 0;
+    for (size_t i = 0; i < adapter->saved_count; i++) {
+        struct saved_tensor *saved = &adapter->saved[i];
+        if (!saved->is_rows)
+            continue;
+        AUTO_FREE char *module = strndup(saved->name, strlen(saved->name) - strlen(".weight"));
+        if (!module)
+            return fail_memory(error);
+        saved->indices = indices_for(stated, module);
+        if (saved->object->rank != 2 || json_array_size(saved->indices) != saved->object->shape[0])
+            return fail(error, EINVAL,
+                        "trainable_token_indices must have an index for each row of '%.200s'",
+                        saved->object->name);
+        found++;
+    }
+    if (found == 0 && !is_off(stated))
+        return fail(error, EINVAL, "trainable_token_indices is set, but no tensor has those rows");
     return 0;
 }
 
@@ -154,11 +207,12 @@ static int assign(struct assignment *all, const char *key, double number, ztfs_e
 }
 
 /* A module has the number of the first pattern that matches it, or else the general one. */
-static int find_numbers(double *numbers, const struct adapter *adapter, const char *general_key,
-                        double fallback, const char *patterns_key, ztfs_error *error)
+static int find_numbers(double *numbers, const struct adapter *adapter, const json_t *config,
+                        const char *general_key, double fallback, const char *patterns_key,
+                        ztfs_error *error)
 {
-    const json_t *general = json_object_get(adapter->config, general_key);
-    json_t *patterns = json_object_get(adapter->config, patterns_key), *value;
+    const json_t *general = json_object_get(config, general_key);
+    json_t *patterns = json_object_get(config, patterns_key), *value;
     if (general && !json_is_number(general))
         return fail(error, EINVAL, "%s must be a number", general_key);
     if (!is_off(patterns) && !json_is_object(patterns))
@@ -184,38 +238,54 @@ static int find_numbers(double *numbers, const struct adapter *adapter, const ch
 
 /* ---- The whole ----------------------------------------------------------------------------- */
 
-static int check_piece(const struct adapter *adapter, const struct lora_module *module,
-                       enum piece piece, const char *flag, ztfs_error *error)
+static int check_piece(const json_t *config, const struct lora_module *module, enum piece piece,
+                       const char *flag, ztfs_error *error)
 {
-    if (module->pieces[piece] && !peft_flag(adapter, flag))
+    bool set = json_is_true(json_object_get(config, flag));
+    if (module->pieces[piece] && !set)
         return fail(error, EINVAL, "%s is not set, but there is '%.200s'", flag,
                     module->pieces[piece]->name);
-    if (!module->pieces[piece] && peft_flag(adapter, flag))
+    if (!module->pieces[piece] && set)
         return fail(error, EINVAL, "%s is set, but '%.200s' has no tensor for it", flag,
                     module->path);
     return 0;
 }
 
-int peft_configure(struct adapter *adapter, ztfs_error *error)
+/* The factors of a parameter hold those of all its experts. */
+static int set_rank(struct lora_module *module, double rank, ztfs_error *error)
+{
+    double experts = module->is_parameter ? floor((double)module->rank / rank) : 1;
+    if (rank < 1 || rank != floor(rank) || experts * rank != (double)module->rank)
+        return fail(error, EINVAL, "it gives '%.200s' the rank %g, but its tensors have %" PRIu64,
+                    module->path, rank, module->rank);
+    module->rank = (uint64_t)rank;
+    module->experts = (uint64_t)experts;
+    return 0;
+}
+
+int peft_set_scales(struct adapter *adapter, const json_t *config, const struct address *address,
+                    ztfs_error *error)
 {
     AUTO_FREE double *ranks = calloc(2 * adapter->module_count + 1, sizeof *ranks);
     if (!ranks)
         return fail_memory(error);
     double *alphas = ranks + adapter->module_count;
-    if (check_features(adapter->config, error) ||
-        find_numbers(ranks, adapter, "r", DEFAULT_RANK, "rank_pattern", error) ||
-        find_numbers(alphas, adapter, "lora_alpha", DEFAULT_ALPHA, "alpha_pattern", error))
+    if (find_numbers(ranks, adapter, config, "r", DEFAULT_RANK, "rank_pattern", error) ||
+        find_numbers(alphas, adapter, config, "lora_alpha", DEFAULT_ALPHA, "alpha_pattern", error))
         return -1;
+    bool stabilized = json_is_true(json_object_get(config, "use_rslora"));
     for (size_t i = 0; i < adapter->module_count; i++) {
         struct lora_module *module = &adapter->modules[i];
-        if (ranks[i] != (double)module->rank)
-            return fail(error, EINVAL,
-                        "it gives '%.200s' the rank %g, but its tensors have %" PRIu64,
-                        module->path, ranks[i], module->rank);
-        if (check_piece(adapter, module, PIECE_MAGNITUDE, "use_dora", error) ||
-            check_piece(adapter, module, PIECE_UP_BIAS, "lora_bias", error))
+        if (module->address != address)
+            continue;
+        if (module->pieces[PIECE_ALPHA])
+            return fail(error, EINVAL, "both it and '%.200s' give an alpha",
+                        module->pieces[PIECE_ALPHA]->name);
+        if (set_rank(module, ranks[i], error) ||
+            check_piece(config, module, PIECE_MAGNITUDE, "use_dora", error) ||
+            check_piece(config, module, PIECE_UP_BIAS, "lora_bias", error))
             return -1;
-        module->scale = alphas[i] / (peft_flag(adapter, "use_rslora") ? sqrt(ranks[i]) : ranks[i]);
+        module->scale = alphas[i] / (stabilized ? sqrt(ranks[i]) : ranks[i]);
     }
     return 0;
 }

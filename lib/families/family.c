@@ -37,6 +37,11 @@ const struct architecture *architecture_of(const json_t *config)
     return first;
 }
 
+const struct architecture *architecture_at(size_t index)
+{
+    return index < COUNT_OF(architectures) ? &architectures[index] : NULL;
+}
+
 const struct family *family_of(const json_t *config)
 {
     const struct architecture *architecture = architecture_of(config);
@@ -93,7 +98,10 @@ bool family_is_tied(const struct family *family, const struct tie *tie, const js
 {
     const char *key = "tie_word_embeddings";
     const json_t *stated = json_object_get(config_section(config, tie->section), key);
-    if (!json_is_boolean(stated) && family->text_section)
-        stated = json_object_get(config_section(config, family->text_section), key);
+    const json_t *inner = family->text_section
+                              ? json_object_get(config_section(config, family->text_section), key)
+                              : NULL;
+    if (!json_is_boolean(stated) || json_is_true(inner))
+        stated = inner;
     return tie->always || (json_is_boolean(stated) ? json_is_true(stated) : tie->by_default);
 }

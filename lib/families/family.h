@@ -28,11 +28,15 @@ struct layer_list {
     const struct layer_key *by_layer; /* in that section */
 };
 
-/* `copy` is the same tensor as `source`, as long as tie_word_embeddings in `section` is true. */
+/*
+ * `copy` is the same tensor as `source`, as long as tie_word_embeddings in `section` is true. Where
+ * their names have a '*', some layers share it, and which ones depends on the configuration.
+ */
 struct tie {
     const char *copy, *source, *section;
+    const char *stored; /* the name under which transformers saves `copy`, if that is another */
     bool by_default;
-    bool always; /* the key has another meaning here, and only different values part the two */
+    bool always; /* the key has other effects too, so only different values may part the two */
 };
 
 /* One parameter that holds a matrix for each expert. Those of one module are in their own order. */
@@ -92,6 +96,7 @@ struct architecture {
 const struct architecture *architecture_of(const json_t *config);
 const struct architecture *architecture_named(const char *name);
 const struct architecture *architecture_for_task(const char *model_type, const char *task);
+const struct architecture *architecture_at(size_t index);
 const struct family *family_of(const json_t *config);
 
 const json_t *config_section(const json_t *config, const char *section);

@@ -34,7 +34,7 @@ static const struct family AlbertForMaskedLM_family = {.base_prefix = "albert", 
 static const struct family AlbertForPreTraining_family = {.base_prefix = "albert", .embedding = "albert.embeddings.word_embeddings.weight", .head = "predictions.decoder.weight", .classifier = "sop_classifier.classifier.weight", .ties = AlbertForMaskedLM_tie};
 static const struct family AlbertModel_family = {.base_prefix = "albert", .embedding = "embeddings.word_embeddings.weight"};
 static const struct family AlbertForSequenceClassification_family = {.base_prefix = "albert", .embedding = "albert.embeddings.word_embeddings.weight", .classifier = "classifier.weight"};
-static const struct family AlbertForQuestionAnswering_family = {.base_prefix = "albert", .embedding = "albert.embeddings.word_embeddings.weight", .classifier = "qa_outputs.weight"};
+static const struct family AlbertForQuestionAnswering_family = {.base_prefix = "albert", .embedding = "albert.embeddings.word_embeddings.weight"};
 static const struct layer_list AlignModel_layer_list[] = {
     {.prefix = "text_model.encoder.layer.", .section = "text_config", .count = "num_hidden_layers"}, {0}};
 static const struct family AlignModel_family = {.base_prefix = "align", .layers = AlignModel_layer_list, .text_prefix = "text_model.", .text_section = "text_config"};
@@ -75,6 +75,8 @@ static const struct family Apertus1p5TextModel_family = {.base_prefix = "model",
 static const struct layer_list ArceeForQuestionAnswering_layer_list[] = {
     {.prefix = "transformer.layers.", .section = "", .count = "num_hidden_layers"}, {0}};
 static const struct family ArceeForQuestionAnswering_family = {.base_prefix = "transformer", .embedding = "transformer.embed_tokens.weight", .layers = ArceeForQuestionAnswering_layer_list};
+static const struct tie AriaForConditionalGeneration_tie[] = {
+    {.copy = "lm_head.weight", .source = "model.language_model.embed_tokens.weight", .section = "", .stored = "language_model.lm_head.weight"}, {0}};
 static const struct layer_list AriaForConditionalGeneration_layer_list[] = {
     {.prefix = "model.language_model.layers.", .section = "text_config", .count = "num_hidden_layers"},
     {.prefix = "model.vision_tower.encoder.layers.", .section = "vision_config", .count = "num_hidden_layers"}, {0}};
@@ -95,7 +97,7 @@ static const struct scoped_rules AriaForConditionalGeneration_scoped_rules[] = {
     {.rules = AriaForConditionalGeneration_name_rule},
     {.rules = AriaForConditionalGeneration_name_rule_, .scope = ""},
     {.rules = AriaForConditionalGeneration_name_rule__, .scope = "language_model."}, {0}};
-static const struct family AriaForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Apertus1p5ForConditionalGeneration_tie, .layers = AriaForConditionalGeneration_layer_list, .experts = AriaForConditionalGeneration_experts, .names = AriaForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
+static const struct family AriaForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = AriaForConditionalGeneration_tie, .layers = AriaForConditionalGeneration_layer_list, .experts = AriaForConditionalGeneration_experts, .names = AriaForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct layer_list AriaModel_layer_list[] = {
     {.prefix = "language_model.layers.", .section = "text_config", .count = "num_hidden_layers"},
     {.prefix = "vision_tower.encoder.layers.", .section = "vision_config", .count = "num_hidden_layers"}, {0}};
@@ -186,6 +188,23 @@ static const struct layer_list AXK2Model_layer_list[] = {
     {.prefix = "layers.", .section = "", .count = "num_hidden_layers", .by_layer = AXK2ForCausalLM_layer_key}, {0}};
 static const struct family AXK2Model_family = {.base_prefix = "model", .embedding = "embed_tokens.weight", .layers = AXK2Model_layer_list, .experts = AfmoeModel_experts, .names = AXK2ForCausalLM_scoped_rules};
 static const struct family AXK2ForSequenceClassification_family = {.base_prefix = "model", .embedding = "model.embed_tokens.weight", .classifier = "score.weight", .layers = AXK2ForCausalLM_layer_list, .experts = AfmoeForCausalLM_experts, .names = AXK2ForCausalLM_scoped_rules};
+static const struct tie AyaVisionForConditionalGeneration_tie[] = {
+    {.copy = "lm_head.weight", .source = "model.language_model.embed_tokens.weight", .section = "", .by_default = true, .stored = "language_model.lm_head.weight"}, {0}};
+static const struct layer_list AyaVisionForConditionalGeneration_layer_list[] = {
+    {.prefix = "model.language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = AfmoeForCausalLM_layer_key},
+    {.prefix = "model.vision_tower.encoder.layers.", .section = "vision_config", .count = "num_hidden_layers"}, {0}};
+static const struct scoped_rules AyaVisionForConditionalGeneration_scoped_rules[] = {
+    {.rules = AriaForConditionalGeneration_name_rule},
+    {.rules = AriaForConditionalGeneration_name_rule_, .scope = ""},
+    {.rules = AltCLIPModel_name_rule_, .scope = "vision_tower."}, {0}};
+static const struct family AyaVisionForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = AyaVisionForConditionalGeneration_tie, .layers = AyaVisionForConditionalGeneration_layer_list, .names = AyaVisionForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
+static const struct layer_list AyaVisionModel_layer_list[] = {
+    {.prefix = "language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = AfmoeForCausalLM_layer_key},
+    {.prefix = "vision_tower.encoder.layers.", .section = "vision_config", .count = "num_hidden_layers"}, {0}};
+static const struct scoped_rules AyaVisionModel_scoped_rules[] = {
+    {.rules = AriaForConditionalGeneration_name_rule_},
+    {.rules = AltCLIPModel_name_rule_, .scope = "vision_tower."}, {0}};
+static const struct family AyaVisionModel_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = AyaVisionModel_layer_list, .names = AyaVisionModel_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
 static const struct layer_key BailingHybridForCausalLM_layer_key[] = {
     {.name = "expert_swiglu_limit_list", .pattern = "[0]", .period = 1},
     {.name = "layer_types", .pattern = "[\"linear_attention\", \"linear_attention\", \"linear_attention\", \"linear_attention\", \"linear_attention\", \"full_attention\"]", .period = 6},
@@ -210,11 +229,13 @@ static const struct family BailingHybridForCausalLM_family = {.base_prefix = "mo
 static const struct layer_list BailingHybridModel_layer_list[] = {
     {.prefix = "layers.", .section = "", .count = "num_hidden_layers", .by_layer = BailingHybridForCausalLM_layer_key}, {0}};
 static const struct family BailingHybridModel_family = {.base_prefix = "model", .embedding = "embed_tokens.weight", .layers = BailingHybridModel_layer_list, .experts = AfmoeModel_experts, .names = BailingHybridForCausalLM_scoped_rules};
+static const struct tie BarkModel_tie[] = {
+    {.copy = "fine_acoustics.lm_heads.*.weight", .source = "fine_acoustics.input_embeds_layers.*.weight", .section = "fine_acoustics_config", .by_default = true, .always = true}, {0}};
 static const struct layer_list BarkModel_layer_list[] = {
     {.prefix = "semantic.layers.", .section = "semantic_config", .count = "num_layers"},
     {.prefix = "coarse_acoustics.layers.", .section = "coarse_acoustics_config", .count = "num_layers"},
     {.prefix = "fine_acoustics.layers.", .section = "fine_acoustics_config", .count = "num_layers"}, {0}};
-static const struct family BarkModel_family = {.base_prefix = "", .layers = BarkModel_layer_list};
+static const struct family BarkModel_family = {.base_prefix = "", .ties = BarkModel_tie, .layers = BarkModel_layer_list};
 static const struct tie BartForConditionalGeneration_tie[] = {
     {.copy = "lm_head.weight", .source = "model.shared.weight", .section = "", .by_default = true},
     {.copy = "model.decoder.embed_tokens.weight", .source = "model.shared.weight", .section = "", .by_default = true},
@@ -278,7 +299,7 @@ static const struct layer_list BertModel_layer_list[] = {
     {.prefix = "encoder.layer.", .section = "", .count = "num_hidden_layers"}, {0}};
 static const struct family BertModel_family = {.base_prefix = "bert", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list};
 static const struct family BertForSequenceClassification_family = {.base_prefix = "bert", .embedding = "bert.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = BertForMaskedLM_layer_list};
-static const struct family BertForQuestionAnswering_family = {.base_prefix = "bert", .embedding = "bert.embeddings.word_embeddings.weight", .classifier = "qa_outputs.weight", .layers = BertForMaskedLM_layer_list};
+static const struct family BertForQuestionAnswering_family = {.base_prefix = "bert", .embedding = "bert.embeddings.word_embeddings.weight", .layers = BertForMaskedLM_layer_list};
 static const struct tie BertGenerationDecoder_tie[] = {
     {.copy = "lm_head.decoder.weight", .source = "bert.embeddings.word_embeddings.weight", .section = "", .by_default = true},
     {.copy = "lm_head.decoder.bias", .source = "lm_head.bias", .section = "", .by_default = true}, {0}};
@@ -288,7 +309,6 @@ static const struct tie BigBirdForMaskedLM_tie[] = {
     {.copy = "cls.predictions.decoder.weight", .source = "bert.embeddings.word_embeddings.weight", .section = "", .by_default = true}, {0}};
 static const struct family BigBirdForMaskedLM_family = {.base_prefix = "bert", .embedding = "bert.embeddings.word_embeddings.weight", .head = "cls.predictions.decoder.weight", .ties = BigBirdForMaskedLM_tie, .layers = BertForMaskedLM_layer_list};
 static const struct family BigBirdForSequenceClassification_family = {.base_prefix = "bert", .embedding = "bert.embeddings.word_embeddings.weight", .classifier = "classifier.out_proj.weight", .layers = BertForMaskedLM_layer_list};
-static const struct family BigBirdForQuestionAnswering_family = {.base_prefix = "bert", .embedding = "bert.embeddings.word_embeddings.weight", .layers = BertForMaskedLM_layer_list};
 static const struct tie BigBirdPegasusForConditionalGeneration_tie[] = {
     {.copy = "lm_head.weight", .source = "model.shared.weight", .section = "", .by_default = true},
     {.copy = "model.encoder.embed_tokens.weight", .source = "model.shared.weight", .section = "", .by_default = true},
@@ -379,7 +399,7 @@ static const struct family CamembertForMaskedLM_family = {.base_prefix = "robert
 static const struct family CamembertModel_family = {.base_prefix = "roberta", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list};
 static const struct family CamembertForSequenceClassification_family = {.base_prefix = "roberta", .embedding = "roberta.embeddings.word_embeddings.weight", .classifier = "classifier.out_proj.weight", .layers = CamembertForMaskedLM_layer_list};
 static const struct family CamembertForTokenClassification_family = {.base_prefix = "roberta", .embedding = "roberta.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = CamembertForMaskedLM_layer_list};
-static const struct family CamembertForQuestionAnswering_family = {.base_prefix = "roberta", .embedding = "roberta.embeddings.word_embeddings.weight", .classifier = "qa_outputs.weight", .layers = CamembertForMaskedLM_layer_list};
+static const struct family CamembertForQuestionAnswering_family = {.base_prefix = "roberta", .embedding = "roberta.embeddings.word_embeddings.weight", .layers = CamembertForMaskedLM_layer_list};
 static const struct tie CanaryForConditionalGeneration_tie[] = {
     {.copy = "proj_out.weight", .source = "model.decoder.embed_tokens.weight", .section = "", .by_default = true}, {0}};
 static const struct layer_list CanaryForConditionalGeneration_layer_list[] = {
@@ -394,7 +414,7 @@ static const struct family CanineModel_family = {.base_prefix = "canine", .layer
 static const struct layer_list CanineForSequenceClassification_layer_list[] = {
     {.prefix = "canine.encoder.layer.", .section = "", .count = "num_hidden_layers"}, {0}};
 static const struct family CanineForSequenceClassification_family = {.base_prefix = "canine", .classifier = "classifier.weight", .layers = CanineForSequenceClassification_layer_list};
-static const struct family CanineForQuestionAnswering_family = {.base_prefix = "canine", .classifier = "qa_outputs.weight", .layers = CanineForSequenceClassification_layer_list};
+static const struct family CanineForQuestionAnswering_family = {.base_prefix = "canine", .layers = CanineForSequenceClassification_layer_list};
 static const struct scoped_rules ChineseCLIPModel_scoped_rules[] = {
     {.rules = AltCLIPModel_name_rule_, .scope = "vision_model."}, {0}};
 static const struct family ChineseCLIPModel_family = {.base_prefix = "chinese_clip", .layers = BlipModel_layer_list, .names = ChineseCLIPModel_scoped_rules, .text_prefix = "text_model.", .text_section = "text_config"};
@@ -442,18 +462,12 @@ static const struct layer_list Cohere2MoeModel_layer_list[] = {
 static const struct family Cohere2MoeModel_family = {.base_prefix = "model", .embedding = "embed_tokens.weight", .layers = Cohere2MoeModel_layer_list, .experts = AfmoeModel_experts, .names = AfmoeForCausalLM_scoped_rules};
 static const struct tie Cohere2VisionForConditionalGeneration_tie[] = {
     {.copy = "lm_head.weight", .source = "model.language_model.embed_tokens.weight", .section = "", .by_default = true}, {0}};
-static const struct layer_list Cohere2VisionForConditionalGeneration_layer_list[] = {
-    {.prefix = "model.language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = AfmoeForCausalLM_layer_key},
-    {.prefix = "model.vision_tower.encoder.layers.", .section = "vision_config", .count = "num_hidden_layers"}, {0}};
 static const struct scoped_rules Cohere2VisionForConditionalGeneration_scoped_rules[] = {
     {.rules = AltCLIPModel_name_rule_, .scope = "vision_tower."}, {0}};
-static const struct family Cohere2VisionForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Cohere2VisionForConditionalGeneration_tie, .layers = Cohere2VisionForConditionalGeneration_layer_list, .names = Cohere2VisionForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
-static const struct layer_list Cohere2VisionModel_layer_list[] = {
-    {.prefix = "language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = AfmoeForCausalLM_layer_key},
-    {.prefix = "vision_tower.encoder.layers.", .section = "vision_config", .count = "num_hidden_layers"}, {0}};
-static const struct family Cohere2VisionModel_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = Cohere2VisionModel_layer_list, .names = Cohere2VisionForConditionalGeneration_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
+static const struct family Cohere2VisionForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Cohere2VisionForConditionalGeneration_tie, .layers = AyaVisionForConditionalGeneration_layer_list, .names = Cohere2VisionForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
+static const struct family Cohere2VisionModel_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = AyaVisionModel_layer_list, .names = Cohere2VisionForConditionalGeneration_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
 static const struct tie CohereAsrForConditionalGeneration_tie[] = {
-    {.copy = "proj_out.weight", .source = "model.decoder.embed_tokens.weight", .section = ""}, {0}};
+    {.copy = "proj_out.weight", .source = "model.decoder.embed_tokens.weight", .section = "", .stored = "log_softmax.mlp.layer0.weight"}, {0}};
 static const struct layer_list CohereAsrForConditionalGeneration_layer_list[] = {
     {.prefix = "model.decoder.layers.", .section = "", .count = "num_hidden_layers"},
     {.prefix = "model.encoder.layers.", .section = "encoder_config", .count = "num_hidden_layers"}, {0}};
@@ -562,7 +576,7 @@ static const struct family ConvBertForMaskedLM_family = {.base_prefix = "convber
 static const struct family ConvBertModel_family = {.base_prefix = "convbert", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list};
 static const struct family ConvBertForSequenceClassification_family = {.base_prefix = "convbert", .embedding = "convbert.embeddings.word_embeddings.weight", .classifier = "classifier.out_proj.weight", .layers = ConvBertForMaskedLM_layer_list};
 static const struct family ConvBertForTokenClassification_family = {.base_prefix = "convbert", .embedding = "convbert.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = ConvBertForMaskedLM_layer_list};
-static const struct family ConvBertForQuestionAnswering_family = {.base_prefix = "convbert", .embedding = "convbert.embeddings.word_embeddings.weight", .classifier = "qa_outputs.weight", .layers = ConvBertForMaskedLM_layer_list};
+static const struct family ConvBertForQuestionAnswering_family = {.base_prefix = "convbert", .embedding = "convbert.embeddings.word_embeddings.weight", .layers = ConvBertForMaskedLM_layer_list};
 static const struct family ConvNextForImageClassification_family = {.base_prefix = "convnext", .classifier = "classifier.weight"};
 static const struct family ConvNextModel_family = {.base_prefix = "convnext"};
 static const struct family ConvNextV2ForImageClassification_family = {.base_prefix = "convnextv2", .classifier = "classifier.weight"};
@@ -686,11 +700,17 @@ static const struct family Data2VecTextForMaskedLM_family = {.base_prefix = "dat
 static const struct family Data2VecTextModel_family = {.base_prefix = "data2vec_text", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list};
 static const struct family Data2VecTextForSequenceClassification_family = {.base_prefix = "data2vec_text", .embedding = "data2vec_text.embeddings.word_embeddings.weight", .classifier = "classifier.out_proj.weight", .layers = Data2VecTextForMaskedLM_layer_list};
 static const struct family Data2VecTextForTokenClassification_family = {.base_prefix = "data2vec_text", .embedding = "data2vec_text.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = Data2VecTextForMaskedLM_layer_list};
-static const struct family Data2VecTextForQuestionAnswering_family = {.base_prefix = "data2vec_text", .embedding = "data2vec_text.embeddings.word_embeddings.weight", .classifier = "qa_outputs.weight", .layers = Data2VecTextForMaskedLM_layer_list};
+static const struct family Data2VecTextForQuestionAnswering_family = {.base_prefix = "data2vec_text", .embedding = "data2vec_text.embeddings.word_embeddings.weight", .layers = Data2VecTextForMaskedLM_layer_list};
 static const struct layer_list Data2VecVisionForImageClassification_layer_list[] = {
     {.prefix = "data2vec_vision.encoder.layer.", .section = "", .count = "num_hidden_layers"}, {0}};
 static const struct family Data2VecVisionForImageClassification_family = {.base_prefix = "data2vec_vision", .classifier = "classifier.weight", .layers = Data2VecVisionForImageClassification_layer_list};
 static const struct family Data2VecVisionModel_family = {.base_prefix = "data2vec_vision", .layers = BertModel_layer_list};
+static const struct layer_list DbrxForCausalLM_layer_list[] = {
+    {.prefix = "transformer.blocks.", .section = "", .count = "n_layers"}, {0}};
+static const struct family DbrxForCausalLM_family = {.base_prefix = "transformer", .embedding = "transformer.wte.weight", .head = "lm_head.weight", .ties = CodeGenForCausalLM_tie, .layers = DbrxForCausalLM_layer_list};
+static const struct layer_list DbrxModel_layer_list[] = {
+    {.prefix = "blocks.", .section = "", .count = "n_layers"}, {0}};
+static const struct family DbrxModel_family = {.base_prefix = "transformer", .embedding = "wte.weight", .layers = DbrxModel_layer_list};
 static const struct tie DebertaForMaskedLM_tie[] = {
     {.copy = "cls.predictions.decoder.bias", .source = "cls.predictions.bias", .section = "", .by_default = true},
     {.copy = "cls.predictions.decoder.weight", .source = "deberta.embeddings.word_embeddings.weight", .section = "", .by_default = true}, {0}};
@@ -699,15 +719,17 @@ static const struct layer_list DebertaForMaskedLM_layer_list[] = {
 static const struct family DebertaForMaskedLM_family = {.base_prefix = "deberta", .embedding = "deberta.embeddings.word_embeddings.weight", .head = "cls.predictions.decoder.weight", .ties = DebertaForMaskedLM_tie, .layers = DebertaForMaskedLM_layer_list};
 static const struct family DebertaModel_family = {.base_prefix = "deberta", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list};
 static const struct family DebertaForSequenceClassification_family = {.base_prefix = "deberta", .embedding = "deberta.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = DebertaForMaskedLM_layer_list};
-static const struct family DebertaForQuestionAnswering_family = {.base_prefix = "deberta", .embedding = "deberta.embeddings.word_embeddings.weight", .classifier = "qa_outputs.weight", .layers = DebertaForMaskedLM_layer_list};
+static const struct family DebertaForQuestionAnswering_family = {.base_prefix = "deberta", .embedding = "deberta.embeddings.word_embeddings.weight", .layers = DebertaForMaskedLM_layer_list};
 static const struct layer_list DecisionTransformerModel_layer_list[] = {
     {.prefix = "encoder.h.", .section = "", .count = "n_layer"}, {0}};
-static const struct family DecisionTransformerModel_family = {.base_prefix = "decision_transformer", .layers = DecisionTransformerModel_layer_list, .transposed = LIST("encoder.h.*.attn.c_attn.weight", "encoder.h.*.attn.c_proj.weight", "encoder.h.*.mlp.c_fc.weight", "encoder.h.*.mlp.c_proj.weight")};
+static const struct family DecisionTransformerModel_family = {.base_prefix = "decision_transformer", .layers = DecisionTransformerModel_layer_list, .transposed = LIST("encoder.h.*.attn.c_attn.weight", "encoder.h.*.attn.c_proj.weight", "encoder.h.*.crossattention.c_attn.weight", "encoder.h.*.crossattention.c_proj.weight", "encoder.h.*.crossattention.q_attn.weight", "encoder.h.*.mlp.c_fc.weight", "encoder.h.*.mlp.c_proj.weight")};
 static const struct family DeepseekV2ForCausalLM_family = {.base_prefix = "model", .embedding = "model.embed_tokens.weight", .head = "lm_head.weight", .ties = AfmoeForCausalLM_tie, .layers = ApertusForCausalLM_layer_list, .experts = AfmoeForCausalLM_experts, .names = AfmoeForCausalLM_scoped_rules};
 static const struct family DeepseekV2Model_family = {.base_prefix = "model", .embedding = "embed_tokens.weight", .layers = ApertusModel_layer_list, .experts = AfmoeModel_experts, .names = AfmoeForCausalLM_scoped_rules};
 static const struct family DeepseekV2ForSequenceClassification_family = {.base_prefix = "model", .embedding = "model.embed_tokens.weight", .classifier = "score.weight", .layers = ApertusForCausalLM_layer_list, .experts = AfmoeForCausalLM_experts, .names = AfmoeForCausalLM_scoped_rules};
 static const struct family DeepseekV32ForCausalLM_family = {.base_prefix = "model", .embedding = "model.embed_tokens.weight", .head = "lm_head.weight", .ties = AfmoeForCausalLM_tie, .layers = AXK2ForCausalLM_layer_list, .experts = AfmoeForCausalLM_experts, .names = AfmoeForCausalLM_scoped_rules};
 static const struct family DeepseekV32Model_family = {.base_prefix = "model", .embedding = "embed_tokens.weight", .layers = AXK2Model_layer_list, .experts = AfmoeModel_experts, .names = AfmoeForCausalLM_scoped_rules};
+static const struct tie DeepseekV4ForCausalLM_tie[] = {
+    {.copy = "lm_head.weight", .source = "model.embed_tokens.weight", .section = "", .stored = "head.weight"}, {0}};
 static const struct name_rule DeepseekV4ForCausalLM_name_rule[] = {
     {.from = LIST("\\.attn\\."), .to = LIST(".self_attn.")},
     {.from = LIST("\\.ffn\\."), .to = LIST(".mlp.")},
@@ -745,7 +767,7 @@ static const struct name_rule DeepseekV4ForCausalLM_name_rule[] = {
     {.from = LIST("\\.experts.(\\d+)\\.w2.weight(?!\\w)"), .to = LIST(".experts.down_proj"), .conversion = CONVERT_STACK}, {0}};
 static const struct scoped_rules DeepseekV4ForCausalLM_scoped_rules[] = {
     {.rules = DeepseekV4ForCausalLM_name_rule}, {0}};
-static const struct family DeepseekV4ForCausalLM_family = {.base_prefix = "model", .embedding = "model.embed_tokens.weight", .head = "lm_head.weight", .ties = AfmoeForCausalLM_tie, .layers = BeamForCausalLM_layer_list, .experts = AfmoeForCausalLM_experts, .names = DeepseekV4ForCausalLM_scoped_rules};
+static const struct family DeepseekV4ForCausalLM_family = {.base_prefix = "model", .embedding = "model.embed_tokens.weight", .head = "lm_head.weight", .ties = DeepseekV4ForCausalLM_tie, .layers = BeamForCausalLM_layer_list, .experts = AfmoeForCausalLM_experts, .names = DeepseekV4ForCausalLM_scoped_rules};
 static const struct family DeepseekV4Model_family = {.base_prefix = "model", .embedding = "embed_tokens.weight", .layers = BeamModel_layer_list, .experts = AfmoeModel_experts, .names = DeepseekV4ForCausalLM_scoped_rules};
 static const struct layer_list DeepseekVLForConditionalGeneration_layer_list[] = {
     {.prefix = "model.language_model.layers.", .section = "text_config", .count = "num_hidden_layers"},
@@ -788,6 +810,77 @@ static const struct scoped_rules DepthProModel_scoped_rules[] = {
 static const struct family DepthProModel_family = {.base_prefix = "depth_pro", .layers = DepthProModel_layer_list, .names = DepthProModel_scoped_rules};
 static const struct family DiaForConditionalGeneration_family = {.base_prefix = "model", .layers = CanaryForConditionalGeneration_layer_list, .text_prefix = "model.decoder.", .text_section = "decoder_config"};
 static const struct family DiaModel_family = {.base_prefix = "model", .layers = CanaryModel_layer_list, .text_prefix = "decoder.", .text_section = "decoder_config"};
+static const struct tie DiffusionGemmaForBlockDiffusion_tie[] = {
+    {.copy = "lm_head.weight", .source = "model.decoder.embed_tokens.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "model.encoder.language_model.norm.weight", .source = "model.decoder.norm.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "model.encoder.language_model.layers.*.input_layernorm.weight", .source = "model.decoder.layers.*.input_layernorm.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "model.encoder.language_model.layers.*.mlp.down_proj.weight", .source = "model.decoder.layers.*.mlp.down_proj.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "model.encoder.language_model.layers.*.mlp.gate_proj.weight", .source = "model.decoder.layers.*.mlp.gate_proj.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "model.encoder.language_model.layers.*.mlp.up_proj.weight", .source = "model.decoder.layers.*.mlp.up_proj.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "model.encoder.language_model.layers.*.post_attention_layernorm.weight", .source = "model.decoder.layers.*.post_attention_layernorm.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "model.encoder.language_model.layers.*.post_feedforward_layernorm.weight", .source = "model.decoder.layers.*.post_feedforward_layernorm.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "model.encoder.language_model.layers.*.post_feedforward_layernorm_1.weight", .source = "model.decoder.layers.*.post_feedforward_layernorm_1.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "model.encoder.language_model.layers.*.post_feedforward_layernorm_2.weight", .source = "model.decoder.layers.*.post_feedforward_layernorm_2.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "model.encoder.language_model.layers.*.pre_feedforward_layernorm.weight", .source = "model.decoder.layers.*.pre_feedforward_layernorm.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "model.encoder.language_model.layers.*.pre_feedforward_layernorm_2.weight", .source = "model.decoder.layers.*.pre_feedforward_layernorm_2.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "model.encoder.language_model.layers.*.router.proj.weight", .source = "model.decoder.layers.*.router.proj.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "model.encoder.language_model.layers.*.self_attn.k_norm.weight", .source = "model.decoder.layers.*.self_attn.k_norm.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "model.encoder.language_model.layers.*.self_attn.k_proj.weight", .source = "model.decoder.layers.*.self_attn.k_proj.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "model.encoder.language_model.layers.*.self_attn.o_proj.weight", .source = "model.decoder.layers.*.self_attn.o_proj.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "model.encoder.language_model.layers.*.self_attn.q_norm.weight", .source = "model.decoder.layers.*.self_attn.q_norm.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "model.encoder.language_model.layers.*.self_attn.q_proj.weight", .source = "model.decoder.layers.*.self_attn.q_proj.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "model.encoder.language_model.layers.*.self_attn.v_proj.weight", .source = "model.decoder.layers.*.self_attn.v_proj.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "model.encoder.language_model.layers.*.router.scale", .source = "model.decoder.layers.*.router.scale", .section = "", .by_default = true, .always = true},
+    {.copy = "model.encoder.language_model.layers.*.router.per_expert_scale", .source = "model.decoder.layers.*.router.per_expert_scale", .section = "", .by_default = true, .always = true},
+    {.copy = "model.encoder.language_model.layers.*.experts.gate_up_proj", .source = "model.decoder.layers.*.experts.gate_up_proj", .section = "", .by_default = true, .always = true},
+    {.copy = "model.encoder.language_model.layers.*.experts.down_proj", .source = "model.decoder.layers.*.experts.down_proj", .section = "", .by_default = true, .always = true},
+    {.copy = "model.encoder.language_model.embed_tokens.weight", .source = "model.decoder.embed_tokens.weight", .section = "", .by_default = true, .always = true}, {0}};
+static const struct layer_key DiffusionGemmaForBlockDiffusion_layer_key[] = {
+    {.name = "layer_types", .pattern = "[\"sliding_attention\", \"sliding_attention\", \"sliding_attention\", \"sliding_attention\", \"sliding_attention\", \"full_attention\"]", .period = 6}, {0}};
+static const struct layer_list DiffusionGemmaForBlockDiffusion_layer_list[] = {
+    {.prefix = "model.decoder.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = DiffusionGemmaForBlockDiffusion_layer_key},
+    {.prefix = "model.encoder.language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = DiffusionGemmaForBlockDiffusion_layer_key},
+    {.prefix = "model.encoder.vision_tower.encoder.layers.", .section = "vision_config", .count = "num_hidden_layers"}, {0}};
+static const struct experts DiffusionGemmaForBlockDiffusion_experts[] = {
+    {.name = "model.encoder.language_model.layers.*.experts.gate_up_proj"},
+    {.name = "model.encoder.language_model.layers.*.experts.down_proj"},
+    {.name = "model.decoder.layers.*.experts.gate_up_proj"},
+    {.name = "model.decoder.layers.*.experts.down_proj"}, {0}};
+static const struct family DiffusionGemmaForBlockDiffusion_family = {.base_prefix = "model", .embedding = "model.encoder.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = DiffusionGemmaForBlockDiffusion_tie, .layers = DiffusionGemmaForBlockDiffusion_layer_list, .experts = DiffusionGemmaForBlockDiffusion_experts, .text_prefix = "model.encoder.language_model.", .text_section = "text_config"};
+static const struct tie DiffusionGemmaModel_tie[] = {
+    {.copy = "encoder.language_model.norm.weight", .source = "decoder.norm.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "encoder.language_model.layers.*.input_layernorm.weight", .source = "decoder.layers.*.input_layernorm.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "encoder.language_model.layers.*.mlp.down_proj.weight", .source = "decoder.layers.*.mlp.down_proj.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "encoder.language_model.layers.*.mlp.gate_proj.weight", .source = "decoder.layers.*.mlp.gate_proj.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "encoder.language_model.layers.*.mlp.up_proj.weight", .source = "decoder.layers.*.mlp.up_proj.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "encoder.language_model.layers.*.post_attention_layernorm.weight", .source = "decoder.layers.*.post_attention_layernorm.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "encoder.language_model.layers.*.post_feedforward_layernorm.weight", .source = "decoder.layers.*.post_feedforward_layernorm.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "encoder.language_model.layers.*.post_feedforward_layernorm_1.weight", .source = "decoder.layers.*.post_feedforward_layernorm_1.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "encoder.language_model.layers.*.post_feedforward_layernorm_2.weight", .source = "decoder.layers.*.post_feedforward_layernorm_2.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "encoder.language_model.layers.*.pre_feedforward_layernorm.weight", .source = "decoder.layers.*.pre_feedforward_layernorm.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "encoder.language_model.layers.*.pre_feedforward_layernorm_2.weight", .source = "decoder.layers.*.pre_feedforward_layernorm_2.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "encoder.language_model.layers.*.router.proj.weight", .source = "decoder.layers.*.router.proj.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "encoder.language_model.layers.*.self_attn.k_norm.weight", .source = "decoder.layers.*.self_attn.k_norm.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "encoder.language_model.layers.*.self_attn.k_proj.weight", .source = "decoder.layers.*.self_attn.k_proj.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "encoder.language_model.layers.*.self_attn.o_proj.weight", .source = "decoder.layers.*.self_attn.o_proj.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "encoder.language_model.layers.*.self_attn.q_norm.weight", .source = "decoder.layers.*.self_attn.q_norm.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "encoder.language_model.layers.*.self_attn.q_proj.weight", .source = "decoder.layers.*.self_attn.q_proj.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "encoder.language_model.layers.*.self_attn.v_proj.weight", .source = "decoder.layers.*.self_attn.v_proj.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "encoder.language_model.layers.*.router.scale", .source = "decoder.layers.*.router.scale", .section = "", .by_default = true, .always = true},
+    {.copy = "encoder.language_model.layers.*.router.per_expert_scale", .source = "decoder.layers.*.router.per_expert_scale", .section = "", .by_default = true, .always = true},
+    {.copy = "encoder.language_model.layers.*.experts.gate_up_proj", .source = "decoder.layers.*.experts.gate_up_proj", .section = "", .by_default = true, .always = true},
+    {.copy = "encoder.language_model.layers.*.experts.down_proj", .source = "decoder.layers.*.experts.down_proj", .section = "", .by_default = true, .always = true},
+    {.copy = "encoder.language_model.embed_tokens.weight", .source = "decoder.embed_tokens.weight", .section = "", .by_default = true, .always = true}, {0}};
+static const struct layer_list DiffusionGemmaModel_layer_list[] = {
+    {.prefix = "decoder.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = DiffusionGemmaForBlockDiffusion_layer_key},
+    {.prefix = "encoder.language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = DiffusionGemmaForBlockDiffusion_layer_key},
+    {.prefix = "encoder.vision_tower.encoder.layers.", .section = "vision_config", .count = "num_hidden_layers"}, {0}};
+static const struct experts DiffusionGemmaModel_experts[] = {
+    {.name = "encoder.language_model.layers.*.experts.gate_up_proj"},
+    {.name = "encoder.language_model.layers.*.experts.down_proj"},
+    {.name = "decoder.layers.*.experts.gate_up_proj"},
+    {.name = "decoder.layers.*.experts.down_proj"}, {0}};
+static const struct family DiffusionGemmaModel_family = {.base_prefix = "model", .embedding = "encoder.language_model.embed_tokens.weight", .ties = DiffusionGemmaModel_tie, .layers = DiffusionGemmaModel_layer_list, .experts = DiffusionGemmaModel_experts, .text_prefix = "encoder.language_model.", .text_section = "text_config"};
 static const struct layer_list Dinov2ForImageClassification_layer_list[] = {
     {.prefix = "dinov2.encoder.layer.", .section = "", .count = "num_hidden_layers"}, {0}};
 static const struct scoped_rules Dinov2ForImageClassification_scoped_rules[] = {
@@ -821,6 +914,7 @@ static const struct layer_list DistilBertModel_layer_list[] = {
     {.prefix = "transformer.layer.", .section = "", .count = "n_layers"}, {0}};
 static const struct family DistilBertModel_family = {.base_prefix = "distilbert", .embedding = "embeddings.word_embeddings.weight", .layers = DistilBertModel_layer_list};
 static const struct family DistilBertForSequenceClassification_family = {.base_prefix = "distilbert", .embedding = "distilbert.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = DistilBertForMaskedLM_layer_list};
+static const struct family DistilBertForQuestionAnswering_family = {.base_prefix = "distilbert", .embedding = "distilbert.embeddings.word_embeddings.weight", .layers = DistilBertForMaskedLM_layer_list};
 static const struct family DonutSwinForImageClassification_family = {.base_prefix = "donut", .classifier = "classifier.weight"};
 static const struct family DonutSwinModel_family = {.base_prefix = "donut"};
 static const struct name_rule DoryForCausalLM_name_rule[] = {
@@ -832,6 +926,12 @@ static const struct scoped_rules DoryForCausalLM_scoped_rules[] = {
     {.rules = DoryForCausalLM_name_rule}, {0}};
 static const struct family DoryForCausalLM_family = {.base_prefix = "model", .embedding = "model.embed_tokens.weight", .head = "lm_head.weight", .ties = AfmoeForCausalLM_tie, .layers = AfmoeForCausalLM_layer_list, .names = DoryForCausalLM_scoped_rules};
 static const struct family DoryModel_family = {.base_prefix = "model", .embedding = "embed_tokens.weight", .layers = AfmoeModel_layer_list, .names = DoryForCausalLM_scoped_rules};
+static const struct layer_list Dots1ForCausalLM_layer_list[] = {
+    {.prefix = "model.layers.", .section = "", .count = "num_hidden_layers", .by_layer = AudioFlamingo3ForConditionalGeneration_layer_key}, {0}};
+static const struct family Dots1ForCausalLM_family = {.base_prefix = "model", .embedding = "model.embed_tokens.weight", .head = "lm_head.weight", .ties = AfmoeForCausalLM_tie, .layers = Dots1ForCausalLM_layer_list, .experts = AfmoeForCausalLM_experts, .names = AfmoeForCausalLM_scoped_rules};
+static const struct layer_list Dots1Model_layer_list[] = {
+    {.prefix = "layers.", .section = "", .count = "num_hidden_layers", .by_layer = AudioFlamingo3ForConditionalGeneration_layer_key}, {0}};
+static const struct family Dots1Model_family = {.base_prefix = "model", .embedding = "embed_tokens.weight", .layers = Dots1Model_layer_list, .experts = AfmoeModel_experts, .names = AfmoeForCausalLM_scoped_rules};
 static const struct layer_list Dots3NoteForConditionalGeneration_layer_list[] = {
     {.prefix = "model.language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = BeamForCausalLM_layer_key},
     {.prefix = "model.vision_tower.blocks.", .section = "vision_config", .count = "num_hidden_layers", .by_layer = AXK1ForCausalLM_layer_key},
@@ -907,12 +1007,16 @@ static const struct layer_list DPRQuestionEncoder_layer_list[] = {
     {.prefix = "question_encoder.bert_model.encoder.layer.", .section = "", .count = "num_hidden_layers"}, {0}};
 static const struct family DPRQuestionEncoder_family = {.base_prefix = "question_encoder", .embedding = "question_encoder.bert_model.embeddings.word_embeddings.weight", .layers = DPRQuestionEncoder_layer_list};
 static const struct family DPTModel_family = {.base_prefix = "dpt", .layers = BertModel_layer_list};
+static const struct layer_list EdgeTamModel_layer_list[] = {
+    {.prefix = "mask_decoder.transformer.layers.", .section = "mask_decoder_config", .count = "num_hidden_layers"}, {0}};
+static const struct family EdgeTamModel_family = {.base_prefix = "edgetam", .layers = EdgeTamModel_layer_list};
 static const struct layer_list EdgeTamVideoModel_layer_list[] = {
     {.prefix = "memory_attention.layers.", .section = "", .count = "memory_attention_num_layers"},
     {.prefix = "memory_encoder.memory_fuser.layers.", .section = "", .count = "memory_fuser_num_layers"},
     {.prefix = "spatial_perceiver.layers.", .section = "", .count = "perceiver_resampler_num_layers"},
     {.prefix = "mask_decoder.transformer.layers.", .section = "mask_decoder_config", .count = "num_hidden_layers"}, {0}};
 static const struct family EdgeTamVideoModel_family = {.base_prefix = "edgetam_video", .layers = EdgeTamVideoModel_layer_list};
+static const struct family EdgeTamVisionModel_family = {.base_prefix = "edgetam"};
 static const struct layer_list EfficientLoFTRModel_layer_list[] = {
     {.prefix = "local_feature_transformer.layers.", .section = "", .count = "num_attention_layers"}, {0}};
 static const struct family EfficientLoFTRModel_family = {.base_prefix = "efficientloftr", .layers = EfficientLoFTRModel_layer_list};
@@ -927,23 +1031,36 @@ static const struct family ElectraForPreTraining_family = {.base_prefix = "elect
 static const struct family ElectraModel_family = {.base_prefix = "electra", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list};
 static const struct family ElectraForSequenceClassification_family = {.base_prefix = "electra", .embedding = "electra.embeddings.word_embeddings.weight", .classifier = "classifier.out_proj.weight", .layers = ElectraForMaskedLM_layer_list};
 static const struct family ElectraForTokenClassification_family = {.base_prefix = "electra", .embedding = "electra.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = ElectraForMaskedLM_layer_list};
-static const struct family ElectraForQuestionAnswering_family = {.base_prefix = "electra", .embedding = "electra.embeddings.word_embeddings.weight", .classifier = "qa_outputs.weight", .layers = ElectraForMaskedLM_layer_list};
-static const struct layer_key EmbeddingGemma2Model_layer_key[] = {
-    {.name = "layer_types", .pattern = "[\"sliding_attention\", \"sliding_attention\", \"sliding_attention\", \"sliding_attention\", \"sliding_attention\", \"full_attention\"]", .period = 6}, {0}};
 static const struct layer_list EmbeddingGemma2Model_layer_list[] = {
-    {.prefix = "language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = EmbeddingGemma2Model_layer_key}, {0}};
+    {.prefix = "language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = DiffusionGemmaForBlockDiffusion_layer_key}, {0}};
 static const struct family EmbeddingGemma2Model_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = EmbeddingGemma2Model_layer_list, .text_prefix = "language_model.", .text_section = "text_config"};
 static const struct layer_list EmbeddingGemma2TextModel_layer_list[] = {
-    {.prefix = "layers.", .section = "", .count = "num_hidden_layers", .by_layer = EmbeddingGemma2Model_layer_key}, {0}};
+    {.prefix = "layers.", .section = "", .count = "num_hidden_layers", .by_layer = DiffusionGemmaForBlockDiffusion_layer_key}, {0}};
 static const struct family EmbeddingGemma2TextModel_family = {.base_prefix = "model", .embedding = "embed_tokens.weight", .layers = EmbeddingGemma2TextModel_layer_list};
+static const struct tie Emu3ForConditionalGeneration_tie[] = {
+    {.copy = "lm_head.weight", .source = "model.text_model.embed_tokens.weight", .section = "", .stored = "text_model.lm_head.weight"}, {0}};
+static const struct layer_list Emu3ForConditionalGeneration_layer_list[] = {
+    {.prefix = "model.text_model.layers.", .section = "text_config", .count = "num_hidden_layers"},
+    {.prefix = "model.vqmodel.decoder.time_res_stack.", .section = "vq_config", .count = "num_res_blocks"},
+    {.prefix = "model.vqmodel.encoder.time_res_stack.", .section = "vq_config", .count = "num_res_blocks"}, {0}};
+static const struct name_rule Emu3ForConditionalGeneration_name_rule[] = {
+    {.from = LIST("^text_model.lm_head(?!\\w)"), .to = LIST("lm_head")},
+    {.from = LIST("^text_model(?!\\w)"), .to = LIST("model.text_model")},
+    {.from = LIST("^vqmodel(?!\\w)"), .to = LIST("model.vqmodel")}, {0}};
+static const struct name_rule Emu3ForConditionalGeneration_name_rule_[] = {
+    {.from = LIST("^text_model.model(?!\\w)"), .to = LIST("text_model")}, {0}};
+static const struct scoped_rules Emu3ForConditionalGeneration_scoped_rules[] = {
+    {.rules = Emu3ForConditionalGeneration_name_rule},
+    {.rules = Emu3ForConditionalGeneration_name_rule_, .scope = ""}, {0}};
+static const struct family Emu3ForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.text_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Emu3ForConditionalGeneration_tie, .layers = Emu3ForConditionalGeneration_layer_list, .names = Emu3ForConditionalGeneration_scoped_rules, .text_prefix = "model.text_model.", .text_section = "text_config"};
+static const struct layer_list Emu3Model_layer_list[] = {
+    {.prefix = "text_model.layers.", .section = "text_config", .count = "num_hidden_layers"},
+    {.prefix = "vqmodel.decoder.time_res_stack.", .section = "vq_config", .count = "num_res_blocks"},
+    {.prefix = "vqmodel.encoder.time_res_stack.", .section = "vq_config", .count = "num_res_blocks"}, {0}};
+static const struct scoped_rules Emu3Model_scoped_rules[] = {
+    {.rules = Emu3ForConditionalGeneration_name_rule_}, {0}};
+static const struct family Emu3Model_family = {.base_prefix = "model", .embedding = "text_model.embed_tokens.weight", .layers = Emu3Model_layer_list, .names = Emu3Model_scoped_rules, .text_prefix = "text_model.", .text_section = "text_config"};
 static const struct family EncodecModel_family = {.base_prefix = "encodec"};
-static const struct tie EncoderDecoderModel_tie[] = {
-    {.copy = "decoder.cls.predictions.decoder.weight", .source = "decoder.bert.embeddings.word_embeddings.weight", .section = "decoder", .by_default = true},
-    {.copy = "decoder.cls.predictions.decoder.bias", .source = "decoder.cls.predictions.bias", .section = "decoder", .by_default = true}, {0}};
-static const struct layer_list EncoderDecoderModel_layer_list[] = {
-    {.prefix = "decoder.bert.encoder.layer.", .section = "decoder", .count = "num_hidden_layers"},
-    {.prefix = "encoder.encoder.layer.", .section = "encoder", .count = "num_hidden_layers"}, {0}};
-static const struct family EncoderDecoderModel_family = {.base_prefix = "encoder_decoder", .embedding = "encoder.embeddings.word_embeddings.weight", .head = "decoder.cls.predictions.decoder.weight", .ties = EncoderDecoderModel_tie, .layers = EncoderDecoderModel_layer_list, .text_prefix = "decoder.", .text_section = "decoder"};
 static const struct layer_key ErgoForCausalLM_layer_key[] = {
     {.name = "layer_types", .pattern = "[\"sliding_attention\", \"sliding_attention\", \"sliding_attention\", \"full_attention\"]", .period = 4},
     {.name = "mlp_layer_types"}, {0}};
@@ -998,7 +1115,7 @@ static const struct tie ErnieForCausalLM_tie[] = {
 static const struct family ErnieForCausalLM_family = {.base_prefix = "ernie", .embedding = "ernie.embeddings.word_embeddings.weight", .head = "cls.predictions.decoder.weight", .ties = ErnieForCausalLM_tie, .layers = ErnieForMaskedLM_layer_list};
 static const struct family ErnieModel_family = {.base_prefix = "ernie", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list};
 static const struct family ErnieForSequenceClassification_family = {.base_prefix = "ernie", .embedding = "ernie.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = ErnieForMaskedLM_layer_list};
-static const struct family ErnieForQuestionAnswering_family = {.base_prefix = "ernie", .embedding = "ernie.embeddings.word_embeddings.weight", .classifier = "qa_outputs.weight", .layers = ErnieForMaskedLM_layer_list};
+static const struct family ErnieForQuestionAnswering_family = {.base_prefix = "ernie", .embedding = "ernie.embeddings.word_embeddings.weight", .layers = ErnieForMaskedLM_layer_list};
 static const struct name_rule Ernie4_5_MoeForCausalLM_name_rule[] = {
     {.from = LIST("mlp.experts.(\\d+)\\.gate_proj.weight(?!\\w)", "mlp.experts.(\\d+)\\.up_proj.weight(?!\\w)"), .to = LIST("mlp.experts.gate_up_proj"), .conversion = CONVERT_STACK},
     {.from = LIST("mlp.experts.(\\d+)\\.down_proj.weight(?!\\w)"), .to = LIST("mlp.experts.down_proj"), .conversion = CONVERT_STACK},
@@ -1043,6 +1160,21 @@ static const struct experts Ernie4_5_VLMoeModel_experts[] = {
     {.name = "language_model.layers.*.mlp.vision_moe.experts.gate_up_proj"},
     {.name = "language_model.layers.*.mlp.vision_moe.experts.down_proj"}, {0}};
 static const struct family Ernie4_5_VLMoeModel_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = Ernie4_5_VLMoeModel_layer_list, .experts = Ernie4_5_VLMoeModel_experts, .names = Ernie4_5_VLMoeForConditionalGeneration_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
+static const struct tie EsmForMaskedLM_tie[] = {
+    {.copy = "lm_head.decoder.weight", .source = "esm.embeddings.word_embeddings.weight", .section = "", .by_default = true}, {0}};
+static const struct layer_list EsmForMaskedLM_layer_list[] = {
+    {.prefix = "esm.encoder.layer.", .section = "", .count = "num_hidden_layers"}, {0}};
+static const struct name_rule EsmForMaskedLM_name_rule[] = {
+    {.from = LIST("encoder.layer.(\\d+)\\.attention.self.rotary_embeddings.inv_freq(?!\\w)"), .to = LIST("rotary_embeddings.inv_freq")},
+    {.from = LIST("rotary_embeddings.inv_freq(?!\\w)"), .to = LIST("rotary_emb.inv_freq")},
+    {.from = LIST("LayerNorm.gamma(?!\\w)"), .to = LIST("LayerNorm.weight")},
+    {.from = LIST("LayerNorm.beta(?!\\w)"), .to = LIST("LayerNorm.bias")}, {0}};
+static const struct scoped_rules EsmForMaskedLM_scoped_rules[] = {
+    {.rules = EsmForMaskedLM_name_rule}, {0}};
+static const struct family EsmForMaskedLM_family = {.base_prefix = "esm", .embedding = "esm.embeddings.word_embeddings.weight", .head = "lm_head.decoder.weight", .ties = EsmForMaskedLM_tie, .layers = EsmForMaskedLM_layer_list, .names = EsmForMaskedLM_scoped_rules};
+static const struct family EsmModel_family = {.base_prefix = "esm", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list, .names = EsmForMaskedLM_scoped_rules};
+static const struct family EsmForSequenceClassification_family = {.base_prefix = "esm", .embedding = "esm.embeddings.word_embeddings.weight", .classifier = "classifier.out_proj.weight", .layers = EsmForMaskedLM_layer_list, .names = EsmForMaskedLM_scoped_rules};
+static const struct family EsmForTokenClassification_family = {.base_prefix = "esm", .embedding = "esm.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = EsmForMaskedLM_layer_list, .names = EsmForMaskedLM_scoped_rules};
 static const struct layer_list EsmcForMaskedLM_layer_list[] = {
     {.prefix = "esmc.layers.", .section = "", .count = "num_hidden_layers"}, {0}};
 static const struct family EsmcForMaskedLM_family = {.base_prefix = "esmc", .embedding = "esmc.embed_tokens.weight", .head = "lm_head.decoder.weight", .layers = EsmcForMaskedLM_layer_list};
@@ -1098,6 +1230,12 @@ static const struct layer_list FalconMambaForCausalLM_layer_list[] = {
     {.prefix = "backbone.layers.", .section = "", .count = "num_hidden_layers"}, {0}};
 static const struct family FalconMambaForCausalLM_family = {.base_prefix = "backbone", .embedding = "backbone.embeddings.weight", .head = "lm_head.weight", .ties = FalconMambaForCausalLM_tie, .layers = FalconMambaForCausalLM_layer_list};
 static const struct family FalconMambaModel_family = {.base_prefix = "backbone", .embedding = "embeddings.weight", .layers = ApertusModel_layer_list};
+static const struct layer_list FastVlmForConditionalGeneration_layer_list[] = {
+    {.prefix = "model.language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = AudioFlamingo3ForConditionalGeneration_layer_key}, {0}};
+static const struct family FastVlmForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Apertus1p5ForConditionalGeneration_tie, .layers = FastVlmForConditionalGeneration_layer_list, .text_prefix = "model.language_model.", .text_section = "text_config"};
+static const struct layer_list FastVlmModel_layer_list[] = {
+    {.prefix = "language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = AudioFlamingo3ForConditionalGeneration_layer_key}, {0}};
+static const struct family FastVlmModel_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = FastVlmModel_layer_list, .text_prefix = "language_model.", .text_section = "text_config"};
 static const struct layer_list FastSpeech2ConformerModel_layer_list[] = {
     {.prefix = "speech_decoder_postnet.layers.", .section = "", .count = "speech_decoder_postnet_layers"}, {0}};
 static const struct family FastSpeech2ConformerModel_family = {.base_prefix = "fastspeech2_conformer", .layers = FastSpeech2ConformerModel_layer_list};
@@ -1120,7 +1258,7 @@ static const struct layer_list FlaubertModel_layer_list[] = {
 static const struct family FlaubertModel_family = {.base_prefix = "transformer", .embedding = "embeddings.weight", .layers = FlaubertModel_layer_list};
 static const struct family FlaubertForSequenceClassification_family = {.base_prefix = "transformer", .embedding = "transformer.embeddings.weight", .classifier = "sequence_summary.summary.weight", .layers = FlaubertWithLMHeadModel_layer_list};
 static const struct family FlaubertForTokenClassification_family = {.base_prefix = "transformer", .embedding = "transformer.embeddings.weight", .classifier = "classifier.weight", .layers = FlaubertWithLMHeadModel_layer_list};
-static const struct family FlaubertForQuestionAnsweringSimple_family = {.base_prefix = "transformer", .embedding = "transformer.embeddings.weight", .classifier = "qa_outputs.weight", .layers = FlaubertWithLMHeadModel_layer_list};
+static const struct family FlaubertForQuestionAnsweringSimple_family = {.base_prefix = "transformer", .embedding = "transformer.embeddings.weight", .layers = FlaubertWithLMHeadModel_layer_list};
 static const struct tie FlavaForPreTraining_tie[] = {
     {.copy = "mmm_text_head.bias", .source = "mmm_text_head.decoder.bias", .section = "", .by_default = true},
     {.copy = "mim_head.bias", .source = "mim_head.decoder.bias", .section = "", .by_default = true},
@@ -1146,10 +1284,10 @@ static const struct name_rule FlintForCausalLM_name_rule[] = {
     {.from = LIST("self_attn.softmax_offset(?!\\w)"), .to = LIST("self_attn.sinks")}, {0}};
 static const struct scoped_rules FlintForCausalLM_scoped_rules[] = {
     {.rules = FlintForCausalLM_name_rule}, {0}};
-static const struct family FlintForCausalLM_family = {.base_prefix = "model", .embedding = "model.embed_tokens.weight", .head = "lm_head.weight", .ties = AfmoeForCausalLM_tie, .layers = FlintForCausalLM_layer_list, .names = FlintForCausalLM_scoped_rules};
+static const struct family FlintForCausalLM_family = {.base_prefix = "model", .embedding = "model.embed_tokens.weight", .head = "lm_head.weight", .ties = AfmoeForCausalLM_tie, .layers = FlintForCausalLM_layer_list, .experts = AfmoeForCausalLM_experts, .names = FlintForCausalLM_scoped_rules};
 static const struct layer_list FlintModel_layer_list[] = {
     {.prefix = "layers.", .section = "", .count = "num_hidden_layers", .by_layer = FlintForCausalLM_layer_key}, {0}};
-static const struct family FlintModel_family = {.base_prefix = "model", .embedding = "embed_tokens.weight", .layers = FlintModel_layer_list, .names = FlintForCausalLM_scoped_rules};
+static const struct family FlintModel_family = {.base_prefix = "model", .embedding = "embed_tokens.weight", .layers = FlintModel_layer_list, .experts = AfmoeModel_experts, .names = FlintForCausalLM_scoped_rules};
 static const struct tie Florence2ForConditionalGeneration_tie[] = {
     {.copy = "lm_head.weight", .source = "model.language_model.shared.weight", .section = "", .by_default = true},
     {.copy = "model.language_model.decoder.embed_tokens.weight", .source = "model.language_model.shared.weight", .section = "text_config", .by_default = true},
@@ -1173,7 +1311,7 @@ static const struct layer_list FNetForMaskedLM_layer_list[] = {
 static const struct family FNetForMaskedLM_family = {.base_prefix = "fnet", .embedding = "fnet.embeddings.word_embeddings.weight", .head = "cls.predictions.decoder.weight", .ties = FNetForMaskedLM_tie, .layers = FNetForMaskedLM_layer_list};
 static const struct family FNetModel_family = {.base_prefix = "fnet", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list};
 static const struct family FNetForSequenceClassification_family = {.base_prefix = "fnet", .embedding = "fnet.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = FNetForMaskedLM_layer_list};
-static const struct family FNetForQuestionAnswering_family = {.base_prefix = "fnet", .embedding = "fnet.embeddings.word_embeddings.weight", .classifier = "qa_outputs.weight", .layers = FNetForMaskedLM_layer_list};
+static const struct family FNetForQuestionAnswering_family = {.base_prefix = "fnet", .embedding = "fnet.embeddings.word_embeddings.weight", .layers = FNetForMaskedLM_layer_list};
 static const struct family FocalNetForImageClassification_family = {.base_prefix = "focalnet", .classifier = "classifier.weight"};
 static const struct family FocalNetModel_family = {.base_prefix = "focalnet"};
 static const struct tie FSMTForConditionalGeneration_tie[] = {
@@ -1207,7 +1345,6 @@ static const struct family FunnelModel_family = {.base_prefix = "funnel", .embed
 static const struct family FunnelBaseModel_family = {.base_prefix = "funnel", .embedding = "embeddings.word_embeddings.weight"};
 static const struct family FunnelForSequenceClassification_family = {.base_prefix = "funnel", .embedding = "funnel.embeddings.word_embeddings.weight", .classifier = "classifier.linear_out.weight"};
 static const struct family FunnelForTokenClassification_family = {.base_prefix = "funnel", .embedding = "funnel.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = FunnelForMaskedLM_layer_list};
-static const struct family FunnelForQuestionAnswering_family = {.base_prefix = "funnel", .embedding = "funnel.embeddings.word_embeddings.weight", .classifier = "qa_outputs.weight", .layers = FunnelForMaskedLM_layer_list};
 static const struct name_rule FuyuForCausalLM_name_rule[] = {
     {.from = LIST("^language_model.lm_head(?!\\w)"), .to = LIST("lm_head")},
     {.from = LIST("^language_model(?!\\w)"), .to = LIST("model.language_model")},
@@ -1215,7 +1352,7 @@ static const struct name_rule FuyuForCausalLM_name_rule[] = {
 static const struct scoped_rules FuyuForCausalLM_scoped_rules[] = {
     {.rules = FuyuForCausalLM_name_rule},
     {.rules = AriaForConditionalGeneration_name_rule_, .scope = ""}, {0}};
-static const struct family FuyuForCausalLM_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Apertus1p5ForConditionalGeneration_tie, .layers = Apertus1p5ForConditionalGeneration_layer_list, .names = FuyuForCausalLM_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
+static const struct family FuyuForCausalLM_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = AriaForConditionalGeneration_tie, .layers = Apertus1p5ForConditionalGeneration_layer_list, .names = FuyuForCausalLM_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct family FuyuModel_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = Apertus1p5Model_layer_list, .names = AudioFlamingo3Model_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
 static const struct layer_key Gemma2ForCausalLM_layer_key[] = {
     {.name = "layer_types", .pattern = "[\"sliding_attention\", \"full_attention\"]", .period = 2}, {0}};
@@ -1227,23 +1364,16 @@ static const struct layer_list Gemma2Model_layer_list[] = {
 static const struct family Gemma2Model_family = {.base_prefix = "model", .embedding = "embed_tokens.weight", .layers = Gemma2Model_layer_list};
 static const struct family Gemma2ForSequenceClassification_family = {.base_prefix = "model", .embedding = "model.embed_tokens.weight", .classifier = "score.weight", .layers = Gemma2ForCausalLM_layer_list};
 static const struct layer_list Gemma3ForConditionalGeneration_layer_list[] = {
-    {.prefix = "model.language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = EmbeddingGemma2Model_layer_key},
+    {.prefix = "model.language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = DiffusionGemmaForBlockDiffusion_layer_key},
     {.prefix = "model.vision_tower.encoder.layers.", .section = "vision_config", .count = "num_hidden_layers"}, {0}};
-static const struct scoped_rules Gemma3ForConditionalGeneration_scoped_rules[] = {
-    {.rules = AriaForConditionalGeneration_name_rule},
-    {.rules = AriaForConditionalGeneration_name_rule_, .scope = ""},
-    {.rules = AltCLIPModel_name_rule_, .scope = "vision_tower."}, {0}};
-static const struct family Gemma3ForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Cohere2VisionForConditionalGeneration_tie, .layers = Gemma3ForConditionalGeneration_layer_list, .names = Gemma3ForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
+static const struct family Gemma3ForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = AyaVisionForConditionalGeneration_tie, .layers = Gemma3ForConditionalGeneration_layer_list, .names = AyaVisionForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct layer_list Gemma3Model_layer_list[] = {
-    {.prefix = "language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = EmbeddingGemma2Model_layer_key},
+    {.prefix = "language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = DiffusionGemmaForBlockDiffusion_layer_key},
     {.prefix = "vision_tower.encoder.layers.", .section = "vision_config", .count = "num_hidden_layers"}, {0}};
-static const struct scoped_rules Gemma3Model_scoped_rules[] = {
-    {.rules = AriaForConditionalGeneration_name_rule_},
-    {.rules = AltCLIPModel_name_rule_, .scope = "vision_tower."}, {0}};
-static const struct family Gemma3Model_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = Gemma3Model_layer_list, .names = Gemma3Model_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
-static const struct family Gemma3ForSequenceClassification_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .classifier = "score.weight", .layers = Gemma3ForConditionalGeneration_layer_list, .names = Gemma3ForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
+static const struct family Gemma3Model_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = Gemma3Model_layer_list, .names = AyaVisionModel_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
+static const struct family Gemma3ForSequenceClassification_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .classifier = "score.weight", .layers = Gemma3ForConditionalGeneration_layer_list, .names = AyaVisionForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct layer_list Gemma3ForCausalLM_layer_list[] = {
-    {.prefix = "model.layers.", .section = "", .count = "num_hidden_layers", .by_layer = EmbeddingGemma2Model_layer_key}, {0}};
+    {.prefix = "model.layers.", .section = "", .count = "num_hidden_layers", .by_layer = DiffusionGemmaForBlockDiffusion_layer_key}, {0}};
 static const struct family Gemma3ForCausalLM_family = {.base_prefix = "model", .embedding = "model.embed_tokens.weight", .head = "lm_head.weight", .ties = CohereForCausalLM_tie, .layers = Gemma3ForCausalLM_layer_list};
 static const struct family Gemma3TextForSequenceClassification_family = {.base_prefix = "model", .embedding = "model.embed_tokens.weight", .classifier = "score.weight", .layers = Gemma3ForCausalLM_layer_list};
 static const struct layer_list Gemma3nAudioEncoder_layer_list[] = {
@@ -1260,7 +1390,7 @@ static const struct layer_list Gemma3nTextModel_layer_list[] = {
     {.prefix = "layers.", .section = "", .count = "num_hidden_layers", .by_layer = Gemma3nForCausalLM_layer_key}, {0}};
 static const struct family Gemma3nTextModel_family = {.base_prefix = "model", .embedding = "embed_tokens.weight", .layers = Gemma3nTextModel_layer_list, .names = Apertus1p5TextForCausalLM_scoped_rules};
 static const struct layer_list Gemma4ForConditionalGeneration_layer_list[] = {
-    {.prefix = "model.language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = EmbeddingGemma2Model_layer_key}, {0}};
+    {.prefix = "model.language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = DiffusionGemmaForBlockDiffusion_layer_key}, {0}};
 static const struct family Gemma4ForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Cohere2VisionForConditionalGeneration_tie, .layers = Gemma4ForConditionalGeneration_layer_list, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct family Gemma4AudioModel_family = {.base_prefix = "model.audio_tower", .layers = ApertusModel_layer_list};
 static const struct name_rule Gemma4UnifiedForConditionalGeneration_name_rule[] = {
@@ -1275,7 +1405,7 @@ static const struct scoped_rules Gemma4UnifiedForConditionalGeneration_scoped_ru
 static const struct family Gemma4UnifiedForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Cohere2VisionForConditionalGeneration_tie, .layers = Gemma4ForConditionalGeneration_layer_list, .names = Gemma4UnifiedForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct family Gemma4UnifiedModel_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = EmbeddingGemma2Model_layer_list, .names = Gemma4UnifiedForConditionalGeneration_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
 static const struct layer_list Gemma4UnifiedAssistantForCausalLM_layer_list[] = {
-    {.prefix = "model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = EmbeddingGemma2Model_layer_key}, {0}};
+    {.prefix = "model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = DiffusionGemmaForBlockDiffusion_layer_key}, {0}};
 static const struct family Gemma4UnifiedAssistantForCausalLM_family = {.base_prefix = "model", .embedding = "model.embed_tokens.weight", .head = "lm_head.weight", .ties = CohereForCausalLM_tie, .layers = Gemma4UnifiedAssistantForCausalLM_layer_list, .text_prefix = "model.", .text_section = "text_config"};
 static const struct tie GitForCausalLM_tie[] = {
     {.copy = "output.weight", .source = "git.embeddings.word_embeddings.weight", .section = ""}, {0}};
@@ -1348,7 +1478,7 @@ static const struct family GlmMoeDsaModel_family = {.base_prefix = "model", .emb
 static const struct layer_list GlmAsrForConditionalGeneration_layer_list[] = {
     {.prefix = "model.language_model.layers.", .section = "text_config", .count = "num_hidden_layers"},
     {.prefix = "model.audio_tower.layers.", .section = "audio_config", .count = "num_hidden_layers"}, {0}};
-static const struct family GlmAsrForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Cohere2VisionForConditionalGeneration_tie, .layers = GlmAsrForConditionalGeneration_layer_list, .names = AudioFlamingo3ForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
+static const struct family GlmAsrForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = AyaVisionForConditionalGeneration_tie, .layers = GlmAsrForConditionalGeneration_layer_list, .names = AudioFlamingo3ForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct layer_list GlmAsrModel_layer_list[] = {
     {.prefix = "language_model.layers.", .section = "text_config", .count = "num_hidden_layers"},
     {.prefix = "audio_tower.layers.", .section = "audio_config", .count = "num_hidden_layers"}, {0}};
@@ -1364,18 +1494,18 @@ static const struct layer_list GotOcr2ForConditionalGeneration_layer_list[] = {
 static const struct scoped_rules GotOcr2ForConditionalGeneration_scoped_rules[] = {
     {.rules = AriaForConditionalGeneration_name_rule},
     {.rules = AriaForConditionalGeneration_name_rule_, .scope = ""}, {0}};
-static const struct family GotOcr2ForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Cohere2VisionForConditionalGeneration_tie, .layers = GotOcr2ForConditionalGeneration_layer_list, .names = GotOcr2ForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
+static const struct family GotOcr2ForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = AyaVisionForConditionalGeneration_tie, .layers = GotOcr2ForConditionalGeneration_layer_list, .names = GotOcr2ForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct layer_list GotOcr2Model_layer_list[] = {
     {.prefix = "language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = AudioFlamingo3ForConditionalGeneration_layer_key},
     {.prefix = "vision_tower.layers.", .section = "vision_config", .count = "num_hidden_layers"}, {0}};
 static const struct family GotOcr2Model_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = GotOcr2Model_layer_list, .names = AudioFlamingo3Model_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
 static const struct tie GPT2LMHeadModel_tie[] = {
     {.copy = "lm_head.weight", .source = "transformer.wte.weight", .section = "", .by_default = true}, {0}};
-static const struct family GPT2LMHeadModel_family = {.base_prefix = "transformer", .embedding = "transformer.wte.weight", .head = "lm_head.weight", .ties = GPT2LMHeadModel_tie, .layers = BloomForCausalLM_layer_list, .transposed = LIST("transformer.h.*.attn.c_attn.weight", "transformer.h.*.attn.c_proj.weight", "transformer.h.*.mlp.c_fc.weight", "transformer.h.*.mlp.c_proj.weight")};
-static const struct family GPT2Model_family = {.base_prefix = "transformer", .embedding = "wte.weight", .layers = BloomModel_layer_list, .transposed = LIST("h.*.attn.c_attn.weight", "h.*.attn.c_proj.weight", "h.*.mlp.c_fc.weight", "h.*.mlp.c_proj.weight")};
-static const struct family GPT2ForSequenceClassification_family = {.base_prefix = "transformer", .embedding = "transformer.wte.weight", .classifier = "score.weight", .layers = BloomForCausalLM_layer_list, .transposed = LIST("transformer.h.*.attn.c_attn.weight", "transformer.h.*.attn.c_proj.weight", "transformer.h.*.mlp.c_fc.weight", "transformer.h.*.mlp.c_proj.weight")};
-static const struct family GPT2ForTokenClassification_family = {.base_prefix = "transformer", .embedding = "transformer.wte.weight", .classifier = "classifier.weight", .layers = BloomForCausalLM_layer_list, .transposed = LIST("transformer.h.*.attn.c_attn.weight", "transformer.h.*.attn.c_proj.weight", "transformer.h.*.mlp.c_fc.weight", "transformer.h.*.mlp.c_proj.weight")};
-static const struct family GPT2ForQuestionAnswering_family = {.base_prefix = "transformer", .embedding = "transformer.wte.weight", .layers = BloomForCausalLM_layer_list, .transposed = LIST("transformer.h.*.attn.c_attn.weight", "transformer.h.*.attn.c_proj.weight", "transformer.h.*.mlp.c_fc.weight", "transformer.h.*.mlp.c_proj.weight")};
+static const struct family GPT2LMHeadModel_family = {.base_prefix = "transformer", .embedding = "transformer.wte.weight", .head = "lm_head.weight", .ties = GPT2LMHeadModel_tie, .layers = BloomForCausalLM_layer_list, .transposed = LIST("transformer.h.*.attn.c_attn.weight", "transformer.h.*.attn.c_proj.weight", "transformer.h.*.crossattention.c_attn.weight", "transformer.h.*.crossattention.c_proj.weight", "transformer.h.*.crossattention.q_attn.weight", "transformer.h.*.mlp.c_fc.weight", "transformer.h.*.mlp.c_proj.weight")};
+static const struct family GPT2Model_family = {.base_prefix = "transformer", .embedding = "wte.weight", .layers = BloomModel_layer_list, .transposed = LIST("h.*.attn.c_attn.weight", "h.*.attn.c_proj.weight", "h.*.crossattention.c_attn.weight", "h.*.crossattention.c_proj.weight", "h.*.crossattention.q_attn.weight", "h.*.mlp.c_fc.weight", "h.*.mlp.c_proj.weight")};
+static const struct family GPT2ForSequenceClassification_family = {.base_prefix = "transformer", .embedding = "transformer.wte.weight", .classifier = "score.weight", .layers = BloomForCausalLM_layer_list, .transposed = LIST("transformer.h.*.attn.c_attn.weight", "transformer.h.*.attn.c_proj.weight", "transformer.h.*.crossattention.c_attn.weight", "transformer.h.*.crossattention.c_proj.weight", "transformer.h.*.crossattention.q_attn.weight", "transformer.h.*.mlp.c_fc.weight", "transformer.h.*.mlp.c_proj.weight")};
+static const struct family GPT2ForTokenClassification_family = {.base_prefix = "transformer", .embedding = "transformer.wte.weight", .classifier = "classifier.weight", .layers = BloomForCausalLM_layer_list, .transposed = LIST("transformer.h.*.attn.c_attn.weight", "transformer.h.*.attn.c_proj.weight", "transformer.h.*.crossattention.c_attn.weight", "transformer.h.*.crossattention.c_proj.weight", "transformer.h.*.crossattention.q_attn.weight", "transformer.h.*.mlp.c_fc.weight", "transformer.h.*.mlp.c_proj.weight")};
+static const struct family GPT2ForQuestionAnswering_family = {.base_prefix = "transformer", .embedding = "transformer.wte.weight", .layers = BloomForCausalLM_layer_list, .transposed = LIST("transformer.h.*.attn.c_attn.weight", "transformer.h.*.attn.c_proj.weight", "transformer.h.*.crossattention.c_attn.weight", "transformer.h.*.crossattention.c_proj.weight", "transformer.h.*.crossattention.q_attn.weight", "transformer.h.*.mlp.c_fc.weight", "transformer.h.*.mlp.c_proj.weight")};
 static const struct family GPTBigCodeForCausalLM_family = {.base_prefix = "transformer", .embedding = "transformer.wte.weight", .head = "lm_head.weight", .ties = GPT2LMHeadModel_tie, .layers = BloomForCausalLM_layer_list};
 static const struct family GPTBigCodeForSequenceClassification_family = {.base_prefix = "transformer", .embedding = "transformer.wte.weight", .classifier = "score.weight", .layers = BloomForCausalLM_layer_list};
 static const struct family GPTBigCodeForTokenClassification_family = {.base_prefix = "transformer", .embedding = "transformer.wte.weight", .classifier = "classifier.weight", .layers = BloomForCausalLM_layer_list};
@@ -1391,7 +1521,7 @@ static const struct family GPTNeoForSequenceClassification_family = {.base_prefi
 static const struct family GPTNeoForTokenClassification_family = {.base_prefix = "transformer", .embedding = "transformer.wte.weight", .classifier = "classifier.weight", .layers = GPTNeoForCausalLM_layer_list};
 static const struct family GPTNeoForQuestionAnswering_family = {.base_prefix = "transformer", .embedding = "transformer.wte.weight", .layers = GPTNeoForCausalLM_layer_list};
 static const struct tie GPTNeoXForCausalLM_tie[] = {
-    {.copy = "lm_head.weight", .source = "gpt_neox.embed_in.weight", .section = ""}, {0}};
+    {.copy = "lm_head.weight", .source = "gpt_neox.embed_in.weight", .section = "", .stored = "embed_out.weight"}, {0}};
 static const struct layer_list GPTNeoXForCausalLM_layer_list[] = {
     {.prefix = "gpt_neox.layers.", .section = "", .count = "num_hidden_layers"}, {0}};
 static const struct name_rule GPTNeoXForCausalLM_name_rule[] = {
@@ -1469,7 +1599,7 @@ static const struct name_rule GraniteSpeechForConditionalGeneration_name_rule[] 
 static const struct scoped_rules GraniteSpeechForConditionalGeneration_scoped_rules[] = {
     {.rules = GraniteSpeechForConditionalGeneration_name_rule},
     {.rules = AriaForConditionalGeneration_name_rule_, .scope = ""}, {0}};
-static const struct family GraniteSpeechForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Cohere2VisionForConditionalGeneration_tie, .layers = GraniteSpeechForConditionalGeneration_layer_list, .names = GraniteSpeechForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
+static const struct family GraniteSpeechForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = AyaVisionForConditionalGeneration_tie, .layers = GraniteSpeechForConditionalGeneration_layer_list, .names = GraniteSpeechForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct layer_list GraniteSpeechModel_layer_list[] = {
     {.prefix = "language_model.layers.", .section = "text_config", .count = "num_hidden_layers"},
     {.prefix = "encoder.layers.", .section = "encoder_config", .count = "num_layers"},
@@ -1573,6 +1703,27 @@ static const struct layer_list HubertForCTC_layer_list[] = {
 static const struct family HubertForCTC_family = {.base_prefix = "hubert", .layers = HubertForCTC_layer_list};
 static const struct family HubertForSequenceClassification_family = {.base_prefix = "hubert", .classifier = "classifier.weight", .layers = HubertForCTC_layer_list};
 static const struct family HubertModel_family = {.base_prefix = "hubert", .layers = Data2VecAudioModel_layer_list};
+static const struct layer_list HunYuanVLForConditionalGeneration_layer_list[] = {
+    {.prefix = "model.language_model.layers.", .section = "text_config", .count = "num_hidden_layers"},
+    {.prefix = "model.vision_tower.layers.", .section = "vision_config", .count = "num_hidden_layers"}, {0}};
+static const struct name_rule HunYuanVLForConditionalGeneration_name_rule[] = {
+    {.from = LIST("mlp.dense_h_to_4h(?!\\w)"), .to = LIST("mlp.fc1")},
+    {.from = LIST("mlp.dense_4h_to_h(?!\\w)"), .to = LIST("mlp.fc2")},
+    {.from = LIST("^vit\\.layers\\.(\\d+)\\.input_layernorm\\."), .to = LIST("vit.layers.\\1.layer_norm1.")},
+    {.from = LIST("^vit\\.layers\\.(\\d+)\\.post_attention_layernorm\\."), .to = LIST("vit.layers.\\1.layer_norm2.")},
+    {.from = LIST("perceive\\.proj\\.0\\."), .to = LIST("perceive.proj_conv.")},
+    {.from = LIST("perceive\\.proj\\.2\\."), .to = LIST("perceive.proj_out.")},
+    {.from = LIST("perceive\\."), .to = LIST("patch_merger.")},
+    {.from = LIST("^model(?!\\.(language_model|vit|vision_tower))"), .to = LIST("model.language_model")},
+    {.from = LIST("^model\\.vit(?!\\w)"), .to = LIST("model.vision_tower")},
+    {.from = LIST("^vit(?!\\w)"), .to = LIST("model.vision_tower")}, {0}};
+static const struct scoped_rules HunYuanVLForConditionalGeneration_scoped_rules[] = {
+    {.rules = HunYuanVLForConditionalGeneration_name_rule}, {0}};
+static const struct family HunYuanVLForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Cohere2VisionForConditionalGeneration_tie, .layers = HunYuanVLForConditionalGeneration_layer_list, .names = HunYuanVLForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
+static const struct layer_list HunYuanVLModel_layer_list[] = {
+    {.prefix = "language_model.layers.", .section = "text_config", .count = "num_hidden_layers"},
+    {.prefix = "vision_tower.layers.", .section = "vision_config", .count = "num_hidden_layers"}, {0}};
+static const struct family HunYuanVLModel_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = HunYuanVLModel_layer_list, .names = HunYuanVLForConditionalGeneration_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
 static const struct name_rule HYV3ForCausalLM_name_rule[] = {
     {.from = LIST("mlp.experts.(\\d+)\\.gate_proj.weight(?!\\w)", "mlp.experts.(\\d+)\\.up_proj.weight(?!\\w)"), .to = LIST("mlp.experts.gate_up_proj"), .conversion = CONVERT_STACK},
     {.from = LIST("mlp.experts.(\\d+)\\.down_proj.weight(?!\\w)"), .to = LIST("mlp.experts.down_proj"), .conversion = CONVERT_STACK},
@@ -1630,6 +1781,8 @@ static const struct layer_list HYV4VLModel_layer_list[] = {
     {.prefix = "language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = HYV4ForCausalLM_layer_key},
     {.prefix = "vision_tower.layers.", .section = "vision_config", .count = "num_hidden_layers"}, {0}};
 static const struct family HYV4VLModel_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = HYV4VLModel_layer_list, .experts = Glm4vMoeModel_experts, .names = HYV4VLForConditionalGeneration_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
+static const struct tie HyperCLOVAXVisionV2ForConditionalGeneration_tie[] = {
+    {.copy = "lm_head.weight", .source = "model.language_model.embed_tokens.weight", .section = "", .by_default = true, .stored = "model.language_model.lm_head.weight"}, {0}};
 static const struct layer_list HyperCLOVAXVisionV2ForConditionalGeneration_layer_list[] = {
     {.prefix = "model.language_model.layers.", .section = "text_config", .count = "num_hidden_layers"},
     {.prefix = "model.vision_model.blocks.", .section = "vision_config", .count = "depth"}, {0}};
@@ -1639,7 +1792,7 @@ static const struct name_rule HyperCLOVAXVisionV2ForConditionalGeneration_name_r
     {.from = LIST("^model.language_model\\.model\\.(.+)"), .to = LIST("model.language_model.\\1")}, {0}};
 static const struct scoped_rules HyperCLOVAXVisionV2ForConditionalGeneration_scoped_rules[] = {
     {.rules = HyperCLOVAXVisionV2ForConditionalGeneration_name_rule}, {0}};
-static const struct family HyperCLOVAXVisionV2ForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Cohere2VisionForConditionalGeneration_tie, .layers = HyperCLOVAXVisionV2ForConditionalGeneration_layer_list, .names = HyperCLOVAXVisionV2ForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
+static const struct family HyperCLOVAXVisionV2ForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = HyperCLOVAXVisionV2ForConditionalGeneration_tie, .layers = HyperCLOVAXVisionV2ForConditionalGeneration_layer_list, .names = HyperCLOVAXVisionV2ForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct layer_list HyperCLOVAXVisionV2Model_layer_list[] = {
     {.prefix = "language_model.layers.", .section = "text_config", .count = "num_hidden_layers"},
     {.prefix = "vision_model.blocks.", .section = "vision_config", .count = "depth"}, {0}};
@@ -1653,7 +1806,7 @@ static const struct family IBertForMaskedLM_family = {.base_prefix = "ibert", .e
 static const struct family IBertModel_family = {.base_prefix = "ibert", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list};
 static const struct family IBertForSequenceClassification_family = {.base_prefix = "ibert", .embedding = "ibert.embeddings.word_embeddings.weight", .classifier = "classifier.out_proj.weight", .layers = IBertForMaskedLM_layer_list};
 static const struct family IBertForTokenClassification_family = {.base_prefix = "ibert", .embedding = "ibert.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = IBertForMaskedLM_layer_list};
-static const struct family IBertForQuestionAnswering_family = {.base_prefix = "ibert", .embedding = "ibert.embeddings.word_embeddings.weight", .classifier = "qa_outputs.weight", .layers = IBertForMaskedLM_layer_list};
+static const struct family IBertForQuestionAnswering_family = {.base_prefix = "ibert", .embedding = "ibert.embeddings.word_embeddings.weight", .layers = IBertForMaskedLM_layer_list};
 static const struct layer_list IdeficsForVisionText2Text_layer_list[] = {
     {.prefix = "model.layers.", .section = "", .count = "num_hidden_layers"},
     {.prefix = "model.gated_cross_attn_layers.", .section = "", .count = "num_hidden_layers"},
@@ -1878,7 +2031,7 @@ static const struct family InstructBlipModel_family = {.base_prefix = "blip", .e
 static const struct layer_list InternVLForConditionalGeneration_layer_list[] = {
     {.prefix = "model.language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = AudioFlamingo3ForConditionalGeneration_layer_key},
     {.prefix = "model.vision_tower.encoder.layer.", .section = "vision_config", .count = "num_hidden_layers"}, {0}};
-static const struct family InternVLForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Cohere2VisionForConditionalGeneration_tie, .layers = InternVLForConditionalGeneration_layer_list, .names = GotOcr2ForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
+static const struct family InternVLForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = AyaVisionForConditionalGeneration_tie, .layers = InternVLForConditionalGeneration_layer_list, .names = GotOcr2ForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct layer_list InternVLModel_layer_list[] = {
     {.prefix = "language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = AudioFlamingo3ForConditionalGeneration_layer_key},
     {.prefix = "vision_tower.encoder.layer.", .section = "vision_config", .count = "num_hidden_layers"}, {0}};
@@ -1938,10 +2091,7 @@ static const struct family JinaEmbeddingsV3ForMaskedLM_family = {.base_prefix = 
 static const struct family JinaEmbeddingsV3Model_family = {.base_prefix = "roberta", .embedding = "embeddings.word_embeddings.weight", .layers = ApertusModel_layer_list, .names = JinaEmbeddingsV3ForMaskedLM_scoped_rules};
 static const struct family JinaEmbeddingsV3ForSequenceClassification_family = {.base_prefix = "roberta", .embedding = "roberta.embeddings.word_embeddings.weight", .classifier = "classifier.out_proj.weight", .layers = JinaEmbeddingsV3ForMaskedLM_layer_list, .names = JinaEmbeddingsV3ForMaskedLM_scoped_rules};
 static const struct family JinaEmbeddingsV3ForTokenClassification_family = {.base_prefix = "roberta", .embedding = "roberta.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = JinaEmbeddingsV3ForMaskedLM_layer_list, .names = JinaEmbeddingsV3ForMaskedLM_scoped_rules};
-static const struct family JinaEmbeddingsV3ForQuestionAnswering_family = {.base_prefix = "roberta", .embedding = "roberta.embeddings.word_embeddings.weight", .classifier = "qa_outputs.weight", .layers = JinaEmbeddingsV3ForMaskedLM_layer_list, .names = JinaEmbeddingsV3ForMaskedLM_scoped_rules};
-static const struct layer_list Kimi_K25ForConditionalGeneration_layer_list[] = {
-    {.prefix = "model.language_model.layers.", .section = "text_config", .count = "num_hidden_layers"},
-    {.prefix = "model.vision_tower.layers.", .section = "vision_config", .count = "num_hidden_layers"}, {0}};
+static const struct family JinaEmbeddingsV3ForQuestionAnswering_family = {.base_prefix = "roberta", .embedding = "roberta.embeddings.word_embeddings.weight", .layers = JinaEmbeddingsV3ForMaskedLM_layer_list, .names = JinaEmbeddingsV3ForMaskedLM_scoped_rules};
 static const struct name_rule Kimi_K25ForConditionalGeneration_name_rule[] = {
     {.from = LIST("language_model.model(?!\\w)"), .to = LIST("model.language_model")},
     {.from = LIST("language_model.lm_head(?!\\w)"), .to = LIST("lm_head")},
@@ -1959,11 +2109,8 @@ static const struct name_rule Kimi_K25ForConditionalGeneration_name_rule[] = {
 static const struct scoped_rules Kimi_K25ForConditionalGeneration_scoped_rules[] = {
     {.rules = Kimi_K25ForConditionalGeneration_name_rule},
     {.rules = AfmoeForCausalLM_name_rule, .scope = "language_model."}, {0}};
-static const struct family Kimi_K25ForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Cohere2VisionForConditionalGeneration_tie, .layers = Kimi_K25ForConditionalGeneration_layer_list, .experts = Glm4vMoeForConditionalGeneration_experts, .names = Kimi_K25ForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
-static const struct layer_list Kimi_K25Model_layer_list[] = {
-    {.prefix = "language_model.layers.", .section = "text_config", .count = "num_hidden_layers"},
-    {.prefix = "vision_tower.layers.", .section = "vision_config", .count = "num_hidden_layers"}, {0}};
-static const struct family Kimi_K25Model_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = Kimi_K25Model_layer_list, .experts = Glm4vMoeModel_experts, .names = Kimi_K25ForConditionalGeneration_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
+static const struct family Kimi_K25ForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = AyaVisionForConditionalGeneration_tie, .layers = HunYuanVLForConditionalGeneration_layer_list, .experts = Glm4vMoeForConditionalGeneration_experts, .names = Kimi_K25ForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
+static const struct family Kimi_K25Model_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = HunYuanVLModel_layer_list, .experts = Glm4vMoeModel_experts, .names = Kimi_K25ForConditionalGeneration_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
 static const struct name_rule KimiLinearForCausalLM_name_rule[] = {
     {.from = LIST("self_attn\\.f_a_proj\\."), .to = LIST("self_attn.forget_gate.f_a_proj.")},
     {.from = LIST("self_attn\\.f_b_proj\\."), .to = LIST("self_attn.forget_gate.f_b_proj.")},
@@ -1998,10 +2145,10 @@ static const struct layer_key Kolibri1_1ForCausalLM_layer_key[] = {
     {.name = "layer_types", .pattern = "[\"sliding_attention\", \"sliding_attention\", \"sliding_attention\", \"sliding_attention\", \"indexed_attention\"]", .period = 5}, {0}};
 static const struct layer_list Kolibri1_1ForCausalLM_layer_list[] = {
     {.prefix = "model.layers.", .section = "", .count = "num_hidden_layers", .by_layer = Kolibri1_1ForCausalLM_layer_key}, {0}};
-static const struct family Kolibri1_1ForCausalLM_family = {.base_prefix = "model", .embedding = "model.embed_tokens.weight", .head = "lm_head.weight", .ties = AfmoeForCausalLM_tie, .layers = Kolibri1_1ForCausalLM_layer_list, .names = Kolibri1ForCausalLM_scoped_rules};
+static const struct family Kolibri1_1ForCausalLM_family = {.base_prefix = "model", .embedding = "model.embed_tokens.weight", .head = "lm_head.weight", .ties = AfmoeForCausalLM_tie, .layers = Kolibri1_1ForCausalLM_layer_list, .experts = AfmoeForCausalLM_experts, .names = Kolibri1ForCausalLM_scoped_rules};
 static const struct layer_list Kolibri1_1Model_layer_list[] = {
     {.prefix = "layers.", .section = "", .count = "num_hidden_layers", .by_layer = Kolibri1_1ForCausalLM_layer_key}, {0}};
-static const struct family Kolibri1_1Model_family = {.base_prefix = "model", .embedding = "embed_tokens.weight", .layers = Kolibri1_1Model_layer_list, .names = Kolibri1ForCausalLM_scoped_rules};
+static const struct family Kolibri1_1Model_family = {.base_prefix = "model", .embedding = "embed_tokens.weight", .layers = Kolibri1_1Model_layer_list, .experts = AfmoeModel_experts, .names = Kolibri1ForCausalLM_scoped_rules};
 static const struct tie Kosmos2ForConditionalGeneration_tie[] = {
     {.copy = "text_model.lm_head.weight", .source = "text_model.model.embed_tokens.weight", .section = "text_config", .by_default = true}, {0}};
 static const struct layer_list Kosmos2ForConditionalGeneration_layer_list[] = {
@@ -2064,7 +2211,7 @@ static const struct family LayoutLMv3Model_family = {.base_prefix = "layoutlmv3"
 static const struct layer_list LayoutLMv3ForSequenceClassification_layer_list[] = {
     {.prefix = "layoutlmv3.encoder.layer.", .section = "", .count = "num_hidden_layers"}, {0}};
 static const struct family LayoutLMv3ForSequenceClassification_family = {.base_prefix = "layoutlmv3", .embedding = "layoutlmv3.embeddings.word_embeddings.weight", .classifier = "classifier.out_proj.weight", .layers = LayoutLMv3ForSequenceClassification_layer_list};
-static const struct family LayoutLMv3ForQuestionAnswering_family = {.base_prefix = "layoutlmv3", .embedding = "layoutlmv3.embeddings.word_embeddings.weight", .classifier = "qa_outputs.out_proj.weight", .layers = LayoutLMv3ForSequenceClassification_layer_list};
+static const struct family LayoutLMv3ForQuestionAnswering_family = {.base_prefix = "layoutlmv3", .embedding = "layoutlmv3.embeddings.word_embeddings.weight", .layers = LayoutLMv3ForSequenceClassification_layer_list};
 static const struct tie LEDForConditionalGeneration_tie[] = {
     {.copy = "lm_head.weight", .source = "led.shared.weight", .section = "", .by_default = true},
     {.copy = "led.encoder.embed_tokens.weight", .source = "led.shared.weight", .section = "", .by_default = true},
@@ -2080,21 +2227,27 @@ static const struct tie LEDForQuestionAnswering_tie[] = {
 static const struct family LEDForQuestionAnswering_family = {.base_prefix = "led", .embedding = "led.shared.weight", .ties = LEDForQuestionAnswering_tie, .layers = LEDForConditionalGeneration_layer_list};
 static const struct family LevitForImageClassification_family = {.base_prefix = "levit", .classifier = "classifier.linear.weight"};
 static const struct family LevitModel_family = {.base_prefix = "levit"};
-static const struct layer_key Lfm2ForCausalLM_layer_key[] = {
-    {.name = "full_attn_idxs"},
-    {.name = "layer_types", .pattern = "[\"full_attention\"]", .period = 1}, {0}};
-static const struct layer_list Lfm2ForCausalLM_layer_list[] = {
-    {.prefix = "model.layers.", .section = "", .count = "num_hidden_layers", .by_layer = Lfm2ForCausalLM_layer_key}, {0}};
-static const struct family Lfm2ForCausalLM_family = {.base_prefix = "model", .embedding = "model.embed_tokens.weight", .head = "lm_head.weight", .ties = CohereForCausalLM_tie, .layers = Lfm2ForCausalLM_layer_list};
-static const struct layer_list Lfm2Model_layer_list[] = {
-    {.prefix = "layers.", .section = "", .count = "num_hidden_layers", .by_layer = Lfm2ForCausalLM_layer_key}, {0}};
-static const struct family Lfm2Model_family = {.base_prefix = "model", .embedding = "embed_tokens.weight", .layers = Lfm2Model_layer_list};
+static const struct family Lfm2ForCausalLM_family = {.base_prefix = "model", .embedding = "model.embed_tokens.weight", .head = "lm_head.weight", .ties = CohereForCausalLM_tie, .layers = Dots1ForCausalLM_layer_list};
+static const struct family Lfm2Model_family = {.base_prefix = "model", .embedding = "embed_tokens.weight", .layers = Dots1Model_layer_list};
+static const struct layer_key Lfm2MoeForCausalLM_layer_key[] = {
+    {.name = "layer_types", .pattern = "[\"conv\", \"full_attention\"]", .period = 2}, {0}};
+static const struct layer_list Lfm2MoeForCausalLM_layer_list[] = {
+    {.prefix = "model.layers.", .section = "", .count = "num_hidden_layers", .by_layer = Lfm2MoeForCausalLM_layer_key}, {0}};
+static const struct name_rule Lfm2MoeForCausalLM_name_rule[] = {
+    {.from = LIST("feed_forward.experts.(\\d+)\\.w1.weight(?!\\w)", "feed_forward.experts.(\\d+)\\.w3.weight(?!\\w)"), .to = LIST("feed_forward.experts.gate_up_proj"), .conversion = CONVERT_STACK},
+    {.from = LIST("feed_forward.experts.(\\d+)\\.w2.weight(?!\\w)"), .to = LIST("feed_forward.experts.down_proj"), .conversion = CONVERT_STACK}, {0}};
+static const struct scoped_rules Lfm2MoeForCausalLM_scoped_rules[] = {
+    {.rules = Lfm2MoeForCausalLM_name_rule}, {0}};
+static const struct family Lfm2MoeForCausalLM_family = {.base_prefix = "model", .embedding = "model.embed_tokens.weight", .head = "lm_head.weight", .ties = CohereForCausalLM_tie, .layers = Lfm2MoeForCausalLM_layer_list, .experts = JambaForCausalLM_experts, .names = Lfm2MoeForCausalLM_scoped_rules};
+static const struct layer_list Lfm2MoeModel_layer_list[] = {
+    {.prefix = "layers.", .section = "", .count = "num_hidden_layers", .by_layer = Lfm2MoeForCausalLM_layer_key}, {0}};
+static const struct family Lfm2MoeModel_family = {.base_prefix = "model", .embedding = "embed_tokens.weight", .layers = Lfm2MoeModel_layer_list, .experts = JambaModel_experts, .names = Lfm2MoeForCausalLM_scoped_rules};
 static const struct layer_list Lfm2VlForConditionalGeneration_layer_list[] = {
-    {.prefix = "model.language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = Lfm2ForCausalLM_layer_key},
+    {.prefix = "model.language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = AudioFlamingo3ForConditionalGeneration_layer_key},
     {.prefix = "model.vision_tower.encoder.layers.", .section = "vision_config", .count = "num_hidden_layers"}, {0}};
 static const struct family Lfm2VlForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Cohere2VisionForConditionalGeneration_tie, .layers = Lfm2VlForConditionalGeneration_layer_list, .names = Cohere2VisionForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct layer_list Lfm2VlModel_layer_list[] = {
-    {.prefix = "language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = Lfm2ForCausalLM_layer_key},
+    {.prefix = "language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = AudioFlamingo3ForConditionalGeneration_layer_key},
     {.prefix = "vision_tower.encoder.layers.", .section = "vision_config", .count = "num_hidden_layers"}, {0}};
 static const struct family Lfm2VlModel_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = Lfm2VlModel_layer_list, .names = Cohere2VisionForConditionalGeneration_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
 static const struct name_rule Lfm3ForCausalLM_name_rule[] = {
@@ -2138,7 +2291,7 @@ static const struct layer_list LiltForSequenceClassification_layer_list[] = {
     {.prefix = "lilt.encoder.layer.", .section = "", .count = "num_hidden_layers"}, {0}};
 static const struct family LiltForSequenceClassification_family = {.base_prefix = "lilt", .embedding = "lilt.embeddings.word_embeddings.weight", .classifier = "classifier.out_proj.weight", .layers = LiltForSequenceClassification_layer_list};
 static const struct family LiltForTokenClassification_family = {.base_prefix = "lilt", .embedding = "lilt.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = LiltForSequenceClassification_layer_list};
-static const struct family LiltForQuestionAnswering_family = {.base_prefix = "lilt", .embedding = "lilt.embeddings.word_embeddings.weight", .classifier = "qa_outputs.weight", .layers = LiltForSequenceClassification_layer_list};
+static const struct family LiltForQuestionAnswering_family = {.base_prefix = "lilt", .embedding = "lilt.embeddings.word_embeddings.weight", .layers = LiltForSequenceClassification_layer_list};
 static const struct layer_list LiquidCodecModel_layer_list[] = {
     {.prefix = "decoder.layers.", .section = "decoder_config", .count = "num_hidden_layers", .by_layer = FlintForCausalLM_layer_key},
     {.prefix = "encoder.layers.", .section = "encoder_config", .count = "num_hidden_layers", .by_layer = FlintForCausalLM_layer_key}, {0}};
@@ -2166,15 +2319,18 @@ static const struct layer_key Llama4ForConditionalGeneration_layer_key[] = {
 static const struct layer_list Llama4ForConditionalGeneration_layer_list[] = {
     {.prefix = "language_model.model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = Llama4ForConditionalGeneration_layer_key},
     {.prefix = "vision_model.model.layers.", .section = "vision_config", .count = "num_hidden_layers"}, {0}};
-static const struct family Llama4ForConditionalGeneration_family = {.base_prefix = "model", .embedding = "language_model.model.embed_tokens.weight", .head = "language_model.lm_head.weight", .ties = Llama4ForConditionalGeneration_tie, .layers = Llama4ForConditionalGeneration_layer_list, .text_prefix = "language_model.", .text_section = "text_config"};
+static const struct experts Llama4ForConditionalGeneration_experts[] = {
+    {.name = "language_model.model.layers.*.feed_forward.experts.gate_up_proj"},
+    {.name = "language_model.model.layers.*.feed_forward.experts.down_proj"}, {0}};
+static const struct family Llama4ForConditionalGeneration_family = {.base_prefix = "model", .embedding = "language_model.model.embed_tokens.weight", .head = "language_model.lm_head.weight", .ties = Llama4ForConditionalGeneration_tie, .layers = Llama4ForConditionalGeneration_layer_list, .experts = Llama4ForConditionalGeneration_experts, .text_prefix = "language_model.", .text_section = "text_config"};
 static const struct layer_list Llama4ForCausalLM_layer_list[] = {
     {.prefix = "model.layers.", .section = "", .count = "num_hidden_layers", .by_layer = Llama4ForConditionalGeneration_layer_key}, {0}};
-static const struct family Llama4ForCausalLM_family = {.base_prefix = "language_model", .embedding = "model.embed_tokens.weight", .head = "lm_head.weight", .ties = AfmoeForCausalLM_tie, .layers = Llama4ForCausalLM_layer_list};
+static const struct family Llama4ForCausalLM_family = {.base_prefix = "language_model", .embedding = "model.embed_tokens.weight", .head = "lm_head.weight", .ties = AfmoeForCausalLM_tie, .layers = Llama4ForCausalLM_layer_list, .experts = JambaForCausalLM_experts};
 static const struct layer_list Llama4TextModel_layer_list[] = {
     {.prefix = "layers.", .section = "", .count = "num_hidden_layers", .by_layer = Llama4ForConditionalGeneration_layer_key}, {0}};
-static const struct family Llama4TextModel_family = {.base_prefix = "model", .embedding = "embed_tokens.weight", .layers = Llama4TextModel_layer_list};
-static const struct family LlavaForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Apertus1p5ForConditionalGeneration_tie, .layers = AriaForConditionalGeneration_layer_list, .names = Gemma3ForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
-static const struct family LlavaModel_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = AriaModel_layer_list, .names = Gemma3Model_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
+static const struct family Llama4TextModel_family = {.base_prefix = "model", .embedding = "embed_tokens.weight", .layers = Llama4TextModel_layer_list, .experts = JambaModel_experts};
+static const struct family LlavaForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = AriaForConditionalGeneration_tie, .layers = AriaForConditionalGeneration_layer_list, .names = AyaVisionForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
+static const struct family LlavaModel_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = AriaModel_layer_list, .names = AyaVisionModel_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
 static const struct name_rule LlavaNextForConditionalGeneration_name_rule[] = {
     {.from = LIST("^language_model.lm_head(?!\\w)"), .to = LIST("lm_head")},
     {.from = LIST("^language_model(?!\\w)"), .to = LIST("model.language_model")},
@@ -2185,15 +2341,9 @@ static const struct scoped_rules LlavaNextForConditionalGeneration_scoped_rules[
     {.rules = LlavaNextForConditionalGeneration_name_rule},
     {.rules = AriaForConditionalGeneration_name_rule_, .scope = ""},
     {.rules = AltCLIPModel_name_rule_, .scope = "vision_tower."}, {0}};
-static const struct family LlavaNextForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Apertus1p5ForConditionalGeneration_tie, .layers = AriaForConditionalGeneration_layer_list, .names = LlavaNextForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
-static const struct layer_list LlavaOnevisionForConditionalGeneration_layer_list[] = {
-    {.prefix = "model.language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = AudioFlamingo3ForConditionalGeneration_layer_key},
-    {.prefix = "model.vision_tower.encoder.layers.", .section = "vision_config", .count = "num_hidden_layers"}, {0}};
-static const struct family LlavaOnevisionForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Apertus1p5ForConditionalGeneration_tie, .layers = LlavaOnevisionForConditionalGeneration_layer_list, .names = LlavaNextForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
-static const struct layer_list LlavaOnevisionModel_layer_list[] = {
-    {.prefix = "language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = AudioFlamingo3ForConditionalGeneration_layer_key},
-    {.prefix = "vision_tower.encoder.layers.", .section = "vision_config", .count = "num_hidden_layers"}, {0}};
-static const struct family LlavaOnevisionModel_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = LlavaOnevisionModel_layer_list, .names = Gemma3Model_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
+static const struct family LlavaNextForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = AriaForConditionalGeneration_tie, .layers = AriaForConditionalGeneration_layer_list, .names = LlavaNextForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
+static const struct family LlavaOnevisionForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = AriaForConditionalGeneration_tie, .layers = Lfm2VlForConditionalGeneration_layer_list, .names = LlavaNextForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
+static const struct family LlavaOnevisionModel_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = Lfm2VlModel_layer_list, .names = AyaVisionModel_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
 static const struct layer_list LlavaOnevision15ForConditionalGeneration_layer_list[] = {
     {.prefix = "model.language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = AudioFlamingo3ForConditionalGeneration_layer_key},
     {.prefix = "model.visual.blocks.", .section = "vision_config", .count = "depth"}, {0}};
@@ -2241,7 +2391,7 @@ static const struct family LongformerForMaskedLM_family = {.base_prefix = "longf
 static const struct family LongformerModel_family = {.base_prefix = "longformer", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list};
 static const struct family LongformerForSequenceClassification_family = {.base_prefix = "longformer", .embedding = "longformer.embeddings.word_embeddings.weight", .classifier = "classifier.out_proj.weight", .layers = LongformerForMaskedLM_layer_list};
 static const struct family LongformerForTokenClassification_family = {.base_prefix = "longformer", .embedding = "longformer.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = LongformerForMaskedLM_layer_list};
-static const struct family LongformerForQuestionAnswering_family = {.base_prefix = "longformer", .embedding = "longformer.embeddings.word_embeddings.weight", .classifier = "qa_outputs.weight", .layers = LongformerForMaskedLM_layer_list};
+static const struct family LongformerForQuestionAnswering_family = {.base_prefix = "longformer", .embedding = "longformer.embeddings.word_embeddings.weight", .layers = LongformerForMaskedLM_layer_list};
 static const struct tie LongT5ForConditionalGeneration_tie[] = {
     {.copy = "encoder.embed_tokens.weight", .source = "shared.weight", .section = "", .by_default = true, .always = true},
     {.copy = "decoder.embed_tokens.weight", .source = "shared.weight", .section = "", .by_default = true, .always = true},
@@ -2262,7 +2412,7 @@ static const struct layer_list LukeForMaskedLM_layer_list[] = {
 static const struct family LukeForMaskedLM_family = {.base_prefix = "luke", .embedding = "luke.embeddings.word_embeddings.weight", .head = "lm_head.decoder.weight", .ties = LukeForMaskedLM_tie, .layers = LukeForMaskedLM_layer_list};
 static const struct family LukeModel_family = {.base_prefix = "luke", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list};
 static const struct family LukeForSequenceClassification_family = {.base_prefix = "luke", .embedding = "luke.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = LukeForMaskedLM_layer_list};
-static const struct family LukeForQuestionAnswering_family = {.base_prefix = "luke", .embedding = "luke.embeddings.word_embeddings.weight", .classifier = "qa_outputs.weight", .layers = LukeForMaskedLM_layer_list};
+static const struct family LukeForQuestionAnswering_family = {.base_prefix = "luke", .embedding = "luke.embeddings.word_embeddings.weight", .layers = LukeForMaskedLM_layer_list};
 static const struct layer_list LwDetrModel_layer_list[] = {
     {.prefix = "decoder.layers.", .section = "", .count = "decoder_layers"},
     {.prefix = "backbone.backbone.encoder.layer.", .section = "backbone_config", .count = "num_hidden_layers"}, {0}};
@@ -2288,7 +2438,7 @@ static const struct family MarkupLMModel_family = {.base_prefix = "markuplm", .e
 static const struct layer_list MarkupLMForSequenceClassification_layer_list[] = {
     {.prefix = "markuplm.encoder.layer.", .section = "", .count = "num_hidden_layers"}, {0}};
 static const struct family MarkupLMForSequenceClassification_family = {.base_prefix = "markuplm", .embedding = "markuplm.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = MarkupLMForSequenceClassification_layer_list};
-static const struct family MarkupLMForQuestionAnswering_family = {.base_prefix = "markuplm", .embedding = "markuplm.embeddings.word_embeddings.weight", .classifier = "qa_outputs.weight", .layers = MarkupLMForSequenceClassification_layer_list};
+static const struct family MarkupLMForQuestionAnswering_family = {.base_prefix = "markuplm", .embedding = "markuplm.embeddings.word_embeddings.weight", .layers = MarkupLMForSequenceClassification_layer_list};
 static const struct layer_list Mask2FormerModel_layer_list[] = {
     {.prefix = "pixel_level_module.decoder.encoder.layers.", .section = "", .count = "encoder_layers"},
     {.prefix = "transformer_module.decoder.layers.", .section = "", .count = "encoder_layers"}, {0}};
@@ -2418,23 +2568,37 @@ static const struct name_rule MiniMaxM3SparseForConditionalGeneration_name_rule[
     {.from = LIST("\\.gate_proj.weight(?!\\w)", "\\.up_proj.weight(?!\\w)"), .to = LIST(".gate_up_proj.weight"), .conversion = CONVERT_JOIN}, {0}};
 static const struct scoped_rules MiniMaxM3SparseForConditionalGeneration_scoped_rules[] = {
     {.rules = MiniMaxM3SparseForConditionalGeneration_name_rule}, {0}};
-static const struct family MiniMaxM3SparseForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Apertus1p5ForConditionalGeneration_tie, .layers = MiniMaxM3SparseForConditionalGeneration_layer_list, .experts = Glm4vMoeForConditionalGeneration_experts, .names = MiniMaxM3SparseForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
+static const struct family MiniMaxM3SparseForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = AriaForConditionalGeneration_tie, .layers = MiniMaxM3SparseForConditionalGeneration_layer_list, .experts = Glm4vMoeForConditionalGeneration_experts, .names = MiniMaxM3SparseForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct layer_list MiniMaxM3VLModel_layer_list[] = {
     {.prefix = "language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = MellumForCausalLM_layer_key},
     {.prefix = "vision_tower.layers.", .section = "vision_config", .count = "num_hidden_layers"}, {0}};
 static const struct family MiniMaxM3VLModel_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = MiniMaxM3VLModel_layer_list, .experts = Glm4vMoeModel_experts, .names = MiniMaxM3SparseForConditionalGeneration_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
 static const struct family MiniMaxM3VLForCausalLM_family = {.base_prefix = "model", .embedding = "model.embed_tokens.weight", .head = "lm_head.weight", .ties = AfmoeForCausalLM_tie, .layers = MellumForCausalLM_layer_list, .experts = AfmoeForCausalLM_experts};
 static const struct family MiniMaxM3VLTextModel_family = {.base_prefix = "model", .embedding = "embed_tokens.weight", .layers = MellumModel_layer_list, .experts = AfmoeModel_experts};
+static const struct layer_key MinistralForCausalLM_layer_key[] = {
+    {.name = "layer_types", .pattern = "[\"sliding_attention\"]", .period = 1}, {0}};
+static const struct layer_list MinistralForCausalLM_layer_list[] = {
+    {.prefix = "model.layers.", .section = "", .count = "num_hidden_layers", .by_layer = MinistralForCausalLM_layer_key}, {0}};
+static const struct family MinistralForCausalLM_family = {.base_prefix = "model", .embedding = "model.embed_tokens.weight", .head = "lm_head.weight", .ties = AfmoeForCausalLM_tie, .layers = MinistralForCausalLM_layer_list};
+static const struct layer_list MinistralModel_layer_list[] = {
+    {.prefix = "layers.", .section = "", .count = "num_hidden_layers", .by_layer = MinistralForCausalLM_layer_key}, {0}};
+static const struct family MinistralModel_family = {.base_prefix = "model", .embedding = "embed_tokens.weight", .layers = MinistralModel_layer_list};
+static const struct family MinistralForSequenceClassification_family = {.base_prefix = "model", .embedding = "model.embed_tokens.weight", .classifier = "score.weight", .layers = MinistralForCausalLM_layer_list};
+static const struct layer_list MinistralForQuestionAnswering_layer_list[] = {
+    {.prefix = "transformer.layers.", .section = "", .count = "num_hidden_layers", .by_layer = MinistralForCausalLM_layer_key}, {0}};
+static const struct family MinistralForQuestionAnswering_family = {.base_prefix = "transformer", .embedding = "transformer.embed_tokens.weight", .layers = MinistralForQuestionAnswering_layer_list};
 static const struct layer_list Mistral3ForConditionalGeneration_layer_list[] = {
     {.prefix = "model.language_model.layers.", .section = "text_config", .count = "num_hidden_layers"},
     {.prefix = "model.vision_tower.transformer.layers.", .section = "vision_config", .count = "num_hidden_layers"}, {0}};
-static const struct family Mistral3ForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Cohere2VisionForConditionalGeneration_tie, .layers = Mistral3ForConditionalGeneration_layer_list, .names = GotOcr2ForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
+static const struct family Mistral3ForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = AyaVisionForConditionalGeneration_tie, .layers = Mistral3ForConditionalGeneration_layer_list, .names = GotOcr2ForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct layer_list Mistral3Model_layer_list[] = {
     {.prefix = "language_model.layers.", .section = "text_config", .count = "num_hidden_layers"},
     {.prefix = "vision_tower.transformer.layers.", .section = "vision_config", .count = "num_hidden_layers"}, {0}};
 static const struct family Mistral3Model_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = Mistral3Model_layer_list, .names = AudioFlamingo3Model_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
 static const struct family Mistral4ForCausalLM_family = {.base_prefix = "model", .embedding = "model.embed_tokens.weight", .head = "lm_head.weight", .ties = AfmoeForCausalLM_tie, .layers = ApertusForCausalLM_layer_list, .experts = AfmoeForCausalLM_experts};
 static const struct family Mistral4ForSequenceClassification_family = {.base_prefix = "model", .embedding = "model.embed_tokens.weight", .classifier = "score.weight", .layers = ApertusForCausalLM_layer_list, .experts = AfmoeForCausalLM_experts};
+static const struct tie MistralLarge4ForConditionalGeneration_tie[] = {
+    {.copy = "lm_head.weight", .source = "model.language_model.embed_tokens.weight", .section = "", .stored = "output.weight"}, {0}};
 static const struct layer_key MistralLarge4ForConditionalGeneration_layer_key[] = {
     {.name = "indexer_types", .pattern = "[\"full\"]", .period = 1},
     {.name = "kv_source_layers"},
@@ -2481,7 +2645,7 @@ static const struct name_rule MistralLarge4ForConditionalGeneration_name_rule_[]
 static const struct scoped_rules MistralLarge4ForConditionalGeneration_scoped_rules[] = {
     {.rules = MistralLarge4ForConditionalGeneration_name_rule},
     {.rules = MistralLarge4ForConditionalGeneration_name_rule_, .scope = "language_model."}, {0}};
-static const struct family MistralLarge4ForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Apertus1p5ForConditionalGeneration_tie, .layers = MistralLarge4ForConditionalGeneration_layer_list, .experts = Glm4vMoeForConditionalGeneration_experts, .names = MistralLarge4ForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
+static const struct family MistralLarge4ForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = MistralLarge4ForConditionalGeneration_tie, .layers = MistralLarge4ForConditionalGeneration_layer_list, .experts = Glm4vMoeForConditionalGeneration_experts, .names = MistralLarge4ForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct layer_list MistralLarge4Model_layer_list[] = {
     {.prefix = "language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = MistralLarge4ForConditionalGeneration_layer_key},
     {.prefix = "vision_tower.transformer.layers.", .section = "vision_config", .count = "num_hidden_layers"}, {0}};
@@ -2496,12 +2660,10 @@ static const struct family MixtralModel_family = {.base_prefix = "model", .embed
 static const struct family MixtralForSequenceClassification_family = {.base_prefix = "model", .embedding = "model.embed_tokens.weight", .classifier = "score.weight", .layers = ApertusForCausalLM_layer_list, .experts = AfmoeForCausalLM_experts, .names = MiniMaxForCausalLM_scoped_rules};
 static const struct family MixtralForQuestionAnswering_family = {.base_prefix = "model", .embedding = "model.embed_tokens.weight", .layers = ApertusForCausalLM_layer_list, .experts = AfmoeForCausalLM_experts, .names = MiniMaxForCausalLM_scoped_rules};
 static const struct family MLCDVisionModel_family = {.base_prefix = "vision_model", .embedding = "embeddings.patch_embedding.weight", .layers = Aimv2VisionModel_layer_list};
-static const struct layer_key MllamaForConditionalGeneration_layer_key[] = {
-    {.name = "supported_aspect_ratios"}, {0}};
 static const struct layer_list MllamaForConditionalGeneration_layer_list[] = {
     {.prefix = "model.language_model.layers.", .section = "text_config", .count = "num_hidden_layers"},
     {.prefix = "model.vision_model.transformer.layers.", .section = "vision_config", .count = "num_hidden_layers"},
-    {.prefix = "model.vision_model.global_transformer.layers.", .section = "vision_config", .count = "num_global_layers", .by_layer = MllamaForConditionalGeneration_layer_key}, {0}};
+    {.prefix = "model.vision_model.global_transformer.layers.", .section = "vision_config", .count = "num_global_layers"}, {0}};
 static const struct name_rule MllamaForConditionalGeneration_name_rule[] = {
     {.from = LIST("^language_model.lm_head(?!\\w)"), .to = LIST("lm_head")},
     {.from = LIST("^language_model(?!\\w)"), .to = LIST("model.language_model")},
@@ -2515,7 +2677,7 @@ static const struct family MllamaForCausalLM_family = {.base_prefix = "language_
 static const struct layer_list MllamaModel_layer_list[] = {
     {.prefix = "language_model.layers.", .section = "text_config", .count = "num_hidden_layers"},
     {.prefix = "vision_model.transformer.layers.", .section = "vision_config", .count = "num_hidden_layers"},
-    {.prefix = "vision_model.global_transformer.layers.", .section = "vision_config", .count = "num_global_layers", .by_layer = MllamaForConditionalGeneration_layer_key}, {0}};
+    {.prefix = "vision_model.global_transformer.layers.", .section = "vision_config", .count = "num_global_layers"}, {0}};
 static const struct family MllamaModel_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = MllamaModel_layer_list, .names = AudioFlamingo3Model_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
 static const struct tie MobileBertForMaskedLM_tie[] = {
     {.copy = "cls.predictions.decoder.bias", .source = "cls.predictions.bias", .section = "", .by_default = true},
@@ -2525,7 +2687,7 @@ static const struct layer_list MobileBertForMaskedLM_layer_list[] = {
 static const struct family MobileBertForMaskedLM_family = {.base_prefix = "mobilebert", .embedding = "mobilebert.embeddings.word_embeddings.weight", .head = "cls.predictions.decoder.weight", .ties = MobileBertForMaskedLM_tie, .layers = MobileBertForMaskedLM_layer_list};
 static const struct family MobileBertModel_family = {.base_prefix = "mobilebert", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list};
 static const struct family MobileBertForSequenceClassification_family = {.base_prefix = "mobilebert", .embedding = "mobilebert.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = MobileBertForMaskedLM_layer_list};
-static const struct family MobileBertForQuestionAnswering_family = {.base_prefix = "mobilebert", .embedding = "mobilebert.embeddings.word_embeddings.weight", .classifier = "qa_outputs.weight", .layers = MobileBertForMaskedLM_layer_list};
+static const struct family MobileBertForQuestionAnswering_family = {.base_prefix = "mobilebert", .embedding = "mobilebert.embeddings.word_embeddings.weight", .layers = MobileBertForMaskedLM_layer_list};
 static const struct family MobileNetV1ForImageClassification_family = {.base_prefix = "mobilenet_v1", .classifier = "classifier.weight"};
 static const struct family MobileNetV1Model_family = {.base_prefix = "mobilenet_v1"};
 static const struct family MobileNetV2ForImageClassification_family = {.base_prefix = "mobilenet_v2", .classifier = "classifier.weight"};
@@ -2543,6 +2705,7 @@ static const struct layer_list ModernBertModel_layer_list[] = {
     {.prefix = "layers.", .section = "", .count = "num_hidden_layers", .by_layer = ColModernVBertForRetrieval_layer_key}, {0}};
 static const struct family ModernBertModel_family = {.base_prefix = "model", .embedding = "embeddings.tok_embeddings.weight", .layers = ModernBertModel_layer_list};
 static const struct family ModernBertForSequenceClassification_family = {.base_prefix = "model", .embedding = "model.embeddings.tok_embeddings.weight", .classifier = "classifier.weight", .layers = ModernBertForMaskedLM_layer_list};
+static const struct family ModernBertForQuestionAnswering_family = {.base_prefix = "model", .embedding = "model.embeddings.tok_embeddings.weight", .layers = ModernBertForMaskedLM_layer_list};
 static const struct tie ModernVBertForMaskedLM_tie[] = {
     {.copy = "lm_head.weight", .source = "model.text_model.embeddings.tok_embeddings.weight", .section = ""}, {0}};
 static const struct layer_list ModernVBertForMaskedLM_layer_list[] = {
@@ -2645,8 +2808,8 @@ static const struct scoped_rules Molmo3ForConditionalGeneration_scoped_rules[] =
     {.rules = Molmo3ForConditionalGeneration_name_rule},
     {.rules = Molmo3ForConditionalGeneration_name_rule_, .scope = "vision_tower."},
     {.rules = Molmo3ForConditionalGeneration_name_rule__, .scope = "language_model."}, {0}};
-static const struct family Molmo3ForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .layers = Kimi_K25ForConditionalGeneration_layer_list, .names = Molmo3ForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
-static const struct family Molmo3Model_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = Kimi_K25Model_layer_list, .names = Molmo3ForConditionalGeneration_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
+static const struct family Molmo3ForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .layers = HunYuanVLForConditionalGeneration_layer_list, .names = Molmo3ForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
+static const struct family Molmo3Model_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = HunYuanVLModel_layer_list, .names = Molmo3ForConditionalGeneration_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
 static const struct scoped_rules Molmo3TextModel_scoped_rules[] = {
     {.rules = Molmo3ForConditionalGeneration_name_rule__}, {0}};
 static const struct family Molmo3TextModel_family = {.base_prefix = "model", .embedding = "embed_tokens.weight", .layers = ApertusModel_layer_list, .names = Molmo3TextModel_scoped_rules};
@@ -2670,16 +2833,11 @@ static const struct family MPNetForMaskedLM_family = {.base_prefix = "mpnet", .e
 static const struct family MPNetModel_family = {.base_prefix = "mpnet", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list};
 static const struct family MPNetForSequenceClassification_family = {.base_prefix = "mpnet", .embedding = "mpnet.embeddings.word_embeddings.weight", .classifier = "classifier.out_proj.weight", .layers = MPNetForMaskedLM_layer_list};
 static const struct family MPNetForTokenClassification_family = {.base_prefix = "mpnet", .embedding = "mpnet.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = MPNetForMaskedLM_layer_list};
-static const struct family MPNetForQuestionAnswering_family = {.base_prefix = "mpnet", .embedding = "mpnet.embeddings.word_embeddings.weight", .classifier = "qa_outputs.weight", .layers = MPNetForMaskedLM_layer_list};
-static const struct layer_list MptForCausalLM_layer_list[] = {
-    {.prefix = "transformer.blocks.", .section = "", .count = "n_layers"}, {0}};
-static const struct family MptForCausalLM_family = {.base_prefix = "transformer", .embedding = "transformer.wte.weight", .head = "lm_head.weight", .ties = GPT2LMHeadModel_tie, .layers = MptForCausalLM_layer_list};
-static const struct layer_list MptModel_layer_list[] = {
-    {.prefix = "blocks.", .section = "", .count = "n_layers"}, {0}};
-static const struct family MptModel_family = {.base_prefix = "transformer", .embedding = "wte.weight", .layers = MptModel_layer_list};
-static const struct family MptForSequenceClassification_family = {.base_prefix = "transformer", .embedding = "transformer.wte.weight", .classifier = "score.weight", .layers = MptForCausalLM_layer_list};
-static const struct family MptForTokenClassification_family = {.base_prefix = "transformer", .embedding = "transformer.wte.weight", .classifier = "classifier.weight", .layers = MptForCausalLM_layer_list};
-static const struct family MptForQuestionAnswering_family = {.base_prefix = "transformer", .embedding = "transformer.wte.weight", .layers = MptForCausalLM_layer_list};
+static const struct family MPNetForQuestionAnswering_family = {.base_prefix = "mpnet", .embedding = "mpnet.embeddings.word_embeddings.weight", .layers = MPNetForMaskedLM_layer_list};
+static const struct family MptForCausalLM_family = {.base_prefix = "transformer", .embedding = "transformer.wte.weight", .head = "lm_head.weight", .ties = GPT2LMHeadModel_tie, .layers = DbrxForCausalLM_layer_list};
+static const struct family MptForSequenceClassification_family = {.base_prefix = "transformer", .embedding = "transformer.wte.weight", .classifier = "score.weight", .layers = DbrxForCausalLM_layer_list};
+static const struct family MptForTokenClassification_family = {.base_prefix = "transformer", .embedding = "transformer.wte.weight", .classifier = "classifier.weight", .layers = DbrxForCausalLM_layer_list};
+static const struct family MptForQuestionAnswering_family = {.base_prefix = "transformer", .embedding = "transformer.wte.weight", .layers = DbrxForCausalLM_layer_list};
 static const struct tie MraForMaskedLM_tie[] = {
     {.copy = "cls.predictions.decoder.bias", .source = "cls.predictions.bias", .section = "", .by_default = true},
     {.copy = "cls.predictions.decoder.weight", .source = "mra.embeddings.word_embeddings.weight", .section = "", .by_default = true}, {0}};
@@ -2702,7 +2860,6 @@ static const struct tie MT5ForTokenClassification_tie[] = {
 static const struct layer_list MT5ForTokenClassification_layer_list[] = {
     {.prefix = "transformer.encoder.block.", .section = "", .count = "num_layers"}, {0}};
 static const struct family MT5ForTokenClassification_family = {.base_prefix = "transformer", .embedding = "transformer.shared.weight", .classifier = "classifier.weight", .ties = MT5ForTokenClassification_tie, .layers = MT5ForTokenClassification_layer_list};
-static const struct family MT5ForQuestionAnswering_family = {.base_prefix = "transformer", .embedding = "shared.weight", .classifier = "qa_outputs.weight", .ties = LongT5Model_tie, .layers = LongT5ForConditionalGeneration_layer_list};
 static const struct layer_key MuseGlimmerForConditionalGeneration_layer_key[] = {
     {.name = "layer_rope_theta", .pattern = "[10000.0, 10000.0, 10000.0, 0]", .period = 4},
     {.name = "layer_types", .pattern = "[\"sliding_attention\", \"sliding_attention\", \"sliding_attention\", \"full_attention\"]", .period = 4}, {0}};
@@ -2714,12 +2871,7 @@ static const struct layer_list MuseGlimmerModel_layer_list[] = {
     {.prefix = "language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = MuseGlimmerForConditionalGeneration_layer_key},
     {.prefix = "vision_tower.layers.", .section = "vision_config", .count = "num_hidden_layers", .by_layer = FlintForCausalLM_layer_key}, {0}};
 static const struct family MuseGlimmerModel_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = MuseGlimmerModel_layer_list, .text_prefix = "language_model.", .text_section = "text_config"};
-static const struct layer_key MuseGlimmerAssistantModel_layer_key[] = {
-    {.name = "layer_types", .pattern = "[\"sliding_attention\"]", .period = 1},
-    {.name = "target_layer_ids"}, {0}};
-static const struct layer_list MuseGlimmerAssistantModel_layer_list[] = {
-    {.prefix = "layers.", .section = "", .count = "num_hidden_layers", .by_layer = MuseGlimmerAssistantModel_layer_key}, {0}};
-static const struct family MuseGlimmerAssistantModel_family = {.base_prefix = "model", .layers = MuseGlimmerAssistantModel_layer_list};
+static const struct family MuseGlimmerAssistantModel_family = {.base_prefix = "model", .layers = MinistralModel_layer_list};
 static const struct layer_list MuseGlimmerTextModel_layer_list[] = {
     {.prefix = "layers.", .section = "", .count = "num_hidden_layers", .by_layer = MuseGlimmerForConditionalGeneration_layer_key}, {0}};
 static const struct family MuseGlimmerTextModel_family = {.base_prefix = "model", .embedding = "embed_tokens.weight", .layers = MuseGlimmerTextModel_layer_list};
@@ -2924,6 +3076,8 @@ static const struct layer_list Ovis2Model_layer_list[] = {
     {.prefix = "language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = AudioFlamingo3ForConditionalGeneration_layer_key},
     {.prefix = "vision_tower.transformer.encoder.layers.", .section = "vision_config", .count = "num_hidden_layers"}, {0}};
 static const struct family Ovis2Model_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = Ovis2Model_layer_list, .text_prefix = "language_model.", .text_section = "text_config"};
+static const struct tie Ovis2_5ForConditionalGeneration_tie[] = {
+    {.copy = "lm_head.weight", .source = "model.language_model.embed_tokens.weight", .section = "", .stored = "llm.lm_head.weight"}, {0}};
 static const struct layer_list Ovis2_5ForConditionalGeneration_layer_list[] = {
     {.prefix = "model.language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = AudioFlamingo3ForConditionalGeneration_layer_key},
     {.prefix = "model.vision_tower.layers.", .section = "vision_config", .count = "num_hidden_layers", .by_layer = AudioFlamingo3ForConditionalGeneration_layer_key}, {0}};
@@ -2939,14 +3093,12 @@ static const struct name_rule Ovis2_5ForConditionalGeneration_name_rule[] = {
     {.from = LIST("vte\\.weight(?!\\w)"), .to = LIST("multi_modal_projector.visual_embeddings_table.weight"), .conversion = CONVERT_TRANSPOSE}, {0}};
 static const struct scoped_rules Ovis2_5ForConditionalGeneration_scoped_rules[] = {
     {.rules = Ovis2_5ForConditionalGeneration_name_rule}, {0}};
-static const struct family Ovis2_5ForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Apertus1p5ForConditionalGeneration_tie, .layers = Ovis2_5ForConditionalGeneration_layer_list, .names = Ovis2_5ForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
+static const struct family Ovis2_5ForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Ovis2_5ForConditionalGeneration_tie, .layers = Ovis2_5ForConditionalGeneration_layer_list, .names = Ovis2_5ForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct layer_list Ovis2_5Model_layer_list[] = {
     {.prefix = "language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = AudioFlamingo3ForConditionalGeneration_layer_key},
     {.prefix = "vision_tower.layers.", .section = "vision_config", .count = "num_hidden_layers", .by_layer = AudioFlamingo3ForConditionalGeneration_layer_key}, {0}};
 static const struct family Ovis2_5Model_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = Ovis2_5Model_layer_list, .names = Ovis2_5ForConditionalGeneration_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
-static const struct layer_list Ovis2_5VisionModel_layer_list[] = {
-    {.prefix = "layers.", .section = "", .count = "num_hidden_layers", .by_layer = AudioFlamingo3ForConditionalGeneration_layer_key}, {0}};
-static const struct family Ovis2_5VisionModel_family = {.base_prefix = "model", .embedding = "embeddings.patch_embedding.weight", .layers = Ovis2_5VisionModel_layer_list};
+static const struct family Ovis2_5VisionModel_family = {.base_prefix = "model", .embedding = "embeddings.patch_embedding.weight", .layers = Dots1Model_layer_list};
 static const struct family Owlv2Model_family = {.base_prefix = "owlv2", .layers = Aimv2Model_layer_list, .text_prefix = "text_model.", .text_section = "text_config"};
 static const struct family OwlViTModel_family = {.base_prefix = "owlvit", .layers = Aimv2Model_layer_list, .text_prefix = "text_model.", .text_section = "text_config"};
 static const struct layer_list PaddleOCRVLForConditionalGeneration_layer_list[] = {
@@ -2963,7 +3115,7 @@ static const struct layer_list PaddleOCRVLModel_layer_list[] = {
     {.prefix = "language_model.layers.", .section = "text_config", .count = "num_hidden_layers"},
     {.prefix = "visual.vision_model.encoder.layers.", .section = "vision_config", .count = "num_hidden_layers"}, {0}};
 static const struct family PaddleOCRVLModel_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = PaddleOCRVLModel_layer_list, .names = PaddleOCRVLForConditionalGeneration_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
-static const struct family PaliGemmaForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Cohere2VisionForConditionalGeneration_tie, .layers = AriaForConditionalGeneration_layer_list, .names = Gemma3ForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
+static const struct family PaliGemmaForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = AyaVisionForConditionalGeneration_tie, .layers = AriaForConditionalGeneration_layer_list, .names = AyaVisionForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct layer_list PatchTSMixerModel_layer_list[] = {
     {.prefix = "encoder.mlp_mixer_encoder.mixers.", .section = "", .count = "num_layers"}, {0}};
 static const struct family PatchTSMixerModel_family = {.base_prefix = "model", .layers = PatchTSMixerModel_layer_list};
@@ -3053,8 +3205,10 @@ static const struct layer_list PoolFormerModel_layer_list[] = {
 static const struct family PoolFormerModel_family = {.base_prefix = "poolformer", .layers = PoolFormerModel_layer_list};
 static const struct family Pop2PianoForConditionalGeneration_family = {.base_prefix = "transformer", .embedding = "shared.weight", .head = "lm_head.weight", .ties = LongT5Model_tie, .layers = LongT5ForConditionalGeneration_layer_list};
 static const struct tie PPDocLayoutV3Model_tie[] = {
-    {.copy = "decoder.class_embed.bias", .source = "enc_score_head.bias", .section = "", .by_default = true},
-    {.copy = "decoder.class_embed.weight", .source = "enc_score_head.weight", .section = "", .by_default = true}, {0}};
+    {.copy = "decoder.class_embed.bias", .source = "enc_score_head.bias", .section = "", .by_default = true, .always = true},
+    {.copy = "decoder.class_embed.weight", .source = "enc_score_head.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "decoder.bbox_embed.layers.*.bias", .source = "enc_bbox_head.layers.*.bias", .section = "", .by_default = true, .always = true},
+    {.copy = "decoder.bbox_embed.layers.*.weight", .source = "enc_bbox_head.layers.*.weight", .section = "", .by_default = true, .always = true}, {0}};
 static const struct layer_list PPDocLayoutV3Model_layer_list[] = {
     {.prefix = "decoder.layers.", .section = "", .count = "decoder_layers"},
     {.prefix = "decoder_order_head.", .section = "", .count = "decoder_layers"},
@@ -3144,14 +3298,11 @@ static const struct name_rule QianfanOCRForConditionalGeneration_name_rule[] = {
     {.from = LIST("attn.qkv.bias(?!\\w)"), .to = LIST("attention.q_proj.bias", "attention.k_proj.bias", "attention.v_proj.bias"), .conversion = CONVERT_CHUNK}, {0}};
 static const struct scoped_rules QianfanOCRForConditionalGeneration_scoped_rules[] = {
     {.rules = QianfanOCRForConditionalGeneration_name_rule}, {0}};
-static const struct family QianfanOCRForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Apertus1p5ForConditionalGeneration_tie, .layers = GotOcr2ForConditionalGeneration_layer_list, .names = QianfanOCRForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
+static const struct family QianfanOCRForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = AriaForConditionalGeneration_tie, .layers = GotOcr2ForConditionalGeneration_layer_list, .names = QianfanOCRForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct family QianfanOCRModel_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = GotOcr2Model_layer_list, .names = QianfanOCRForConditionalGeneration_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
 static const struct family QianfanOCRVisionModel_family = {.base_prefix = "vision_model", .layers = ApertusModel_layer_list};
-static const struct layer_list Qwen2ForCausalLM_layer_list[] = {
-    {.prefix = "model.layers.", .section = "", .count = "num_hidden_layers", .by_layer = AudioFlamingo3ForConditionalGeneration_layer_key}, {0}};
-static const struct family Qwen2ForCausalLM_family = {.base_prefix = "model", .embedding = "model.embed_tokens.weight", .head = "lm_head.weight", .ties = AfmoeForCausalLM_tie, .layers = Qwen2ForCausalLM_layer_list};
-static const struct family Qwen2Model_family = {.base_prefix = "model", .embedding = "embed_tokens.weight", .layers = Ovis2_5VisionModel_layer_list};
-static const struct family Qwen2ForSequenceClassification_family = {.base_prefix = "model", .embedding = "model.embed_tokens.weight", .classifier = "score.weight", .layers = Qwen2ForCausalLM_layer_list};
+static const struct family Qwen2ForCausalLM_family = {.base_prefix = "model", .embedding = "model.embed_tokens.weight", .head = "lm_head.weight", .ties = AfmoeForCausalLM_tie, .layers = Dots1ForCausalLM_layer_list};
+static const struct family Qwen2ForSequenceClassification_family = {.base_prefix = "model", .embedding = "model.embed_tokens.weight", .classifier = "score.weight", .layers = Dots1ForCausalLM_layer_list};
 static const struct layer_list Qwen2ForQuestionAnswering_layer_list[] = {
     {.prefix = "transformer.layers.", .section = "", .count = "num_hidden_layers", .by_layer = AudioFlamingo3ForConditionalGeneration_layer_key}, {0}};
 static const struct family Qwen2ForQuestionAnswering_family = {.base_prefix = "transformer", .embedding = "transformer.embed_tokens.weight", .layers = Qwen2ForQuestionAnswering_layer_list};
@@ -3208,10 +3359,8 @@ static const struct family Qwen2AudioModel_family = {.base_prefix = "model", .em
 static const struct layer_list Qwen2AudioEncoder_layer_list[] = {
     {.prefix = "layers.", .section = "", .count = "encoder_layers"}, {0}};
 static const struct family Qwen2AudioEncoder_family = {.base_prefix = "model", .embedding = "conv1.weight", .layers = Qwen2AudioEncoder_layer_list};
-static const struct family Qwen2MoeForCausalLM_family = {.base_prefix = "model", .embedding = "model.embed_tokens.weight", .head = "lm_head.weight", .ties = AfmoeForCausalLM_tie, .layers = Qwen2ForCausalLM_layer_list, .experts = AfmoeForCausalLM_experts, .names = AfmoeForCausalLM_scoped_rules};
-static const struct family Qwen2MoeModel_family = {.base_prefix = "model", .embedding = "embed_tokens.weight", .layers = Ovis2_5VisionModel_layer_list, .experts = AfmoeModel_experts, .names = AfmoeForCausalLM_scoped_rules};
-static const struct family Qwen2MoeForSequenceClassification_family = {.base_prefix = "model", .embedding = "model.embed_tokens.weight", .classifier = "score.weight", .layers = Qwen2ForCausalLM_layer_list, .experts = AfmoeForCausalLM_experts, .names = AfmoeForCausalLM_scoped_rules};
-static const struct family Qwen2MoeForQuestionAnswering_family = {.base_prefix = "model", .embedding = "model.embed_tokens.weight", .layers = Qwen2ForCausalLM_layer_list, .experts = AfmoeForCausalLM_experts, .names = AfmoeForCausalLM_scoped_rules};
+static const struct family Qwen2MoeForSequenceClassification_family = {.base_prefix = "model", .embedding = "model.embed_tokens.weight", .classifier = "score.weight", .layers = Dots1ForCausalLM_layer_list, .experts = AfmoeForCausalLM_experts, .names = AfmoeForCausalLM_scoped_rules};
+static const struct family Qwen2MoeForQuestionAnswering_family = {.base_prefix = "model", .embedding = "model.embed_tokens.weight", .layers = Dots1ForCausalLM_layer_list, .experts = AfmoeForCausalLM_experts, .names = AfmoeForCausalLM_scoped_rules};
 static const struct layer_list Qwen3_5ForConditionalGeneration_layer_list[] = {
     {.prefix = "model.language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = MiniCPMOcrForConditionalGeneration_layer_key},
     {.prefix = "model.visual.blocks.", .section = "vision_config", .count = "depth"}, {0}};
@@ -3250,6 +3399,19 @@ static const struct family Qwen3NextForSequenceClassification_family = {.base_pr
 static const struct layer_list Qwen3NextForQuestionAnswering_layer_list[] = {
     {.prefix = "transformer.layers.", .section = "", .count = "num_hidden_layers", .by_layer = MiniCPMOcrForConditionalGeneration_layer_key}, {0}};
 static const struct family Qwen3NextForQuestionAnswering_family = {.base_prefix = "transformer", .embedding = "transformer.embed_tokens.weight", .layers = Qwen3NextForQuestionAnswering_layer_list, .experts = Qwen3MoeForQuestionAnswering_experts, .names = AfmoeForCausalLM_scoped_rules};
+static const struct layer_list Qwen3OmniMoeForConditionalGeneration_layer_list[] = {
+    {.prefix = "thinker.model.language_model.layers.", .section = "thinker_config.text_config", .count = "num_hidden_layers"},
+    {.prefix = "thinker.model.audio_tower.layers.", .section = "thinker_config.audio_config", .count = "encoder_layers"},
+    {.prefix = "thinker.model.visual.blocks.", .section = "thinker_config.vision_config", .count = "depth"}, {0}};
+static const struct experts Qwen3OmniMoeForConditionalGeneration_experts[] = {
+    {.name = "thinker.model.language_model.layers.*.mlp.experts.gate_up_proj"},
+    {.name = "thinker.model.language_model.layers.*.mlp.experts.down_proj"}, {0}};
+static const struct scoped_rules Qwen3OmniMoeForConditionalGeneration_scoped_rules[] = {
+    {.rules = AfmoeForCausalLM_name_rule},
+    {.rules = Qwen2_5OmniForConditionalGeneration_name_rule, .scope = "thinker."},
+    {.rules = Qwen2_5OmniForConditionalGeneration_name_rule_, .scope = "thinker.model."},
+    {.rules = AfmoeForCausalLM_name_rule, .scope = "thinker.model.language_model."}, {0}};
+static const struct family Qwen3OmniMoeForConditionalGeneration_family = {.base_prefix = "model", .ties = Qwen2_5OmniForConditionalGeneration_tie, .layers = Qwen3OmniMoeForConditionalGeneration_layer_list, .experts = Qwen3OmniMoeForConditionalGeneration_experts, .names = Qwen3OmniMoeForConditionalGeneration_scoped_rules, .text_prefix = "thinker.model.language_model.", .text_section = "thinker_config.text_config"};
 static const struct layer_list Qwen3OmniMoeThinkerForConditionalGeneration_layer_list[] = {
     {.prefix = "model.language_model.layers.", .section = "text_config", .count = "num_hidden_layers"},
     {.prefix = "model.audio_tower.layers.", .section = "audio_config", .count = "encoder_layers"},
@@ -3317,7 +3479,7 @@ static const struct layer_list ReformerModel_layer_list[] = {
     {.prefix = "encoder.layers.", .section = "", .count = "num_hidden_layers", .by_layer = ReformerForMaskedLM_layer_key}, {0}};
 static const struct family ReformerModel_family = {.base_prefix = "reformer", .embedding = "embeddings.word_embeddings.weight", .layers = ReformerModel_layer_list};
 static const struct family ReformerForSequenceClassification_family = {.base_prefix = "reformer", .embedding = "reformer.embeddings.word_embeddings.weight", .classifier = "classifier.out_proj.weight", .layers = ReformerForMaskedLM_layer_list};
-static const struct family ReformerForQuestionAnswering_family = {.base_prefix = "reformer", .embedding = "reformer.embeddings.word_embeddings.weight", .classifier = "qa_outputs.weight", .layers = ReformerForMaskedLM_layer_list};
+static const struct family ReformerForQuestionAnswering_family = {.base_prefix = "reformer", .embedding = "reformer.embeddings.word_embeddings.weight", .layers = ReformerForMaskedLM_layer_list};
 static const struct family RegNetForImageClassification_family = {.base_prefix = "regnet", .classifier = "classifier.1.weight"};
 static const struct family RegNetModel_family = {.base_prefix = "regnet"};
 static const struct layer_list RemBertForMaskedLM_layer_list[] = {
@@ -3325,7 +3487,7 @@ static const struct layer_list RemBertForMaskedLM_layer_list[] = {
 static const struct family RemBertForMaskedLM_family = {.base_prefix = "rembert", .embedding = "rembert.embeddings.word_embeddings.weight", .head = "cls.predictions.decoder.weight", .layers = RemBertForMaskedLM_layer_list};
 static const struct family RemBertModel_family = {.base_prefix = "rembert", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list};
 static const struct family RemBertForSequenceClassification_family = {.base_prefix = "rembert", .embedding = "rembert.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = RemBertForMaskedLM_layer_list};
-static const struct family RemBertForQuestionAnswering_family = {.base_prefix = "rembert", .embedding = "rembert.embeddings.word_embeddings.weight", .classifier = "qa_outputs.weight", .layers = RemBertForMaskedLM_layer_list};
+static const struct family RemBertForQuestionAnswering_family = {.base_prefix = "rembert", .embedding = "rembert.embeddings.word_embeddings.weight", .layers = RemBertForMaskedLM_layer_list};
 static const struct family ResNetForImageClassification_family = {.base_prefix = "resnet", .classifier = "classifier.1.weight"};
 static const struct family ResNetModel_family = {.base_prefix = "resnet"};
 static const struct layer_list RfDetrModel_layer_list[] = {
@@ -3375,7 +3537,7 @@ static const struct family RobertaPreLayerNormForMaskedLM_family = {.base_prefix
 static const struct family RobertaPreLayerNormModel_family = {.base_prefix = "roberta_prelayernorm", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list};
 static const struct family RobertaPreLayerNormForSequenceClassification_family = {.base_prefix = "roberta_prelayernorm", .embedding = "roberta_prelayernorm.embeddings.word_embeddings.weight", .classifier = "classifier.out_proj.weight", .layers = RobertaPreLayerNormForMaskedLM_layer_list};
 static const struct family RobertaPreLayerNormForTokenClassification_family = {.base_prefix = "roberta_prelayernorm", .embedding = "roberta_prelayernorm.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = RobertaPreLayerNormForMaskedLM_layer_list};
-static const struct family RobertaPreLayerNormForQuestionAnswering_family = {.base_prefix = "roberta_prelayernorm", .embedding = "roberta_prelayernorm.embeddings.word_embeddings.weight", .classifier = "qa_outputs.weight", .layers = RobertaPreLayerNormForMaskedLM_layer_list};
+static const struct family RobertaPreLayerNormForQuestionAnswering_family = {.base_prefix = "roberta_prelayernorm", .embedding = "roberta_prelayernorm.embeddings.word_embeddings.weight", .layers = RobertaPreLayerNormForMaskedLM_layer_list};
 static const struct tie RoCBertForMaskedLM_tie[] = {
     {.copy = "cls.predictions.decoder.bias", .source = "cls.predictions.bias", .section = "", .by_default = true},
     {.copy = "cls.predictions.decoder.weight", .source = "roc_bert.embeddings.word_embeddings.weight", .section = "", .by_default = true}, {0}};
@@ -3384,7 +3546,7 @@ static const struct layer_list RoCBertForMaskedLM_layer_list[] = {
 static const struct family RoCBertForMaskedLM_family = {.base_prefix = "roc_bert", .embedding = "roc_bert.embeddings.word_embeddings.weight", .head = "cls.predictions.decoder.weight", .ties = RoCBertForMaskedLM_tie, .layers = RoCBertForMaskedLM_layer_list};
 static const struct family RoCBertModel_family = {.base_prefix = "roc_bert", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list};
 static const struct family RoCBertForSequenceClassification_family = {.base_prefix = "roc_bert", .embedding = "roc_bert.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = RoCBertForMaskedLM_layer_list};
-static const struct family RoCBertForQuestionAnswering_family = {.base_prefix = "roc_bert", .embedding = "roc_bert.embeddings.word_embeddings.weight", .classifier = "qa_outputs.weight", .layers = RoCBertForMaskedLM_layer_list};
+static const struct family RoCBertForQuestionAnswering_family = {.base_prefix = "roc_bert", .embedding = "roc_bert.embeddings.word_embeddings.weight", .layers = RoCBertForMaskedLM_layer_list};
 static const struct tie RoFormerForMaskedLM_tie[] = {
     {.copy = "cls.predictions.decoder.bias", .source = "cls.predictions.bias", .section = "", .by_default = true},
     {.copy = "cls.predictions.decoder.weight", .source = "roformer.embeddings.word_embeddings.weight", .section = "", .by_default = true}, {0}};
@@ -3413,9 +3575,7 @@ static const struct layer_list SamModel_layer_list[] = {
     {.prefix = "mask_decoder.transformer.layers.", .section = "mask_decoder_config", .count = "num_hidden_layers"},
     {.prefix = "vision_encoder.layers.", .section = "vision_config", .count = "num_hidden_layers"}, {0}};
 static const struct family SamModel_family = {.base_prefix = "sam", .ties = SamModel_tie, .layers = SamModel_layer_list};
-static const struct layer_list Sam2Model_layer_list[] = {
-    {.prefix = "mask_decoder.transformer.layers.", .section = "mask_decoder_config", .count = "num_hidden_layers"}, {0}};
-static const struct family Sam2Model_family = {.base_prefix = "sam2", .layers = Sam2Model_layer_list};
+static const struct family Sam2Model_family = {.base_prefix = "sam2", .layers = EdgeTamModel_layer_list};
 static const struct family Sam2HieraDetModel_family = {.base_prefix = "sam2"};
 static const struct layer_list Sam2VideoModel_layer_list[] = {
     {.prefix = "memory_attention.layers.", .section = "", .count = "memory_attention_num_layers"},
@@ -3582,7 +3742,7 @@ static const struct family SEWDModel_family = {.base_prefix = "sew_d", .layers =
 static const struct tie ShieldGemma2ForImageClassification_tie[] = {
     {.copy = "model.lm_head.weight", .source = "model.model.language_model.embed_tokens.weight", .section = "", .by_default = true}, {0}};
 static const struct layer_list ShieldGemma2ForImageClassification_layer_list[] = {
-    {.prefix = "model.model.language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = EmbeddingGemma2Model_layer_key},
+    {.prefix = "model.model.language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = DiffusionGemmaForBlockDiffusion_layer_key},
     {.prefix = "model.model.vision_tower.encoder.layers.", .section = "vision_config", .count = "num_hidden_layers"}, {0}};
 static const struct name_rule ShieldGemma2ForImageClassification_name_rule[] = {
     {.from = LIST("^model\\.(?:(?!model\\.))(.+)"), .to = LIST("model.model.\\1")}, {0}};
@@ -3609,11 +3769,6 @@ static const struct family SmolLM3ForSequenceClassification_family = {.base_pref
 static const struct layer_list SmolLM3ForQuestionAnswering_layer_list[] = {
     {.prefix = "transformer.layers.", .section = "", .count = "num_hidden_layers", .by_layer = SmolLM3ForCausalLM_layer_key}, {0}};
 static const struct family SmolLM3ForQuestionAnswering_family = {.base_prefix = "transformer", .embedding = "transformer.embed_tokens.weight", .layers = SmolLM3ForQuestionAnswering_layer_list};
-static const struct layer_list SpeechEncoderDecoderModel_layer_list[] = {
-    {.prefix = "decoder.bert.encoder.layer.", .section = "decoder", .count = "num_hidden_layers"},
-    {.prefix = "encoder.feature_extractor.conv_layers.", .section = "encoder", .count = "num_feat_extract_layers", .by_layer = Data2VecAudioForCTC_layer_key},
-    {.prefix = "encoder.encoder.layers.", .section = "encoder", .count = "num_hidden_layers"}, {0}};
-static const struct family SpeechEncoderDecoderModel_family = {.base_prefix = "speech_encoder_decoder", .embedding = "decoder.bert.embeddings.word_embeddings.weight", .head = "decoder.cls.predictions.decoder.weight", .ties = EncoderDecoderModel_tie, .layers = SpeechEncoderDecoderModel_layer_list, .text_prefix = "decoder.", .text_section = "decoder"};
 static const struct family Speech2TextForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.decoder.embed_tokens.weight", .head = "lm_head.weight", .ties = BartForCausalLM_tie, .layers = BartForConditionalGeneration_layer_list};
 static const struct family Speech2TextModel_family = {.base_prefix = "model", .embedding = "decoder.embed_tokens.weight", .layers = BartModel_layer_list};
 static const struct tie SpeechT5ForSpeechToText_tie[] = {
@@ -3639,7 +3794,7 @@ static const struct layer_list SqueezeBertForMaskedLM_layer_list[] = {
 static const struct family SqueezeBertForMaskedLM_family = {.base_prefix = "transformer", .embedding = "transformer.embeddings.word_embeddings.weight", .head = "cls.predictions.decoder.weight", .ties = SqueezeBertForMaskedLM_tie, .layers = SqueezeBertForMaskedLM_layer_list};
 static const struct family SqueezeBertModel_family = {.base_prefix = "transformer", .embedding = "embeddings.word_embeddings.weight", .layers = Aimv2VisionModel_layer_list};
 static const struct family SqueezeBertForSequenceClassification_family = {.base_prefix = "transformer", .embedding = "transformer.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = SqueezeBertForMaskedLM_layer_list};
-static const struct family SqueezeBertForQuestionAnswering_family = {.base_prefix = "transformer", .embedding = "transformer.embeddings.word_embeddings.weight", .classifier = "qa_outputs.weight", .layers = SqueezeBertForMaskedLM_layer_list};
+static const struct family SqueezeBertForQuestionAnswering_family = {.base_prefix = "transformer", .embedding = "transformer.embeddings.word_embeddings.weight", .layers = SqueezeBertForMaskedLM_layer_list};
 static const struct layer_key Step3p7ForConditionalGeneration_layer_key[] = {
     {.name = "layer_types", .pattern = "[\"full_attention\"]", .period = 1},
     {.name = "mlp_layer_types"}, {0}};
@@ -3696,11 +3851,7 @@ static const struct layer_list Swin2SRModel_layer_list[] = {
 static const struct family Swin2SRModel_family = {.base_prefix = "swin2sr", .layers = Swin2SRModel_layer_list};
 static const struct family Swinv2ForImageClassification_family = {.base_prefix = "swinv2", .classifier = "classifier.weight"};
 static const struct family Swinv2Model_family = {.base_prefix = "swinv2"};
-static const struct tie SwitchTransformersForConditionalGeneration_tie[] = {
-    {.copy = "encoder.embed_tokens.weight", .source = "shared.weight", .section = "", .by_default = true},
-    {.copy = "decoder.embed_tokens.weight", .source = "shared.weight", .section = "", .by_default = true},
-    {.copy = "lm_head.weight", .source = "shared.weight", .section = "", .by_default = true}, {0}};
-static const struct family SwitchTransformersForConditionalGeneration_family = {.base_prefix = "switch_transformers", .embedding = "shared.weight", .head = "lm_head.weight", .ties = SwitchTransformersForConditionalGeneration_tie, .layers = LongT5ForConditionalGeneration_layer_list};
+static const struct family SwitchTransformersForConditionalGeneration_family = {.base_prefix = "switch_transformers", .embedding = "shared.weight", .head = "lm_head.weight", .ties = LongT5ForConditionalGeneration_tie, .layers = LongT5ForConditionalGeneration_layer_list};
 static const struct family SwitchTransformersModel_family = {.base_prefix = "switch_transformers", .embedding = "shared.weight", .ties = BigBirdPegasusModel_tie, .layers = LongT5ForConditionalGeneration_layer_list};
 static const struct tie T5GemmaForConditionalGeneration_tie[] = {
     {.copy = "lm_head.out_proj.weight", .source = "model.decoder.embed_tokens.weight", .section = "", .by_default = true}, {0}};
@@ -3718,8 +3869,8 @@ static const struct tie T5Gemma2ForConditionalGeneration_tie[] = {
     {.copy = "model.decoder.embed_tokens.weight", .source = "model.encoder.text_model.embed_tokens.weight", .section = "", .by_default = true},
     {.copy = "model.decoder.embed_tokens.eoi_embedding", .source = "model.encoder.text_model.embed_tokens.eoi_embedding", .section = "", .by_default = true}, {0}};
 static const struct layer_list T5Gemma2ForConditionalGeneration_layer_list[] = {
-    {.prefix = "model.decoder.layers.", .section = "decoder", .count = "num_hidden_layers", .by_layer = EmbeddingGemma2Model_layer_key},
-    {.prefix = "model.encoder.text_model.layers.", .section = "encoder.text_config", .count = "num_hidden_layers", .by_layer = EmbeddingGemma2Model_layer_key},
+    {.prefix = "model.decoder.layers.", .section = "decoder", .count = "num_hidden_layers", .by_layer = DiffusionGemmaForBlockDiffusion_layer_key},
+    {.prefix = "model.encoder.text_model.layers.", .section = "encoder.text_config", .count = "num_hidden_layers", .by_layer = DiffusionGemmaForBlockDiffusion_layer_key},
     {.prefix = "model.encoder.vision_tower.encoder.layers.", .section = "encoder.vision_config", .count = "num_hidden_layers"}, {0}};
 static const struct name_rule T5Gemma2ForConditionalGeneration_name_rule[] = {
     {.from = LIST("(?<!decoder\\.)(?<!text_model\\.)embed_tokens\\."), .to = LIST("text_model.embed_tokens.")},
@@ -3733,8 +3884,8 @@ static const struct tie T5Gemma2Model_tie[] = {
     {.copy = "decoder.embed_tokens.weight", .source = "encoder.text_model.embed_tokens.weight", .section = "", .by_default = true},
     {.copy = "decoder.embed_tokens.eoi_embedding", .source = "encoder.text_model.embed_tokens.eoi_embedding", .section = "", .by_default = true}, {0}};
 static const struct layer_list T5Gemma2Model_layer_list[] = {
-    {.prefix = "decoder.layers.", .section = "decoder", .count = "num_hidden_layers", .by_layer = EmbeddingGemma2Model_layer_key},
-    {.prefix = "encoder.text_model.layers.", .section = "encoder.text_config", .count = "num_hidden_layers", .by_layer = EmbeddingGemma2Model_layer_key},
+    {.prefix = "decoder.layers.", .section = "decoder", .count = "num_hidden_layers", .by_layer = DiffusionGemmaForBlockDiffusion_layer_key},
+    {.prefix = "encoder.text_model.layers.", .section = "encoder.text_config", .count = "num_hidden_layers", .by_layer = DiffusionGemmaForBlockDiffusion_layer_key},
     {.prefix = "encoder.vision_tower.encoder.layers.", .section = "encoder.vision_config", .count = "num_hidden_layers"}, {0}};
 static const struct family T5Gemma2Model_family = {.base_prefix = "model", .embedding = "encoder.text_model.embed_tokens.weight", .ties = T5Gemma2Model_tie, .layers = T5Gemma2Model_layer_list, .names = T5Gemma2ForConditionalGeneration_scoped_rules, .text_prefix = "decoder.", .text_section = "decoder"};
 static const struct tie T5Gemma2ForSequenceClassification_tie[] = {
@@ -3816,6 +3967,8 @@ static const struct tie UdopForConditionalGeneration_tie[] = {
     {.copy = "decoder.embed_tokens.weight", .source = "shared.weight", .section = "", .by_default = true, .always = true},
     {.copy = "encoder.embed_patches.proj.weight", .source = "patch_embed.proj.weight", .section = "", .by_default = true, .always = true},
     {.copy = "encoder.embed_patches.proj.bias", .source = "patch_embed.proj.bias", .section = "", .by_default = true, .always = true},
+    {.copy = "encoder.relative_bias.biases.*.relative_attention_bias.weight", .source = "encoder.block.*.layer.*.SelfAttention.relative_attention_bias.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "decoder.relative_bias.biases.*.relative_attention_bias.weight", .source = "encoder.block.*.layer.*.SelfAttention.relative_attention_bias.weight", .section = "", .by_default = true, .always = true},
     {.copy = "lm_head.weight", .source = "shared.weight", .section = "", .by_default = true, .always = true}, {0}};
 static const struct family UdopForConditionalGeneration_family = {.base_prefix = "transformer", .embedding = "shared.weight", .head = "lm_head.weight", .ties = UdopForConditionalGeneration_tie, .layers = LongT5ForConditionalGeneration_layer_list};
 static const struct tie UdopModel_tie[] = {
@@ -3825,7 +3978,7 @@ static const struct tie UdopModel_tie[] = {
     {.copy = "encoder.embed_patches.proj.bias", .source = "patch_embed.proj.bias", .section = "", .by_default = true, .always = true}, {0}};
 static const struct family UdopModel_family = {.base_prefix = "transformer", .embedding = "shared.weight", .ties = UdopModel_tie, .layers = LongT5ForConditionalGeneration_layer_list};
 static const struct tie UltrabertForMaskedLM_tie[] = {
-    {.copy = "head.decoder.weight", .source = "model.embed_tokens.weight", .section = ""}, {0}};
+    {.copy = "head.decoder.weight", .source = "model.embed_tokens.weight", .section = "", .stored = "cls.weight"}, {0}};
 static const struct layer_key UltrabertForMaskedLM_layer_key[] = {
     {.name = "layer_types", .pattern = "[\"sliding_attention\", \"sliding_attention\", \"full_attention\"]", .period = 3}, {0}};
 static const struct layer_list UltrabertForMaskedLM_layer_list[] = {
@@ -3851,6 +4004,8 @@ static const struct scoped_rules UltrabertForSequenceClassification_scoped_rules
     {.rules = UltrabertForMaskedLM_name_rule_, .scope = ""}, {0}};
 static const struct family UltrabertForSequenceClassification_family = {.base_prefix = "model", .embedding = "model.embed_tokens.weight", .classifier = "classifier.weight", .layers = UltrabertForMaskedLM_layer_list, .names = UltrabertForSequenceClassification_scoped_rules};
 static const struct family UltrabertForQuestionAnswering_family = {.base_prefix = "model", .embedding = "model.embed_tokens.weight", .layers = UltrabertForMaskedLM_layer_list, .names = UltrabertForSequenceClassification_scoped_rules};
+static const struct tie UltraVBertForMaskedLM_tie[] = {
+    {.copy = "lm_head.weight", .source = "model.text_model.embed_tokens.weight", .section = "", .stored = "head.decoder.weight"}, {0}};
 static const struct layer_list UltraVBertForMaskedLM_layer_list[] = {
     {.prefix = "model.text_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = UltrabertForMaskedLM_layer_key},
     {.prefix = "model.vision_model.encoder.layers.", .section = "vision_config", .count = "num_hidden_layers"}, {0}};
@@ -3861,7 +4016,7 @@ static const struct scoped_rules UltraVBertForMaskedLM_scoped_rules[] = {
     {.rules = UltraVBertForMaskedLM_name_rule},
     {.rules = AltCLIPModel_name_rule_, .scope = "vision_model."},
     {.rules = UltrabertForMaskedLM_name_rule_, .scope = "text_model."}, {0}};
-static const struct family UltraVBertForMaskedLM_family = {.base_prefix = "model", .embedding = "model.text_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Idefics2ForConditionalGeneration_tie, .layers = UltraVBertForMaskedLM_layer_list, .names = UltraVBertForMaskedLM_scoped_rules, .text_prefix = "model.text_model.", .text_section = "text_config"};
+static const struct family UltraVBertForMaskedLM_family = {.base_prefix = "model", .embedding = "model.text_model.embed_tokens.weight", .head = "lm_head.weight", .ties = UltraVBertForMaskedLM_tie, .layers = UltraVBertForMaskedLM_layer_list, .names = UltraVBertForMaskedLM_scoped_rules, .text_prefix = "model.text_model.", .text_section = "text_config"};
 static const struct layer_list UltraVBertModel_layer_list[] = {
     {.prefix = "text_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = UltrabertForMaskedLM_layer_key},
     {.prefix = "vision_model.encoder.layers.", .section = "vision_config", .count = "num_hidden_layers"}, {0}};
@@ -3931,8 +4086,6 @@ static const struct layer_list VibeVoiceForConditionalGeneration_layer_list[] = 
     {.prefix = "model.diffusion_head.layers.", .section = "diffusion_head_config", .count = "num_hidden_layers"}, {0}};
 static const struct family VibeVoiceForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Apertus1p5ForConditionalGeneration_tie, .layers = VibeVoiceForConditionalGeneration_layer_list, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct family VibeVoiceAcousticTokenizerModel_family = {.base_prefix = "vibevoice_acoustic_tokenizer"};
-static const struct layer_list VibeVoiceAsrForConditionalGeneration_layer_list[] = {
-    {.prefix = "model.language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = AudioFlamingo3ForConditionalGeneration_layer_key}, {0}};
 static const struct name_rule VibeVoiceAsrForConditionalGeneration_name_rule[] = {
     {.from = LIST("^language_model.lm_head(?!\\w)"), .to = LIST("lm_head")},
     {.from = LIST("^language_model(?!\\w)"), .to = LIST("model.language_model")},
@@ -3942,10 +4095,8 @@ static const struct name_rule VibeVoiceAsrForConditionalGeneration_name_rule[] =
 static const struct scoped_rules VibeVoiceAsrForConditionalGeneration_scoped_rules[] = {
     {.rules = VibeVoiceAsrForConditionalGeneration_name_rule},
     {.rules = AriaForConditionalGeneration_name_rule_, .scope = ""}, {0}};
-static const struct family VibeVoiceAsrForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .layers = VibeVoiceAsrForConditionalGeneration_layer_list, .names = VibeVoiceAsrForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
-static const struct layer_list VibeVoiceAsrModel_layer_list[] = {
-    {.prefix = "language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = AudioFlamingo3ForConditionalGeneration_layer_key}, {0}};
-static const struct family VibeVoiceAsrModel_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = VibeVoiceAsrModel_layer_list, .names = AudioFlamingo3Model_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
+static const struct family VibeVoiceAsrForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .layers = FastVlmForConditionalGeneration_layer_list, .names = VibeVoiceAsrForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
+static const struct family VibeVoiceAsrModel_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = FastVlmModel_layer_list, .names = AudioFlamingo3Model_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
 static const struct layer_list VideoLlama3ForConditionalGeneration_layer_list[] = {
     {.prefix = "model.language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = AudioFlamingo3ForConditionalGeneration_layer_key},
     {.prefix = "model.vision_model.encoder.layers.", .section = "vision_config", .count = "num_hidden_layers"}, {0}};
@@ -3970,7 +4121,7 @@ static const struct scoped_rules VideoLlavaForConditionalGeneration_scoped_rules
     {.rules = AriaForConditionalGeneration_name_rule_, .scope = ""},
     {.rules = AltCLIPModel_name_rule_, .scope = "video_tower."},
     {.rules = AltCLIPModel_name_rule_, .scope = "image_tower."}, {0}};
-static const struct family VideoLlavaForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Apertus1p5ForConditionalGeneration_tie, .layers = VideoLlavaForConditionalGeneration_layer_list, .names = VideoLlavaForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
+static const struct family VideoLlavaForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = AriaForConditionalGeneration_tie, .layers = VideoLlavaForConditionalGeneration_layer_list, .names = VideoLlavaForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct layer_list VideoLlavaModel_layer_list[] = {
     {.prefix = "language_model.layers.", .section = "text_config", .count = "num_hidden_layers"},
     {.prefix = "video_tower.encoder.layers.", .section = "vision_config", .count = "num_hidden_layers"},
@@ -4001,12 +4152,6 @@ static const struct layer_list VideoPrismVisionModel_layer_list[] = {
     {.prefix = "temporal_layers.", .section = "", .count = "num_temporal_layers"}, {0}};
 static const struct family VideoPrismVisionModel_family = {.base_prefix = "vision_model", .layers = VideoPrismVisionModel_layer_list};
 static const struct family ViltModel_family = {.base_prefix = "vilt", .embedding = "embeddings.text_embeddings.word_embeddings.weight", .layers = BertModel_layer_list};
-static const struct layer_list VisionEncoderDecoderModel_layer_list[] = {
-    {.prefix = "decoder.bert.encoder.layer.", .section = "decoder", .count = "num_hidden_layers"},
-    {.prefix = "encoder.layers.", .section = "encoder", .count = "num_hidden_layers"}, {0}};
-static const struct scoped_rules VisionEncoderDecoderModel_scoped_rules[] = {
-    {.rules = ASTForAudioClassification_name_rule, .scope = "encoder."}, {0}};
-static const struct family VisionEncoderDecoderModel_family = {.base_prefix = "vision_encoder_decoder", .embedding = "decoder.bert.embeddings.word_embeddings.weight", .head = "decoder.cls.predictions.decoder.weight", .ties = EncoderDecoderModel_tie, .layers = VisionEncoderDecoderModel_layer_list, .names = VisionEncoderDecoderModel_scoped_rules, .text_prefix = "decoder.", .text_section = "decoder"};
 static const struct layer_list VisionTextDualEncoderModel_layer_list[] = {
     {.prefix = "text_model.encoder.layer.", .section = "text_config", .count = "num_hidden_layers"},
     {.prefix = "vision_model.layers.", .section = "vision_config", .count = "num_hidden_layers"}, {0}};
@@ -4070,9 +4215,10 @@ static const struct layer_list Wav2Vec2ForPreTraining_layer_list[] = {
 static const struct family Wav2Vec2ForPreTraining_family = {.base_prefix = "wav2vec2", .layers = Wav2Vec2ForPreTraining_layer_list};
 static const struct family Wav2Vec2ForSequenceClassification_family = {.base_prefix = "wav2vec2", .classifier = "classifier.weight", .layers = Wav2Vec2ForPreTraining_layer_list};
 static const struct family Wav2Vec2Model_family = {.base_prefix = "wav2vec2", .layers = Data2VecAudioModel_layer_list};
-static const struct layer_list Wav2Vec2BertForSequenceClassification_layer_list[] = {
+static const struct layer_list Wav2Vec2BertForCTC_layer_list[] = {
     {.prefix = "wav2vec2_bert.encoder.layers.", .section = "", .count = "num_hidden_layers"}, {0}};
-static const struct family Wav2Vec2BertForSequenceClassification_family = {.base_prefix = "wav2vec2_bert", .classifier = "classifier.weight", .layers = Wav2Vec2BertForSequenceClassification_layer_list};
+static const struct family Wav2Vec2BertForCTC_family = {.base_prefix = "wav2vec2_bert", .layers = Wav2Vec2BertForCTC_layer_list};
+static const struct family Wav2Vec2BertForSequenceClassification_family = {.base_prefix = "wav2vec2_bert", .classifier = "classifier.weight", .layers = Wav2Vec2BertForCTC_layer_list};
 static const struct family Wav2Vec2BertModel_family = {.base_prefix = "wav2vec2_bert", .layers = Aimv2VisionModel_layer_list};
 static const struct layer_list Wav2Vec2ConformerForPreTraining_layer_list[] = {
     {.prefix = "wav2vec2_conformer.feature_extractor.conv_layers.", .section = "", .count = "num_feat_extract_layers", .by_layer = Data2VecAudioForCTC_layer_key},
@@ -4120,7 +4266,7 @@ static const struct layer_list XLNetModel_layer_list[] = {
 static const struct family XLNetModel_family = {.base_prefix = "transformer", .embedding = "word_embedding.weight", .layers = XLNetModel_layer_list};
 static const struct family XLNetForSequenceClassification_family = {.base_prefix = "transformer", .embedding = "transformer.word_embedding.weight", .classifier = "logits_proj.weight", .layers = XLNetLMHeadModel_layer_list};
 static const struct family XLNetForTokenClassification_family = {.base_prefix = "transformer", .embedding = "transformer.word_embedding.weight", .classifier = "classifier.weight", .layers = XLNetLMHeadModel_layer_list};
-static const struct family XLNetForQuestionAnsweringSimple_family = {.base_prefix = "transformer", .embedding = "transformer.word_embedding.weight", .classifier = "qa_outputs.weight", .layers = XLNetLMHeadModel_layer_list};
+static const struct family XLNetForQuestionAnsweringSimple_family = {.base_prefix = "transformer", .embedding = "transformer.word_embedding.weight", .layers = XLNetLMHeadModel_layer_list};
 static const struct layer_list xLSTMForCausalLM_layer_list[] = {
     {.prefix = "backbone.blocks.", .section = "", .count = "num_blocks"}, {0}};
 static const struct family xLSTMForCausalLM_family = {.base_prefix = "backbone", .embedding = "backbone.embeddings.weight", .head = "lm_head.weight", .layers = xLSTMForCausalLM_layer_list};
@@ -4142,15 +4288,80 @@ static const struct family YosoModel_family = {.base_prefix = "yoso", .embedding
 static const struct family YosoForSequenceClassification_family = {.base_prefix = "yoso", .embedding = "yoso.embeddings.word_embeddings.weight", .classifier = "classifier.out_proj.weight", .layers = YosoForMaskedLM_layer_list};
 static const struct family YosoForTokenClassification_family = {.base_prefix = "yoso", .embedding = "yoso.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = YosoForMaskedLM_layer_list};
 static const struct family YosoForQuestionAnswering_family = {.base_prefix = "yoso", .embedding = "yoso.embeddings.word_embeddings.weight", .layers = YosoForMaskedLM_layer_list};
+static const struct tie ZambaForCausalLM_tie[] = {
+    {.copy = "lm_head.weight", .source = "model.embed_tokens.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "model.layers.*.shared_transf.feed_forward.down_proj.weight", .source = "model.layers.*.shared_transf.feed_forward.down_proj.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "model.layers.*.shared_transf.feed_forward.gate_proj.weight", .source = "model.layers.*.shared_transf.feed_forward.gate_proj.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "model.layers.*.shared_transf.feed_forward.up_proj.weight", .source = "model.layers.*.shared_transf.feed_forward.up_proj.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "model.layers.*.shared_transf.input_layernorm.weight", .source = "model.layers.*.shared_transf.input_layernorm.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "model.layers.*.shared_transf.pre_ff_layernorm.weight", .source = "model.layers.*.shared_transf.pre_ff_layernorm.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "model.layers.*.shared_transf.self_attn.k_proj.weight", .source = "model.layers.*.shared_transf.self_attn.k_proj.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "model.layers.*.shared_transf.self_attn.o_proj.weight", .source = "model.layers.*.shared_transf.self_attn.o_proj.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "model.layers.*.shared_transf.self_attn.q_proj.weight", .source = "model.layers.*.shared_transf.self_attn.q_proj.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "model.layers.*.shared_transf.self_attn.v_proj.weight", .source = "model.layers.*.shared_transf.self_attn.v_proj.weight", .section = "", .by_default = true, .always = true}, {0}};
 static const struct layer_key ZambaForCausalLM_layer_key[] = {
     {.name = "layers_block_type"}, {0}};
 static const struct layer_list ZambaForCausalLM_layer_list[] = {
     {.prefix = "model.layers.", .section = "", .count = "num_hidden_layers", .by_layer = ZambaForCausalLM_layer_key}, {0}};
-static const struct family ZambaForCausalLM_family = {.base_prefix = "model", .embedding = "model.embed_tokens.weight", .head = "lm_head.weight", .ties = CohereForCausalLM_tie, .layers = ZambaForCausalLM_layer_list};
+static const struct family ZambaForCausalLM_family = {.base_prefix = "model", .embedding = "model.embed_tokens.weight", .head = "lm_head.weight", .ties = ZambaForCausalLM_tie, .layers = ZambaForCausalLM_layer_list};
+static const struct tie ZambaModel_tie[] = {
+    {.copy = "layers.*.shared_transf.feed_forward.down_proj.weight", .source = "layers.*.shared_transf.feed_forward.down_proj.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "layers.*.shared_transf.feed_forward.gate_proj.weight", .source = "layers.*.shared_transf.feed_forward.gate_proj.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "layers.*.shared_transf.feed_forward.up_proj.weight", .source = "layers.*.shared_transf.feed_forward.up_proj.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "layers.*.shared_transf.input_layernorm.weight", .source = "layers.*.shared_transf.input_layernorm.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "layers.*.shared_transf.pre_ff_layernorm.weight", .source = "layers.*.shared_transf.pre_ff_layernorm.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "layers.*.shared_transf.self_attn.k_proj.weight", .source = "layers.*.shared_transf.self_attn.k_proj.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "layers.*.shared_transf.self_attn.o_proj.weight", .source = "layers.*.shared_transf.self_attn.o_proj.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "layers.*.shared_transf.self_attn.q_proj.weight", .source = "layers.*.shared_transf.self_attn.q_proj.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "layers.*.shared_transf.self_attn.v_proj.weight", .source = "layers.*.shared_transf.self_attn.v_proj.weight", .section = "", .by_default = true, .always = true}, {0}};
 static const struct layer_list ZambaModel_layer_list[] = {
     {.prefix = "layers.", .section = "", .count = "num_hidden_layers", .by_layer = ZambaForCausalLM_layer_key}, {0}};
-static const struct family ZambaModel_family = {.base_prefix = "model", .embedding = "embed_tokens.weight", .layers = ZambaModel_layer_list};
-static const struct family ZambaForSequenceClassification_family = {.base_prefix = "model", .embedding = "model.embed_tokens.weight", .classifier = "score.weight", .layers = ZambaForCausalLM_layer_list};
+static const struct family ZambaModel_family = {.base_prefix = "model", .embedding = "embed_tokens.weight", .ties = ZambaModel_tie, .layers = ZambaModel_layer_list};
+static const struct tie ZambaForSequenceClassification_tie[] = {
+    {.copy = "model.layers.*.shared_transf.feed_forward.down_proj.weight", .source = "model.layers.*.shared_transf.feed_forward.down_proj.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "model.layers.*.shared_transf.feed_forward.gate_proj.weight", .source = "model.layers.*.shared_transf.feed_forward.gate_proj.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "model.layers.*.shared_transf.feed_forward.up_proj.weight", .source = "model.layers.*.shared_transf.feed_forward.up_proj.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "model.layers.*.shared_transf.input_layernorm.weight", .source = "model.layers.*.shared_transf.input_layernorm.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "model.layers.*.shared_transf.pre_ff_layernorm.weight", .source = "model.layers.*.shared_transf.pre_ff_layernorm.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "model.layers.*.shared_transf.self_attn.k_proj.weight", .source = "model.layers.*.shared_transf.self_attn.k_proj.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "model.layers.*.shared_transf.self_attn.o_proj.weight", .source = "model.layers.*.shared_transf.self_attn.o_proj.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "model.layers.*.shared_transf.self_attn.q_proj.weight", .source = "model.layers.*.shared_transf.self_attn.q_proj.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "model.layers.*.shared_transf.self_attn.v_proj.weight", .source = "model.layers.*.shared_transf.self_attn.v_proj.weight", .section = "", .by_default = true, .always = true}, {0}};
+static const struct family ZambaForSequenceClassification_family = {.base_prefix = "model", .embedding = "model.embed_tokens.weight", .classifier = "score.weight", .ties = ZambaForSequenceClassification_tie, .layers = ZambaForCausalLM_layer_list};
+static const struct tie Zamba2ForCausalLM_tie[] = {
+    {.copy = "lm_head.weight", .source = "model.embed_tokens.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "model.layers.*.shared_transformer.feed_forward.down_proj.weight", .source = "model.layers.*.shared_transformer.feed_forward.down_proj.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "model.layers.*.shared_transformer.feed_forward.gate_up_proj.weight", .source = "model.layers.*.shared_transformer.feed_forward.gate_up_proj.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "model.layers.*.shared_transformer.feed_forward.gate_up_proj_adapter_list.*.*.weight", .source = "model.layers.*.shared_transformer.feed_forward.gate_up_proj_adapter_list.*.*.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "model.layers.*.shared_transformer.input_layernorm.weight", .source = "model.layers.*.shared_transformer.input_layernorm.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "model.layers.*.shared_transformer.pre_ff_layernorm.weight", .source = "model.layers.*.shared_transformer.pre_ff_layernorm.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "model.layers.*.shared_transformer.self_attn.k_proj.weight", .source = "model.layers.*.shared_transformer.self_attn.k_proj.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "model.layers.*.shared_transformer.self_attn.o_proj.weight", .source = "model.layers.*.shared_transformer.self_attn.o_proj.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "model.layers.*.shared_transformer.self_attn.q_proj.weight", .source = "model.layers.*.shared_transformer.self_attn.q_proj.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "model.layers.*.shared_transformer.self_attn.v_proj.weight", .source = "model.layers.*.shared_transformer.self_attn.v_proj.weight", .section = "", .by_default = true, .always = true}, {0}};
+static const struct family Zamba2ForCausalLM_family = {.base_prefix = "model", .embedding = "model.embed_tokens.weight", .head = "lm_head.weight", .ties = Zamba2ForCausalLM_tie, .layers = ZambaForCausalLM_layer_list};
+static const struct tie Zamba2Model_tie[] = {
+    {.copy = "layers.*.shared_transformer.feed_forward.down_proj.weight", .source = "layers.*.shared_transformer.feed_forward.down_proj.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "layers.*.shared_transformer.feed_forward.gate_up_proj.weight", .source = "layers.*.shared_transformer.feed_forward.gate_up_proj.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "layers.*.shared_transformer.feed_forward.gate_up_proj_adapter_list.*.*.weight", .source = "layers.*.shared_transformer.feed_forward.gate_up_proj_adapter_list.*.*.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "layers.*.shared_transformer.input_layernorm.weight", .source = "layers.*.shared_transformer.input_layernorm.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "layers.*.shared_transformer.pre_ff_layernorm.weight", .source = "layers.*.shared_transformer.pre_ff_layernorm.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "layers.*.shared_transformer.self_attn.k_proj.weight", .source = "layers.*.shared_transformer.self_attn.k_proj.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "layers.*.shared_transformer.self_attn.o_proj.weight", .source = "layers.*.shared_transformer.self_attn.o_proj.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "layers.*.shared_transformer.self_attn.q_proj.weight", .source = "layers.*.shared_transformer.self_attn.q_proj.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "layers.*.shared_transformer.self_attn.v_proj.weight", .source = "layers.*.shared_transformer.self_attn.v_proj.weight", .section = "", .by_default = true, .always = true}, {0}};
+static const struct family Zamba2Model_family = {.base_prefix = "model", .embedding = "embed_tokens.weight", .ties = Zamba2Model_tie, .layers = ZambaModel_layer_list};
+static const struct tie Zamba2ForSequenceClassification_tie[] = {
+    {.copy = "model.layers.*.shared_transformer.feed_forward.down_proj.weight", .source = "model.layers.*.shared_transformer.feed_forward.down_proj.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "model.layers.*.shared_transformer.feed_forward.gate_up_proj.weight", .source = "model.layers.*.shared_transformer.feed_forward.gate_up_proj.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "model.layers.*.shared_transformer.feed_forward.gate_up_proj_adapter_list.*.*.weight", .source = "model.layers.*.shared_transformer.feed_forward.gate_up_proj_adapter_list.*.*.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "model.layers.*.shared_transformer.input_layernorm.weight", .source = "model.layers.*.shared_transformer.input_layernorm.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "model.layers.*.shared_transformer.pre_ff_layernorm.weight", .source = "model.layers.*.shared_transformer.pre_ff_layernorm.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "model.layers.*.shared_transformer.self_attn.k_proj.weight", .source = "model.layers.*.shared_transformer.self_attn.k_proj.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "model.layers.*.shared_transformer.self_attn.o_proj.weight", .source = "model.layers.*.shared_transformer.self_attn.o_proj.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "model.layers.*.shared_transformer.self_attn.q_proj.weight", .source = "model.layers.*.shared_transformer.self_attn.q_proj.weight", .section = "", .by_default = true, .always = true},
+    {.copy = "model.layers.*.shared_transformer.self_attn.v_proj.weight", .source = "model.layers.*.shared_transformer.self_attn.v_proj.weight", .section = "", .by_default = true, .always = true}, {0}};
+static const struct family Zamba2ForSequenceClassification_family = {.base_prefix = "model", .embedding = "model.embed_tokens.weight", .classifier = "score.weight", .ties = Zamba2ForSequenceClassification_tie, .layers = ZambaForCausalLM_layer_list};
 static const struct layer_key ZayaForCausalLM_layer_key[] = {
     {.name = "layer_types", .pattern = "[\"hybrid\"]", .period = 1}, {0}};
 static const struct layer_list ZayaForCausalLM_layer_list[] = {
@@ -4202,6 +4413,8 @@ static const struct architecture architectures[] = {
     {"axk2", "AXK2Model", "FEATURE_EXTRACTION", &AXK2Model_family},
     {"axk2", "AXK2ForSequenceClassification", "SEQ_CLS", &AXK2ForSequenceClassification_family},
     {"axk2", "AXK2ForTokenClassification", "TOKEN_CLS", &AXK2ForSequenceClassification_family},
+    {"aya_vision", "AyaVisionForConditionalGeneration", NULL, &AyaVisionForConditionalGeneration_family},
+    {"aya_vision", "AyaVisionModel", "FEATURE_EXTRACTION", &AyaVisionModel_family},
     {"bailing_hybrid", "BailingHybridForCausalLM", "CAUSAL_LM", &BailingHybridForCausalLM_family},
     {"bailing_hybrid", "BailingHybridModel", "FEATURE_EXTRACTION", &BailingHybridModel_family},
     {"bamba", "BambaForCausalLM", "CAUSAL_LM", &ApertusForCausalLM_family},
@@ -4232,7 +4445,7 @@ static const struct architecture architectures[] = {
     {"big_bird", "BigBirdModel", "FEATURE_EXTRACTION", &BertModel_family},
     {"big_bird", "BigBirdForSequenceClassification", "SEQ_CLS", &BigBirdForSequenceClassification_family},
     {"big_bird", "BigBirdForTokenClassification", "TOKEN_CLS", &BertForSequenceClassification_family},
-    {"big_bird", "BigBirdForQuestionAnswering", "QUESTION_ANS", &BigBirdForQuestionAnswering_family},
+    {"big_bird", "BigBirdForQuestionAnswering", "QUESTION_ANS", &BertForQuestionAnswering_family},
     {"bigbird_pegasus", "BigBirdPegasusForConditionalGeneration", "SEQ_2_SEQ_LM", &BigBirdPegasusForConditionalGeneration_family},
     {"bigbird_pegasus", "BigBirdPegasusForCausalLM", "CAUSAL_LM", &BigBirdPegasusForCausalLM_family},
     {"bigbird_pegasus", "BigBirdPegasusModel", "FEATURE_EXTRACTION", &BigBirdPegasusModel_family},
@@ -4279,6 +4492,8 @@ static const struct architecture architectures[] = {
     {"canine", "CanineForSequenceClassification", "SEQ_CLS", &CanineForSequenceClassification_family},
     {"canine", "CanineForTokenClassification", "TOKEN_CLS", &CanineForSequenceClassification_family},
     {"canine", "CanineForQuestionAnswering", "QUESTION_ANS", &CanineForQuestionAnswering_family},
+    {"chameleon", "ChameleonForConditionalGeneration", NULL, &ApertusForCausalLM_family},
+    {"chameleon", "ChameleonModel", "FEATURE_EXTRACTION", &ApertusModel_family},
     {"chinese_clip", "ChineseCLIPModel", "FEATURE_EXTRACTION", &ChineseCLIPModel_family},
     {"chinese_clip_vision_model", "ChineseCLIPVisionModel", "FEATURE_EXTRACTION", &ChineseCLIPVisionModel_family},
     {"clap", "ClapModel", "FEATURE_EXTRACTION", &ClapModel_family},
@@ -4345,6 +4560,8 @@ static const struct architecture architectures[] = {
     {"data2vec-text", "Data2VecTextForQuestionAnswering", "QUESTION_ANS", &Data2VecTextForQuestionAnswering_family},
     {"data2vec-vision", "Data2VecVisionForImageClassification", NULL, &Data2VecVisionForImageClassification_family},
     {"data2vec-vision", "Data2VecVisionModel", "FEATURE_EXTRACTION", &Data2VecVisionModel_family},
+    {"dbrx", "DbrxForCausalLM", "CAUSAL_LM", &DbrxForCausalLM_family},
+    {"dbrx", "DbrxModel", "FEATURE_EXTRACTION", &DbrxModel_family},
     {"deberta", "DebertaForMaskedLM", NULL, &DebertaForMaskedLM_family},
     {"deberta", "DebertaModel", "FEATURE_EXTRACTION", &DebertaModel_family},
     {"deberta", "DebertaForSequenceClassification", "SEQ_CLS", &DebertaForSequenceClassification_family},
@@ -4383,6 +4600,8 @@ static const struct architecture architectures[] = {
     {"diffllama", "DiffLlamaForSequenceClassification", "SEQ_CLS", &ApertusForTokenClassification_family},
     {"diffllama", "DiffLlamaForTokenClassification", "TOKEN_CLS", &ApertusForTokenClassification_family},
     {"diffllama", "DiffLlamaForQuestionAnswering", "QUESTION_ANS", &ArceeForQuestionAnswering_family},
+    {"diffusion_gemma", "DiffusionGemmaForBlockDiffusion", NULL, &DiffusionGemmaForBlockDiffusion_family},
+    {"diffusion_gemma", "DiffusionGemmaModel", "FEATURE_EXTRACTION", &DiffusionGemmaModel_family},
     {"dinov2", "Dinov2ForImageClassification", NULL, &Dinov2ForImageClassification_family},
     {"dinov2", "Dinov2Model", "FEATURE_EXTRACTION", &Dinov2Model_family},
     {"dinov2_with_registers", "Dinov2WithRegistersForImageClassification", NULL, &Dinov2WithRegistersForImageClassification_family},
@@ -4393,6 +4612,7 @@ static const struct architecture architectures[] = {
     {"distilbert", "DistilBertModel", "FEATURE_EXTRACTION", &DistilBertModel_family},
     {"distilbert", "DistilBertForSequenceClassification", "SEQ_CLS", &DistilBertForSequenceClassification_family},
     {"distilbert", "DistilBertForTokenClassification", "TOKEN_CLS", &DistilBertForSequenceClassification_family},
+    {"distilbert", "DistilBertForQuestionAnswering", "QUESTION_ANS", &DistilBertForQuestionAnswering_family},
     {"doge", "DogeForCausalLM", "CAUSAL_LM", &ApertusForCausalLM_family},
     {"doge", "DogeModel", "FEATURE_EXTRACTION", &ApertusModel_family},
     {"doge", "DogeForSequenceClassification", "SEQ_CLS", &ApertusForTokenClassification_family},
@@ -4400,6 +4620,8 @@ static const struct architecture architectures[] = {
     {"donut-swin", "DonutSwinModel", "FEATURE_EXTRACTION", &DonutSwinModel_family},
     {"dory", "DoryForCausalLM", "CAUSAL_LM", &DoryForCausalLM_family},
     {"dory", "DoryModel", "FEATURE_EXTRACTION", &DoryModel_family},
+    {"dots1", "Dots1ForCausalLM", "CAUSAL_LM", &Dots1ForCausalLM_family},
+    {"dots1", "Dots1Model", "FEATURE_EXTRACTION", &Dots1Model_family},
     {"dots3_note", "Dots3NoteForConditionalGeneration", NULL, &Dots3NoteForConditionalGeneration_family},
     {"dots3_note", "Dots3NoteForCausalLM", "CAUSAL_LM", &Dots3NoteForCausalLM_family},
     {"dots3_note", "Dots3NoteModel", "FEATURE_EXTRACTION", &Dots3NoteModel_family},
@@ -4407,7 +4629,9 @@ static const struct architecture architectures[] = {
     {"dots3_note_text", "Dots3NoteTextModel", "FEATURE_EXTRACTION", &BeamModel_family},
     {"dpr", "DPRQuestionEncoder", "FEATURE_EXTRACTION", &DPRQuestionEncoder_family},
     {"dpt", "DPTModel", "FEATURE_EXTRACTION", &DPTModel_family},
+    {"edgetam", "EdgeTamModel", "FEATURE_EXTRACTION", &EdgeTamModel_family},
     {"edgetam_video", "EdgeTamVideoModel", "FEATURE_EXTRACTION", &EdgeTamVideoModel_family},
+    {"edgetam_vision_model", "EdgeTamVisionModel", "FEATURE_EXTRACTION", &EdgeTamVisionModel_family},
     {"efficientloftr", "EfficientLoFTRModel", "FEATURE_EXTRACTION", &EfficientLoFTRModel_family},
     {"efficientnet", "EfficientNetForImageClassification", NULL, &EfficientNetForImageClassification_family},
     {"efficientnet", "EfficientNetModel", "FEATURE_EXTRACTION", &EfficientNetModel_family},
@@ -4417,12 +4641,13 @@ static const struct architecture architectures[] = {
     {"electra", "ElectraModel", "FEATURE_EXTRACTION", &ElectraModel_family},
     {"electra", "ElectraForSequenceClassification", "SEQ_CLS", &ElectraForSequenceClassification_family},
     {"electra", "ElectraForTokenClassification", "TOKEN_CLS", &ElectraForTokenClassification_family},
-    {"electra", "ElectraForQuestionAnswering", "QUESTION_ANS", &ElectraForQuestionAnswering_family},
+    {"electra", "ElectraForQuestionAnswering", "QUESTION_ANS", &ElectraForPreTraining_family},
     {"embedding_gemma2", "EmbeddingGemma2Model", "FEATURE_EXTRACTION", &EmbeddingGemma2Model_family},
     {"embedding_gemma2_text", "EmbeddingGemma2TextModel", "FEATURE_EXTRACTION", &EmbeddingGemma2TextModel_family},
+    {"emu3", "Emu3ForConditionalGeneration", NULL, &Emu3ForConditionalGeneration_family},
     {"emu3", "Emu3ForCausalLM", "CAUSAL_LM", &ApertusForCausalLM_family},
+    {"emu3", "Emu3Model", "FEATURE_EXTRACTION", &Emu3Model_family},
     {"encodec", "EncodecModel", "FEATURE_EXTRACTION", &EncodecModel_family},
-    {"encoder-decoder", "EncoderDecoderModel", "SEQ_2_SEQ_LM", &EncoderDecoderModel_family},
     {"ergo", "ErgoForCausalLM", "CAUSAL_LM", &ErgoForCausalLM_family},
     {"ergo", "ErgoModel", "FEATURE_EXTRACTION", &ErgoModel_family},
     {"ernie", "ErnieForMaskedLM", NULL, &ErnieForMaskedLM_family},
@@ -4438,6 +4663,10 @@ static const struct architecture architectures[] = {
     {"ernie4_5_moe", "Ernie4_5_MoeModel", "FEATURE_EXTRACTION", &Ernie4_5_MoeModel_family},
     {"ernie4_5_vl_moe", "Ernie4_5_VLMoeForConditionalGeneration", NULL, &Ernie4_5_VLMoeForConditionalGeneration_family},
     {"ernie4_5_vl_moe", "Ernie4_5_VLMoeModel", "FEATURE_EXTRACTION", &Ernie4_5_VLMoeModel_family},
+    {"esm", "EsmForMaskedLM", NULL, &EsmForMaskedLM_family},
+    {"esm", "EsmModel", "FEATURE_EXTRACTION", &EsmModel_family},
+    {"esm", "EsmForSequenceClassification", "SEQ_CLS", &EsmForSequenceClassification_family},
+    {"esm", "EsmForTokenClassification", "TOKEN_CLS", &EsmForTokenClassification_family},
     {"esmc", "EsmcForMaskedLM", NULL, &EsmcForMaskedLM_family},
     {"esmc", "EsmcModel", "FEATURE_EXTRACTION", &EsmcModel_family},
     {"esmc", "EsmcForSequenceClassification", "SEQ_CLS", &EsmcForSequenceClassification_family},
@@ -4469,6 +4698,8 @@ static const struct architecture architectures[] = {
     {"falcon_h1", "FalconH1Model", "FEATURE_EXTRACTION", &ApertusModel_family},
     {"falcon_mamba", "FalconMambaForCausalLM", "CAUSAL_LM", &FalconMambaForCausalLM_family},
     {"falcon_mamba", "FalconMambaModel", "FEATURE_EXTRACTION", &FalconMambaModel_family},
+    {"fast_vlm", "FastVlmForConditionalGeneration", NULL, &FastVlmForConditionalGeneration_family},
+    {"fast_vlm", "FastVlmModel", "FEATURE_EXTRACTION", &FastVlmModel_family},
     {"fastspeech2_conformer", "FastSpeech2ConformerModel", "FEATURE_EXTRACTION", &FastSpeech2ConformerModel_family},
     {"fastspeech2_conformer_with_hifigan", "FastSpeech2ConformerWithHifiGan", "FEATURE_EXTRACTION", &FastSpeech2ConformerWithHifiGan_family},
     {"flaubert", "FlaubertWithLMHeadModel", NULL, &FlaubertWithLMHeadModel_family},
@@ -4503,7 +4734,7 @@ static const struct architecture architectures[] = {
     {"funnel", "FunnelBaseModel", "FEATURE_EXTRACTION", &FunnelBaseModel_family},
     {"funnel", "FunnelForSequenceClassification", "SEQ_CLS", &FunnelForSequenceClassification_family},
     {"funnel", "FunnelForTokenClassification", "TOKEN_CLS", &FunnelForTokenClassification_family},
-    {"funnel", "FunnelForQuestionAnswering", "QUESTION_ANS", &FunnelForQuestionAnswering_family},
+    {"funnel", "FunnelForQuestionAnswering", "QUESTION_ANS", &FunnelForPreTraining_family},
     {"fuyu", "FuyuForCausalLM", "CAUSAL_LM", &FuyuForCausalLM_family},
     {"fuyu", "FuyuModel", "FEATURE_EXTRACTION", &FuyuModel_family},
     {"gemma", "GemmaForCausalLM", "CAUSAL_LM", &CohereForCausalLM_family},
@@ -4656,6 +4887,15 @@ static const struct architecture architectures[] = {
     {"hubert", "HubertForCTC", NULL, &HubertForCTC_family},
     {"hubert", "HubertForSequenceClassification", NULL, &HubertForSequenceClassification_family},
     {"hubert", "HubertModel", "FEATURE_EXTRACTION", &HubertModel_family},
+    {"hunyuan_v1_dense", "HunYuanDenseV1ForCausalLM", "CAUSAL_LM", &ApertusForCausalLM_family},
+    {"hunyuan_v1_dense", "HunYuanDenseV1Model", "FEATURE_EXTRACTION", &ApertusModel_family},
+    {"hunyuan_v1_dense", "HunYuanDenseV1ForSequenceClassification", "SEQ_CLS", &ApertusForTokenClassification_family},
+    {"hunyuan_v1_moe", "HunYuanMoEV1ForCausalLM", "CAUSAL_LM", &DeepseekV2ForCausalLM_family},
+    {"hunyuan_v1_moe", "HunYuanMoEV1Model", "FEATURE_EXTRACTION", &DeepseekV2Model_family},
+    {"hunyuan_v1_moe", "HunYuanMoEV1ForSequenceClassification", "SEQ_CLS", &DeepseekV2ForSequenceClassification_family},
+    {"hunyuan_vl", "HunYuanVLForConditionalGeneration", NULL, &HunYuanVLForConditionalGeneration_family},
+    {"hunyuan_vl", "HunYuanVLModel", "FEATURE_EXTRACTION", &HunYuanVLModel_family},
+    {"hunyuan_vl_text", "HunYuanVLTextModel", "FEATURE_EXTRACTION", &ApertusModel_family},
     {"hunyuan_vl_vision", "HunYuanVLVisionTransformer", "FEATURE_EXTRACTION", &FunAsrNanoEncoder_family},
     {"hy_v3", "HYV3ForCausalLM", "CAUSAL_LM", &HYV3ForCausalLM_family},
     {"hy_v3", "HYV3Model", "FEATURE_EXTRACTION", &HYV3Model_family},
@@ -4761,6 +5001,8 @@ static const struct architecture architectures[] = {
     {"levit", "LevitModel", "FEATURE_EXTRACTION", &LevitModel_family},
     {"lfm2", "Lfm2ForCausalLM", "CAUSAL_LM", &Lfm2ForCausalLM_family},
     {"lfm2", "Lfm2Model", "FEATURE_EXTRACTION", &Lfm2Model_family},
+    {"lfm2_moe", "Lfm2MoeForCausalLM", "CAUSAL_LM", &Lfm2MoeForCausalLM_family},
+    {"lfm2_moe", "Lfm2MoeModel", "FEATURE_EXTRACTION", &Lfm2MoeModel_family},
     {"lfm2_vl", "Lfm2VlForConditionalGeneration", NULL, &Lfm2VlForConditionalGeneration_family},
     {"lfm2_vl", "Lfm2VlModel", "FEATURE_EXTRACTION", &Lfm2VlModel_family},
     {"lfm3", "Lfm3ForCausalLM", "CAUSAL_LM", &Lfm3ForCausalLM_family},
@@ -4878,6 +5120,11 @@ static const struct architecture architectures[] = {
     {"minimax_m3_vl", "MiniMaxM3VLModel", "FEATURE_EXTRACTION", &MiniMaxM3VLModel_family},
     {"minimax_m3_vl_text", "MiniMaxM3VLForCausalLM", "CAUSAL_LM", &MiniMaxM3VLForCausalLM_family},
     {"minimax_m3_vl_text", "MiniMaxM3VLTextModel", "FEATURE_EXTRACTION", &MiniMaxM3VLTextModel_family},
+    {"ministral", "MinistralForCausalLM", "CAUSAL_LM", &MinistralForCausalLM_family},
+    {"ministral", "MinistralModel", "FEATURE_EXTRACTION", &MinistralModel_family},
+    {"ministral", "MinistralForSequenceClassification", "SEQ_CLS", &MinistralForSequenceClassification_family},
+    {"ministral", "MinistralForTokenClassification", "TOKEN_CLS", &MinistralForSequenceClassification_family},
+    {"ministral", "MinistralForQuestionAnswering", "QUESTION_ANS", &MinistralForQuestionAnswering_family},
     {"ministral3", "Ministral3ForCausalLM", "CAUSAL_LM", &ApertusForCausalLM_family},
     {"ministral3", "Ministral3Model", "FEATURE_EXTRACTION", &ApertusModel_family},
     {"ministral3", "Ministral3ForSequenceClassification", "SEQ_CLS", &ApertusForTokenClassification_family},
@@ -4926,7 +5173,7 @@ static const struct architecture architectures[] = {
     {"modernbert", "ModernBertModel", "FEATURE_EXTRACTION", &ModernBertModel_family},
     {"modernbert", "ModernBertForSequenceClassification", "SEQ_CLS", &ModernBertForSequenceClassification_family},
     {"modernbert", "ModernBertForTokenClassification", "TOKEN_CLS", &ModernBertForSequenceClassification_family},
-    {"modernbert", "ModernBertForQuestionAnswering", "QUESTION_ANS", &ModernBertForSequenceClassification_family},
+    {"modernbert", "ModernBertForQuestionAnswering", "QUESTION_ANS", &ModernBertForQuestionAnswering_family},
     {"modernbert-decoder", "ModernBertDecoderForCausalLM", "CAUSAL_LM", &ModernBertForMaskedLM_family},
     {"modernbert-decoder", "ModernBertDecoderModel", "FEATURE_EXTRACTION", &ModernBertModel_family},
     {"modernbert-decoder", "ModernBertDecoderForSequenceClassification", "SEQ_CLS", &ModernBertForSequenceClassification_family},
@@ -4953,7 +5200,7 @@ static const struct architecture architectures[] = {
     {"mpnet", "MPNetForTokenClassification", "TOKEN_CLS", &MPNetForTokenClassification_family},
     {"mpnet", "MPNetForQuestionAnswering", "QUESTION_ANS", &MPNetForQuestionAnswering_family},
     {"mpt", "MptForCausalLM", "CAUSAL_LM", &MptForCausalLM_family},
-    {"mpt", "MptModel", "FEATURE_EXTRACTION", &MptModel_family},
+    {"mpt", "MptModel", "FEATURE_EXTRACTION", &DbrxModel_family},
     {"mpt", "MptForSequenceClassification", "SEQ_CLS", &MptForSequenceClassification_family},
     {"mpt", "MptForTokenClassification", "TOKEN_CLS", &MptForTokenClassification_family},
     {"mpt", "MptForQuestionAnswering", "QUESTION_ANS", &MptForQuestionAnswering_family},
@@ -4966,7 +5213,7 @@ static const struct architecture architectures[] = {
     {"mt5", "MT5Model", "FEATURE_EXTRACTION", &LongT5Model_family},
     {"mt5", "MT5ForSequenceClassification", "SEQ_CLS", &MT5ForSequenceClassification_family},
     {"mt5", "MT5ForTokenClassification", "TOKEN_CLS", &MT5ForTokenClassification_family},
-    {"mt5", "MT5ForQuestionAnswering", "QUESTION_ANS", &MT5ForQuestionAnswering_family},
+    {"mt5", "MT5ForQuestionAnswering", "QUESTION_ANS", &LongT5Model_family},
     {"muse_glimmer", "MuseGlimmerForConditionalGeneration", NULL, &MuseGlimmerForConditionalGeneration_family},
     {"muse_glimmer", "MuseGlimmerModel", "FEATURE_EXTRACTION", &MuseGlimmerModel_family},
     {"muse_glimmer_assistant", "MuseGlimmerAssistantModel", "FEATURE_EXTRACTION", &MuseGlimmerAssistantModel_family},
@@ -4992,6 +5239,11 @@ static const struct architecture architectures[] = {
     {"nanochat", "NanoChatModel", "FEATURE_EXTRACTION", &ApertusModel_family},
     {"nemo_speechlm", "Nemotron3_5TranscribeForConditionalGeneration", "SEQ_2_SEQ_LM", &Nemotron3_5TranscribeForConditionalGeneration_family},
     {"nemo_speechlm", "Nemotron3_5TranscribeModel", "FEATURE_EXTRACTION", &Nemotron3_5TranscribeModel_family},
+    {"nemotron", "NemotronForCausalLM", "CAUSAL_LM", &ApertusForCausalLM_family},
+    {"nemotron", "NemotronModel", "FEATURE_EXTRACTION", &ApertusModel_family},
+    {"nemotron", "NemotronForSequenceClassification", "SEQ_CLS", &ApertusForTokenClassification_family},
+    {"nemotron", "NemotronForTokenClassification", "TOKEN_CLS", &ApertusForTokenClassification_family},
+    {"nemotron", "NemotronForQuestionAnswering", "QUESTION_ANS", &ArceeForQuestionAnswering_family},
     {"nemotron3_5_asr", "Nemotron3_5AsrForRNNT", "FEATURE_EXTRACTION", &LasrForCTC_family},
     {"nemotron3_5_transcribe_asr_audio", "Nemotron3_5TranscribeAsrAudioModel", "FEATURE_EXTRACTION", &FunAsrNanoEncoder_family},
     {"nemotron3_5_transcribe_audio", "Nemotron3_5TranscribeAudioModel", "FEATURE_EXTRACTION", &Nemotron3_5TranscribeAudioModel_family},
@@ -5131,7 +5383,7 @@ static const struct architecture architectures[] = {
     {"qianfan_ocr", "QianfanOCRModel", "FEATURE_EXTRACTION", &QianfanOCRModel_family},
     {"qianfan_ocr_vision", "QianfanOCRVisionModel", "FEATURE_EXTRACTION", &QianfanOCRVisionModel_family},
     {"qwen2", "Qwen2ForCausalLM", "CAUSAL_LM", &Qwen2ForCausalLM_family},
-    {"qwen2", "Qwen2Model", "FEATURE_EXTRACTION", &Qwen2Model_family},
+    {"qwen2", "Qwen2Model", "FEATURE_EXTRACTION", &Lfm2Model_family},
     {"qwen2", "Qwen2ForSequenceClassification", "SEQ_CLS", &Qwen2ForSequenceClassification_family},
     {"qwen2", "Qwen2ForTokenClassification", "TOKEN_CLS", &Qwen2ForSequenceClassification_family},
     {"qwen2", "Qwen2ForQuestionAnswering", "QUESTION_ANS", &Qwen2ForQuestionAnswering_family},
@@ -5140,21 +5392,21 @@ static const struct architecture architectures[] = {
     {"qwen2_5_omni_thinker", "Qwen2_5OmniThinkerModel", "FEATURE_EXTRACTION", &Qwen2_5OmniThinkerModel_family},
     {"qwen2_5_vl", "Qwen2_5_VLForConditionalGeneration", NULL, &Qwen2_5_VLForConditionalGeneration_family},
     {"qwen2_5_vl", "Qwen2_5_VLModel", "FEATURE_EXTRACTION", &Qwen2_5_VLModel_family},
-    {"qwen2_5_vl_text", "Qwen2_5_VLTextModel", "FEATURE_EXTRACTION", &Qwen2Model_family},
+    {"qwen2_5_vl_text", "Qwen2_5_VLTextModel", "FEATURE_EXTRACTION", &Lfm2Model_family},
     {"qwen2_5_vl_vision", "Qwen2_5_VisionTransformerPretrainedModel", "FEATURE_EXTRACTION", &CohereCompassVisionModel_family},
     {"qwen2_audio", "Qwen2AudioForConditionalGeneration", "SEQ_2_SEQ_LM", &Qwen2AudioForConditionalGeneration_family},
     {"qwen2_audio", "Qwen2AudioModel", "FEATURE_EXTRACTION", &Qwen2AudioModel_family},
     {"qwen2_audio_encoder", "Qwen2AudioEncoder", "FEATURE_EXTRACTION", &Qwen2AudioEncoder_family},
-    {"qwen2_moe", "Qwen2MoeForCausalLM", "CAUSAL_LM", &Qwen2MoeForCausalLM_family},
-    {"qwen2_moe", "Qwen2MoeModel", "FEATURE_EXTRACTION", &Qwen2MoeModel_family},
+    {"qwen2_moe", "Qwen2MoeForCausalLM", "CAUSAL_LM", &Dots1ForCausalLM_family},
+    {"qwen2_moe", "Qwen2MoeModel", "FEATURE_EXTRACTION", &Dots1Model_family},
     {"qwen2_moe", "Qwen2MoeForSequenceClassification", "SEQ_CLS", &Qwen2MoeForSequenceClassification_family},
     {"qwen2_moe", "Qwen2MoeForTokenClassification", "TOKEN_CLS", &Qwen2MoeForSequenceClassification_family},
     {"qwen2_moe", "Qwen2MoeForQuestionAnswering", "QUESTION_ANS", &Qwen2MoeForQuestionAnswering_family},
     {"qwen2_vl", "Qwen2VLForConditionalGeneration", NULL, &Qwen2_5_VLForConditionalGeneration_family},
     {"qwen2_vl", "Qwen2VLModel", "FEATURE_EXTRACTION", &Qwen2_5_VLModel_family},
-    {"qwen2_vl_text", "Qwen2VLTextModel", "FEATURE_EXTRACTION", &Qwen2Model_family},
+    {"qwen2_vl_text", "Qwen2VLTextModel", "FEATURE_EXTRACTION", &Lfm2Model_family},
     {"qwen3", "Qwen3ForCausalLM", "CAUSAL_LM", &Qwen2ForCausalLM_family},
-    {"qwen3", "Qwen3Model", "FEATURE_EXTRACTION", &Qwen2Model_family},
+    {"qwen3", "Qwen3Model", "FEATURE_EXTRACTION", &Lfm2Model_family},
     {"qwen3", "Qwen3ForSequenceClassification", "SEQ_CLS", &Qwen2ForSequenceClassification_family},
     {"qwen3", "Qwen3ForTokenClassification", "TOKEN_CLS", &Qwen2ForSequenceClassification_family},
     {"qwen3", "Qwen3ForQuestionAnswering", "QUESTION_ANS", &Qwen2ForQuestionAnswering_family},
@@ -5187,6 +5439,7 @@ static const struct architecture architectures[] = {
     {"qwen3_next", "Qwen3NextForSequenceClassification", "SEQ_CLS", &Qwen3NextForSequenceClassification_family},
     {"qwen3_next", "Qwen3NextForTokenClassification", "TOKEN_CLS", &Qwen3NextForSequenceClassification_family},
     {"qwen3_next", "Qwen3NextForQuestionAnswering", "QUESTION_ANS", &Qwen3NextForQuestionAnswering_family},
+    {"qwen3_omni_moe", "Qwen3OmniMoeForConditionalGeneration", NULL, &Qwen3OmniMoeForConditionalGeneration_family},
     {"qwen3_omni_moe_thinker", "Qwen3OmniMoeThinkerForConditionalGeneration", NULL, &Qwen3OmniMoeThinkerForConditionalGeneration_family},
     {"qwen3_omni_moe_thinker", "Qwen3OmniMoeThinkerModel", "FEATURE_EXTRACTION", &Qwen3OmniMoeThinkerModel_family},
     {"qwen3_vl", "Qwen3VLForConditionalGeneration", NULL, &Glm46VForConditionalGeneration_family},
@@ -5318,7 +5571,6 @@ static const struct architecture architectures[] = {
     {"smolvlm_vision", "SmolVLMVisionTransformer", "FEATURE_EXTRACTION", &Cosmos3EdgeVisionModel_family},
     {"solar_open", "SolarOpenForCausalLM", "CAUSAL_LM", &DeepseekV2ForCausalLM_family},
     {"solar_open", "SolarOpenModel", "FEATURE_EXTRACTION", &DeepseekV2Model_family},
-    {"speech-encoder-decoder", "SpeechEncoderDecoderModel", NULL, &SpeechEncoderDecoderModel_family},
     {"speech_to_text", "Speech2TextForConditionalGeneration", NULL, &Speech2TextForConditionalGeneration_family},
     {"speech_to_text", "Speech2TextModel", "FEATURE_EXTRACTION", &Speech2TextModel_family},
     {"speecht5", "SpeechT5ForSpeechToText", NULL, &SpeechT5ForSpeechToText_family},
@@ -5354,7 +5606,7 @@ static const struct architecture architectures[] = {
     {"t5", "T5Model", "FEATURE_EXTRACTION", &LongT5Model_family},
     {"t5", "T5ForSequenceClassification", "SEQ_CLS", &MT5ForSequenceClassification_family},
     {"t5", "T5ForTokenClassification", "TOKEN_CLS", &MT5ForTokenClassification_family},
-    {"t5", "T5ForQuestionAnswering", "QUESTION_ANS", &MT5ForQuestionAnswering_family},
+    {"t5", "T5ForQuestionAnswering", "QUESTION_ANS", &LongT5Model_family},
     {"t5gemma", "T5GemmaForConditionalGeneration", "SEQ_2_SEQ_LM", &T5GemmaForConditionalGeneration_family},
     {"t5gemma", "T5GemmaModel", "FEATURE_EXTRACTION", &T5GemmaModel_family},
     {"t5gemma", "T5GemmaForSequenceClassification", "SEQ_CLS", &T5GemmaForSequenceClassification_family},
@@ -5391,7 +5643,7 @@ static const struct architecture architectures[] = {
     {"umt5", "UMT5Model", "FEATURE_EXTRACTION", &LongT5Model_family},
     {"umt5", "UMT5ForSequenceClassification", "SEQ_CLS", &MT5ForSequenceClassification_family},
     {"umt5", "UMT5ForTokenClassification", "TOKEN_CLS", &MT5ForTokenClassification_family},
-    {"umt5", "UMT5ForQuestionAnswering", "QUESTION_ANS", &MT5ForQuestionAnswering_family},
+    {"umt5", "UMT5ForQuestionAnswering", "QUESTION_ANS", &LongT5Model_family},
     {"unispeech", "UniSpeechForPreTraining", NULL, &UniSpeechForPreTraining_family},
     {"unispeech", "UniSpeechForCTC", NULL, &UniSpeechForPreTraining_family},
     {"unispeech", "UniSpeechForSequenceClassification", NULL, &UniSpeechForSequenceClassification_family},
@@ -5424,7 +5676,6 @@ static const struct architecture architectures[] = {
     {"vilt", "ViltModel", "FEATURE_EXTRACTION", &ViltModel_family},
     {"vipllava", "VipLlavaForConditionalGeneration", NULL, &LlavaForConditionalGeneration_family},
     {"vipllava", "VipLlavaModel", "FEATURE_EXTRACTION", &LlavaModel_family},
-    {"vision-encoder-decoder", "VisionEncoderDecoderModel", NULL, &VisionEncoderDecoderModel_family},
     {"vision-text-dual-encoder", "VisionTextDualEncoderModel", "FEATURE_EXTRACTION", &VisionTextDualEncoderModel_family},
     {"visual_bert", "VisualBertForPreTraining", NULL, &VisualBertForPreTraining_family},
     {"visual_bert", "VisualBertModel", "FEATURE_EXTRACTION", &VisualBertModel_family},
@@ -5448,9 +5699,11 @@ static const struct architecture architectures[] = {
     {"wav2vec2", "Wav2Vec2ForCTC", NULL, &Wav2Vec2ForPreTraining_family},
     {"wav2vec2", "Wav2Vec2ForSequenceClassification", NULL, &Wav2Vec2ForSequenceClassification_family},
     {"wav2vec2", "Wav2Vec2Model", "FEATURE_EXTRACTION", &Wav2Vec2Model_family},
+    {"wav2vec2-bert", "Wav2Vec2BertForCTC", NULL, &Wav2Vec2BertForCTC_family},
     {"wav2vec2-bert", "Wav2Vec2BertForSequenceClassification", NULL, &Wav2Vec2BertForSequenceClassification_family},
     {"wav2vec2-bert", "Wav2Vec2BertModel", "FEATURE_EXTRACTION", &Wav2Vec2BertModel_family},
     {"wav2vec2-conformer", "Wav2Vec2ConformerForPreTraining", NULL, &Wav2Vec2ConformerForPreTraining_family},
+    {"wav2vec2-conformer", "Wav2Vec2ConformerForCTC", NULL, &Wav2Vec2ConformerForPreTraining_family},
     {"wav2vec2-conformer", "Wav2Vec2ConformerForSequenceClassification", NULL, &Wav2Vec2ConformerForSequenceClassification_family},
     {"wav2vec2-conformer", "Wav2Vec2ConformerModel", "FEATURE_EXTRACTION", &Wav2Vec2ConformerModel_family},
     {"wavlm", "WavLMForCTC", NULL, &WavLMForCTC_family},
@@ -5509,19 +5762,15 @@ static const struct architecture architectures[] = {
     {"zamba", "ZambaForCausalLM", "CAUSAL_LM", &ZambaForCausalLM_family},
     {"zamba", "ZambaModel", "FEATURE_EXTRACTION", &ZambaModel_family},
     {"zamba", "ZambaForSequenceClassification", "SEQ_CLS", &ZambaForSequenceClassification_family},
-    {"zamba2", "Zamba2ForCausalLM", "CAUSAL_LM", &ZambaForCausalLM_family},
-    {"zamba2", "Zamba2Model", "FEATURE_EXTRACTION", &ZambaModel_family},
-    {"zamba2", "Zamba2ForSequenceClassification", "SEQ_CLS", &ZambaForSequenceClassification_family},
+    {"zamba2", "Zamba2ForCausalLM", "CAUSAL_LM", &Zamba2ForCausalLM_family},
+    {"zamba2", "Zamba2Model", "FEATURE_EXTRACTION", &Zamba2Model_family},
+    {"zamba2", "Zamba2ForSequenceClassification", "SEQ_CLS", &Zamba2ForSequenceClassification_family},
     {"zaya", "ZayaForCausalLM", "CAUSAL_LM", &ZayaForCausalLM_family},
     {"zaya", "ZayaModel", "FEATURE_EXTRACTION", &ZayaModel_family},
 };
 
 /* These cannot be built from their default configuration:
  * AutoformerModel
- * AyaVisionForConditionalGeneration
- * AyaVisionModel
- * ChameleonForConditionalGeneration
- * ChameleonModel
  * CohereCompassForConditionalGeneration
  * CohereCompassModel
  * CohereCompassForCausalLM
@@ -5529,29 +5778,12 @@ static const struct architecture architectures[] = {
  * CohereCompassTextForSequenceClassification
  * ConditionalDetrModel
  * DabDetrModel
- * DbrxForCausalLM
- * DbrxModel
  * DeepseekOcr2ForConditionalGeneration
  * DeepseekOcr2Model
  * DeformableDetrModel
  * DetrModel
- * DiffusionGemmaForBlockDiffusion
- * DiffusionGemmaModel
  * DinatForImageClassification
  * DinatModel
- * DistilBertForQuestionAnswering
- * Dots1ForCausalLM
- * Dots1Model
- * EdgeTamModel
- * EdgeTamVisionModel
- * Emu3ForConditionalGeneration
- * Emu3Model
- * EsmForMaskedLM
- * EsmModel
- * EsmForSequenceClassification
- * EsmForTokenClassification
- * FastVlmForConditionalGeneration
- * FastVlmModel
  * Gemma3nForConditionalGeneration
  * Gemma3nModel
  * TimmWrapperModel
@@ -5560,34 +5792,13 @@ static const struct architecture architectures[] = {
  * Granite4VisionModel
  * HieraForPreTraining
  * HiggsAudioV2TokenizerModel
- * HunYuanDenseV1ForCausalLM
- * HunYuanDenseV1Model
- * HunYuanDenseV1ForSequenceClassification
- * HunYuanMoEV1ForCausalLM
- * HunYuanMoEV1Model
- * HunYuanMoEV1ForSequenceClassification
- * HunYuanVLForConditionalGeneration
- * HunYuanVLModel
- * HunYuanVLTextModel
  * InformerModel
  * LayoutLMv2Model
  * LayoutLMv2ForSequenceClassification
  * LayoutLMv2ForTokenClassification
  * LayoutLMv2ForQuestionAnswering
- * Lfm2MoeForCausalLM
- * Lfm2MoeModel
- * MinistralForCausalLM
- * MinistralModel
- * MinistralForSequenceClassification
- * MinistralForTokenClassification
- * MinistralForQuestionAnswering
  * MoonshineStreamingForConditionalGeneration
  * MoonshineStreamingModel
- * NemotronForCausalLM
- * NemotronModel
- * NemotronForSequenceClassification
- * NemotronForTokenClassification
- * NemotronForQuestionAnswering
  * OmDetTurboForObjectDetection
  * PeAudioVideoModel
  * PeAudioVideoEncoder
@@ -5598,7 +5809,6 @@ static const struct architecture architectures[] = {
  * PerceptionLMForConditionalGeneration
  * PerceptionLMModel
  * PPOCRV6MediumDetModel
- * Qwen3OmniMoeForConditionalGeneration
  * Qwen4ExpForConditionalGeneration
  * Qwen4ExpForCausalLM
  * Qwen4ExpModel
@@ -5612,6 +5822,4 @@ static const struct architecture architectures[] = {
  * TimmWrapperForImageClassification
  * TimmWrapperModel
  * VoxtralRealtimeTextModel
- * Wav2Vec2BertForCTC
- * Wav2Vec2ConformerForCTC
  */

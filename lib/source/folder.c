@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <strings.h>
 
-#define STANDARD_STEMS "model:pytorch_model:diffusion_pytorch_model:adapter_model"
+#define STANDARD_STEMS "model:pytorch_model:diffusion_pytorch_model:adapter_model:adapters"
 
 /* What trainers save beside the weights: how a name starts, or any part of a pickle's. */
 static const char *const training_state[] = {

@@ -7,7 +7,11 @@
 #define TIE_KEY "tie_word_embeddings"
 
 /* llama.cpp takes the embedding if there is no head. */
-static const struct tie in_gguf = {"output.weight", "token_embd.weight", "", true, true};
+static const struct tie in_gguf = {.copy = "output.weight",
+                                   .source = "token_embd.weight",
+                                   .section = "",
+                                   .by_default = true,
+                                   .always = true};
 
 static bool is_in_layer(const char *name)
 {

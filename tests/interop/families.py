@@ -4,6 +4,7 @@ Usage: families.py [MODEL_TYPE...] > lib/families/table.inc
 """
 
 import copy
+import inspect
 import json
 import re
 import sys
@@ -18,6 +19,9 @@ from transformers import core_model_loading as loading
 from transformers.models.auto import modeling_auto
 from transformers.pytorch_utils import Conv1D
 
+from configurations import (Key, default_config, layer_counts, lists_by_layer, sections,
+                            shortened)
+
 # The auto classes, with PEFT's name for the task. A model type's first class is its main one.
 TASKS = {
     "IMAGE_TEXT_TO_TEXT": None, "SEQ_TO_SEQ_CAUSAL_LM": "SEQ_2_SEQ_LM", "SPEECH_SEQ_2_SEQ": None,
@@ -26,17 +30,12 @@ TASKS = {
     "": "FEATURE_EXTRACTION", "SEQUENCE_CLASSIFICATION": "SEQ_CLS",
     "TOKEN_CLASSIFICATION": "TOKEN_CLS", "QUESTION_ANSWERING": "QUESTION_ANS",
 }
-COUNT = re.compile(r"(^|_)(n|num|encoder|decoder|hidden)_(\w+_)?(layers?|blocks)$|^(depth|layers)$")
-NOT_COUNT = re.compile(r"shared|dense|nextn|mtp|every|per_|window")
-LEADING_DENSE = re.compile(r"first_k_dense|dense_layers|moe_layer_start")
 LABELS = 37  # no other axis of a head has this length
 CONVERSIONS = {
     "MergeModulelist0": "STACK", "MergeModulelist0 Concatenate1": "STACK", "Concatenate0": "JOIN",
     "Chunk0": "CHUNK", "Transpose01": "TRANSPOSE", "Transpose12": "TRANSPOSE",
     "Transpose12?": "FIT", "Interleave1": "INTERLEAVE",
 }
-
-Key = tuple[str, str]  # a section of the configuration, and a key in it
 
 
 def classes_by_type() -> dict[str, dict[str, str | None]]:
@@ -50,51 +49,13 @@ def classes_by_type() -> dict[str, dict[str, str | None]]:
     return found
 
 
-def sections(config: PreTrainedConfig, path: str = "") -> Iterator[tuple[str, PreTrainedConfig]]:
-    yield path, config
-    for key, value in vars(config).items():
-        if isinstance(value, PreTrainedConfig):
-            yield from sections(value, f"{path}.{key}".lstrip("."))
-
-
-def layer_counts(config: PreTrainedConfig) -> dict[Key, int]:
-    return {(path, key): value for path, part in sections(config)
-            for key, value in vars(part).items()
-            if type(value) is int and value > 0 and COUNT.search(key) and not NOT_COUNT.search(key)}
-
-
-def lists_by_layer(config: PreTrainedConfig, count: int) -> dict[str, list]:
-    return {key: list(value) for key, value in vars(config).items()
-            if isinstance(value, (list, tuple)) and len(value) == count and key != "architectures"
-            and (count > 4 or "layer" in key)}
-
-
-def shortened(config: PreTrainedConfig, least: int) -> PreTrainedConfig:
-    """With few layers, but one of each kind, and with no two counts alike."""
-    config = copy.deepcopy(config)
-    parts, taken = dict(sections(config)), set()
-    for (path, key), count in layer_counts(config).items():
-        part = parts[path]
-        lists = lists_by_layer(part, count)
-        kinds = {str([entries[layer] for entries in lists.values()
-                      if isinstance(entries[layer], str)]): layer for layer in range(count)}
-        new = max(least, len(kinds) + least - 2)
-        while new in taken:
-            new += 1
-        taken.add(new)
-        kept = (sorted(kinds.values()) * new)[:new]
-        vars(part).update({name: [entries[i] for i in kept] for name, entries in lists.items()})
-        vars(part).update({name: min(value, 1) for name, value in vars(part).items()
-                           if type(value) is int and LEADING_DENSE.search(name)})
-        vars(part)[key] = new
-    return config
-
-
 def build(cls: type, config: PreTrainedConfig) -> PreTrainedModel:
     config = copy.deepcopy(config)
-    config.num_labels = LABELS
+    config.num_labels = 2 if "QuestionAnswering" in cls.__name__ else LABELS
     for _, part in sections(config):
         vars(part)["tie_word_embeddings"] = True
+    if hasattr(sys.modules[cls.__module__], "Conv1D"):
+        config.add_cross_attention = True  # which has transposed layers of its own
     with torch.device("meta"):
         return cls(config)
 
@@ -113,7 +74,7 @@ class Prober:
 
     def __init__(self, config: PreTrainedConfig):
         self.config = config
-        self.short, self.longer = shortened(config, 2), shortened(config, 3)
+        self.short, self.longer = shortened(config, 2, True), shortened(config, 3, True)
         self.lengths: dict[tuple[type, str, int], int | None] = {}
 
     def build(self, cls: type) -> tuple[PreTrainedModel, dict[str, Key]]:
@@ -159,7 +120,19 @@ def submodels(model: PreTrainedModel) -> Iterator[tuple[str, PreTrainedModel, st
             yield f"{name}." if name else "", module, section
 
 
-def is_always_tied(config: PreTrainedConfig) -> bool:
+def saved_name(model: PreTrainedModel, name: str) -> str | None:
+    """The name in a file that transformers writes, if that is another and loads as this one."""
+    rules = conversion_mapping.get_model_conversion_mapping(model, add_legacy=False)
+    renamings = [rule for rule in rules if isinstance(rule, loading.WeightRenaming)]
+    saved = loading.apply_renamings(name, [rule.reverse_transform() for rule in renamings[::-1]
+                                           if not isinstance(rule, loading.PrefixChange)])
+    return saved if saved != name == loading.apply_renamings(saved, renamings) else None
+
+
+def is_always_tied(model: PreTrainedModel, config: PreTrainedConfig) -> bool:
+    """Whether the key scales the output, as it does in T5, or cannot be turned off."""
+    if "tie_word_embeddings" in inspect.unwrap(type(model).forward).__code__.co_names:
+        return True
     try:
         return not config.sub_configs and type(config)(
             tie_word_embeddings=False).tie_word_embeddings
@@ -173,12 +146,13 @@ def find_ties(model: PreTrainedModel, config: PreTrainedConfig) -> list[dict]:
     for prefix, module, section in submodels(model):
         part = defaults.get(section, config)
         for name, source in module.get_expanded_tied_weights_keys().items():
-            if prefix + name in names and starred(name) == name:
-                ties[prefix + name] = dict(
-                    copy=prefix + name, source=prefix + source, section=section,
+            if prefix + name in names:
+                ties[starred(prefix + name)] = dict(
+                    copy=starred(prefix + name), source=starred(prefix + source), section=section,
                     by_default=bool(getattr(part, "tie_word_embeddings", False)),
-                    always=is_always_tied(part))
-    return list(ties.values())
+                    stored=saved_name(model, prefix + name), always=is_always_tied(model, part))
+    shares_layers = any("*" in name for name in ties)
+    return [tie | {"always": tie["always"] or shares_layers} for tie in ties.values()]
 
 
 def describe_layer_key(name: str, entries: list) -> dict:
@@ -310,15 +284,15 @@ class Table:
 def write_table(only: list[str]) -> str:
     table, rows, failed = Table(), [], []
     for model_type, classes in sorted(classes_by_type().items()):
-        if only and model_type not in only:
-            continue
+        if (only and model_type not in only) or model_type.endswith("encoder-decoder"):
+            continue  # the latter joins any two families
         probers: dict[type, Prober] = {}
         for name, task in classes.items():
             try:
                 cls = getattr(transformers, name)
                 kind = cls.config_class or transformers.CONFIG_MAPPING[model_type]
                 if kind not in probers:
-                    probers[kind] = Prober(kind())
+                    probers[kind] = Prober(default_config(kind))
                 family = table.family(probers[kind], cls)
             except Exception as error:
                 print(f"{name}: {error!r:.150}", file=sys.stderr)
@@ -338,4 +312,8 @@ if __name__ == "__main__":
     transformers.logging.set_verbosity(transformers.logging.CRITICAL)
     # Weights on the meta device need no values.
     PreTrainedModel.init_weights = lambda model: None
+    # Towers from timm have no rules and no ties, so the rest can be built without that package.
+    from_config = transformers.AutoModel.from_config
+    transformers.AutoModel.from_config = lambda config, **more: (
+        torch.nn.Identity() if config.model_type == "timm_wrapper" else from_config(config, **more))
     sys.stdout.write(write_table(sys.argv[1:]))

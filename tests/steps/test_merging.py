@@ -290,7 +290,12 @@ ONES = np.ones((2, 4), "f4")
     ({}, {"lora_alpha": 1e300}, "overflows"),
     ({}, {"peft_type": "LOHA"}, "peft_type is 'LOHA'"),
     ({}, {"init_lora_weights": "pissa_niter_4"}, "altered base model"),
-    ({}, {"target_parameters": ["w"]}, "'target_parameters' is a feature"),
+    ({}, {"target_parameters": [1]}, "target_parameters must be a list of names"),
+    ({}, {"trainable_token_indices": [1]}, "no tensor has those rows"),
+    ({"score.weight": ONES[0, :0]}, {"task_type": "SEQ_CLS"}, "has the shape [0]"),
+    ({"score.weight": ONES[0]}, {"task_type": "SEQ_CLS"}, "a head is a matrix"),
+    ({"score.lora_E": ONES}, {"task_type": "SEQ_CLS"}, "score.lora_E' has no place"),
+    ({"l.alpha": np.array(2.0)}, {}, "l.alpha' has no place"),
     ({}, {"layer_replication": [[0, 1]]}, "'layer_replication' is a feature"),
     ({}, {"use_something_new": True}, "'use_something_new' is a feature"),
     ({}, {"alpha_pattern": {"(": 1}}, "alpha_pattern: '(': it is not a regular expression"),
@@ -368,8 +373,6 @@ def test_an_adapter_of_llama_cpp(rng, alpha, scale):
     for key, value in ("general.architecture", "qwen2"), ("adapter.alora.invocation_tokens", [1]):
         gguf.write("a.gguf", adapter, keys | {key: value})
         assert key in refused("m.gguf", "lora=a.gguf")
-    write_peft("peft", factors(rng, "model.layers.0.self_attn.v_proj", 3, 4)[0])
-    assert "names=hf,lora=PATH,names=gguf" in refused("m.gguf", "lora=peft")
 
 
 # ---- Cost --------------------------------------------------------------------------------------
