@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-GENERATED = {"onnx.pb-c.h"}
+GENERATED = {"onnx.pb-c.h", "table.inc"}
 MAX_LOOSE_FILES = 6
 
 # The parsers, what picks one for a file, and the .zt writer.
