@@ -32,7 +32,8 @@ TINY = [(r"^vocab_size|(src|tgt|decoder|encoder|text|unpadded)_vocab_size", 160)
         (r"head_dim$|head_size$|^d_kv$|^d_head$|kv_channels|dim_head", 16),
         (r"(key_value|kv|query)_(heads?|groups)$|kv_n_heads|n_head_kv", 2),
         (r"heads?$|num_heads", 2),
-        (r"per_tok|top_?k$|top_k_experts|^moe_k$", 2), (r"n_groups?$|topk_group|shared_experts$", 1),
+        (r"per_tok|top_?k$|top_k_experts|^moe_k$", 2),
+        (r"n_groups?$|topk_group|shared_experts$", 1),
         (r"experts$", 4), (r"lora_rank|_rank$", 16), (r"state_size|d_state|chunk_size", 8),
         (r"intermediate|ffn|d_ff|n_inner|d_inner|^dff$|ff_dim|mlp_dim|feed_forward_size", 48),
         (r"hidden_size|hidden_dim|d_model|n_embd|embed\w*_(dim|size)|emb_dim|_width$|^width$|^dim$|"

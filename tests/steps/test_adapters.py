@@ -205,7 +205,8 @@ def test_128_experts_stay_within_the_cache_the_adapter_and_64_mib(stacked):
             while file.read(1 << 20):
                 pass
         used = server_memory(root, "RssAnon")
-    assert SANITIZED or used < (16 + 64 << 20) + (folder / "adapter_model.safetensors").stat().st_size
+    allowed = (16 + 64 << 20) + (folder / "adapter_model.safetensors").stat().st_size
+    assert SANITIZED or used < allowed
 
 
 # ---- Ties, tokens and labels -------------------------------------------------------------------
@@ -222,8 +223,8 @@ def test_an_untied_head_has_its_family_s_name(rng, config, embedding, head, othe
     weight, (pair, product) = normal(rng, 6, 4), embedding_factors(rng, embedding)
     write_model("m", {f"{embedding}.weight": weight}, **config)
     write_peft("a", pair)
-    assert_close(computed("m", "lora=a"), {f"{embedding}.weight": weight + 1.5 * product,
-                                           **{f"{name}.weight": weight for name in [head, *others]}})
+    kept = {f"{name}.weight": weight for name in [head, *others]}
+    assert_close(computed("m", "lora=a"), kept | {f"{embedding}.weight": weight + 1.5 * product})
     assert exported("m", "lora=a")[1]["tie_word_embeddings"] is False
 
 
@@ -251,7 +252,8 @@ def test_a_tie_in_an_unknown_architecture_is_refused(rng):
 
 @pytest.mark.parametrize("how", ["ensured", "resized"])
 def test_what_was_trained_as_one_stays_tied(rng, how):
-    base, (pair, product) = write_llama(rng, tied=True), embedding_factors(rng, "model.embed_tokens")
+    base = write_llama(rng, tied=True)
+    pair, product = embedding_factors(rng, "model.embed_tokens")
     if how == "ensured":
         down, up = pair.values()
         write_peft("a", pair | {"lm_head.lora_A.weight": up.T, "lm_head.lora_B.weight": down.T},
@@ -474,5 +476,6 @@ def test_mlx(rng, kind):
     ({"rotate": True}, "'rotate' is a feature")])
 def test_what_mlx_adds_is_refused(rng, config, words):
     write_llama(rng)
-    write_mlx({f"{QUERY}.lora_a": normal(rng, 4, 2), f"{QUERY}.lora_b": normal(rng, 2, 4)}, **config)
+    write_mlx({f"{QUERY}.lora_a": normal(rng, 4, 2), f"{QUERY}.lora_b": normal(rng, 2, 4)},
+              **config)
     assert words in refused("m", "lora=a")
