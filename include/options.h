@@ -108,5 +108,8 @@ int options_add_step(struct open_options *options, const char *name, const char 
 void options_release(struct open_options *options);
 #define AUTO_OPTIONS __attribute__((cleanup(options_release)))
 
+/* The values of view=, by ztfs_view, and then NULL. */
+extern const char *const view_names[];
+
 /* Describes every step and option, a line each. The text is from malloc, or NULL. */
 char *options_help(void);

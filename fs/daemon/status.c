@@ -1,4 +1,5 @@
 /* .ztfs/status */
+#include "../tree/failures.h"
 #include "../tree/tree.h"
 #include "filesystem.h"
 #include "requests.h"
@@ -151,13 +152,29 @@ static json_t *reading(struct filesystem *fs)
                      shortcuts_report(&fs->mount));
 }
 
+/* A mount has wiped the secrets from the URLs among these. */
+static json_t *steps(const struct open_options *options)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; array && i < options->step_count; i++) {
+        AUTO_FREE char *text =
+            text_format("%s=%s", options->steps[i].name, options->steps[i].value);
+        array = appended(array, text ? json_path(text) : NULL);
+    }
+    return array;
+}
+
 bool status_render(ztfs_buffer *out, struct mount *mount)
 {
     struct filesystem *fs = filesystem_of(mount);
     json_t *status = mount->mirror ? status_of_mirror(fs) : status_of_volume(fs);
+    const struct open_options *options = &mount->options->model;
     char *text = NULL;
     /* In ASCII, no name can act on the terminal of whoever cats the status. */
-    if (status && report_remote(status, &mount->options->model.remote) == 0 &&
+    if (status && report_remote(status, &options->remote) == 0 &&
+        json_object_set_new(status, "steps", steps(options)) == 0 &&
+        json_object_set_new(status, "view", json_string(view_names[options->view])) == 0 &&
+        json_object_set_new(status, "errors", failures_report()) == 0 &&
         json_object_set_new(status, "reading", reading(fs)) == 0 &&
         (!fs->staging || staging_report(fs->staging, status) == 0))
         text = json_dumps(status, JSON_INDENT(2) | JSON_ENSURE_ASCII);

@@ -1,4 +1,5 @@
 /* What the status and the log say of the models that have been used. The latest word counts. */
+#include "../tree/failures.h"
 #include "../tree/log.h"
 #include "state.h"
 
@@ -61,6 +62,7 @@ void remark_on_failure(struct mirror *mirror, const struct place *folder, const 
     ztfs_error_set(&explained, error->code, "%s%s", error->message,
                    error->code == EACCES ? CONFINED_HINT : "");
     remark_on_omission(mirror, folder, name, explained.message);
+    failures_add(name, &explained);
 }
 
 void remark_on_model(struct mirror *mirror, const struct place *folder, const char *name,

@@ -1,10 +1,12 @@
 /* What the status and the log say of staging. */
+#include "../tree/failures.h"
 #include "shared.h"
 
 void report_refusal(struct staging *staging, const ztfs_error *error)
 {
     staging->last_error = *error;
     log_line("%s", error->message);
+    failures_add(NULL, error);
 }
 
 void report_failure(struct staging *staging, const ztfs_error *error)

@@ -1,4 +1,5 @@
 /* Opening, reading and closing the files of the tree. */
+#include "failures.h"
 #include "log.h"
 #include "notifier.h"
 #include "requests.h"
@@ -64,6 +65,7 @@ static int report_failure(struct volume *volume, const struct reader *reader,
                           const ztfs_error *error)
 {
     count(&volume->mount->counters.read_errors, 1);
+    failures_add(reader->node->name, error);
     if (error->code == ENOMEM)
         return ENOMEM;
     struct node *node = tree_lock(volume->tree, reader->node->id);

@@ -12,7 +12,7 @@ enum option_kind { SET, CLEAR, TEXT, SIZE, CAPACITY, CHOICE, NUMBER, MASK, GENER
 /* Each in the order of its enum. */
 static const char *const evict_modes[] = {"map", "all", "none", NULL};
 static const char *const verify_modes[] = {"read", "open", "off", NULL};
-static const char *const views[] = {"tensors", "source", "safetensors", "npy", "gguf", NULL};
+const char *const view_names[] = {"tensors", "source", "safetensors", "npy", "gguf", NULL};
 
 #define FOR_CACHE(member) .scope = SCOPE_CACHE, .field = offsetof(struct fs_options, model.member)
 #define FOR_SOURCE(member) .scope = SCOPE_SOURCE, .field = offsetof(struct fs_options, model.member)
@@ -28,12 +28,12 @@ static const struct option_row {
     const char *const *choices;
 } table[] = {
     {"view=VIEW", "show the model as source, safetensors, gguf or npy files", CHOICE,
-     FOR_SOURCE(view), views},
+     FOR_SOURCE(view), view_names},
     {"noconfig", "take the tensors alone, without config.json, tokenizer or translation", SET,
      FOR_SOURCE(no_config)},
     {"verify=WHEN", "check digests on read (default), on open, or off", CHOICE, FOR_SOURCE(verify),
      verify_modes},
-    {"cache=SIZE", "memory for decoded blocks (256M)", CAPACITY, FOR_SOURCE(cache_size)},
+    {"cache=SIZE", "memory for decoded blocks (256M or less)", CAPACITY, FOR_SOURCE(cache_size)},
     {"overlay=PATH", "keep changes in this .zt", TEXT, FOR_SOURCE(overlay)},
     {"nooverlay", "ignore the overlay", SET, FOR_SOURCE(no_overlay)},
     {"at=N", "read generation N of `ztfs log`; -1 is the one before the newest", GENERATION,
