@@ -540,6 +540,13 @@ ZTFS_API int ztfs_export_commit(ztfs_export *plan, const ztfs_progress *progress
                                 ztfs_error *error);
 ZTFS_API void ztfs_export_free(ztfs_export *plan);
 
+/*
+ * Writes what differs between two models to a new .zt, so that the step add=PATH makes `tuned` of
+ * `base`. The file appears whole or not at all.
+ */
+ZTFS_API int ztfs_delta(ztfs_model *base, ztfs_model *tuned, const char *path,
+                        const ztfs_progress *progress, ztfs_error *error);
+
 #ifdef __cplusplus
 }
 #endif

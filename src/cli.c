@@ -1,5 +1,6 @@
 #include "cli.h"
 
+#include "arena.h"
 #include "progress.h"
 #include "util.h"
 
@@ -89,17 +90,21 @@ ztfs_model *cli_open(const char *path, const struct fs_options *options)
     return model;
 }
 
+static int refuse(const ztfs_error *error)
+{
+    return error->code == EINVAL ? cli_usage("%s", error->message) : cli_fail(error);
+}
+
 int cli_options(struct fs_options *options, const char *list, enum option_scope scope, bool sloppy)
 {
     ztfs_error error;
-    return options_parse(options, list, scope, sloppy, &error) ? cli_usage("%s", error.message) : 0;
+    return options_parse(options, list, scope, sloppy, &error) ? refuse(&error) : 0;
 }
 
 int cli_add_step(struct fs_options *options, const char *name, const char *value)
 {
     ztfs_error error;
-    return options_add_step(&options->model, name, value, &error) ? cli_usage("%s", error.message)
-                                                                  : 0;
+    return options_add_step(&options->model, name, value, &error) ? refuse(&error) : 0;
 }
 
 const char *cli_format_size(char out[16], uint64_t bytes)
@@ -114,4 +119,22 @@ const char *cli_format_size(char out[16], uint64_t bytes)
         amount /= 1024;
     snprintf(out, 16, "%.1f %ciB", amount, *letter);
     return out;
+}
+
+int cli_side_add(struct cli_side *side, const char *list)
+{
+    if (side->list_count == SIDE_LISTS_MAX)
+        return cli_usage("more than the limit of %d lists of options for one side", SIDE_LISTS_MAX);
+    side->lists[side->list_count++] = list;
+    return 0;
+}
+
+int cli_side_settle(struct cli_side *side, const struct fs_options *shared)
+{
+    side->options = *shared;
+    shared_arena_retain(shared->model.memory);
+    for (size_t i = 0; i < side->list_count; i++)
+        if (cli_options(&side->options, side->lists[i], SCOPE_SOURCE, false))
+            return EXIT_USAGE;
+    return 0;
 }

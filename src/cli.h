@@ -26,8 +26,8 @@ struct command {
 };
 
 extern const struct command mount_command, umount_command, ls_command, meta_command, cat_command,
-    verify_command, convert_command, remove_command, set_command, diff_command, id_command,
-    log_command, undo_command, compact_command, repair_command, cache_command;
+    verify_command, convert_command, remove_command, set_command, diff_command, delta_command,
+    id_command, log_command, undo_command, compact_command, repair_command, cache_command;
 
 /* Each prints one line on stderr, made safe for a terminal. */
 void cli_warn(const char *format, ...) ZTFS_PRINTF(1, 2);
@@ -44,9 +44,22 @@ void cli_announce(const ztfs_model *model);
 /* Opens a source and prints its notes and skipped entries, or prints the error and gives NULL. */
 ztfs_model *cli_open(const char *path, const struct fs_options *options);
 
-/* As options_parse() and options_add_step(), but they return 0 or cli_usage(). */
+/* As options_parse() and options_add_step(), but they return 0 or the exit status. */
 int cli_options(struct fs_options *options, const char *list, enum option_scope scope, bool sloppy);
 int cli_add_step(struct fs_options *options, const char *name, const char *value);
+
+#define SIDE_LISTS_MAX 64
+
+/* What -a or -b says of one of two models. */
+struct cli_side {
+    const char *lists[SIDE_LISTS_MAX];
+    size_t list_count;
+    struct fs_options options; /* once it is settled; to be released */
+};
+
+/* Both return 0 or cli_usage(). A side's own options follow those of -o. */
+int cli_side_add(struct cli_side *side, const char *list);
+int cli_side_settle(struct cli_side *side, const struct fs_options *shared);
 
 /* Spells a size for people, as in "1.5 GiB", and returns `out`. */
 const char *cli_format_size(char out[16], uint64_t bytes);

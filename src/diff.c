@@ -1,5 +1,4 @@
 /* ztfs diff: which tensors of two models differ, and by how much. */
-#include "arena.h"
 #include "comparison.h"
 #include "progress.h"
 #include "util.h"
@@ -7,16 +6,12 @@
 #include <math.h>
 #include <stdio.h>
 
-#define LISTS_MAX 64
-
 enum { FLAG_PREFIX_A = 256, FLAG_PREFIX_B, FLAG_JSON, FLAG_ATOL, FLAG_RTOL };
 
 /* What the command line says of one model alone. */
 static struct side {
     const char *prefix;
-    const char *lists[LISTS_MAX];
-    size_t list_count;
-    struct fs_options options;
+    struct cli_side given;
     struct weights weights;
 } sides[2];
 
@@ -34,20 +29,12 @@ static int take_tolerance(double *out, const char *flag, const char *value)
     return 0;
 }
 
-static int take_list(struct side *side, const char *value)
-{
-    if (side->list_count == LISTS_MAX)
-        return cli_usage("more than the limit of %d lists of options for one side", LISTS_MAX);
-    side->lists[side->list_count++] = value;
-    return 0;
-}
-
 static int take_flag(int flag, const char *value)
 {
     switch (flag) {
     case 'a':
     case 'b':
-        return take_list(&sides[flag == 'b'], value);
+        return cli_side_add(&sides[flag == 'b'].given, value);
     case FLAG_ATOL:
         return take_tolerance(&tolerance.absolute, "--atol", value);
     case FLAG_RTOL:
@@ -205,7 +192,7 @@ static bool same_steps(const struct open_options *a, const struct open_options *
 static bool skipped_agree(const ztfs_info *a, const ztfs_info *b)
 {
     bool agree = a->skipped_count == b->skipped_count && a->file_count == b->file_count &&
-                 same_steps(&sides[0].options.model, &sides[1].options.model);
+                 same_steps(&sides[0].given.options.model, &sides[1].given.options.model);
     for (size_t i = 0; agree && i < a->file_count; i++)
         agree = files_equal(a->files[i], b->files[i]);
     return agree;
@@ -240,15 +227,13 @@ static int compare_models(const struct weights *a, const struct weights *b)
     return found.agrees ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-/* A side's own options follow those of -o. */
 static int settle_options(struct side *side, const struct fs_options *shared)
 {
-    side->options = *shared;
-    shared_arena_retain(shared->model.memory);
-    for (size_t i = 0; i < side->list_count; i++)
-        if (cli_options(&side->options, side->lists[i], SCOPE_SOURCE, false))
-            return -1;
-    return side->prefix && *side->prefix ? cli_add_step(&side->options, "prefix", side->prefix) : 0;
+    if (cli_side_settle(&side->given, shared))
+        return -1;
+    return side->prefix && *side->prefix
+               ? cli_add_step(&side->given.options, "prefix", side->prefix)
+               : 0;
 }
 
 static int open_and_compare(const struct fs_options *options, char **paths)
@@ -256,7 +241,7 @@ static int open_and_compare(const struct fs_options *options, char **paths)
     if (settle_options(&sides[0], options) || settle_options(&sides[1], options))
         return EXIT_USAGE;
     for (size_t i = 0; i < 2; i++)
-        if (!weights_open(&sides[i].weights, paths[i], &sides[i].options, true))
+        if (!weights_open(&sides[i].weights, paths[i], &sides[i].given.options, true))
             return EXIT_FAILURE;
     return compare_models(&sides[0].weights, &sides[1].weights);
 }
@@ -267,7 +252,7 @@ static int run(struct fs_options *options, char **operands, int count)
     int status = open_and_compare(options, operands);
     for (struct side *side = sides; side < sides + 2; side++) {
         weights_close(&side->weights);
-        options_release(&side->options.model);
+        options_release(&side->given.options.model);
     }
     return status;
 }

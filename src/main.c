@@ -34,23 +34,13 @@ const struct command mount_command = LEFT_OUT("mount", "SOURCE MOUNTPOINT");
 const struct command umount_command = LEFT_OUT("umount", "MOUNTPOINT");
 #endif
 
-static const struct command *const commands[] = {&mount_command,
-                                                 &umount_command,
-                                                 &ls_command,
-                                                 &meta_command,
-                                                 &cat_command,
-                                                 &verify_command,
-                                                 &convert_command,
-                                                 &remove_command,
-                                                 &set_command,
-                                                 &diff_command,
-                                                 &id_command,
-                                                 &log_command,
-                                                 &undo_command,
-                                                 &compact_command,
-                                                 &repair_command,
-                                                 &cache_command,
-                                                 NULL};
+static const struct command *const commands[] = {
+    &mount_command,   &umount_command, &ls_command,
+    &meta_command,    &cat_command,    &verify_command,
+    &convert_command, &remove_command, &set_command,
+    &diff_command,    &delta_command,  &id_command,
+    &log_command,     &undo_command,   &compact_command,
+    &repair_command,  &cache_command,  NULL};
 
 enum { OPERAND = 1, FLAGS_MAX = 32, CONTINUE = -1 };
 
@@ -267,9 +257,11 @@ static int parse_and_run(struct line *line, int argc, char **argv)
     while (optind < argc)
         line->operands[line->operand_count++] = argv[optind++];
 
-    for (int i = 0; i < line->list_count; i++)
-        if (cli_options(&line->options, line->lists[i], command->scope, line->sloppy) != 0)
-            return EXIT_USAGE;
+    for (int i = 0; i < line->list_count; i++) {
+        int status = cli_options(&line->options, line->lists[i], command->scope, line->sloppy);
+        if (status)
+            return status;
+    }
     line->options.arguments = argv;
 
     int count = line->operand_count - line->named;

@@ -4,6 +4,8 @@
 #include "model/side_files.h"
 #include "steps/misses.h"
 
+#include <stdio.h>
+
 /* Why a path of the tree is not filled from the disk. */
 enum claim { CLAIM_REMOVED, CLAIM_REPLACED, CLAIM_SHOWN }; /* the later overrule */
 
@@ -208,6 +210,17 @@ static bool passes_whole(const struct tree_builder *all, const struct scan *scan
     return scan->view == ZTFS_VIEW_SOURCE && !all->request->to_share && !may_differ(scan, model);
 }
 
+/* A delta holds a component's file whole, and the one on disk then says nothing of it. */
+static bool is_replaced(const struct tree_builder *all, const struct catalog_item *model,
+                        const char *path)
+{
+    char own[PATH_MAX];
+    snprintf(own, sizeof own, "%.*s%s", (int)(path_name(path) - path), path,
+             path_name(model->entry.path));
+    const struct side_file *file = side_file_known(all->tree, own);
+    return file && file->changed;
+}
+
 static int add_item(void *context, const struct scan *scan, const struct catalog_item *item,
                     const char *path, ztfs_error *error)
 {
@@ -220,6 +233,8 @@ static int add_item(void *context, const struct scan *scan, const struct catalog
             tally_add_bytes(&all->outdated, all->tree, bytes_of(path));
         return WALK_ON;
     }
+    if (is_renamed && is_replaced(all, item, path))
+        return WALK_ON;
     if (is_model(item) && !passes_whole(all, scan, item))
         return add_model(all, scan, item, path, error);
     if (item->owner && !passes_whole(all, scan, item->owner))

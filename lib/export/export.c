@@ -1,4 +1,6 @@
 /* An export writes what a view shows: to one file, or to a folder. */
+#include "export.h"
+
 #include "catalog/catalog.h"
 #include "folder.h"
 #include "layers.h"
@@ -19,11 +21,24 @@ bool ztfs_is_export_path(const char *path)
     return names_folder(path) || (format && format->view != ZTFS_VIEW_TENSORS);
 }
 
+int export_check_not_input(const char *path, const ztfs_info *source, ztfs_error *error)
+{
+    struct stat output, input;
+    if (stat(path, &output) < 0)
+        return 0;
+    for (size_t i = 0; i < source->file_count; i++)
+        if (stat(source->files[i], &input) == 0 && input.st_dev == output.st_dev &&
+            input.st_ino == output.st_ino)
+            return fail(error, EINVAL,
+                        "%s: is one of the inputs; choose another name for the output", path);
+    return 0;
+}
+
 /* A symbolic link is replaced, and what it points to is left alone. */
 static int check_replaceable(const struct destination *place, const ztfs_info *source,
                              ztfs_error *error)
 {
-    struct stat output, input;
+    struct stat output;
     if (destination_check_unedited(place, error))
         return -1;
     if (stat(place->path, &output) < 0)
@@ -31,13 +46,7 @@ static int check_replaceable(const struct destination *place, const ztfs_info *s
     if (!S_ISREG(output.st_mode))
         return fail(error, S_ISDIR(output.st_mode) ? EISDIR : EINVAL,
                     "%s: exists, and is not a regular file", place->path);
-    for (size_t i = 0; i < source->file_count; i++)
-        if (stat(source->files[i], &input) == 0 && input.st_dev == output.st_dev &&
-            input.st_ino == output.st_ino)
-            return fail(error, EINVAL,
-                        "%s: is one of the inputs; choose another name for the output",
-                        place->path);
-    return 0;
+    return export_check_not_input(place->path, source, error);
 }
 
 static int write_at(const struct destination *place, ztfs_model *files, struct meter *meter,

@@ -44,6 +44,10 @@ struct ztfs_model {
     const struct side_file *side_files; /* see side_files.h */
     const ztfs_error *config_fault;     /* see config_defer() */
 
+    /* A delta says all of its result, and may know the files that the tensors were saved in. */
+    bool is_whole;
+    const struct side_file *weight_files;
+
     /*
      * Asks a parser for exactly the tensors and files that release 0.1.0 gave, which version 1 of
      * an overlay's identity hashes. Skipped entries, notes and attributes do not matter then.

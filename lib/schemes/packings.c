@@ -220,7 +220,7 @@ static int survey_model(struct survey *survey, ztfs_error *error)
         return fail_memory(error);
     survey->pasts = pasts;
     /* An overlay holds its user's own edits of the source, and so is read as a source is. */
-    bool is_source = !model->parent || model->overlay;
+    bool is_source = !model->parent || model->overlay || model->is_whole;
     if (!is_source) {
         if (trace(survey, error))
             return -1;

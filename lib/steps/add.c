@@ -1,4 +1,6 @@
-/* add=PATH: takes another model's tensors, which replace those of the same name. */
+/* add=PATH: takes another model's tensors, which replace those of the same name; or a delta. */
+#include "add_delta.h"
+#include "source/delta_file.h"
 #include "step.h"
 
 static int give_way(ztfs_model *model, const char **name, void *other, ztfs_error *error)
@@ -12,6 +14,8 @@ static int give_way(ztfs_model *model, const char **name, void *other, ztfs_erro
 static int apply(ztfs_model *model, const struct planned_step *given, ztfs_error *error)
 {
     const ztfs_model *other = step_open_counterpart(model, given, error);
+    if (other && other->stored && source_delta_record(other->stored).size > 0)
+        return add_delta(model, other, error);
     if (!other || step_map_names(model, give_way, (void *)other, error))
         return -1;
     for (size_t i = 0; i < other->info.object_count; i++)
@@ -29,5 +33,5 @@ static int apply(ztfs_model *model, const struct planned_step *given, ztfs_error
 }
 
 DEFINE_STEP(.name = "add", .argument = "PATH",
-            .help = "take another model's tensors, replacing any of the same name",
+            .help = "take another model's tensors, replacing any of the same name; or a delta",
             .reads_input = true, .apply = apply)

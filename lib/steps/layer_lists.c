@@ -126,6 +126,18 @@ void layering_free(struct layering *layering)
     json_decref(layering->config);
 }
 
+/* A layer may have thousands of tensors, and the family's rules are slow to apply to each. */
+static bool shares_layer(struct layer_ref *out, const char *name, struct layer_ref known,
+                         const char *known_name)
+{
+    size_t start = known.list ? (const char *)known.digits.data - known_name : 0;
+    if (!known.list || strncmp(name, known_name, start + known.digits.size + 1) != 0)
+        return false;
+    *out = known;
+    out->digits.data = (const uint8_t *)name + start;
+    return true;
+}
+
 int layering_locate(struct layer_ref **out, const struct layering *layering, const ztfs_info *info,
                     ztfs_error *error)
 {
@@ -136,6 +148,9 @@ int layering_locate(struct layer_ref **out, const struct layering *layering, con
         return -1;
     for (size_t i = 0; i < info->object_count; i++) {
         struct loaded_name loaded;
+        if (i > 0 && shares_layer(&(*out)[i], info->objects[i]->name, (*out)[i - 1],
+                                  info->objects[i - 1]->name))
+            continue;
         if (renamer_load(renamer, info->objects[i]->name, &loaded, error))
             return -1;
         if (!loaded.list || loaded.layer >= LAYERS_MAX)

@@ -64,10 +64,26 @@ const struct file_layout *source_layout(const ztfs_model *model)
     return format ? format->layout : NULL;
 }
 
+/* One file that stands for one keeps the source's name. */
+static int add_saved_files(ztfs_model *view, const struct side_file *files, ztfs_error *error)
+{
+    bool one_for_one = !files->next && view->stored->file_count == 1 &&
+                       same_text(view->info.format, "safetensors");
+    for (const struct side_file *file = files; file; file = file->next) {
+        const char *path =
+            one_for_one ? view_path_of(view, view->stored->files[0].file) : file->path;
+        if (path ? view_add_file(view, path, &file->content, 1, error) : fail_memory(error))
+            return -1;
+    }
+    return 0;
+}
+
 /* Splicing comes first, since it keeps every byte that need not change. */
 static int add_source_files(ztfs_model *view, const struct view_request *request, ztfs_error *error)
 {
     const struct file_layout *layout = source_layout(view);
+    if (request->shard_size == 0 && view->parent->weight_files)
+        return add_saved_files(view, view->parent->weight_files, error);
     if (request->shard_size == 0) {
         bool refused = false;
         int result = view_splice(view, &refused, error);
@@ -90,6 +106,8 @@ static bool is_one_such_file(const ztfs_model *view, const struct file_layout *l
 
 static int add_weights(ztfs_model *view, const struct view_request *request, ztfs_error *error)
 {
+    if (request->without_weights && !view->component)
+        return 0;
     if (request->view == ZTFS_VIEW_SOURCE)
         return add_source_files(view, request, error);
     if (request->view == ZTFS_VIEW_NPY)

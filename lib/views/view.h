@@ -11,12 +11,13 @@
 
 struct view_request {
     ztfs_view view;
-    uint64_t shard_size; /* spread the tensors over files of at most this size, unless 0 */
-    const char *if_lost; /* if set, skipping a tensor is an error, which ends with this */
-    const char *stem;    /* if set, the start of the names of the files that are laid out anew */
-    bool with_files;     /* with the side files that the layers have read or changed */
-    bool to_share;       /* a tree comes without the files that may be private */
-    bool all;            /* a tree comes with the weights that its loader does not need */
+    uint64_t shard_size;  /* spread the tensors over files of at most this size, unless 0 */
+    const char *if_lost;  /* if set, skipping a tensor is an error, which ends with this */
+    const char *stem;     /* if set, the start of the names of the files that are laid out anew */
+    bool with_files;      /* with the side files that the layers have read or changed */
+    bool without_weights; /* but with those of its components */
+    bool to_share;        /* a tree comes without the files that may be private */
+    bool all;             /* a tree comes with the weights that its loader does not need */
 };
 
 /* Whether the view is files for a loader, which needs the rest of the model's folder too. */

@@ -93,14 +93,15 @@ static int write_files(struct creation *creation, ztfs_error *error)
     if (draft_open_for(&creation->root, &creation->place, creation->audience, error) < 0)
         return -1;
     struct sink sink = {.fd = creation->root.fd, .path = writer->path};
-    if (container_begin(&sink, error) < 0 || find_twin_blobs(writer, error) < 0)
+    if (container_begin(&sink, error) < 0 || (!writer->base && find_twin_blobs(writer, error) < 0))
         return -1;
 
     AUTO_BUFFER struct buffer table = {0};
     AUTO_BUFFER struct buffer manifest = {0};
     bool sharded = writer->options.shard_size > 0 && writer->blob_count > 0;
-    if ((sharded ? shards_write(&creation->shards, writer, &table, error)
-                 : write_blobs(writer, &sink, error)) < 0 ||
+    if ((writer->base ? delta_write(writer, &sink, &table, error)
+         : sharded    ? shards_write(&creation->shards, writer, &table, error)
+                      : write_blobs(writer, &sink, error)) < 0 ||
         manifest_encode(&manifest, writer, (ztfs_bytes){0}, buffer_bytes(&table), error) < 0)
         return -1;
     return container_end(&sink, buffer_bytes(&manifest), writer->options.alignment, error);

@@ -1,4 +1,5 @@
 /* Encoding a manifest. What the plan does not change is carried over as bytes, known or not. */
+#include "delta/delta.h"
 #include "encoding/cbor.h"
 #include "pieces.h"
 #include "plan.h"
@@ -67,8 +68,8 @@ static void put_place(struct buffer *out, const struct blob *blob)
     cbor_put_string(out, "blob");
     cbor_put_uints(out, (uint64_t[]){blob->offset, blob->length}, 2);
     put_text_entry(out, "shard", blob->shard);
-    if (blob->owner->encoding.zstd) {
-        put_text_entry(out, "encoding", SEEKABLE_ENCODING);
+    if (blob->owner->encoding.zstd || blob->coded) {
+        put_text_entry(out, "encoding", blob->coded ? DELTA_ENCODING : SEEKABLE_ENCODING);
         cbor_put_string(out, "decoded_length");
         cbor_put_uint(out, blob->part->nbytes);
     }
@@ -82,7 +83,8 @@ static void put_part(struct buffer *out, const struct blob *blob)
     else
         put_place(out, blob->twin ? blob->twin : blob);
     manifest_put_types(out, blob->part);
-    manifest_put_digest(out, &blob->digest);
+    if (!blob->coded)
+        manifest_put_digest(out, &blob->digest);
     cbor_end_map(out, start);
 }
 

@@ -18,6 +18,7 @@ struct blob {
     const struct blob *twin; /* an earlier blob with the same bytes, which this one shares */
     struct digest digest;    /* always has its algorithm; its value is zero until `digested` */
     bool digested;
+    bool coded;        /* against the base of a delta, and then it has no digest */
     const char *shard; /* NULL for the file that holds the manifest */
     uint64_t offset, length;
 };
@@ -44,7 +45,9 @@ struct ztfs_writer {
     struct table by_name; /* of `objects` */
     struct planned **objects;
     size_t object_count, object_capacity;
-    ztfs_bytes attributes; /* to merge */
+    ztfs_bytes attributes;  /* to merge */
+    const ztfs_model *base; /* for a delta, as is its record; see delta.h */
+    ztfs_bytes delta_record;
     bool spent;
     bool is_void;       /* all that it was to store is there already */
     ztfs_error warning; /* code 0 if there is none */
@@ -117,6 +120,9 @@ static inline bool blob_is_new(const struct blob *blob)
 /* Both read the input once, set the digest, and fail if the input's own checksum does. */
 int blob_digest(ztfs_writer *writer, struct blob *blob, ztfs_error *error);
 int blob_store(ztfs_writer *writer, struct blob *blob, struct sink *sink, ztfs_error *error);
+
+/* Stores all the blobs of a delta, and puts the map that its manifest's root gains. */
+int delta_write(ztfs_writer *writer, struct sink *sink, struct buffer *extra, ztfs_error *error);
 
 /* Whether the part comes with a digest of that algorithm. */
 bool states_digest(struct digest *out, const ztfs_part *part, enum digest_algorithm algorithm);

@@ -1,6 +1,8 @@
 /* From a .zt file to a model: the last generation's manifest, its shards, a storage for each part.
  */
 #include "compressed.h"
+#include "delta/delta.h"
+#include "encoding/cbor.h"
 #include "formats/format.h"
 #include "manifest.h"
 #include "model/side_files.h"
@@ -67,6 +69,7 @@ struct loader {
     ztfs_model *model;
     struct file *root;
     size_t unknown_digests, file_count;
+    ztfs_model *coded; /* NULL unless it is a delta */
 };
 
 static int attach_storage(struct loader *loader, ztfs_part *part, const struct zt_blob *blob,
@@ -74,6 +77,9 @@ static int attach_storage(struct loader *loader, ztfs_part *part, const struct z
 {
     struct file *file = blob->shard ? blob->shard->file : loader->root;
     part->storage = storage_raw(loader->model, file, blob->offset, blob->length, error);
+    if (part->storage && same_text(blob->encoding, DELTA_ENCODING))
+        return blob->length < part->nbytes ? 0
+                                           : fail(error, EINVAL, "its delta is no shorter than it");
     if (part->storage && blob->encoding)
         part->storage = zt_seekable(loader->model, part->storage, part->nbytes, error);
     if (!part->storage)
@@ -101,15 +107,34 @@ static int add_entry(struct loader *loader, const struct zt_entry *entry,
                      const struct zt_blob *blobs, ztfs_error *error)
 {
     const ztfs_object *object = entry->object;
-    for (size_t i = 0; i < object->part_count; i++)
-        if (blobs[i].encoding && !same_text(blobs[i].encoding, SEEKABLE_ENCODING))
+    bool is_coded = false;
+    for (size_t i = 0; i < object->part_count; i++) {
+        if (loader->coded && same_text(blobs[i].encoding, DELTA_ENCODING))
+            is_coded = true;
+        else if (blobs[i].encoding && !same_text(blobs[i].encoding, SEEKABLE_ENCODING))
             return model_skip(loader->model, bytes_of(object->name), error,
                               "unknown encoding '%.200s'", blobs[i].encoding);
+    }
     for (size_t i = 0; i < object->part_count; i++)
         if (attach_storage(loader, &entry->parts[i], &blobs[i], error))
             return fail_within(error, "tensor '%.200s'", object->name);
+    if (is_coded)
+        return model_add_object(loader->coded, object, error);
     return zt_file_of(object) ? add_file(loader, object, error)
                               : model_add_object(loader->model, object, error);
+}
+
+static int begin_delta(struct loader *loader, ztfs_error *error)
+{
+    ztfs_model *model = loader->model;
+    struct zt_root *root = model_state(model, &no_root);
+    if (cbor_get(root->manifest, DELTA_KEY).size == 0)
+        return 0;
+    root->coded = loader->coded = model_new(NULL, model->pool.cache, error);
+    if (!root->coded || model_add_input(model, root->coded, error))
+        return -1;
+    return model_skip(model, bytes_of("(the tuned tensors)"), error,
+                      "this is a delta; open its base with -o add=%s", loader->root->path);
 }
 
 int zt_parse(ztfs_model *model, struct file *file, ztfs_error *error)
@@ -136,10 +161,14 @@ int zt_parse_generation(ztfs_model *model, struct file *file, uint64_t end, ztfs
         model_merge_attributes(model, manifest.attributes, error))
         return -1;
     struct loader loader = {.model = model, .root = file};
+    if (begin_delta(&loader, error))
+        return -1;
     for (size_t i = 0; i < manifest.entry_count; i++) {
         const struct zt_entry *entry = &manifest.entries[i];
         if (add_entry(&loader, entry, &manifest.blobs[entry->first_blob], error))
             return -1;
     }
+    if (loader.coded && model_finish(loader.coded, error))
+        return -1;
     return zt_note_unknown_digests(model, file, loader.unknown_digests, error);
 }

@@ -86,6 +86,7 @@ struct zt_root {
     uint8_t footer[ZT_FOOTER_SIZE];
     uint64_t end; /* just past that */
     const struct zt_file *files;
+    ztfs_model *coded; /* in a delta: the tensors that cannot be read without its base */
 };
 
 const struct zt_root *zt_root_of(const ztfs_model *model);
