@@ -3,15 +3,15 @@
 import argparse
 import os
 
-from bench import (closing, commits, containers, decoding, dequantizing, exports, inputs, loading,
-                   many, measure, merging, mixes, python, quantizing, reads, remote, report,
-                   scaling, translating, writes)
+from bench import (closing, commits, containers, decoding, deltas, dequantizing, exports, inputs,
+                   loading, many, measure, merging, mixes, python, quantizing, reads, remote,
+                   report, scaling, translating, writes)
 from support import ROOT
 
 GROUPS = {group.__name__: group
           for module in (reads, decoding, containers, quantizing, dequantizing, merging, mixes,
                          scaling, writes, closing, loading, exports, commits, many, remote, python,
-                         translating)
+                         translating, deltas)
           for group in module.GROUPS}
 
 
