@@ -364,10 +364,15 @@ typedef struct ztfs_verify_report {
     uint64_t objects_summed; /* those whose every part has a digest or checksum */
     uint64_t files_summed;   /* whole files that were compared with a digest */
     uint64_t bytes;
-    uint64_t reserved[4];
+    const char *const *unknown_calls; /* what its pickles call beyond torch's weights_only */
+    size_t unknown_call_count;
+    uint64_t reserved[2];
 } ztfs_verify_report;
 
-/* Checks digests and data rules; `deep` adds those of whole shards and of a cache's blob names. */
+/*
+ * Checks digests and data rules; `deep` adds those of whole shards and of a cache's blob names.
+ * Fails with EPERM if unpickling the model could run code, touch files or reach the network.
+ */
 ZTFS_API int ztfs_verify(ztfs_verify_report *out, const ztfs_model *model, bool deep,
                          const ztfs_progress *progress, ztfs_error *error);
 

@@ -35,7 +35,11 @@ static void print_report(const ztfs_verify_report *report, const ztfs_info *info
         printf("; read %s", cli_format_size(size, report->bytes));
     if (info->skipped_count > 0)
         printf("; %zu skipped and not checked", info->skipped_count);
+    if (report->unknown_call_count > 0)
+        printf("; its pickle calls what torch's weights_only refuses:");
     putchar('\n');
+    for (size_t i = 0; i < report->unknown_call_count; i++)
+        printf("  %s\n", report->unknown_calls[i]);
 }
 
 /* Leaves out a dequant= whose result no later step could need. */
@@ -88,7 +92,7 @@ static int run(struct fs_options *options, char **operands, int count)
 const struct command verify_command = {
     .name = "verify",
     .usage = "[--manifest|--deep|--canonical] SOURCE",
-    .summary = "check structure, digests and data rules",
+    .summary = "check structure, digests, data rules and what a pickle calls",
     .help =
         "  --manifest    check only a .zt file's own structure, and open no shard\n"
         "  --deep        also hash whole shards, and files that a model cache names by SHA-256\n"

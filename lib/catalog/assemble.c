@@ -191,6 +191,15 @@ static bool is_overlay(const ztfs_model *tree, const char *path)
            file.st_dev == overlay.st_dev && file.st_ino == overlay.st_ino;
 }
 
+/* People take a folder of safetensors for one that can run no code. */
+static bool keeps_out_pickles(const struct tree_builder *all)
+{
+    const char *format = all->tree->info.format;
+    if (all->request->view == ZTFS_VIEW_SOURCE)
+        return all->request->to_share && (!format || same_text(format, "safetensors"));
+    return all->request->view == ZTFS_VIEW_SAFETENSORS;
+}
+
 static int add_file(struct tree_builder *all, const struct catalog_item *item, const char *path,
                     ztfs_error *error)
 {
@@ -198,6 +207,11 @@ static int add_file(struct tree_builder *all, const struct catalog_item *item, c
         return 0;
     if (is_overlay(all->tree, item->entry.path))
         return 0;
+    if (keeps_out_pickles(all) && check_no_pickle(&item->entry, error)) {
+        ztfs_error cause = *error;
+        return cause.code == EPERM ? skip(all, path, cause.message, error)
+                                   : lose_to_failure(all, path, error);
+    }
     ztfs_storage *content = passed_file(all->tree, item->entry.path, error);
     return content ? view_add_file(all->tree, path, &content, 1, error)
                    : lose_to_failure(all, path, error);

@@ -262,10 +262,14 @@ int ztfs_catalog_list(ztfs_listing **out, const ztfs_catalog *catalog, const ztf
         return -1;
     for (size_t i = 0; i < scan.count; i++) {
         struct catalog_item *item = scan.items[i];
+        ztfs_error cause;
         if (item->entry.name && item->owner)
             list_further_file(&scan, item);
         else if (options->no_config && item->entry.name && item->entry.kind == ZTFS_ENTRY_FILE)
             scan_withdraw(&scan, item);
+        else if (item->entry.name && item->entry.kind == ZTFS_ENTRY_FILE &&
+                 scan.view == ZTFS_VIEW_SAFETENSORS && check_no_pickle(&item->entry, &cause))
+            leave_out(item, scan_text(&scan, "%s", cause.message));
     }
     for (size_t i = 0; is_loadable(scan.view) && i < scan.count; i++)
         if (is_model(scan.items[i]))

@@ -12,6 +12,9 @@ typedef int format_parser(ztfs_model *model, struct file *file, ztfs_error *erro
 format_parser zt_parse, safetensors_parse, gguf_parse, numpy_parse, pytorch_parse, hdf5_parse,
     onnx_parse;
 
+/* Fails with EPERM if the file is a pickle that imports what torch's weights_only refuses. */
+int pytorch_screen(struct file *file, ztfs_error *error);
+
 /* How torch.export starts its lists of weights. */
 #define EXPORTED_LIST_START "{\"config\":"
 

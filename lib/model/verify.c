@@ -2,6 +2,7 @@
  * Verifying a model of any format. Each object, and each whole file that has a digest, is one job.
  * Worker threads take the jobs in order, while the caller's thread reports progress.
  */
+#include "imports.h"
 #include "io/file_digest.h"
 #include "model.h"
 #include "profiles.h"
@@ -314,8 +315,13 @@ int ztfs_verify(ztfs_verify_report *out, const ztfs_model *model, bool deep,
                              .lock = PTHREAD_MUTEX_INITIALIZER,
                              .worker_ended = PTHREAD_COND_INITIALIZER};
     ztfs_verify_report report = {0};
-    bool failed = plan(&run, &report, model, deep, error) || run_jobs(&run, progress, error) ||
-                  check_nothing_is_hidden(model, error);
+    const struct imports *imports = imports_of(model->stored);
+    if (imports) {
+        report.unknown_calls = imports->names;
+        report.unknown_call_count = imports->count;
+    }
+    bool failed = imports_check(model->stored, error) || plan(&run, &report, model, deep, error) ||
+                  run_jobs(&run, progress, error) || check_nothing_is_hidden(model, error);
     for (size_t i = 0; i < run.job_count; i++)
         free(run.jobs[i].named);
     free(run.jobs);

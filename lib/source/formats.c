@@ -259,3 +259,18 @@ const char *ztfs_recognize(int fd, const char *name)
     file_close(file);
     return agree ? claimed->name : NULL;
 }
+
+int screen_for_pickle(struct file *file, ztfs_error *error)
+{
+    if (is_tar_pytorch(file))
+        return fail(error, EPERM, "pickles in PyTorch's tar format, which weights_only refuses");
+    if (is_archive(file) && !is_pytorch(file))
+        return 0;
+#ifdef ZTFS_WITH_PYTORCH
+    return pytorch_screen(file, error) ? -1 : file_check(file, error);
+#else
+    return is_pytorch(file) || may_be_pickle(file)
+               ? fail(error, EPERM, "a pickle, which a build without pytorch cannot check")
+               : 0;
+#endif
+}

@@ -147,7 +147,7 @@ static bool is_legacy_pytorch(const struct file *file)
 }
 
 /* The first versions wrote a tar archive that starts with the member sys_info. */
-static bool is_tar_pytorch(const struct file *file)
+bool is_tar_pytorch(const struct file *file)
 {
     enum { TAR_BLOCK = 512, AFTER_PAX_HEADER = 2 * TAR_BLOCK };
     static const char name[] = "sys_info";

@@ -71,6 +71,9 @@ const struct format *format_of(const ztfs_model *model, const struct file *file,
 int format_parse(const struct format *format, ztfs_model *model, struct file *file,
                  ztfs_error *error);
 
+/* Fails, with the cause alone, if the file is a pickle that is not safe to hand on. */
+int screen_for_pickle(struct file *file, ztfs_error *error);
+
 /* ---- signatures.c -------------------------------------------------------------------------- */
 
 bool is_zt(const struct file *file);
@@ -82,6 +85,7 @@ bool is_hdf5(const struct file *file);
 bool is_onnx(const struct file *file);
 bool is_archive(const struct file *file);
 bool is_agent(const struct file *file); /* an archive of Stable-Baselines3 */
+bool is_tar_pytorch(const struct file *file);
 bool is_index(const struct file *file);
 
 /* The PyTorch files that list what others hold. */

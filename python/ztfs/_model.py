@@ -193,12 +193,13 @@ class Model(Mapping[str, Tensor]):
         return _jobs.run("reading", lambda _: _native.take(
             _native.read_file(handle, _native.text(name))))
 
-    def verify(self, deep: bool = False) -> dict[str, int]:
+    def verify(self, deep: bool = False) -> dict[str, Any]:
         """Checks what `ztfs verify` does, and raises on damage. Returns what it counted."""
         handle = self._handle()
         report = _jobs.run("verifying", lambda job: _native.verify(handle, deep, job.progress))
-        return {name: getattr(report, name)
-                for name in ("objects", "objects_summed", "files_summed", "bytes")}
+        counts = ("objects", "objects_summed", "files_summed", "bytes")
+        calls = [name.decode() for name in report.unknown_calls[:report.unknown_call_count]]
+        return {**{name: getattr(report, name) for name in counts}, "unknown_calls": calls}
 
     def content_id(self) -> str:
         """The digest of `ztfs id`, which is the same however the tensors are stored."""

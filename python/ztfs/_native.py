@@ -68,7 +68,8 @@ class Range(Structure):
 
 class VerifyReport(Structure):
     _fields_ = [("objects", c_uint64), ("objects_summed", c_uint64), ("files_summed", c_uint64),
-                ("bytes", c_uint64), ("reserved", c_uint64 * 4)]
+                ("bytes", c_uint64), ("unknown_calls", POINTER(c_char_p)),
+                ("unknown_call_count", c_size_t), ("reserved", c_uint64 * 2)]
 
 
 class Encoding(Structure):

@@ -119,7 +119,7 @@ def test_an_index_keeps_its_variant(index):
 
 @pytest.mark.parametrize("protocol", [2, 4, 5])
 def test_a_pickle_is_a_model_only_if_it_has_tensors(protocol):
-    labels = put("m/labels.pkl", pickle.dumps({"cat": 0, "best": np.float32(1)}, protocol))
+    labels = put("m/labels.pkl", pickle.dumps({"cat": 0, "best": 1.0}, protocol))
     put("m/net.pkl", pickle.dumps({"w": u8(b"net")}, protocol))
     with mounted("m", "view=safetensors") as root:
         assert (root / "labels.pkl").read_bytes() == labels.read_bytes()

@@ -10,6 +10,8 @@
  */
 #include "pickle.h"
 
+#include "model/imports.h"
+
 // clang-format off
 enum opcode {
     MARK = '(', EMPTY_TUPLE = ')', STOP = '.', POP = '0', POP_MARK = '1', DUP = '2', BINBYTES = 'B',
@@ -74,6 +76,8 @@ static int set_slot(struct machine *m, struct slots *slots, uint64_t index, stru
 /* NULL stands for a failure that was reported already. */
 static int push(struct machine *m, struct py *value)
 {
+    if (py_is_global(value, "torch.storage", "_load_from_bytes"))
+        imports_of(m->heap->model)->unread_pickles++;
     return value ? set_slot(m, &m->stack, m->stack.count, value) : -1;
 }
 
@@ -230,7 +234,7 @@ static int extend(struct machine *m, enum py_kind kind, size_t count)
 static int push_global(struct machine *m, ztfs_bytes module, ztfs_bytes name)
 {
     struct py_global *global = py_alloc(m->heap, sizeof *global);
-    if (!global)
+    if (!global || model_add_import(m->heap->model, module, name, m->heap->error))
         return -1;
     *global = (struct py_global){module, name};
     return push_literal(m, (struct py){.kind = PY_GLOBAL, .global = global});

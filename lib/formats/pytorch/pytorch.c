@@ -19,8 +19,10 @@
 
 struct checkpoint checkpoint_start(ztfs_model *model, struct file *file, ztfs_error *error)
 {
-    return (struct checkpoint){
-        .model = model, .file = file, .error = error, .heap = py_heap_for(file->size, error)};
+    return (struct checkpoint){.model = model,
+                               .file = file,
+                               .error = error,
+                               .heap = py_heap_for(model, file->size, error)};
 }
 
 void checkpoint_end(struct checkpoint *checkpoint)

@@ -8,6 +8,7 @@
  * [flags]) over a storage of bytes. Parameters and subclasses wrap such a call in another.
  */
 #include "checkpoint.h"
+#include "model/imports.h"
 
 /* The flags that are known are two; devices outside PyTorch's own tree add a few of their own. */
 #define MAX_FLAGS 64
@@ -221,6 +222,7 @@ static struct py *load_embedded(struct checkpoint *checkpoint, struct py_object 
     struct cursor in = cursor_over((ztfs_bytes){head, size});
     struct py *first = pickle_load(&checkpoint->heap, &in, NULL, NULL);
     call->state = legacy_is_magic(first) ? legacy_load(checkpoint, &in, bytes) : first;
+    imports_of(checkpoint->model)->unread_pickles -= call->state != NULL;
     return call->state;
 }
 

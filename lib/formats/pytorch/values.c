@@ -18,10 +18,10 @@ struct py_chunk {
     uint64_t bytes[];
 };
 
-struct py_heap py_heap_for(uint64_t file_size, ztfs_error *error)
+struct py_heap py_heap_for(ztfs_model *model, uint64_t file_size, ztfs_error *error)
 {
     uint64_t justified = HEAP_BASE + HEAP_PER_FILE_BYTE * min_u64(file_size, HEAP_MAX);
-    return (struct py_heap){.limit = min_u64(justified, HEAP_MAX), .error = error};
+    return (struct py_heap){.limit = min_u64(justified, HEAP_MAX), .model = model, .error = error};
 }
 
 void py_heap_free(struct py_heap *heap)

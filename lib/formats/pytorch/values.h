@@ -65,12 +65,13 @@ struct py_heap {
     size_t room;
     uint64_t limit; /* in bytes */
     uint64_t used;
-    uint64_t steps; /* opcodes run so far, over all pickles of the file */
+    uint64_t steps;    /* opcodes run so far, over all pickles of the file */
+    ztfs_model *model; /* is told what the pickles import */
     ztfs_error *error;
 };
 
 /* A heap with the limit that a file of this size justifies. All its failures fill `error`. */
-struct py_heap py_heap_for(uint64_t file_size, ztfs_error *error);
+struct py_heap py_heap_for(ztfs_model *model, uint64_t file_size, ztfs_error *error);
 void py_heap_free(struct py_heap *heap);
 
 /* Counts memory that is held elsewhere against the limit. */

@@ -1,0 +1,95 @@
+"""What a pickle would call: verify names it, and safetensors views and exports leave it out."""
+
+import argparse
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from fixtures import pytorch, safetensors
+from fixtures.many import files, models, put
+from fixtures.pytorch import Call, Global
+from fixtures.written import failure
+from support import mounted, run, skipped
+
+WEIGHT = np.ones(2, "f4")
+
+
+def checkpoint(*extras, save=pytorch.save, protocol=2):
+    return put("m.pt", save({"w": pytorch.tensor(WEIGHT), "extras": list(extras)}, protocol))
+
+
+def test_plain_weights_call_nothing_of_note():
+    assert b"calls" not in run("verify", "-o", "strict", checkpoint({1, 2}, b"bytes")).stdout
+
+
+@pytest.mark.parametrize("save, protocol", [(pytorch.save, 2), (pytorch.save_legacy, 4)])
+@pytest.mark.parametrize("module, name", [
+    ("posix", "system"), ("subprocess", "Popen"), ("builtins", "eval"), ("builtins", "getattr"),
+    ("urllib.request", "urlretrieve"), ("_io", "open"), ("torch.hub", "download_url_to_file"),
+    ("torch.serialization", "os.getcwd"), ("numpy", "load")])
+def test_a_harmful_call_fails_and_the_others_are_named_with_it(module, name, save, protocol):
+    path = checkpoint(Call(Global("my.project", "Net")), Call(Global(module, name), ("x",)),
+                      save=save, protocol=protocol)
+    message = failure("verify", path)
+    assert f"it calls {module}.{name}, which" in message and "also calls my.project.Net" in message
+    assert run("cat", path, "w").stdout == WEIGHT.tobytes()
+
+
+def test_unknown_calls_are_named_once_and_fail_only_with_strict():
+    path = checkpoint(*(Call(Global("argparse", "Namespace")) for _ in range(3)),
+                      Global("models.code", "Block"))
+    assert run("verify", path).stdout.decode().splitlines()[1:] == [
+        "  argparse.Namespace", "  models.code.Block"]
+    assert "argparse.Namespace, models.code.Block" in failure("verify", "-o", "strict", path)
+
+
+def test_a_pickle_within_a_pickle_is_read_or_counts_as_harmful():
+    put("m.pkl", pytorch.dumps({"w": pytorch.embedded(WEIGHT)}, 4)[0])
+    assert b"torch.storage._load_from_bytes" in run("verify", "m.pkl").stdout
+    hidden = Call(Global("torch.storage", "_load_from_bytes"), (b"anything",))
+    assert "calls torch.storage._load_from_bytes, which can run" in failure(
+        "verify", checkpoint(hidden, protocol=4))
+
+
+def test_a_later_shard_is_looked_at_too():
+    put("m/a.bin", pytorch.save({"a": pytorch.tensor(WEIGHT)}))
+    put("m/b.bin", pytorch.save({"b": pytorch.tensor(WEIGHT), "c": Call(Global("os", "system"))}))
+    safetensors.write_index("m/pytorch_model.bin.index.json", {"a": "a.bin", "b": "b.bin"})
+    assert "os.system" in failure("verify", "m")
+
+
+ARGUMENTS = Call(Global("transformers.training_args", "TrainingArguments"))
+REFUSED = {"training_args.bin": pytorch.save(ARGUMENTS),
+           "legacy.pt": pytorch.save_legacy(ARGUMENTS),
+           "sub/cut.pkl": b"cposix\nsystem\n(S'true'\ntR",
+           **{f"args{number}.pickle": pickle.dumps(argparse.Namespace(rate=0.1), number)
+              for number in range(6)}}
+KEPT = {"scheduler.pt": pytorch.save({"step": pytorch.tensor(WEIGHT), "rates": [0.1]}),
+        "labels.bin": b"cat\ndog\nfish\n", "noise.bin": bytes(range(256)), "empty.pkl": b"",
+        **{f"names{number}.pkl": pickle.dumps({"cat": [0, 1.5, 1 << 70]}, number)
+           for number in range(6)}}
+
+
+def write_folder():
+    for name, content in (REFUSED | KEPT).items():
+        put(f"m/{name}", content)
+    return models("m", "model.safetensors")
+
+
+def test_a_safetensors_view_leaves_out_what_weights_only_refuses():
+    with mounted(write_folder(), "view=safetensors") as root:
+        assert files(root) == sorted([*KEPT, "model.safetensors"])
+        assert skipped(root).keys() == REFUSED.keys()
+        assert "TrainingArguments" in skipped(root)["training_args.bin"]
+    with mounted("m", "view=safetensors,all") as root:
+        assert "training_args.bin" not in files(root) and "scheduler.pt" in files(root)
+        assert "TrainingArguments" in skipped(root)["training_args.bin"]
+    with mounted("m", "view=source") as root:
+        assert files(root) == files(Path("m"))
+
+
+def test_an_export_of_safetensors_leaves_them_out_too():
+    assert "skipped 'args0.pickle'" in run("convert", write_folder(), "out/").stderr
+    assert files(Path("out")) == sorted([*KEPT, "model.safetensors"])
