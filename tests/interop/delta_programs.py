@@ -20,7 +20,7 @@ def train() -> None:
         if step == 4:
             model.resize_token_embeddings(260, mean_resizing=False)
         model.bfloat16().save_pretrained(f"step-{step}", max_shard_size="500KB")
-        for _ in range(3):
+        for _ in range(3 if step < 4 else 0):
             model.float()(TOKENS, labels=TOKENS).loss.backward()
             optimizer.step()
             model.zero_grad()
