@@ -12,6 +12,17 @@ typedef ztfs_model *model_layer(ztfs_model *model, ztfs_error *error);
 
 model_layer overlay_layer, target_layer, steps_layer, view_layer;
 
+/* Whether the view is files for a loader, which needs the rest of the model's folder too. */
+static inline bool is_loadable(ztfs_view view)
+{
+    return view != ZTFS_VIEW_TENSORS && view != ZTFS_VIEW_NPY;
+}
+
+static inline bool shows_tree(const ztfs_model *tensors, ztfs_view view)
+{
+    return tensors->folder && is_loadable(view) && !tensors->options.no_config;
+}
+
 /* ztfs_open(), sharing `cache` unless that is NULL. */
 int open_with_cache(ztfs_model **out, const char *path, const struct open_options *options,
                     struct cache *cache, ztfs_error *error);

@@ -2,7 +2,6 @@
 #include "layers.h"
 #include "remote/remote.h"
 #include "storage/cache.h"
-#include "views/view.h"
 
 static model_layer *const layers[] = {overlay_layer, target_layer, steps_layer};
 

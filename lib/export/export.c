@@ -102,7 +102,7 @@ static ztfs_model *view_as_file(ztfs_model *tensors, const struct view_request *
     ztfs_model *view = view_make(tensors, request, error);
     if (!view)
         return NULL;
-    AUTO_FREE char *note = ztfs_left_behind(tensors, request->view == ZTFS_VIEW_GGUF);
+    AUTO_FREE char *note = ztfs_left_behind(ztfs_tensors(view), request->view == ZTFS_VIEW_GGUF);
     int result = !note ? fail_memory(error) : *note ? model_note(view, error, "%s", note) : 0;
     if (result == 0)
         return view;

@@ -1,5 +1,6 @@
 /* What a model loses when its tensors alone are written to one file. */
 #include "catalog/catalog.h"
+#include "model/llama_types.h"
 
 #define NAMES_SIZE_MAX 1200 /* bytes of them in the note */
 
@@ -25,9 +26,13 @@ static bool is_read(const ztfs_model *stored, const char *name)
 }
 
 /* Other weights and subfolders come first, since they are missed the most. */
+enum { RANK_WEIGHTS, RANK_FOLDER, RANK_FILE };
+
 static int rank_leftover(const struct catalog_item *item)
 {
-    return item->entry.detail == other_weights ? 0 : item->entry.kind == ZTFS_ENTRY_FOLDER ? 1 : 2;
+    if (item->entry.detail == other_weights)
+        return RANK_WEIGHTS;
+    return item->entry.kind == ZTFS_ENTRY_FOLDER ? RANK_FOLDER : RANK_FILE;
 }
 
 static int compare_leftovers(const void *left, const void *right)
@@ -47,7 +52,11 @@ static int name_folder(struct leftovers *all, const ztfs_model *tensors, bool ca
         return error.code == ENOMEM ? -1 : 0;
     if (scan.count > 0)
         qsort(scan.items, scan.count, sizeof(struct catalog_item *), compare_leftovers);
+    /* A model for llama.cpp holds all that it needs of the small files. */
+    bool needs_no_files = carries_side_files && llama_architecture(tensors).size > 0;
     for (size_t i = 0; i < scan.count; i++) {
+        if (needs_no_files && rank_leftover(scan.items[i]) == RANK_FILE)
+            break;
         const char *name = scan.items[i]->entry.name;
         if (*name != '.' && !is_read(tensors->stored, name) &&
             !(carries_side_files && side_file_known(tensors, name)))

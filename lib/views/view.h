@@ -7,6 +7,7 @@
 #pragma once
 
 #include "formats/layout.h"
+#include "layers.h"
 #include "model/config.h"
 
 struct view_request {
@@ -19,17 +20,6 @@ struct view_request {
     bool to_share;        /* a tree comes without the files that may be private */
     bool all;             /* a tree comes with the weights that its loader does not need */
 };
-
-/* Whether the view is files for a loader, which needs the rest of the model's folder too. */
-static inline bool is_loadable(ztfs_view view)
-{
-    return view != ZTFS_VIEW_TENSORS && view != ZTFS_VIEW_NPY;
-}
-
-static inline bool shows_tree(const ztfs_model *tensors, ztfs_view view)
-{
-    return tensors->folder && is_loadable(view) && !tensors->options.no_config;
-}
 
 /* The error for a name, why it is skipped, and the way out. */
 #define LOST "'%.200s' would be lost (%s); %s"
