@@ -47,15 +47,15 @@ static const struct setting_rule qwen3vl_defaults[] = {
     {"rope_theta", "5e5"}, {"head_dim", "128"}, {"mrope_section", "[24, 20, 20]"}, {0}};
 
 DEFINE_ARCHITECTURE(qwen2vl, .name = "qwen2vl",
-                    .model_types = "qwen2_vl qwen2_vl_text qwen2_5_vl qwen2_5_vl_text",
+                    .model_types = "qwen2_vl_text qwen2_vl qwen2_5_vl_text qwen2_5_vl",
                     .tensors = {decoder_tensors}, .defaults = qwen2vl_defaults, .fixed = fixed,
                     .derive = derive_qwen2)
 
-DEFINE_ARCHITECTURE(qwen3vl, .name = "qwen3vl", .model_types = "qwen3_vl qwen3_vl_text",
+DEFINE_ARCHITECTURE(qwen3vl, .name = "qwen3vl", .model_types = "qwen3_vl_text qwen3_vl",
                     .tensors = {decoder_tensors}, .defaults = qwen3vl_defaults, .fixed = fixed,
                     .derive = derive_qwen3)
 
 DEFINE_ARCHITECTURE(qwen3vlmoe, .name = "qwen3vlmoe",
-                    .model_types = "qwen3_vl_moe qwen3_vl_moe_text",
+                    .model_types = "qwen3_vl_moe_text qwen3_vl_moe",
                     .tensors = {decoder_tensors, expert_tensors}, .defaults = qwen3vl_defaults,
                     .fixed = fixed, .derive = derive_qwen3)

@@ -103,3 +103,11 @@ bool llama_allows_blocks(ztfs_bytes architecture, const ztfs_object *object)
             return false;
     return !llama_required_type(object) && !is_among(in_floats, object->name);
 }
+
+bool llama_leaves_out(const char *name)
+{
+    static const char *const parts[] = {"*vision*",    "*visual*",     "*audio*",
+                                        "*projector*", "*connector.*", "*image_newline*",
+                                        "mtp.*",       "*pooler.*",    NULL};
+    return is_among(parts, name);
+}

@@ -11,3 +11,6 @@ const char *llama_required_type(const ztfs_object *object);
 
 /* Whether the tensor is none of those, nor a small matrix that llama-quantize leaves as floats. */
 bool llama_allows_blocks(ztfs_bytes architecture, const ztfs_object *object);
+
+/* Whether a name of transformers is of a part that no GGUF has, such as a vision tower. */
+bool llama_leaves_out(const char *name);

@@ -168,8 +168,8 @@ static int lend_config(struct translation *how)
 
 static int take_config_back(ztfs_model *model, const ztfs_model *undone, ztfs_error *error)
 {
-    ztfs_storage *earlier;
-    if (side_file_open(&earlier, model, undone->parent, CONFIG_NAME, error))
+    ztfs_storage *earlier = NULL;
+    if (model->folder && side_file_open(&earlier, model, undone->parent, CONFIG_NAME, error))
         return -1;
     return side_file_put(model, CONFIG_NAME, earlier, error);
 }

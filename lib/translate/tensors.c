@@ -207,16 +207,6 @@ static void to_hf(struct tensor_walk *walk, const ztfs_object *object,
 
 /* ---- Tensors that no rule knows ------------------------------------------------------------ */
 
-static bool is_of_a_tower(const char *name)
-{
-    static const char *const words[] = {"vision",    "visual",        "audio",
-                                        "projector", "image_newline", "connector."};
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        if (strstr(name, words[i]))
-            return true;
-    return false;
-}
-
 /* A GGUF's own tensors, such as rope_freqs.weight, keep their names there and back. */
 static void place_unknown(struct tensor_walk *walk, const ztfs_object *object)
 {
@@ -228,10 +218,9 @@ static void place_unknown(struct tensor_walk *walk, const ztfs_object *object)
             tally_add(&walk->kept, object->name);
         if (claim_name(walk, object->name, object->name))
             translation_check(how, model_add_object(how->model, object, how->error));
-    } else if (is_of_a_tower(object->name)) {
-        tally_add(&walk->towers, object->name);
-    } else if (bytes_start_with(bytes_of(object->name), "mtp.")) {
-        tally_add(&walk->drafts, object->name);
+    } else if (llama_leaves_out(object->name)) {
+        bool is_draft = bytes_start_with(bytes_of(object->name), "mtp.");
+        tally_add(is_draft ? &walk->drafts : &walk->towers, object->name);
     } else if (translation_check(how, step_refuse_packed(walk->from, object->name, how->error))) {
         translation_refuse(how, "llama.cpp's %s has no tensor '%.200s'; drop= can leave it out",
                            how->architecture->name, object->name);
