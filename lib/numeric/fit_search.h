@@ -1,7 +1,8 @@
 /* Searching for the levels on which runs of values have the least weighted squared error. */
 
-/* What suits all types but Q3_K; see load_weighted(). */
+/* See load_weighted(). Runs of 16 need the steep one where no importance protects their peaks. */
 #define SLOPE 0.3f
+#define STEEP_SLOPE 2.0f
 
 /* Each importance is raised by this share of its run's mean, since the sample was small. */
 #define FLOOR 0.002f

@@ -103,10 +103,9 @@ TARGET static void fit_q5_1(struct fit *fit, const float *values, const float *i
 
 TARGET static void fit_q3_k(struct fit *fit, const float *values, const float *importance)
 {
-    /* With so few levels, nothing else would keep the peaks from being clipped. */
     const struct step_search search = {.levels = {-4, 3, false},
                                        .length = GROUP_ELEMENTS,
-                                       .slope = importance ? SLOPE : 2,
+                                       .slope = importance ? SLOPE : STEEP_SLOPE,
                                        .low = {-4.5f, 0.3f, 5},
                                        .high = {3.1f, 0, 1},
                                        .greatest_multiple = -32,
@@ -130,10 +129,10 @@ TARGET static void fit_q6_k(struct fit *fit, const float *values, const float *i
 {
     const struct step_search search = {.levels = {-32, 31, false},
                                        .length = GROUP_ELEMENTS,
-                                       .slope = SLOPE,
+                                       .slope = importance ? SLOPE : STEEP_SLOPE,
                                        .greatest_multiple = -121,
                                        .multiples = 128,
-                                       .narrower = 2,
+                                       .narrower = importance ? 4 : 2,
                                        .wider = 8};
     fit_run_steps(fit, values, importance, search);
 }
