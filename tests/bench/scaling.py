@@ -1,5 +1,6 @@
 """Mounting: how its time and memory grow with the model."""
 
+import math
 import os
 import sys
 import time
@@ -15,6 +16,7 @@ import onnx.numpy_helper
 from bench import inputs
 from bench.measure import GIB, KIB, MIB, Pass, Row, command, expect, take_turns, timed
 from fixtures import gguf, pytorch, safetensors
+from fixtures.computed import write_model, write_peft
 from support import ZTFS, mount_point, mounted, server_memory
 
 MANY = 100_000
@@ -133,4 +135,39 @@ def growth() -> Iterator[Row]:
               [max(used)], [16 * MIB + MANY * KIB], 1.0, is_memory=True)
 
 
-GROUPS = [listing, mounting, growth]
+def reopening() -> Iterator[Row]:
+    def reopen(root: Path) -> None:
+        for _ in range(200):
+            os.close(os.open(root / "model.safetensors", os.O_RDONLY))
+
+    options = "view=safetensors"
+    with mounted(many("safetensors", 90_000), options) as large, \
+            mounted(many("safetensors", 900), options) as small:
+        yield Row("open and close a one-file view of 90,000 tensors", "one of 900",
+                  *take_turns(partial(timed, reopen, large), partial(timed, reopen, small)), 0.5)
+
+
+def write_experts(folder: Path) -> None:
+    """45,000 weights of FP8 with their scales, and an adapter for them all."""
+    def zeros(kind: str, width: int, *shape: int) -> safetensors.Tensor:
+        return safetensors.Tensor(kind, shape, safetensors.Sparse(width * math.prod(shape), {}))
+
+    modules = [name_of(number).removesuffix(".weight") for number in range(45_000)]
+    weight = {"weight": zeros("F8_E4M3", 1, 64, 128), "weight_scale": zeros("F32", 4, 1)}
+    factors = {"lora_A.weight": zeros("BF16", 2, 2, 128), "lora_B.weight": zeros("BF16", 2, 64, 2)}
+    for write, name, tensors in (write_model, "base", weight), (write_peft, "adapter", factors):
+        write(str(folder / name),
+              {f"{module}.{key}": value for module in modules for key, value in tensors.items()})
+
+
+def three_steps() -> Iterator[Row]:
+    """With the cache that a container of 512 MiB gets by default."""
+    folder = inputs.make_once("experts", write_experts)
+    steps = f"dequant=bf16,lora={folder}/adapter,mix={folder}/base"
+    with mounted(folder / "base", f"{steps},view=safetensors,cache=64M") as root:
+        command("dd", f"if={root}/model.safetensors", "of=/dev/null", "bs=1M", "status=none")
+        yield Row("memory for 90,000 tensors with `dequant=`, `lora=` and `mix=`", "512 MiB",
+                  [server_memory(root, "VmHWM")], [512 * MIB], 1.0, is_memory=True)
+
+
+GROUPS = [listing, mounting, growth, reopening, three_steps]
