@@ -69,7 +69,8 @@ _ztfs() {
         mapfile -t COMPREPLY < <(compgen -f -- "$current")
         compopt -o filenames 2>/dev/null
         ((${#words[@]} > 2)) || _ztfs_offer "$current" \
-            mount umount ls meta cat verify convert remove set diff delta id log undo compact repair cache
+            mount umount status ls meta cat verify convert remove set diff \
+            delta id log undo compact repair cache
     fi
 }
 

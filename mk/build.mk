@@ -11,7 +11,7 @@ COMPONENTS := $(sort zt $(FORMATS) $(if $(call with,numpy pytorch archive hdf5),
 	$(if $(call with,pytorch archive),tar))
 LIB_SOURCES := $(wildcard lib/*.c lib/*/*.c $(COMPONENTS:%=lib/formats/%/*.c))
 FS_SOURCES := $(if $(filter 1,$(FUSE)),$(wildcard fs/*.c fs/*/*.c))
-CLI_SOURCES := $(filter-out $(if $(FS_SOURCES),,src/mount.c src/umount.c),$(wildcard src/*.c))
+CLI_SOURCES := $(filter-out $(if $(FS_SOURCES),,src/mount.c src/umount.c src/status.c),$(wildcard src/*.c))
 
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 LIB_OBJECTS = $(call objects,$(LIB_SOURCES)) $(GENERATED_OBJECTS)

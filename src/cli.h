@@ -25,9 +25,10 @@ struct command {
     int (*run)(struct fs_options *options, char **operands, int count);
 };
 
-extern const struct command mount_command, umount_command, ls_command, meta_command, cat_command,
-    verify_command, convert_command, remove_command, set_command, diff_command, delta_command,
-    id_command, log_command, undo_command, compact_command, repair_command, cache_command;
+extern const struct command mount_command, umount_command, status_command, ls_command, meta_command,
+    cat_command, verify_command, convert_command, remove_command, set_command, diff_command,
+    delta_command, id_command, log_command, undo_command, compact_command, repair_command,
+    cache_command;
 
 /* Each prints one line on stderr, made safe for a terminal. */
 void cli_warn(const char *format, ...) ZTFS_PRINTF(1, 2);

@@ -32,15 +32,28 @@ static int run_without_fuse(struct fs_options *options, char **operands, int cou
 
 const struct command mount_command = LEFT_OUT("mount", "SOURCE MOUNTPOINT");
 const struct command umount_command = LEFT_OUT("umount", "MOUNTPOINT");
+const struct command status_command = LEFT_OUT("status", "[MOUNTPOINT]");
 #endif
 
-static const struct command *const commands[] = {
-    &mount_command,   &umount_command, &ls_command,
-    &meta_command,    &cat_command,    &verify_command,
-    &convert_command, &remove_command, &set_command,
-    &diff_command,    &delta_command,  &id_command,
-    &log_command,     &undo_command,   &compact_command,
-    &repair_command,  &cache_command,  NULL};
+static const struct command *const commands[] = {&mount_command,
+                                                 &umount_command,
+                                                 &status_command,
+                                                 &ls_command,
+                                                 &meta_command,
+                                                 &cat_command,
+                                                 &verify_command,
+                                                 &convert_command,
+                                                 &remove_command,
+                                                 &set_command,
+                                                 &diff_command,
+                                                 &delta_command,
+                                                 &id_command,
+                                                 &log_command,
+                                                 &undo_command,
+                                                 &compact_command,
+                                                 &repair_command,
+                                                 &cache_command,
+                                                 NULL};
 
 enum { OPERAND = 1, FLAGS_MAX = 32, CONTINUE = -1 };
 

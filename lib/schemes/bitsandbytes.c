@@ -108,7 +108,7 @@ static int check_in_rows(struct reading *reading)
     if (take_optional(&format, reading, ".weight_format") ||
         (format && ztfs_read_values(format, &number, 0, 1, reading->error)))
         return -1;
-    if (number == 0)
+    if (!format || number == 0)
         return 0;
     return fail(
         reading->error, ENOTSUP,

@@ -10,8 +10,8 @@ from fixtures import safetensors
 from fixtures.daemons import DATA, WEIGHTS, model, mount_entry
 from support import mount_point, mounted, run, sh, skipped
 
-COMMANDS = ["mount", "umount", "ls", "meta", "cat", "verify", "convert", "remove", "set", "diff",
-            "id", "log", "undo", "compact", "repair", "cache"]
+COMMANDS = ["mount", "umount", "status", "ls", "meta", "cat", "verify", "convert", "remove", "set",
+            "diff", "delta", "id", "log", "undo", "compact", "repair", "cache"]
 
 
 def test_help_lists_every_command():
@@ -25,7 +25,7 @@ def test_each_command_has_help_and_counts_its_arguments(command):
     text = run(command, "--help").stdout.decode()
     assert text.startswith(f"Usage: ztfs {command} ")
     assert run("help", command).stdout.decode() == text
-    wrong, operands = ("many", ["a", "b"]) if command == "cache" else ("few", [])
+    wrong, operands = ("many", ["a", "b"]) if command in ("cache", "status") else ("few", [])
     done = run(command, *operands, status=2)
     assert f"too {wrong} arguments; usage: ztfs {command} " in done.stderr
 
