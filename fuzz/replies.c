@@ -44,8 +44,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     json_decref(listing);
 
     char code[FIELD_SIZE];
-    s3_error_code(code, input);
+    xml_word(code, input, "Region");
+    fuzz_require(!strpbrk(code, "/.:@"));
     AUTO_FREE char *text = strndup((const char *)data, size);
+    parse_time(&(time_t){0}, text);
     hide_url_secrets(text);
     percent_decode(text);
     return 0;

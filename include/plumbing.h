@@ -103,6 +103,9 @@ const ztfs_object *ztfs_entry_content(const ztfs_entry *entry, const ztfs_model 
 struct stat;
 void ztfs_file_status(struct stat *out, const ztfs_model *model, size_t index);
 
+/* From now on, no wait for the store's server lasts more than two seconds. */
+void ztfs_store_hurry(ztfs_store *store);
+
 /* As stat(). The time of a remote file is that of the store's opening. */
 int ztfs_stat(ztfs_store *store, const char *path, struct stat *status);
 

@@ -24,9 +24,18 @@ fetcher-packages: | $(BUILD)/settings
 		$(call fail_missing,A library that only REMOTE=1 needs)
 
 $(BUILD)/tests/unit/test_endpoints: \
-	$(call objects,$(addprefix helpers/fetch/,hub.c s3.c aws.c settings.c replies.c))
+	$(call objects,$(addprefix helpers/fetch/,hub.c s3.c settings.c replies.c ini.c \
+	aws_settings.c aws_keys.c aws_sign.c))
 $(BUILD)/tests/unit/test_endpoints: private LDLIBS += $(call package_libs,expat)
 
+# Prints where a request would go. It does not link libcurl, and so can send none.
+test-tools: $(BUILD)/tests/endpoints
+$(BUILD)/tests/endpoints: $(BUILD)/tests/programs/endpoints.o $(FETCHER_SHARED) \
+	$(call objects,$(addprefix helpers/fetch/,aws_settings.c ini.c settings.c))
+	$(LINK) $(LIB_LIBS) $(LDLIBS)
+$(BUILD)/tests/programs/endpoints.o: private INCLUDES += -Ihelpers
+
+$(BUILD)/fuzzer-ini: $(BUILD)/helpers/fetch/ini.o
 $(BUILD)/fuzzer-replies: $(BUILD)/helpers/fetch/replies.o
 $(BUILD)/fuzzer-replies: private LIB_PACKAGES += expat
 

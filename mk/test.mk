@@ -42,7 +42,8 @@ test-systemd: all ## test the shipped units under a running systemd, in User Mod
 .PHONY: test-threads test-smallest
 test-threads: ## run the tests of many threads at once under ThreadSanitizer
 	$(MAKE) test BUILD=$(BUILD)/tsan SANITIZE=thread UNIT_SOURCES=tests/unit/test_reader.c \
-		PYTEST_FLAGS=tests/mounts/test_load.py
+		PYTEST_FLAGS='tests/mounts/test_load.py tests/remote tests/mirrors tests/steps \
+		tests/views/test_export.py'
 
 test-smallest: ## test the build that has only .zt and no FUSE
 	$(MAKE) all BUILD=$(BUILD)/smallest FORMATS=zt FUSE=0 REMOTE=0

@@ -35,6 +35,9 @@ int filesystem_start(struct filesystem *fs, struct fuse_session *session, ztfs_e
 
 void filesystem_quiesce(struct filesystem *fs)
 {
+    const ztfs_remote_options *remote = &fs->mount.options->model.remote;
+    for (size_t i = 0; i < remote->store_count; i++)
+        ztfs_store_hurry(remote->stores[i]);
     if (fs->mount.mirror)
         mirror_quiesce(fs->mount.mirror);
     fs->mount.quiesced = true;

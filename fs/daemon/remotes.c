@@ -29,12 +29,19 @@ static void wipe_urls(const char *given)
 /* unsetenv() alone would leave the value in memory, and in /proc. */
 static void wipe_variables(void)
 {
-    static const char *const secrets[] = {"HF_TOKEN",          "HUGGING_FACE_HUB_TOKEN",
-                                          "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY",
-                                          "AWS_SESSION_TOKEN", "AWS_SECURITY_TOKEN",
-                                          "http_proxy",        "HTTP_PROXY",
-                                          "https_proxy",       "HTTPS_PROXY",
-                                          "all_proxy",         "ALL_PROXY"};
+    static const char *const secrets[] = {"HF_TOKEN",
+                                          "HUGGING_FACE_HUB_TOKEN",
+                                          "AWS_ACCESS_KEY_ID",
+                                          "AWS_SECRET_ACCESS_KEY",
+                                          "AWS_SESSION_TOKEN",
+                                          "AWS_SECURITY_TOKEN",
+                                          "AWS_CONTAINER_AUTHORIZATION_TOKEN",
+                                          "http_proxy",
+                                          "HTTP_PROXY",
+                                          "https_proxy",
+                                          "HTTPS_PROXY",
+                                          "all_proxy",
+                                          "ALL_PROXY"};
     for (size_t i = 0; i < COUNT_OF(secrets); i++) {
         char *value = getenv(secrets[i]);
         if (value)

@@ -169,6 +169,10 @@ static void set_options(CURL *handle, struct transfer *transfer)
     curl_easy_setopt(handle, CURLOPT_HEADERDATA, transfer);
     curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, on_body);
     curl_easy_setopt(handle, CURLOPT_WRITEDATA, transfer);
+    if (transfer->exchange->form)
+        curl_easy_setopt(handle, CURLOPT_POSTFIELDS, transfer->exchange->form);
+    if (transfer->exchange->without_proxy)
+        curl_easy_setopt(handle, CURLOPT_NOPROXY, "*");
     if (source.certificates)
         curl_easy_setopt(handle, CURLOPT_CAINFO, source.certificates);
     if (certificate_folder)
@@ -182,6 +186,10 @@ static struct curl_slist *set_credentials(CURL *handle, const struct exchange *e
     struct credentials credentials = {0};
     static const char unencoded[] = "Accept-Encoding: identity";
     buffer_put(&credentials.headers, unencoded, sizeof unencoded);
+    if (exchange->form) /* a long one is sent without asking first */
+        buffer_put(&credentials.headers, "Expect:", sizeof "Expect:");
+    if (exchange->authorization)
+        put_header(&credentials, "Authorization", "%s", exchange->authorization);
     int result =
         exchange->elsewhere ? 0 : source.service->authorize(&credentials, exchange->url, error);
     if (result == 0 && credentials.headers.failed)
@@ -292,7 +300,7 @@ static int go_to(struct exchange *exchange, char *url, ztfs_error *error)
         return fail(error, EPROTO, "the server points to something that is no HTTP or HTTPS URL");
     if (was_secure && !bytes_start_with(bytes_of(origin), "https:"))
         return fail(error, EPROTO, "the server redirects from HTTPS to plain HTTP");
-    exchange->elsewhere = strcasecmp(origin, source.origin) != 0;
+    exchange->elsewhere = exchange->for_key || strcasecmp(origin, source.origin) != 0;
     return 0;
 }
 
@@ -316,7 +324,7 @@ int http_try(struct exchange *exchange, const char *url, ztfs_error *error)
         if (succeeded(reply))
             return 0;
         /* S3 names the right region, for which the request must be signed anew. */
-        if (reply->status / 100 != 3 || !*reply->location ||
+        if (reply->status / 100 != 3 || !*reply->location || exchange->for_key ||
             (*reply->region && source.service == &s3_service))
             return fail_refused(exchange, error);
         if (go_to(exchange, resolve(exchange->url, reply->location), error))

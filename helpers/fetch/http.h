@@ -1,4 +1,4 @@
-/* GET requests, through libcurl. Any number of threads may make them at once. */
+/* Requests, through libcurl. Any number of threads may make them at once. */
 #pragma once
 
 #include "fetcher.h"
@@ -8,6 +8,12 @@ enum { SKIP_BODY = 1 };
 struct exchange {
     const char *range;   /* as in "0-99", or NULL */
     bool stop_elsewhere; /* at a redirect to another origin, which then counts as success */
+
+    /* A request for a role's key gets none of the service's credentials, and follows no redirect.
+     */
+    bool for_key, without_proxy;
+    const char *form;          /* to be posted, or NULL */
+    const char *authorization; /* or NULL */
 
     /* Optional. Judges the head of a successful reply: 0, SKIP_BODY, or -1 with the error. */
     int (*accept)(struct exchange *exchange, ztfs_error *error);

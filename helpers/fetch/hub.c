@@ -4,9 +4,11 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/stat.h>
 
 #define PAGES_MAX 1000
+#define TOKEN_SIZE 4096
 
 static struct {
     char *endpoint;
@@ -14,7 +16,8 @@ static struct {
     char *repository; /* "ORG/NAME" */
     const char *commit;
     char *copies; /* the repository's folder in huggingface_hub's cache, or NULL */
-    char token[4096];
+    bool sends_token;
+    char *token_file; /* or NULL */
 } hub;
 
 static bool is_on(const char *variable)
@@ -33,16 +36,15 @@ static char *place(const char *chosen, const char *name)
     return home ? text_format("%s/%s", home, name) : NULL;
 }
 
-static void find_token(void)
+/* Read for each request, since the token of a browser login expires and its file is rewritten. */
+static bool find_token(char token[TOKEN_SIZE])
 {
-    if (is_on("HF_HUB_DISABLE_IMPLICIT_TOKEN"))
-        return;
-    const char *given = setting("HF_TOKEN", "HUGGING_FACE_HUB_TOKEN");
+    const char *given = hub.sends_token ? setting("HF_TOKEN", "HUGGING_FACE_HUB_TOKEN") : NULL;
     given = given ? given + strspn(given, " \t\r\n") : "";
-    memcpy(hub.token, given, min_u64(strcspn(given, " \t\r\n"), sizeof hub.token - 1));
-    AUTO_FREE char *file = place(setting("HF_TOKEN_PATH"), "token");
-    if (!*hub.token)
-        read_word(hub.token, sizeof hub.token, file);
+    snprintf(token, TOKEN_SIZE, "%.*s", (int)strcspn(given, " \t\r\n"), given);
+    if (!*token && hub.sends_token)
+        read_word(token, TOKEN_SIZE, hub.token_file);
+    return *token;
 }
 
 static int read_settings(ztfs_error *error)
@@ -55,7 +57,8 @@ static int read_settings(ztfs_error *error)
     source.origin = origin_of(hub.endpoint);
     if (!source.origin)
         return fail(error, EINVAL, "HF_ENDPOINT is no HTTP or HTTPS URL");
-    find_token();
+    hub.sends_token = !is_on("HF_HUB_DISABLE_IMPLICIT_TOKEN");
+    hub.token_file = place(setting("HF_TOKEN_PATH"), "token");
     if (is_on("HF_HUB_OFFLINE") || (!setting("HF_HUB_OFFLINE") && is_on("TRANSFORMERS_OFFLINE")))
         source.forbidden = "HF_HUB_OFFLINE forbids the network";
     AUTO_FREE char *cache = place(setting("HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"), "hub");
@@ -90,6 +93,10 @@ static size_t revision_length(const char *text)
 static int parse_name(char **revision, const char *rest, ztfs_error *error)
 {
     static const char *const types[] = {"models", "datasets", "spaces", "kernels"};
+    if (bytes_start_with(bytes_of(rest), "buckets/"))
+        return fail(error, ENOTSUP,
+                    "the Hub's buckets are not supported, only its repositories; download the "
+                    "files, and name their folder");
     hub.type = types[0];
     for (size_t i = 0; i < COUNT_OF(types); i++) {
         if (bytes_start_with(bytes_of(rest), types[i]) && rest[strlen(types[i])] == '/') {
@@ -118,12 +125,12 @@ static int parse_name(char **revision, const char *rest, ztfs_error *error)
 
 static json_t *cached_commit(const char *revision)
 {
-    char commit[64];
+    char commit[FIELD_SIZE];
     AUTO_FREE char *file = hub.copies ? text_format("%s/refs/%s", hub.copies, revision) : NULL;
     read_word(commit, sizeof commit, file);
-    return is_hex(revision, 40) ? json_string(revision)
-           : is_hex(commit, 40) ? json_string(commit)
-                                : NULL;
+    return is_git_id(revision) ? json_string(revision)
+           : is_git_id(commit) ? json_string(commit)
+                               : NULL;
 }
 
 static int open_snapshot(const char *path)
@@ -136,7 +143,7 @@ static int open_snapshot(const char *path)
 static int hub_open_copy(const char *path, const char *version)
 {
     int fd = open_snapshot(path);
-    if (fd >= 0 || !hub.copies || !(is_hex(version, 64) || is_hex(version, 40)))
+    if (fd >= 0 || !hub.copies || !is_git_id(version))
         return fd;
     AUTO_FREE char *blob = text_format("%s/blobs/%s", hub.copies, version);
     return blob ? open(blob, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
@@ -175,7 +182,7 @@ static int ask_commit(json_t **answer, const char *revision, ztfs_error *error)
         return -1;
     json_t *info = json_loadb((const char *)exchange.body.data, exchange.body.size, 0, NULL);
     json_t *commit = json_object_get(info, "sha");
-    *answer = is_hex(json_string_value(commit), 40) ? json_incref(commit) : NULL;
+    *answer = is_git_id(json_string_value(commit)) ? json_incref(commit) : NULL;
     json_decref(info);
     return *answer ? 0 : fail(error, EPROTO, "the Hub's reply names no commit");
 }
@@ -228,8 +235,9 @@ static char *hub_locate(const char *path)
 static int hub_authorize(struct credentials *out, const char *url, ztfs_error *error)
 {
     (void)url, (void)error;
-    if (*hub.token)
-        put_header(out, "Authorization", "Bearer %s", hub.token);
+    char token[TOKEN_SIZE];
+    if (find_token(token))
+        put_header(out, "Authorization", "Bearer %s", token);
     return 0;
 }
 
@@ -239,7 +247,7 @@ static void hub_explain(const struct reply *reply, ztfs_bytes body, ztfs_error *
 {
     (void)body;
     const char *code = reply->error_code;
-    bool has_token = *hub.token;
+    bool has_token = find_token((char[TOKEN_SIZE]){0});
     if (strcmp(code, "RevisionNotFound") == 0)
         ztfs_error_set(error, ENOENT, "the model has no such branch, tag or commit");
     else if (strcmp(code, "EntryNotFound") == 0)

@@ -113,7 +113,7 @@ static void explain_refusal(const char *path, unsigned status, ztfs_error *error
     if (json_object_size(listing) == 0 && status != 400) {
         AUTO_FREE char *other = text_format("%.*s" ABSENT_NAME, (int)(name - path), path);
         absent = other && json_is_true(recall(NULL, "absence", other,
-                                              ask_whether_absence_is_refused, NULL, error));
+                                              ask_whether_absence_is_refused, NULL, &why));
     }
     if (absent)
         ztfs_error_set(error, ENOENT, "the server has no such file, or hides it (HTTP %u)", status);
@@ -134,11 +134,8 @@ static int ask_record(json_t **answer, const char *path, ztfs_error *error)
         *answer = json_pack("{s:b}", "folder", true);
         return 0;
     }
-    if (failed && is_refusal(&exchange, error) && strcmp(path, source.path) != 0) {
-        ztfs_error refusal = *error;
-        explain_refusal(path, reply->status, &refusal);
-        *error = refusal;
-    }
+    if (failed && is_refusal(&exchange, error) && strcmp(path, source.path) != 0)
+        explain_refusal(path, reply->status, error);
     if (failed && !is_empty)
         return -1;
     uint64_t size = is_empty ? 0 : reply->status == 206 ? reply->total : reply->length;

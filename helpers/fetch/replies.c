@@ -11,6 +11,11 @@ bool is_hex(const char *text, size_t digits)
     return text && strspn(text, "0123456789abcdef") == digits && !text[digits];
 }
 
+bool is_git_id(const char *text)
+{
+    return is_hex(text, 40) || is_hex(text, 64);
+}
+
 void percent_decode(char *text)
 {
     char *out = text;
@@ -98,6 +103,16 @@ static void take_pause(struct reply *reply, const char *digits)
         reply->pause = max_u64(reply->pause, seconds);
 }
 
+/* Some S3 stores keep the "aws-chunked" of an upload, and repeat it with the plain bytes. */
+static bool names_compression(char *codings)
+{
+    for (char *coding; (coding = strsep(&codings, ", \t"));)
+        if (*coding && strcasecmp(coding, "identity") != 0 &&
+            strcasecmp(coding, "aws-chunked") != 0)
+            return true;
+    return false;
+}
+
 static void take_field(struct reply *reply, const char *name, char *value)
 {
     if (strcasecmp(name, "Content-Length") == 0)
@@ -105,7 +120,7 @@ static void take_field(struct reply *reply, const char *name, char *value)
     else if (strcasecmp(name, "Content-Range") == 0)
         take_range(reply, value);
     else if (strcasecmp(name, "Content-Encoding") == 0)
-        reply->is_encoded = *value && strcasecmp(value, "identity") != 0;
+        reply->is_encoded |= names_compression(value);
     else if (strcasecmp(name, "Content-Type") == 0)
         reply->is_html = strncasecmp(value, "text/html", 9) == 0;
     else if (strcasecmp(name, "ETag") == 0)
@@ -208,7 +223,7 @@ static bool add_hub_entry(json_t *listing, const char *folder, json_t *entry)
         return false;
     /* Those who may not read a gated model get stars in place of digests. */
     sha256 = is_hex(sha256, 64) ? sha256 : NULL;
-    const char *version = sha256 ? sha256 : is_hex(oid, 40) ? oid : "";
+    const char *version = sha256 ? sha256 : is_git_id(oid) ? oid : "";
     if (size >= 0)
         add_record(listing, folder, path,
                    json_pack("{s:I, s:s, s:s*, s:b}", "size", size, "version", version, "sha256",
@@ -230,9 +245,9 @@ int listing_add_hub_page(json_t *listing, const char *folder, ztfs_bytes page, z
 struct s3_document {
     XML_Parser parser;
     struct buffer text;
-    json_t *listing; /* NULL if only the code of an error is wanted */
+    json_t *listing, *leaves; /* one of them is NULL */
     const char *folder;
-    char key[PATH_MAX], prefix[PATH_MAX], etag[FIELD_SIZE], code[FIELD_SIZE], next[PATH_MAX];
+    char key[PATH_MAX], prefix[PATH_MAX], etag[FIELD_SIZE], next[PATH_MAX];
     uint64_t size;
     bool is_listing, truncated, malformed;
 };
@@ -259,7 +274,9 @@ static void end_element(void *context, const char *name)
     struct s3_document *document = context;
     buffer_put(&document->text, "", 1);
     const char *text = document->text.failed ? "" : (const char *)document->text.data;
-    if (strcmp(name, "Key") == 0) {
+    if (document->leaves) {
+        json_object_set_new(document->leaves, name, json_string(text));
+    } else if (strcmp(name, "Key") == 0) {
         keep(document->key, sizeof document->key, text);
     } else if (strcmp(name, "Prefix") == 0) {
         keep(document->prefix, sizeof document->prefix, text);
@@ -267,20 +284,17 @@ static void end_element(void *context, const char *name)
         keep(document->etag, sizeof document->etag, text);
     } else if (strcmp(name, "Size") == 0) {
         document->size = number_in(text);
-    } else if (strcmp(name, "Code") == 0) {
-        keep_word(document->code, text);
     } else if (strcmp(name, "NextContinuationToken") == 0) {
         keep(document->next, sizeof document->next, text);
     } else if (strcmp(name, "IsTruncated") == 0) {
         document->truncated = strcmp(text, "true") == 0;
-    } else if (document->listing && strcmp(name, "Contents") == 0) {
+    } else if (strcmp(name, "Contents") == 0) {
         document->malformed |= document->size == UNSTATED;
         if (!document->malformed)
             add_record(document->listing, document->folder, document->key,
                        json_pack("{s:I, s:s}", "size", (json_int_t)document->size, "version",
                                  document->etag));
-    } else if (document->listing && strcmp(name, "CommonPrefixes") == 0 &&
-               text_ends_with(document->prefix, "/")) {
+    } else if (strcmp(name, "CommonPrefixes") == 0 && text_ends_with(document->prefix, "/")) {
         *strrchr(document->prefix, '/') = '\0';
         add_record(document->listing, document->folder, document->prefix, folder_record());
     }
@@ -322,11 +336,31 @@ int listing_add_s3_page(json_t *listing, char **next, const char *folder, ztfs_b
     return document.truncated && !(*next = strdup(document.next)) ? fail_memory(error) : 0;
 }
 
-void s3_error_code(char out[FIELD_SIZE], ztfs_bytes body)
+json_t *xml_leaves(ztfs_bytes xml)
 {
-    struct s3_document document = {0};
-    parse_s3(&document, body);
-    memcpy(out, document.code, FIELD_SIZE);
+    json_auto_t *leaves = json_object();
+    return leaves && parse_s3(&(struct s3_document){.leaves = leaves}, xml) ? json_incref(leaves)
+                                                                            : NULL;
+}
+
+void xml_word(char out[FIELD_SIZE], ztfs_bytes xml, const char *name)
+{
+    json_auto_t *leaves = xml_leaves(xml);
+    const char *text = json_string_value(json_object_get(leaves, name));
+    keep_word(out, text ? text : "");
+}
+
+bool parse_time(time_t *out, const char *text)
+{
+    struct tm fields = {0};
+    const char *zone = strptime(text, "%Y-%m-%dT%H:%M:%S", &fields);
+    if (zone)
+        zone += strspn(zone, ".0123456789");
+    if (!zone || (*zone && !strptime(zone, "%z", &fields)))
+        return false;
+    long offset = fields.tm_gmtoff;
+    *out = timegm(&fields) - offset;
+    return true;
 }
 
 void listing_add_links(json_t *listing, ztfs_bytes page)

@@ -4,6 +4,7 @@
 #include "remote/protocol.h"
 
 #include <jansson.h>
+#include <time.h>
 
 #define UNSTATED UINT64_MAX
 #define FIELD_SIZE 256
@@ -45,11 +46,20 @@ int listing_add_s3_page(json_t *listing, char **next, const char *folder, ztfs_b
 /* The links of a web server's index of a folder. The record of a file is empty. */
 void listing_add_links(json_t *listing, ztfs_bytes page);
 
-/* The code in the body of S3's error, such as "NoSuchKey", or "". */
-void s3_error_code(char out[FIELD_SIZE], ztfs_bytes body);
+/* The text of each element that holds no other, by its name; or NULL. For AWS's short replies. */
+json_t *xml_leaves(ztfs_bytes xml);
+
+/* One of those if it is a plain word, such as the "NoSuchKey" of an error's "Code"; or else "". */
+void xml_word(char out[FIELD_SIZE], ztfs_bytes xml, const char *name);
+
+/* As in "2030-01-02T03:04:05.678Z", or with "+01:00" at the end. */
+bool parse_time(time_t *out, const char *text);
 
 /* Whether it is exactly so many lower-case hexadecimal digits. Takes NULL. */
 bool is_hex(const char *text, size_t digits);
+
+/* Of SHA-1 or of SHA-256. Even that is no digest of a file alone. Takes NULL. */
+bool is_git_id(const char *text);
 
 /* Undoes percent-encoding in place. A %00 stays as it is. */
 void percent_decode(char *text);

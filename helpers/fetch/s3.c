@@ -13,15 +13,9 @@ static struct {
     char *_Atomic base; /* the bucket's URL, without a slash at its end */
 } s3;
 
-static char *configured(const char *variable, const char *key)
-{
-    return variable ? strdup(variable) : aws_config(key);
-}
-
 static char *bucket_url(const char *region)
 {
-    AUTO_FREE char *usual = text_format("https://s3.%s.amazonaws.com%s", region,
-                                        bytes_start_with(bytes_of(region), "cn-") ? ".cn" : "");
+    AUTO_FREE char *usual = aws_usual_endpoint("s3", region);
     const char *endpoint = s3.endpoint ? s3.endpoint : usual;
     const char *host = endpoint ? strstr(endpoint, "://") : NULL;
     if (!host)
@@ -51,23 +45,24 @@ static int read_settings(ztfs_error *error)
 {
     if (aws_start(error))
         return -1;
-    s3.endpoint = configured(setting("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"), "endpoint_url");
+    if (aws_endpoint("s3") && !(s3.endpoint = strdup(aws_endpoint("s3"))))
+        return fail_memory(error);
     while (s3.endpoint && text_ends_with(s3.endpoint, "/"))
         *strrchr(s3.endpoint, '/') = '\0';
     /* AWS's certificate does not cover a name with a dot. */
-    AUTO_FREE char *style = aws_config("addressing_style");
+    const char *style = aws_addressing_style();
     s3.path_style = s3.bucket[strspn(s3.bucket, HOST_LETTERS)] || same_text(style, "path") ||
                     (s3.endpoint && !same_text(style, "virtual"));
-    AUTO_FREE char *certificates = configured(setting("AWS_CA_BUNDLE"), "ca_bundle");
+    const char *certificates = aws_setting(setting("AWS_CA_BUNDLE"), "ca_bundle");
     if (certificates) {
         free(source.certificates);
         source.certificates = settle_path(certificates);
     }
-    AUTO_FREE char *region = configured(setting("AWS_REGION", "AWS_DEFAULT_REGION"), "region");
-    if (!use_region(region ? region : "us-east-1"))
-        return fail(error, EINVAL, "%s",
-                    s3.endpoint ? "AWS_ENDPOINT_URL is no HTTP or HTTPS URL"
-                                : "AWS_REGION is not the name of a region");
+    const char *region = aws_region() ? aws_region() : "us-east-1";
+    if (!s3.endpoint && region[strspn(region, HOST_LETTERS)])
+        return fail(error, EINVAL, "'%s' is not the name of an AWS region", region);
+    if (!use_region(region))
+        return fail(error, EINVAL, "the endpoint that is set for S3 is no HTTP or HTTPS URL");
     return 0;
 }
 
@@ -128,9 +123,18 @@ static int s3_list(json_t *listing, const char *folder, ztfs_error *error)
     return fail(error, EPROTO, "the folder's listing does not end");
 }
 
+static _Thread_local const char *signed_for; /* the region of the latest request */
+
 static int s3_authorize(struct credentials *out, const char *url, ztfs_error *error)
 {
-    return aws_sign(out, url, s3.region, error);
+    return aws_sign(out, url, signed_for = s3.region, error);
+}
+
+static bool has_key(void)
+{
+    AUTO_KEY struct aws_key key = {0};
+    ztfs_error ignored;
+    return aws_find_key(&key, &ignored) || key.id;
 }
 
 static void s3_explain(const struct reply *reply, ztfs_bytes body, ztfs_error *error)
@@ -148,19 +152,26 @@ static void s3_explain(const struct reply *reply, ztfs_bytes body, ztfs_error *e
         {"InvalidToken", EPERM, "your AWS session token is wrong"},
         {"RequestTimeTooSkewed", EPERM, "this machine's clock is too far off to sign a request"},
     };
-    if (*reply->region && strcmp(reply->region, s3.region) != 0 && use_region(reply->region)) {
-        ztfs_error_set(error, EAGAIN, "the bucket is in the region %s", reply->region);
+    char code[FIELD_SIZE], stated[FIELD_SIZE];
+    xml_word(code, body, "Code");
+    xml_word(stated, body, "Region");
+    const char *region = *reply->region ? reply->region : stated;
+    if (*region && strcmp(region, signed_for) != 0 &&
+        (strcmp(region, s3.region) == 0 || use_region(region))) {
+        ztfs_error_set(error, EAGAIN, "the bucket is in the region %s", region);
         return;
     }
-    char code[FIELD_SIZE];
-    s3_error_code(code, body);
+    if (strcmp(code, "ExpiredToken") == 0 && aws_forget_role_key()) {
+        ztfs_error_set(error, EAGAIN, "the key of your AWS role has expired");
+        return;
+    }
     for (size_t i = 0; i < COUNT_OF(causes); i++) {
         if (strcmp(code, causes[i].code) == 0) {
             ztfs_error_set(error, causes[i].number, "%s", causes[i].cause);
             return;
         }
     }
-    if (reply->status == 403 && !aws_has_key())
+    if (reply->status == 403 && !has_key())
         ztfs_error_set(error, EACCES,
                        "access is denied, and an AWS key is missing; set AWS_ACCESS_KEY_ID and "
                        "AWS_SECRET_ACCESS_KEY, as `aws configure export-credentials` gives them");

@@ -10,12 +10,46 @@ static struct {
     char *user, *password;
 } web;
 
+/* Whether the parameter that `text` starts with is one of the words between the spaces. */
+static bool is_among(const char *text, const char *words)
+{
+    size_t length = strcspn(text, "=&");
+    for (size_t size; *words; words += size + (words[size] == ' ')) {
+        size = strcspn(words, " ");
+        if (size == length && strncasecmp(text, words, length) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* By the parameter that holds a signature, all those that come and go with it. */
+static const char *const signing_schemes[][2] = {
+    /* S3's version 2, CloudFront, Google's version 2 and Alibaba */
+    {"Signature", "Signature Expires AWSAccessKeyId Policy Key-Pair-Id Hash-Algorithm "
+                  "GoogleAccessId OSSAccessKeyId security-token KeyName"},
+    /* Azure, and GitHub's releases there */
+    {"sig", "sig sv ss srt sr sp st se sip spr si sdd ses skoid sktid skt ske sks skv saoid suoid "
+            "scid jwt"},
+    {"x-oss-signature", "x-oss-signature x-oss-signature-version x-oss-credential x-oss-date "
+                        "x-oss-expires x-oss-security-token"},
+};
+
+static bool is_of_signature(const char *parameter)
+{
+    for (const char *at = web.query; *at; at += 1 + strcspn(at + 1, "&"))
+        for (size_t i = 0; i < COUNT_OF(signing_schemes); i++)
+            if (is_among(at + 1, signing_schemes[i][0]) &&
+                is_among(parameter, signing_schemes[i][1]))
+                return true;
+    return strncasecmp(parameter, "X-Amz-", 6) == 0 || strncasecmp(parameter, "X-Goog-", 7) == 0;
+}
+
 /* A new signature leads to the same file, but any other parameter may choose another. */
 static void put_lasting_parameters(struct buffer *out, const char *query)
 {
     for (size_t length; *query; query += length) {
         length = 1 + strcspn(query + 1, "&");
-        if (strncasecmp(query + 1, "X-Amz-", 6) != 0 && strncasecmp(query + 1, "X-Goog-", 7) != 0)
+        if (!is_of_signature(query + 1))
             buffer_printf(out, "&%.*s", (int)length - 1, query + 1);
     }
 }

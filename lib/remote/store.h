@@ -46,8 +46,6 @@ void call_hint(const struct call *call);
 /* Tells what ztfs_remote_on_wait() set for this thread, and fails if that cancels. */
 int store_report_wait(const ztfs_store *store, uint64_t identity, ztfs_error *error);
 
-void ztfs_store_hurry(ztfs_store *store);
-
 /* What stat() is to say of a file or folder. */
 struct stat store_status(const ztfs_store *store, const struct file_facts *facts);
 

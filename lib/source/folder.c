@@ -17,6 +17,7 @@ static const char *const training_state[] = {
 #define SUBFOLDER_DEPTH 2   /* how far down to look for models to suggest */
 #define MAX_SUGGESTED 12    /* so many commands fit in an error */
 #define MAX_SEARCHED 100000 /* entries in which to look for a sign of many models */
+#define MAX_REQUESTED 250   /* folders to search at a service, where each is a request */
 #define MAX_REVISION 128    /* a commit's hash has 40 or 64 digits */
 
 /* ---- Ranking names ------------------------------------------------------------------------- */
@@ -171,8 +172,8 @@ static bool holds_model(ztfs_store *store, const char *path, bool closely)
         return true;
     struct file *file;
     ztfs_error ignored;
-    if (file_open(&file, store, path, &ignored) < 0)
-        return false;
+    if (file_open(&file, store, path, &ignored) < 0) /* a server's failure is not absence */
+        return store && ignored.code != ENOENT && ignored.code != EISDIR;
     const struct format *format = format_by_content(file);
     bool holds = is_archive_name(path)
                      ? is_pytorch(file) || is_agent(file)
@@ -337,19 +338,20 @@ static size_t count_models(ztfs_store *store, const char *folder, size_t enough)
 
 /* For a suggestion only, so what cannot be listed is passed over. */
 static void find_subfolders(struct choices *choices, ztfs_store *store, const char *folder,
-                            unsigned depth)
+                            unsigned depth, size_t *allowance)
 {
     AUTO_LISTING struct listing listing = {0};
     if (depth == 0 || listing_read(&listing, store, folder, NULL) < 0)
         return;
-    for (size_t i = 0; i < listing.count; i++) {
+    for (size_t i = 0; i<listing.count && * allowance> 0; i++) {
         AUTO_FREE char *path = path_join(folder, listing.names[i]);
-        if (!path || strcmp(listing.names[i], "blobs") == 0)
+        if (!path || strcmp(listing.names[i], "blobs") == 0 || !path_is_folder(store, path))
             continue;
+        --*allowance;
         if (count_models(store, path, 1) > 0)
             choices_add(choices, &path);
         else
-            find_subfolders(choices, store, path, depth - 1);
+            find_subfolders(choices, store, path, depth - 1, allowance);
     }
 }
 
@@ -368,7 +370,8 @@ static bool has_models_beneath(ztfs_store *store, const char *top)
                 continue;
             if (count_models(store, path, 1) > 0)
                 return true;
-            if (!array_grow(&queue.names, &capacity, queue.count, sizeof(char *)))
+            if ((store && queue.count == MAX_REQUESTED) ||
+                !array_grow(&queue.names, &capacity, queue.count, sizeof(char *)))
                 return false;
             queue.names[queue.count++] = path;
             path = NULL;
@@ -417,7 +420,8 @@ static int choose_in(char **entry, ztfs_store *store, const char *folder, ztfs_e
         *entry = choices.paths[--choices.count];
         return 0;
     }
-    find_subfolders(&choices, store, folder, SUBFOLDER_DEPTH);
+    find_subfolders(&choices, store, folder, SUBFOLDER_DEPTH,
+                    &(size_t){store ? MAX_REQUESTED : SIZE_MAX});
     if (choices.count)
         return fail_suggesting(error, "has models only in its subfolders", &choices);
     if (has_models_beneath(store, folder))

@@ -1,5 +1,6 @@
 /* From the path that a user gave to a model's entry: its index, first split or sole file. */
 #include "io/names.h"
+#include "remote/remote.h"
 #include "source.h"
 
 #include <limits.h>
@@ -37,9 +38,8 @@ int source_load_entry(ztfs_model *model, const char *path, ztfs_error *error)
 static bool has_beside(ztfs_store *store, const char *path, const char *suffix)
 {
     char other[PATH_MAX + NAME_MAX];
-    struct stat status;
     snprintf(other, sizeof other, "%s%s", path, suffix);
-    return path_lstat(store, other, &status) == 0;
+    return path_may_exist(store, other);
 }
 
 bool has_own_overlay(ztfs_store *store, const char *path)
@@ -174,7 +174,8 @@ int source_load(ztfs_model *model, const char *path, ztfs_error *error)
 {
     if (formats_check(model->options.formats, error) < 0)
         return fail_within(error, "%s", path);
-    if (path_is_folder(model->store, path))
-        return load_folder(model, path, error);
-    return load_file(model, path, error);
+    remote_forget_doubt();
+    int result = path_is_folder(model->store, path) ? load_folder(model, path, error)
+                                                    : load_file(model, path, error);
+    return remote_doubt(error) ? -1 : result;
 }

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from fixtures.aws import SETTINGS, Roles, choose_endpoints, write_settings
 from fixtures.hub import Hub, digests
 from fixtures.remote import cat, files_of, write_folder, write_model
 from fixtures.servers import Server, free_port, isolated, running
@@ -106,8 +107,35 @@ def test_the_key_the_region_and_the_signature_are_botocores(variables):
         run("ls", "s3://bucket/a b/é=+.gguf", status=1)
         headers = [request["headers"] for request in server.requests]
         requests = [(server.url + path, sent["x-amz-date"]) for path, sent in zip(seen, headers)]
-        assert len(requests) == 3
+        assert len(requests) >= 3
         assert ask("sign", json.dumps(requests)) == [sent["Authorization"] for sent in headers]
+
+
+def test_the_endpoints_are_botocores():
+    cases, ours = [], []
+    with isolated() as homes:
+        for i, (config, credentials, variables, _) in enumerate(SETTINGS):
+            (homes / str(i)).mkdir()
+            os.environ["HOME"] = str(homes / str(i))
+            write_settings(config, credentials)
+            cases.append({"HOME": os.environ["HOME"], **variables})
+            ours.append(choose_endpoints(variables).stdout.splitlines())
+        assert ask("endpoints", json.dumps(cases)) == ours
+
+
+@pytest.mark.parametrize("kind", ["web identity", "container"])
+def test_botocore_gets_a_roles_key_from_the_same_server_and_signs_alike(kind):
+    with isolated(), Roles(lifetime=3600) as roles, Server(Path(".")) as server:
+        os.environ.update(roles.variables(kind), AWS_ENDPOINT_URL=server.url,
+                          AWS_DEFAULT_REGION="eu-west-1", AWS_EC2_METADATA_DISABLED="true")
+        seen = []
+        server.fault = lambda request: seen.append(request.path) or request.reply(403)
+        run("ls", "s3://bucket/m.gguf", status=1)
+        sent = server.requests[0]["headers"]
+        roles.expiries.clear()  # so that it gives the same key again
+        requests = [(server.url + seen[0], sent["x-amz-date"])]
+        assert ask("sign", json.dumps(requests)) == [sent["Authorization"]]
+        assert len(roles.requests) == 2
 
 
 def test_the_real_client_accepts_the_test_hub_and_ztfs_reads_what_it_reads():

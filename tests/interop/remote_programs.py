@@ -6,12 +6,14 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import botocore.session
 import huggingface_hub
 from botocore.auth import S3SigV4Auth
 from botocore.awsrequest import AWSRequest
 from botocore.config import Config
+from botocore.configprovider import ConfiguredEndpointProvider
 from huggingface_hub.errors import HfHubHTTPError
 
 
@@ -49,6 +51,20 @@ def sign(requests: str) -> list[str]:
         signer._inject_signature_to_request(request, signer.signature(text, request))
         headers.append(request.headers["Authorization"])
     return headers
+
+
+def endpoints(cases: str) -> list[list[str]]:
+    """Those of S3 and STS, and the region, for each set of variables. It makes no client."""
+    found = []
+    for variables in json.loads(cases):
+        with mock.patch.dict(os.environ, variables, clear=True):
+            session = botocore.session.get_session()
+            ignored = session.get_config_variable("ignore_configured_endpoint_urls")
+            urls = [not ignored and ConfiguredEndpointProvider(
+                session.full_config, session.get_scoped_config(), service).provide()
+                for service in ("s3", "sts")]
+            found.append([value or "" for value in (*urls, session.get_config_variable("region"))])
+    return found
 
 
 def download(name: str) -> str:

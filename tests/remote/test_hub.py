@@ -1,12 +1,15 @@
 """hf:// against a Hub on loopback."""
+import hashlib
 import os
 import shutil
 from pathlib import Path
 
 import pytest
 
+from fixtures import safetensors
 from fixtures.hub import Hub, digests
-from fixtures.remote import MIB, cat, entries, files_of, settle, store, write_folder, write_model
+from fixtures.remote import (MIB, cat, entries, files_of, noise, settle, store,
+                             write_folder, write_model)
 from fixtures.servers import isolated
 from support import mounted, refusal, run, status
 
@@ -109,6 +112,7 @@ def test_the_token_does_not_follow_a_link_to_a_page_elsewhere(hub):
     ("org/m", "hf_RevokedSecret", "refused your token"),
     ("org/m@absent", "", "no such branch"),
     ("org/m/absent", "", "no such file"),
+    ("buckets/org/m", "", "buckets are not supported"),
     ("gpt2", "", "write hf://ORG/NAME"),
     ("../api", "", "write hf://ORG/NAME"),
 ])
@@ -166,3 +170,46 @@ def test_a_file_that_becomes_whole_must_have_its_sha256(hub):
 def test_a_reply_that_is_no_listing_is_refused(hub, page):
     hub.fault = lambda request: "/tree/" in request.name and request.reply(200, page)
     assert "not the Hub's listing" in refusal("hf://org/m")
+
+
+def test_a_commit_may_have_64_digits(hub):
+    hub.commit_hash = hashlib.sha256
+    commit = hub.push("org/m", Path("v1"))
+    assert cat("hf://org/m", "w1") == cat(f"hf://org/m@{commit}", "w1") == hub.model["w1"]
+
+
+def test_a_mount_follows_a_token_that_is_renewed_in_its_file(hub):
+    hub.private.add("org/m")
+    os.environ["HF_TOKEN_PATH"] = "token"
+    Path("token").write_text(hub.member)
+    with mounted("hf://org/m") as root:
+        hub.member = "hf_NextSecret"
+        Path("token").write_text(hub.member)
+        hub.cdn.expire()
+        assert (root / "w1").read_bytes() == hub.model["w1"]
+
+
+@pytest.mark.parametrize("code", [400, 404, 503, 618])
+def test_any_failure_of_a_signed_url_gets_a_new_one(hub, code):
+    with mounted("hf://org/m") as root:
+        hub.cdn.fault = lambda request: request.query["Expires"] == "0" and request.reply(code)
+        hub.cdn.expire()
+        assert (root / "w1").read_bytes() == hub.model["w1"]
+
+
+@pytest.mark.parametrize("out, traffic", [("out.safetensors", 1.1), ("out.zt", 2.1)])
+def test_a_file_larger_than_the_cache_is_still_checked(hub, out, traffic):
+    arrays = {f"t{i:02}": noise(4 * MIB, i) for i in reversed(range(20))}
+    Path("n").mkdir()
+    path = Path("n/model.safetensors").resolve()
+    path.write_bytes(sound := safetensors.encode(arrays))
+    hub.push("org/n", Path("n"))
+    command = "convert", "-o", "cachesize=1M", "hf://org/n", out
+    run(*command)
+    assert sum(hub.cdn.sent) <= traffic * len(sound)
+    assert all(cat(out, name) == arrays[name].tobytes() for name in ("t00", "t07", "t19"))
+    settle()
+    run("cache", "--clear")
+    Path(out).unlink()
+    path.write_bytes(sound[:5 * MIB] + b"\0" + sound[5 * MIB + 1:])
+    assert "SHA-256" in run(*command, status=1).stderr and not Path(out).exists()

@@ -218,12 +218,14 @@ def test_urls_that_differ_only_in_their_query_are_different_models(server):
     assert run("diff", f"{server.url}/get?id=0", f"{server.url}/get?id=1", status=1).stdout
 
 
-def test_a_new_signature_finds_the_cache_and_a_denied_overlay_is_none(server):
+@pytest.mark.parametrize("query", ["X-Amz-Signature={0}", "sv=1&se={0}&sig={0}",
+                                   "Expires={0}&Signature={0}&Key-Pair-Id=k"])
+def test_a_new_signature_finds_the_cache_and_a_denied_overlay_is_none(server, query):
     model = write_model(Path("www/m.safetensors"))
     server.fault = lambda request: request.name != "/m.safetensors" and request.reply(403)
     for signature in "12":
         server.sent.clear()
-        assert cat(f"{server.url}/m.safetensors?X-Amz-Signature={signature}", "a") == model["a"]
+        assert cat(f"{server.url}/m.safetensors?{query.format(signature)}", "a") == model["a"]
     assert sum(server.sent) == 1
 
 

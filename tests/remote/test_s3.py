@@ -1,9 +1,11 @@
 """What a real S3 server will not do on request. tests/interop/check_remote.py has the rest."""
 import os
+import time
 from pathlib import Path
 
 import pytest
 
+from fixtures.aws import SETTINGS, Roles, choose_endpoints, write_settings
 from fixtures.remote import cat, write_model
 from fixtures.servers import Server, isolated
 from support import mounted, refusal
@@ -75,3 +77,54 @@ def test_wrong_settings_are_named(store):
         os.environ[name] = value
         assert cause in refusal("s3://bucket/m.safetensors")
     assert not store.requests
+
+
+@pytest.mark.parametrize("config, credentials, variables, wanted", SETTINGS + [
+    ("\ufeff[default]\ns3 =\n  endpoint_url = http://s3\n", "", {"AWS_REGION": "r"},
+     ["http://s3", "", "r"])])
+def test_the_endpoint_and_the_region_are_found(config, credentials, variables, wanted):
+    with isolated():
+        write_settings(config, credentials)
+        assert choose_endpoints(variables).stdout.splitlines() == wanted
+
+
+@pytest.mark.parametrize("config, variables, cause", [
+    ("[default]\nservices = s\n", {}, "[services s]"),
+    ("[default]\nservices = s\n[services s]\ns3 =\nendpoint_url = http://s3\n", {}, "indented"),
+    ("[default]\nendpoint_url\n", {}, "config: line 2"),
+    ("endpoint_url = http://s3\n", {}, "before any [section]"),
+    ("[default]\n[default]\n", {}, "repeats a section"),
+    ("", {"AWS_CONTAINER_CREDENTIALS_FULL_URI": "http://127.invalid:80/"}, "must use HTTPS")])
+def test_settings_that_could_mislead_are_refused(config, variables, cause):
+    with isolated():
+        write_settings(config)
+        done = choose_endpoints(variables)
+        assert done.returncode == 1 and cause in done.stderr
+
+
+def test_the_region_may_be_in_an_error_and_aws_chunked_is_no_compression(store):
+    def answer(request):
+        if "/eu-north-1/" not in request.headers["Authorization"]:
+            return request.reply(400, b"<Error><Region>eu-north-1</Region></Error>")
+        return denied_listing(request) or request.send_file(store.file(request),
+                                                            {"Content-Encoding": "aws-chunked"})
+    store.fault = answer
+    assert cat("s3://bucket/m.safetensors", "b") == store.model["b"]
+
+
+@pytest.mark.parametrize("kind", ["web identity", "container"])
+def test_the_key_of_a_role_is_renewed_before_it_expires(store, kind):
+    with Roles(lifetime=4) as roles:
+        os.environ.update(roles.variables(kind))
+        assert cat("s3://bucket/m.safetensors", "a") == store.model["a"] and not roles.requests
+        del os.environ["AWS_ACCESS_KEY_ID"]
+        with mounted("s3://bucket/m.safetensors") as root:
+            roles.token.write_text("second")
+            time.sleep(max(0, max(roles.expiries.values()) - 1.9 - time.time()))
+            before = set(roles.expiries)
+            assert (root / "c").read_bytes() == store.model["c"]
+        assert {credential(request)[0] for request in store.requests} - before - {"id"}
+        assert store.requests[-1]["headers"]["x-amz-security-token"] == "session"
+        roles.fault = lambda request: request.reply(307, headers={"Location": store.url})
+        store.requests.clear()
+        assert "cannot get the key" in refusal("s3://bucket/m.safetensors") and not store.requests
