@@ -43,6 +43,14 @@ static int compare_leftovers(const void *left, const void *right)
     return order ? order : strcmp(a->entry.name, b->entry.name);
 }
 
+/* A model for llama.cpp has all that it needs of the small files, and of a folder such as
+ * 1_Pooling. */
+static bool is_in_keys(const ztfs_model *tensors, const struct catalog_item *item)
+{
+    AUTO_FREE char *path = text_format("%s/config.json", item->entry.name);
+    return rank_leftover(item) == RANK_FILE || (path && side_file_known(tensors, path));
+}
+
 static int name_folder(struct leftovers *all, const ztfs_model *tensors, bool carries_side_files)
 {
     AUTO_SCAN struct scan scan = {.settings = tensors, .has_model = true};
@@ -52,11 +60,10 @@ static int name_folder(struct leftovers *all, const ztfs_model *tensors, bool ca
         return error.code == ENOMEM ? -1 : 0;
     if (scan.count > 0)
         qsort(scan.items, scan.count, sizeof(struct catalog_item *), compare_leftovers);
-    /* A model for llama.cpp holds all that it needs of the small files. */
     bool needs_no_files = carries_side_files && llama_architecture(tensors).size > 0;
     for (size_t i = 0; i < scan.count; i++) {
-        if (needs_no_files && rank_leftover(scan.items[i]) == RANK_FILE)
-            break;
+        if (needs_no_files && is_in_keys(tensors, scan.items[i]))
+            continue;
         const char *name = scan.items[i]->entry.name;
         if (*name != '.' && !is_read(tensors->stored, name) &&
             !(carries_side_files && side_file_known(tensors, name)))

@@ -11,7 +11,7 @@ static const char *const namings[] = {[NAMING_HF] = "hf", [NAMING_GGUF] = "gguf"
 /* A layer that has translated keeps a state under the address of its direction. */
 static const ztfs_model *layer_to_undo(const ztfs_model *model, enum naming to)
 {
-    for (; model && !model_state(model, &namings[to]); model = model->parent)
+    for (; model->parent && !model_state(model, &namings[to]); model = model->parent)
         if (model_state(model, &namings[!to]))
             return model;
     return NULL;

@@ -10,8 +10,10 @@ import pytest
 from fixtures import gguf, safetensors
 from fixtures.computed import (assert_close, computed, factors, normal, notes, refused,
                                write_model, write_peft)
+from fixtures.hub import Hub
 from fixtures.pretrained import (LAYER, ROWS, SIZES, WIDTH, bpe, keys_of, untranslated,
                                  write_decoder, write_files)
+from fixtures.servers import isolated
 from support import SEED, mounted, run
 
 QUERY, EXPERTS = LAYER + "self_attn.q_proj.weight", LAYER + "mlp.experts."
@@ -206,6 +208,7 @@ def test_sentence_transformers_chooses_the_pooling():
     write_decoder("m", files={"tokenizer.json": bpe(), "modules.json": modules,
                               "1_Pooling/config.json": {"pooling_mode_lasttoken": True}})
     assert keys_of("m")["llama.pooling_type"] == 3
+    assert "behind" not in run("convert", "m", "m.gguf").stderr
     write_files("m", {"modules.json": [*modules, {"type": "sentence_transformers.models.Dense"}]})
     assert "no Dense module" in untranslated("m")
 
@@ -252,6 +255,19 @@ def test_only_other_weights_are_said_to_stay_behind():
     assert "behind" not in run("convert", "m", "m.gguf").stderr
     write_model("m/original", {"w": ONE})
     assert "behind: 'original/'\n" in run("convert", "m", "m.gguf").stderr
+
+
+def test_a_remote_model_and_one_in_a_mirror_translate_alike():
+    write_decoder("models/m", files={"tokenizer.json": bpe(), "chat_template.jinja": "a"})
+    write_decoder("models/other")
+    run("convert", "models/m", "m.gguf")
+    with mounted("models", "all,view=gguf") as root:
+        assert (root / "m/model.gguf").read_bytes() == Path("m.gguf").read_bytes()
+    with isolated(), Hub() as hub:
+        os.environ["HF_ENDPOINT"] = hub.url
+        hub.push("org/m", Path("models/m"))
+        run("convert", "hf://org/m", "remote.gguf")
+    assert Path("remote.gguf").read_bytes() == Path("m.gguf").read_bytes()
 
 
 def test_noconfig_gives_a_plain_container():
