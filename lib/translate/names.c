@@ -78,7 +78,8 @@ static ztfs_bytes name_of(const ztfs_model *model)
     return name.size > 0 && *start != '.' && utf8_valid(name) ? name : bytes_of("model");
 }
 
-static void put_tokenizer(struct translation *how, const ztfs_model *base, bool optional)
+/* The caller has filled in what differs between a folder and a GGUF. */
+static void put_tokenizer(struct translation *how, struct tokenizer_request request)
 {
     const ztfs_object *embedding = find_added(how->model, EMBEDDING_NAME);
     if (how->failed || !embedding)
@@ -91,16 +92,12 @@ static void put_tokenizer(struct translation *how, const ztfs_model *base, bool 
                                by_token[i], other->shape[0], embedding->shape[0]);
     }
     const struct planned_step *pre = step_find(how->model, "pre");
-    struct tokenizer_request request = {
-        .model = how->model,
-        .size = embedding->shape[0],
-        .config = how->settings,
-        .pre = pre ? pre->value : NULL,
-        .name = base ? (ztfs_bytes){0} : name_of(how->model->parent),
-        .dialect = how->architecture->dialect,
-        .optional = optional,
-        .base = base,
-    };
+    request.model = how->model;
+    request.size = embedding->shape[0];
+    request.config = how->settings;
+    request.pre = pre ? pre->value : NULL;
+    request.dialect = how->architecture->dialect;
+    const ztfs_model *base = request.base;
     if (!base ||
         architecture_key(base->info.attributes, bytes_of(how->architecture->name), "vocab_size")
             .size)
@@ -153,7 +150,7 @@ static void from_config_to_gguf(struct translation *how, const ztfs_model *undon
         check_whole(how);
     put_general_keys(how);
     put_architecture_keys(how);
-    put_tokenizer(how, NULL, !whole);
+    put_tokenizer(how, (struct tokenizer_request){.name = name_of(how->model->parent), .optional = !whole});
 }
 
 /* Steps know a family by its config.json, so a GGUF has one for as long as it has those names. */
@@ -178,7 +175,7 @@ static void between_names_of_a_gguf(struct translation *how, const ztfs_model *u
 {
     translate_tensors(how, undone, true);
     if (how->to == NAMING_GGUF)
-        put_tokenizer(how, undone ? undone : how->model->parent, true);
+        put_tokenizer(how, (struct tokenizer_request){.base = undone ? undone : how->model->parent});
     if (how->failed)
         return;
     if (how->to == NAMING_HF && how->returns)
