@@ -55,10 +55,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     ztfs_error error;
     ztfs_model *base = model_new(NULL, NULL, &error);
     fuzz_require(base);
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        fuzz_require(side_file_put(base, names[i], NULL, &error) == 0);
-    fuzz_require(side_file_put(base, "additional_chat_templates/tool_use.jinja", NULL, &error) ==
-                 0);
     put_files(base, data, size);
     translate((struct tokenizer_request){base, ROWS, .dialect = size % (DIALECT_GEMMA4 + 1)});
 

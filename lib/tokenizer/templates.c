@@ -1,9 +1,16 @@
 /* Chat templates. As in transformers, files of their own overrule the tokenizer's settings. */
+#include "io/names.h"
 #include "vocabulary.h"
 
 #include <ctype.h>
 
 #define MAIN_KEY "tokenizer.chat_template"
+#define FOLDER "additional_chat_templates"
+#define ENDING ".jinja"
+
+/* Real ones have up to 20 KiB, and a model up to three. */
+#define TEMPLATE_SIZE_MAX (4 * MIB)
+#define TEMPLATES_MAX 32
 
 /* Python reads a text file with any line ends as if it had newlines. */
 static json_t *text_with_newlines(struct buffer *text)
@@ -22,10 +29,38 @@ static int add_file(json_t *templates, const char *name, const char *path,
 {
     AUTO_BUFFER struct buffer text = {0};
     bool found;
-    if (tokenizer_file_text(&text, &found, vocabulary, path, error))
+    if (tokenizer_file_text(&text, &found, vocabulary, path, TEMPLATE_SIZE_MAX, error))
         return -1;
     if (found && json_object_set_new(templates, name, text_with_newlines(&text)))
         return fail(error, EINVAL, "%s: it is not UTF-8", path);
+    return 0;
+}
+
+static bool is_template(const char *name)
+{
+    return text_ends_with(name, ENDING) && utf8_valid(bytes_of(name));
+}
+
+static int add_folder(json_t *templates, struct vocabulary *vocabulary, ztfs_error *error)
+{
+    const ztfs_model *source = model_base(vocabulary->request->model);
+    if (source->lone || source->file_count == 0)
+        return 0;
+    AUTO_FREE char *folder = path_beside(source->files[0].file->path, FOLDER);
+    AUTO_LISTING struct listing listing = {0};
+    if (!folder)
+        return fail_memory(error);
+    if (listing_read(&listing, source->store, folder, is_template))
+        return errno == ENOENT || errno == ENOTDIR ? 0 : fail_errno(error, FOLDER);
+    if (listing.count > TEMPLATES_MAX)
+        return fail(error, EFBIG, FOLDER ": it is over the limit of %d templates", TEMPLATES_MAX);
+    for (size_t i = 0; i < listing.count; i++) {
+        char *name = listing.names[i];
+        AUTO_FREE char *path = path_join(FOLDER, name);
+        name[strlen(name) - strlen(ENDING)] = '\0';
+        if (path ? add_file(templates, name, path, vocabulary, error) : fail_memory(error))
+            return -1;
+    }
     return 0;
 }
 
@@ -53,10 +88,8 @@ static int gather(json_t *templates, struct vocabulary *vocabulary, ztfs_error *
 {
     if (add_file(templates, "default", "chat_template.jinja", vocabulary, error))
         return -1;
-    /* The one other template that llama.cpp looks for. */
     if (json_object_size(templates) > 0)
-        return add_file(templates, "tool_use", "additional_chat_templates/tool_use.jinja",
-                        vocabulary, error);
+        return add_folder(templates, vocabulary, error);
     if (add_setting(templates, vocabulary->settings, error))
         return fail_within(error, TOKENIZER_CONFIG);
     if (json_object_size(templates) > 0)

@@ -66,12 +66,12 @@ bool tokenizer_file_counts(const struct vocabulary *vocabulary, const char *name
 }
 
 int tokenizer_file_text(struct buffer *out, bool *found, struct vocabulary *vocabulary,
-                        const char *name, ztfs_error *error)
+                        const char *name, uint64_t limit, ztfs_error *error)
 {
     ztfs_model *model = vocabulary->request->model;
     *found = false;
     if (tokenizer_file_counts(vocabulary, name) &&
-        side_file_text(out, found, model, model, name, TOKENIZER_FILE_MAX, error))
+        side_file_text(out, found, model, model, name, limit, error))
         return -1;
     vocabulary->found_files |= *found;
     return 0;
@@ -93,7 +93,7 @@ int tokenizer_parse_file(struct vocabulary *vocabulary, const char *name, text_p
 {
     AUTO_BUFFER struct buffer text = {0};
     bool found;
-    if (tokenizer_file_text(&text, &found, vocabulary, name, error))
+    if (tokenizer_file_text(&text, &found, vocabulary, name, TOKENIZER_FILE_MAX, error))
         return -1;
     if (found && text.size == 0)
         return fail(error, EINVAL, "%s: it is empty", name);

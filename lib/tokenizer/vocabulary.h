@@ -78,7 +78,7 @@ int tokenizer_parse_file(struct vocabulary *vocabulary, const char *name, text_p
 
 /* As side_file_text() and side_file_json(). */
 int tokenizer_file_text(struct buffer *out, bool *found, struct vocabulary *vocabulary,
-                        const char *name, ztfs_error *error);
+                        const char *name, uint64_t limit, ztfs_error *error);
 int tokenizer_file_json(json_t **out, struct vocabulary *vocabulary, const char *name,
                         ztfs_error *error);
 

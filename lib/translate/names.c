@@ -150,7 +150,8 @@ static void from_config_to_gguf(struct translation *how, const ztfs_model *undon
         check_whole(how);
     put_general_keys(how);
     put_architecture_keys(how);
-    put_tokenizer(how, (struct tokenizer_request){.name = name_of(how->model->parent), .optional = !whole});
+    put_tokenizer(
+        how, (struct tokenizer_request){.name = name_of(how->model->parent), .optional = !whole});
 }
 
 /* Steps know a family by its config.json, so a GGUF has one for as long as it has those names. */
@@ -175,7 +176,8 @@ static void between_names_of_a_gguf(struct translation *how, const ztfs_model *u
 {
     translate_tensors(how, undone, true);
     if (how->to == NAMING_GGUF)
-        put_tokenizer(how, (struct tokenizer_request){.base = undone ? undone : how->model->parent});
+        put_tokenizer(how,
+                      (struct tokenizer_request){.base = undone ? undone : how->model->parent});
     if (how->failed)
         return;
     if (how->to == NAMING_HF && how->returns)

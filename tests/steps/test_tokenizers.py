@@ -141,8 +141,8 @@ def test_chat_templates():
     assert (keys["tokenizer.chat_template"], keys["tokenizer.chat_template.tool_use"]) == ("a", "b")
     assert keys["tokenizer.chat_templates"] == ["tool_use"]
     keys = keys_for({JSON: bpe(), SETTINGS: listed, "chat_template.jinja": "c",
-                     "additional_chat_templates/tool_use.jinja": "d"})
-    assert (keys["tokenizer.chat_template"], keys["tokenizer.chat_template.tool_use"]) == ("c", "d")
+                     "additional_chat_templates/rag.jinja": "d"})
+    assert (keys["tokenizer.chat_template"], keys["tokenizer.chat_template.rag"]) == ("c", "d")
     keys = keys_for({JSON: bpe(), "chat_template.json": {"chat_template": "e"}})
     assert keys["tokenizer.chat_template"] == "e"
 
@@ -181,7 +181,7 @@ def test_a_tokenizer_that_llama_cpp_would_not_follow_is_refused(files, words):
     assert words in message and "noconfig" in message
 
 
-@pytest.mark.parametrize("name", [JSON, MODEL])
+@pytest.mark.parametrize("name", [JSON, MODEL, "chat_template.jinja"])
 def test_a_huge_file_is_refused_unread(name):
     write_decoder("m", files={})
     with open(Path("m", name), "wb") as file:
