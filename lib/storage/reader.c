@@ -1,4 +1,5 @@
 /* The one reader: any range of any part, with its checksum and its file watched. */
+#include "bulk.h"
 #include "cache.h"
 #include "pool.h"
 
@@ -58,14 +59,14 @@ static int clear_for_release(ztfs_storage *storage, uint64_t end, ztfs_bytes cop
     return storage_health(storage, error);
 }
 
-int storage_read_verified(ztfs_storage *storage, void *out, uint64_t offset, size_t length,
-                          ztfs_error *error)
+static int read_verified(ztfs_storage *storage, void *out, uint64_t offset, size_t length,
+                         bool in_bulk, ztfs_error *error)
 {
     if (check_range(storage, offset, length, error))
         return -1;
     if (length == 0)
         return 0;
-    if (storage_read(storage, out, offset, length, error) == 0) {
+    if ((in_bulk ? storage_read_bulk : storage_read)(storage, out, offset, length, error) == 0) {
         recycle_behind(storage, offset, length);
         return clear_for_release(storage, offset + length, (ztfs_bytes){out, length}, error);
     }
@@ -76,6 +77,13 @@ int storage_read_verified(ztfs_storage *storage, void *out, uint64_t offset, siz
     if (error->code != ENOMEM)
         error->code = EIO;
     return -1;
+}
+
+/* The library's own large reads come from threads that already use every core. */
+int storage_read_verified(ztfs_storage *storage, void *out, uint64_t offset, size_t length,
+                          ztfs_error *error)
+{
+    return read_verified(storage, out, offset, length, false, error);
 }
 
 int storage_borrow_verified(ztfs_storage *storage, const void **out, uint64_t offset, size_t length,
@@ -103,7 +111,7 @@ void storage_return(ztfs_storage *storage, uint64_t offset, size_t length)
 
 int ztfs_read(const ztfs_part *part, void *out, uint64_t offset, size_t length, ztfs_error *error)
 {
-    return storage_read_verified(part->storage, out, offset, length, error);
+    return read_verified(part->storage, out, offset, length, true, error);
 }
 
 int ztfs_borrow(const ztfs_part *part, const void **out, uint64_t offset, size_t length,
