@@ -34,13 +34,13 @@ static int read_file(struct buffer *out, const char *path, ztfs_error *error)
     return 0;
 }
 
-struct setting {
+struct typed_setting {
     const char *key;
     ztfs_bytes value;
     ztfs_value_form form;
 };
 
-static int plan_attribute(ztfs_writer *writer, ztfs_model *model, struct setting setting,
+static int plan_attribute(ztfs_writer *writer, ztfs_model *model, struct typed_setting setting,
                           ztfs_error *error)
 {
     ztfs_buffer map;
@@ -52,8 +52,8 @@ static int plan_attribute(ztfs_writer *writer, ztfs_model *model, struct setting
 }
 
 /* A key is the configuration's if that has it, and otherwise an attribute. */
-static int plan(ztfs_writer *writer, ztfs_model *model, struct setting setting, bool no_config,
-                ztfs_error *error)
+static int plan(ztfs_writer *writer, ztfs_model *model, struct typed_setting setting,
+                bool no_config, ztfs_error *error)
 {
     bool is_gguf = same_text(ztfs_model_info(model)->format, "gguf"), is_configured = false;
     if (is_gguf && same_text(setting.key, "chat_template"))
@@ -77,10 +77,11 @@ static int set(ztfs_model *model, char **operands, bool no_config, ztfs_error *e
     AUTO_BUFFER struct buffer file = {0};
     if (*word == '@' && read_file(&file, word + 1, error))
         return -1;
-    struct setting setting = {operands[1], *word == '@' ? buffer_bytes(&file) : bytes_of(word),
-                              as_json        ? ZTFS_VALUE_JSON
-                              : *word == '@' ? ZTFS_VALUE_FILE
-                                             : ZTFS_VALUE_WORD};
+    struct typed_setting setting = {operands[1],
+                                    *word == '@' ? buffer_bytes(&file) : bytes_of(word),
+                                    as_json        ? ZTFS_VALUE_JSON
+                                    : *word == '@' ? ZTFS_VALUE_FILE
+                                                   : ZTFS_VALUE_WORD};
     ztfs_target *target = NULL;
     ztfs_writer *writer = NULL;
     int result =

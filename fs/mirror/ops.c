@@ -12,7 +12,7 @@
 enum { CONTROL_ID = FUSE_ROOT_ID + 1, STATUS_ID };
 
 /* A request that is being answered. */
-struct call {
+struct mirror_call {
     fuse_req_t request;
     struct mirror *mirror;
     struct place *place;
@@ -28,7 +28,7 @@ static bool is_from_server(fuse_req_t request)
     return tgkill(getpid(), fuse_req_ctx(request)->pid, 0) == 0;
 }
 
-static void call_end(struct call *call)
+static void call_end(struct mirror_call *call)
 {
     volume_release(call->volume);
     if (call->place)
@@ -42,7 +42,7 @@ static void call_end(struct call *call)
 #define AUTO_CALL __attribute__((cleanup(call_end)))
 
 /* Replies and is true, unless the code is 0. */
-static bool failed(const struct call *call, int code)
+static bool failed(const struct mirror_call *call, int code)
 {
     if (code)
         fuse_reply_err(call->request, code);
@@ -50,9 +50,9 @@ static bool failed(const struct call *call, int code)
 }
 
 /* The call has no place if it has been refused. */
-static struct call call_begin(fuse_req_t request, fuse_ino_t id)
+static struct mirror_call call_begin(fuse_req_t request, fuse_ino_t id)
 {
-    struct call call = {.request = request, .mirror = mount_of(request)->mirror};
+    struct mirror_call call = {.request = request, .mirror = mount_of(request)->mirror};
     lock(call.mirror);
     call.mirror->busy++;
     bool quiesced = call.mirror->quiesced;
@@ -65,7 +65,7 @@ static struct call call_begin(fuse_req_t request, fuse_ino_t id)
     return call;
 }
 
-static bool open_volume(struct call *call)
+static bool open_volume(struct mirror_call *call)
 {
     return !failed(call, source_open(&call->volume, call->place->source));
 }
@@ -84,7 +84,7 @@ static void close_browser(struct mirror *mirror, struct browser *browser)
 }
 
 /* Takes over what `content` holds. */
-static void reply_browser(const struct call *call, struct browser content,
+static void reply_browser(const struct mirror_call *call, struct browser content,
                           struct fuse_file_info *info)
 {
     struct browser *browser = malloc(sizeof *browser);
@@ -121,7 +121,7 @@ static fuse_ino_t control_at(fuse_ino_t parent, const char *name)
 }
 
 /* It parses no model, since the kernel lets no other name of the folder be looked up meanwhile. */
-static void look_up_place(const struct call *call, const char *name)
+static void look_up_place(const struct mirror_call *call, const char *name)
 {
     struct place *place;
     if (failed(call, place_look_up(&place, call->mirror, call->place, name)))
@@ -136,7 +136,7 @@ static void look_up_place(const struct call *call, const char *name)
 
 static void on_lookup(fuse_req_t request, fuse_ino_t parent, const char *name)
 {
-    AUTO_CALL struct call call = call_begin(request, parent);
+    AUTO_CALL struct mirror_call call = call_begin(request, parent);
     fuse_ino_t control = control_at(parent, name);
     if (!call.place || failed(&call, parent == CONTROL_ID && !control ? ENOENT : 0))
         return;
@@ -164,7 +164,7 @@ static void on_forget(fuse_req_t request, fuse_ino_t id, uint64_t count)
 static void on_getattr(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *info)
 {
     (void)info;
-    AUTO_CALL struct call call = call_begin(request, id);
+    AUTO_CALL struct mirror_call call = call_begin(request, id);
     struct stat status;
     if (!call.place)
         return;
@@ -180,21 +180,21 @@ static void on_getattr(fuse_req_t request, fuse_ino_t id, struct fuse_file_info 
     }
 }
 
-static bool is_in_tree(const struct call *call, fuse_ino_t id)
+static bool is_in_tree(const struct mirror_call *call, fuse_ino_t id)
 {
     return call->place->source && id != call->place->id;
 }
 
 static void on_getxattr(fuse_req_t request, fuse_ino_t id, const char *name, size_t size)
 {
-    AUTO_CALL struct call call = call_begin(request, id);
+    AUTO_CALL struct mirror_call call = call_begin(request, id);
     if (call.place && (!is_in_tree(&call, id) || open_volume(&call)))
         xattr_get(request, call.volume, id, name, size);
 }
 
 static void on_listxattr(fuse_req_t request, fuse_ino_t id, size_t size)
 {
-    AUTO_CALL struct call call = call_begin(request, id);
+    AUTO_CALL struct mirror_call call = call_begin(request, id);
     if (call.place && (!is_in_tree(&call, id) || open_volume(&call)))
         xattr_list(request, call.volume, id, size);
 }
@@ -210,7 +210,7 @@ static void on_statfs(fuse_req_t request, fuse_ino_t id)
 
 static void on_opendir(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *info)
 {
-    AUTO_CALL struct call call = call_begin(request, id);
+    AUTO_CALL struct mirror_call call = call_begin(request, id);
     struct browser browser = {0};
     if (!call.place)
         return;
@@ -251,7 +251,7 @@ static void list_folder(struct dirents *dirents, const struct place *folder,
 static void read_directory(fuse_req_t request, fuse_ino_t id, size_t size, off_t offset,
                            const struct fuse_file_info *info, bool plus)
 {
-    AUTO_CALL struct call call = call_begin(request, id);
+    AUTO_CALL struct mirror_call call = call_begin(request, id);
     struct dirents dirents;
     if (!call.place)
         return;
@@ -291,7 +291,7 @@ static void on_releasedir(fuse_req_t request, fuse_ino_t id, struct fuse_file_in
 
 static void on_open(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *info)
 {
-    AUTO_CALL struct call call = call_begin(request, id);
+    AUTO_CALL struct mirror_call call = call_begin(request, id);
     struct mount *mount = mount_of(request);
     struct browser browser = {0};
     fuse_ino_t content = id;

@@ -232,7 +232,7 @@ static int begin_change(struct staging *staging, struct item *file, uint64_t kee
 }
 
 /* Any doubt counts as a change. */
-static bool changes_nothing(struct staging *staging, struct item *file, struct change change)
+static bool changes_nothing(struct staging *staging, struct item *file, struct staged_change change)
 {
     if (change.kind == CHANGE_RESIZE)
         return change.length == file->size && change.length > 0;
@@ -248,7 +248,7 @@ static bool changes_nothing(struct staging *staging, struct item *file, struct c
            item_is_unchanged(file) && memcmp(present, change.bytes, change.length) == 0;
 }
 
-static int apply(int fd, struct change change)
+static int apply(int fd, struct staged_change change)
 {
     if (change.kind == CHANGE_WRITE)
         return pwrite_all(fd, change.bytes, change.length, change.offset);
@@ -258,7 +258,7 @@ static int apply(int fd, struct change change)
     return errno == 0 ? 0 : -1;
 }
 
-int content_change(struct staging *staging, struct item *file, struct change change,
+int content_change(struct staging *staging, struct item *file, struct staged_change change,
                    ztfs_error *error)
 {
     if (changes_nothing(staging, file, change))

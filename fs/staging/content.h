@@ -28,7 +28,7 @@ int content_verify(struct staging *staging, struct item *file, ztfs_error *error
 /* Gives the file a copy in the spool, with its first `keep` bytes. Drops the lock. */
 int content_copy(struct staging *staging, struct item *file, uint64_t keep, ztfs_error *error);
 
-struct change {
+struct staged_change {
     enum { CHANGE_WRITE, CHANGE_RESIZE, CHANGE_ALLOCATE } kind;
     uint64_t offset, length; /* for CHANGE_RESIZE, 0 and the new size */
     const void *bytes;
@@ -38,7 +38,7 @@ struct change {
  * Changes an open file. Drops the lock. Fails with ENODATA, and does no harm, where the change
  * would keep bytes that an import no longer has.
  */
-int content_change(struct staging *staging, struct item *file, struct change change,
+int content_change(struct staging *staging, struct item *file, struct staged_change change,
                    ztfs_error *error);
 
 /* Ends a pin. The last frees a copy that is no longer needed, dropping the lock, and the item. */

@@ -6,8 +6,8 @@
 #include <fcntl.h>
 
 /* Returns 0 or an errno value, as do the rest. */
-static int change_through(struct staging *staging, struct handle *handle, struct change change,
-                          bool by_descriptor)
+static int change_through(struct staging *staging, struct handle *handle,
+                          struct staged_change change, bool by_descriptor)
 {
     ztfs_error error;
     handle_resume(handle, by_descriptor);
@@ -34,9 +34,9 @@ static int open_item(struct handle **out, struct staging *staging, struct item *
     struct handle *handle = NULL;
     if (!patches || content_verify(staging, item, &error) == 0)
         handle = handle_open(staging, item, flags, pid, &error);
-    if (handle &&
-        (!(flags & O_TRUNC) ||
-         content_change(staging, item, (struct change){.kind = CHANGE_RESIZE}, &error) == 0)) {
+    if (handle && (!(flags & O_TRUNC) ||
+                   content_change(staging, item, (struct staged_change){.kind = CHANGE_RESIZE},
+                                  &error) == 0)) {
         *out = handle;
         return 0;
     }
@@ -49,7 +49,7 @@ static int open_item(struct handle **out, struct staging *staging, struct item *
 
 int file_truncate(struct staging *staging, struct item *file, struct handle *handle, uint64_t size)
 {
-    struct change change = {CHANGE_RESIZE, .length = size};
+    struct staged_change change = {CHANGE_RESIZE, .length = size};
     if (handle)
         return change_through(staging, handle, change, true);
     int result = open_item(&handle, staging, file, size == 0 ? O_WRONLY | O_TRUNC : O_WRONLY, 0);
@@ -184,7 +184,7 @@ void file_on_write(fuse_req_t request, fuse_ino_t ino, const char *bytes, size_t
 {
     (void)ino;
     struct staging *staging = staging_of(request);
-    struct change change = {CHANGE_WRITE, (uint64_t)offset, size, bytes};
+    struct staged_change change = {CHANGE_WRITE, (uint64_t)offset, size, bytes};
     lock(staging);
     int result = change_through(staging, handle_of(info), change, !info->writepage);
     unlock(staging);
@@ -199,7 +199,7 @@ void file_on_allocate(fuse_req_t request, fuse_ino_t ino, int mode, off_t offset
 {
     (void)ino;
     struct staging *staging = staging_of(request);
-    struct change change = {CHANGE_ALLOCATE, (uint64_t)offset, (uint64_t)length, NULL};
+    struct staged_change change = {CHANGE_ALLOCATE, (uint64_t)offset, (uint64_t)length, NULL};
     lock(staging);
     int result = mode == 0 ? change_through(staging, handle_of(info), change, true) : EOPNOTSUPP;
     unlock(staging);

@@ -7,14 +7,14 @@
 
 #include <stdio.h>
 
-struct slot {
+struct tree_slot {
     struct node *directory;
     char name[NAME_MAX + 1];
 };
 
-static struct slot place_of_sidecar(const struct node *directory, const char *name)
+static struct tree_slot place_of_sidecar(const struct node *directory, const char *name)
 {
-    struct slot place = {.directory = (struct node *)directory};
+    struct tree_slot place = {.directory = (struct node *)directory};
     size_t length = strnlen(name, PATH_COMPONENT_MAX);
     memcpy(mempcpy(place.name, name, length), SIDECAR_SUFFIX, sizeof SIDECAR_SUFFIX);
     return place;
@@ -37,7 +37,7 @@ static bool take_component(char name[NAME_MAX + 1], const char **path)
 /* ---- Choosing a place ---------------------------------------------------------------------- */
 
 /* Makes the directories of the name's own path, from `place` down. False if one is taken. */
-static bool take_own_path(struct tree *tree, struct slot *place, const char *name)
+static bool take_own_path(struct tree *tree, struct tree_slot *place, const char *name)
 {
     while (take_component(place->name, &name)) {
         struct node *next = node_find(&tree->nodes, place->directory, place->name);
@@ -50,7 +50,7 @@ static bool take_own_path(struct tree *tree, struct slot *place, const char *nam
     return !node_find(&tree->nodes, place->directory, place->name);
 }
 
-static void take_escaped_path(const struct tree *tree, struct slot *place, const char *name,
+static void take_escaped_path(const struct tree *tree, struct tree_slot *place, const char *name,
                               const char *extension)
 {
     unsigned attempt = 0;
@@ -61,7 +61,7 @@ static void take_escaped_path(const struct tree *tree, struct slot *place, const
 }
 
 /* A view's file keeps its extension, in the room that a sidecar's suffix would take. */
-static bool take_escaped_file(const struct tree *tree, struct slot *place, const char *name)
+static bool take_escaped_file(const struct tree *tree, struct tree_slot *place, const char *name)
 {
     const char *extension = strrchr(name, '.');
     if (!extension || strlen(extension) > strlen(SIDECAR_SUFFIX) || !extension[1] ||
@@ -75,7 +75,7 @@ static bool take_escaped_file(const struct tree *tree, struct slot *place, const
     return true;
 }
 
-static bool choose_place(struct tree *tree, struct slot *place, const char *name)
+static bool choose_place(struct tree *tree, struct tree_slot *place, const char *name)
 {
     place->directory = tree->root;
     if ((tree->style.is_view ? path_is_valid(name) : path_is_ordinary(name)) &&
@@ -90,7 +90,7 @@ static bool choose_place(struct tree *tree, struct slot *place, const char *name
 
 /* ---- Attaching objects --------------------------------------------------------------------- */
 
-static struct node *attach(struct tree *tree, const struct slot *place, enum node_kind kind,
+static struct node *attach(struct tree *tree, const struct tree_slot *place, enum node_kind kind,
                            const ztfs_object *object, const ztfs_part *part)
 {
     struct node *node = node_attach(&tree->nodes, place->directory, place->name, kind);
@@ -107,7 +107,7 @@ static bool attach_parts(struct tree *tree, struct node *directory)
     const ztfs_object *object = directory->object;
     for (size_t i = 0; i < object->part_count; i++) {
         const char *role = object->parts[i].role;
-        struct slot place = {.directory = directory};
+        struct tree_slot place = {.directory = directory};
         if (!path_is_ordinary(role) || !take_own_path(tree, &place, role)) {
             place.directory = directory;
             take_escaped_path(tree, &place, role, "");
@@ -125,7 +125,7 @@ static bool attach_sidecar(struct tree *tree, const struct node *body)
     if (ztfs_describe(&content, body->object, &error))
         return false;
     free(content.data);
-    struct slot place = place_of_sidecar(body->parent, body->name);
+    struct tree_slot place = place_of_sidecar(body->parent, body->name);
     struct node *sidecar = attach(tree, &place, NODE_SIDECAR, body->object, NULL);
     if (sidecar)
         sidecar->size = content.size;
@@ -133,7 +133,7 @@ static bool attach_sidecar(struct tree *tree, const struct node *body)
 }
 
 /* Attaches all of the object's nodes and returns its body, or attaches none. */
-static struct node *attach_object(struct tree *tree, const struct slot *place,
+static struct node *attach_object(struct tree *tree, const struct tree_slot *place,
                                   const ztfs_object *object)
 {
     const ztfs_part *sole = object->part_count == 1 ? ztfs_object_part(object, "data") : NULL;
@@ -176,7 +176,7 @@ static bool attach_missing(struct tree *tree, struct notifier *notifier)
     tree->total_bytes = 0;
     for (size_t i = 0; i < info->object_count; i++) {
         const ztfs_object *object = info->objects[i];
-        struct slot place;
+        struct tree_slot place;
         for (size_t part = 0; part < object->part_count; part++)
             tree->total_bytes += object->parts[part].nbytes;
         if (tree->bodies[i])
@@ -272,7 +272,7 @@ static struct node *carry_over(const struct update *update, struct node *body,
             rebind(sidecar, successor);
         return body;
     }
-    struct slot place = {.directory = body->parent};
+    struct tree_slot place = {.directory = body->parent};
     snprintf(place.name, sizeof place.name, "%s", body->name);
     if (sidecar)
         retire(update, sidecar);

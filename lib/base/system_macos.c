@@ -106,21 +106,21 @@ const char *errno_text(int code, char *scratch, size_t size)
     return scratch;
 }
 
-struct order {
+struct sort_order {
     int (*compare)(const void *, const void *, void *);
     void *context;
 };
 
 static int compare_in_order(void *argument, const void *a, const void *b)
 {
-    const struct order *order = argument;
+    const struct sort_order *order = argument;
     return order->compare(a, b, order->context);
 }
 
 void sort_with(void *array, size_t count, size_t size,
                int (*compare)(const void *, const void *, void *), void *context)
 {
-    qsort_r(array, count, size, &(struct order){compare, context}, compare_in_order);
+    qsort_r(array, count, size, &(struct sort_order){compare, context}, compare_in_order);
 }
 
 /* fsync() leaves the bytes in the drive's cache, but it is all that some network volumes have. */

@@ -141,7 +141,7 @@ struct encoded {
     struct encoding_hints hints;
 };
 
-struct batch {
+struct encode_batch {
     float values[BATCH_ELEMENTS], importance[BATCH_ELEMENTS];
     uint8_t replaced[BATCH_ELEMENTS * sizeof(double)];
     bool kept[BATCH_ELEMENTS]; /* by block */
@@ -167,7 +167,7 @@ static int spread_importance(const struct encoding_hints *hints, float *out, uin
     return 0;
 }
 
-static int encode_batch(const struct encoded *encoded, struct batch *batch, uint8_t *out,
+static int encode_batch(const struct encoded *encoded, struct encode_batch *batch, uint8_t *out,
                         uint64_t first, size_t elements, ztfs_error *error)
 {
     const struct encoding_hints *hints = &encoded->hints;
@@ -202,7 +202,7 @@ static int encode_piece(ztfs_storage *storage, uint64_t index, void *out, size_t
     const struct encoded *encoded = (const struct encoded *)storage;
     const struct codec *codec = encoded->codec;
     size_t elements = size / codec->block_bytes * codec->block_elements;
-    AUTO_FREE struct batch *batch = malloc(sizeof *batch);
+    AUTO_FREE struct encode_batch *batch = malloc(sizeof *batch);
     if (!batch)
         return fail_memory(error);
     for (size_t done = 0; done < elements; done += BATCH_ELEMENTS)

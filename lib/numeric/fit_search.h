@@ -37,11 +37,11 @@ INLINE void load_weighted(struct weighted_runs *runs, const float *values, const
 }
 
 /* The levels `step * q - offset` of a run, and its error on them. */
-struct grid {
+struct fit_grid {
     floats step, offset, error;
 };
 
-INLINE void keep_better(struct grid *best, struct grid other)
+INLINE void keep_better(struct fit_grid *best, struct fit_grid other)
 {
     ints better = other.error < best->error;
     best->step = choose(better, other.step, best->step);
@@ -132,8 +132,8 @@ struct step_search {
  * Gives each value its nearest level, and returns the least-squares step for those pairs. The error
  * lacks the sum of the squared values, which is the same for all steps.
  */
-INLINE struct grid refit_step(const struct weighted_runs *runs, floats factor,
-                              struct step_search search)
+INLINE struct fit_grid refit_step(const struct weighted_runs *runs, floats factor,
+                                  struct step_search search)
 {
     floats sum_qq = {0}, sum_qx = {0};
     for (size_t i = 0; i < search.length; i++) {
@@ -143,13 +143,13 @@ INLINE struct grid refit_step(const struct weighted_runs *runs, floats factor,
         sum_qx += weighted * runs->x[i];
     }
     floats step = sum_qx * inverse(sum_qq);
-    return (struct grid){step, all(0), -step * sum_qx};
+    return (struct fit_grid){step, all(0), -step * sum_qx};
 }
 
 INLINE floats search_step(const struct weighted_runs *runs, struct step_search search)
 {
     floats peak = peak_of(runs->x, search.length), factor = inverse(peak);
-    struct grid best = {peak / search.levels.lowest, all(0), all(0)};
+    struct fit_grid best = {peak / search.levels.lowest, all(0), all(0)};
     for (int i = 0; i < search.low.count + search.high.count; i++) {
         float reach = i < search.low.count
                           ? search.low.first + search.low.spacing * (float)i
@@ -188,13 +188,13 @@ INLINE void fit_run_steps(struct fit *fit, const float *values, const float *imp
         return;
 
     for (size_t v = 0; v < vectors; v++) {
-        struct grid best = {.error = all(INFINITY)};
+        struct fit_grid best = {.error = all(INFINITY)};
         floats ideal = steps[v] * inverse(all(unit)), outward = choose(ideal < 0, all(-1), all(1));
         for (int wider = -search.narrower; wider < search.wider; wider++) {
             floats multiple = nearest(ideal + ((float)wider + 0.5f) * outward,
                                       all(-search.multiples), all(search.multiples - 1));
             floats error = error_on(&runs[v], length, unit * multiple, all(0), search.levels);
-            keep_better(&best, (struct grid){multiple, all(0), error});
+            keep_better(&best, (struct fit_grid){multiple, all(0), error});
         }
         store_on(fit->quants + v * LANES * length, runs[v].x, length, unit * best.step, all(0),
                  search.levels);
@@ -223,8 +223,8 @@ INLINE void centre(struct centred_runs *out, const struct weighted_runs *runs)
 }
 
 /* As refit_step(), with a least-squares line. Its levels are counted from that of the mean. */
-INLINE struct grid refit_range(const struct centred_runs *runs, const floats weights[RUN],
-                               floats step, floats offset, float top)
+INLINE struct fit_grid refit_range(const struct centred_runs *runs, const floats weights[RUN],
+                                   floats step, floats offset, float top)
 {
     floats factor = inverse(step), place = (runs->mean + offset) * factor;
     floats middle = nearest(place, all(0), all(top)), shift = place - middle;
@@ -238,15 +238,15 @@ INLINE struct grid refit_range(const struct centred_runs *runs, const floats wei
     }
     floats mean_q = sum_q * runs->inverse_weight;
     step = greater(sum_qx * inverse(sum_qq - sum_q * mean_q), all(0));
-    return (struct grid){step, step * (middle + mean_q) - runs->mean, -step * sum_qx};
+    return (struct fit_grid){step, step * (middle + mean_q) - runs->mean, -step * sum_qx};
 }
 
 /*
  * Starts from grids whose ends lie a little within or beyond the run's, and refines the best.
  * It `tries` so many places for each end. `ceiling` is the greatest that the lowest level may be.
  */
-INLINE struct grid search_range(const struct weighted_runs *runs, floats *mean, float top,
-                                float ceiling, int tries)
+INLINE struct fit_grid search_range(const struct weighted_runs *runs, floats *mean, float top,
+                                    float ceiling, int tries)
 {
     struct centred_runs centred;
     centre(&centred, runs);
@@ -256,17 +256,17 @@ INLINE struct grid search_range(const struct weighted_runs *runs, floats *mean, 
     low = lesser(low, all(ceiling));
 
     floats step = (high - low) / top;
-    struct grid best = {step, -low, all(INFINITY)};
+    struct fit_grid best = {step, -low, all(INFINITY)};
     float spacing = 0.4f, first = 0.02f - spacing * (float)(tries - 1) / 2;
     for (int i = 0; i <= tries * tries; i++) {
-        struct grid start = best;
+        struct fit_grid start = best;
         if (i < tries * tries) {
             int below = i / tries, above = i % tries;
             floats from = low + (first + spacing * (float)below) * step;
             floats to = high - (first + spacing * (float)above) * step;
-            start = (struct grid){.step = (to - from) / top, .offset = -from};
+            start = (struct fit_grid){.step = (to - from) / top, .offset = -from};
         }
-        struct grid found = refit_range(&centred, runs->weights, start.step, start.offset, top);
+        struct fit_grid found = refit_range(&centred, runs->weights, start.step, start.offset, top);
         found.error = choose(-found.offset <= ceiling, found.error, all(INFINITY));
         keep_better(&best, found);
     }
@@ -280,7 +280,7 @@ INLINE void fit_ranges(struct fit *fit, const float *values, const float *import
         struct weighted_runs runs;
         floats mean;
         load_weighted(&runs, values, importance, run * RUN, RUN, SLOPE);
-        struct grid best = search_range(&runs, &mean, top, INFINITY, 4);
+        struct fit_grid best = search_range(&runs, &mean, top, INFINITY, 4);
         store_on(fit->quants + run * RUN, runs.x, RUN, best.step, -best.offset,
                  (struct levels){0, top, false});
         store_floats(fit->scales + run, best.step);
@@ -297,7 +297,7 @@ INLINE void fit_run_ranges(struct fit *fit, const float *values, const float *im
     floats steps[VECTORS], offsets[VECTORS], means[VECTORS];
     for (size_t v = 0; v < VECTORS; v++) {
         load_weighted(&runs[v], values, importance, v * LANES * RUN, RUN, SLOPE);
-        struct grid ideal = search_range(&runs[v], &means[v], top, 0, importance ? 4 : 3);
+        struct fit_grid ideal = search_range(&runs[v], &means[v], top, 0, importance ? 4 : 3);
         steps[v] = ideal.step;
         offsets[v] = ideal.offset;
     }
@@ -307,7 +307,7 @@ INLINE void fit_run_ranges(struct fit *fit, const float *values, const float *im
         return;
 
     for (size_t v = 0; v < VECTORS; v++) {
-        struct grid best = {.error = all(INFINITY)}; /* in multiples of those two */
+        struct fit_grid best = {.error = all(INFINITY)}; /* in multiples of those two */
         floats middle = (means[v] + offsets[v]) * inverse(steps[v]);
         for (int wider = 0; wider < 2; wider++) {
             floats step =
@@ -318,7 +318,7 @@ INLINE void fit_run_ranges(struct fit *fit, const float *values, const float *im
                 floats offset = nearest(centred * inverse(all(minimum)) + ((float)lower - 0.5f),
                                         all(0), all(63));
                 floats error = error_on(&runs[v], RUN, scale * step, -minimum * offset, levels);
-                keep_better(&best, (struct grid){step, offset, error});
+                keep_better(&best, (struct fit_grid){step, offset, error});
             }
         }
         store_on(fit->quants + v * LANES * RUN, runs[v].x, RUN, scale * best.step,

@@ -9,7 +9,7 @@ struct past {
 };
 
 /* Finding the packings of one model. */
-struct survey {
+struct packing_survey {
     const ztfs_model *model;
     struct packings *packings;
     const ztfs_object **next_member;
@@ -39,13 +39,14 @@ bool packing_can_spare(const struct packing *packing, const ztfs_object *member)
 
 /* ---- Adding one ---------------------------------------------------------------------------- */
 
-static const struct packing **slot_of(const struct survey *survey, const ztfs_object *const *place)
+static const struct packing **slot_of(const struct packing_survey *survey,
+                                      const ztfs_object *const *place)
 {
     return &survey->packings->of_object[place - survey->model->info.objects];
 }
 
 /* Its members are those of the run that are still free. Without its codes and scales it is none. */
-static void add(struct survey *survey, struct packing packing, struct object_run run)
+static void add(struct packing_survey *survey, struct packing packing, struct object_run run)
 {
     for (const ztfs_object *const *at = run.first; at < run.end; at++)
         if ((*at == packing.codes || *at == packing.scales) && *slot_of(survey, at))
@@ -65,7 +66,7 @@ static void add(struct survey *survey, struct packing packing, struct object_run
     *kept = packing;
 }
 
-static void add_parted(struct survey *survey, size_t place, const ztfs_object *lost)
+static void add_parted(struct packing_survey *survey, size_t place, const ztfs_object *lost)
 {
     const ztfs_object *const *at = survey->model->info.objects + place;
     struct packing parted = *survey->pasts[place].packing;
@@ -79,7 +80,7 @@ static void add_parted(struct survey *survey, size_t place, const ztfs_object *l
 /* ---- Tracing tensors back through a step --------------------------------------------------- */
 
 /* Returns whether any tensor is not one that the parent has under the same name. */
-static bool trace_by_name(struct survey *survey)
+static bool trace_by_name(struct packing_survey *survey)
 {
     const ztfs_info *now = &survey->model->info, *before = &survey->model->parent->info;
     const struct packings *packings = survey->model->parent->packings;
@@ -106,7 +107,8 @@ static bool trace_by_name(struct survey *survey)
 }
 
 /* A tensor keeps its array of parts under any name, so that shows what it was in `source`. */
-static int trace_by_parts(struct survey *survey, const ztfs_model *source, ztfs_error *error)
+static int trace_by_parts(struct packing_survey *survey, const ztfs_model *source,
+                          ztfs_error *error)
 {
     const struct packings *packings = model_packings(source, error);
     const ztfs_info *now = &survey->model->info, *before = &source->info;
@@ -135,7 +137,7 @@ static int trace_by_parts(struct survey *survey, const ztfs_model *source, ztfs_
 }
 
 /* What is found in no source was computed, and keeps the past of the tensor that had its name. */
-static int trace(struct survey *survey, ztfs_error *error)
+static int trace(struct packing_survey *survey, ztfs_error *error)
 {
     const ztfs_model *model = survey->model;
     const struct packings *packings = model_packings(model->parent, error);
@@ -156,7 +158,7 @@ static int trace(struct survey *survey, ztfs_error *error)
 /* ---- Inheriting and recognising ------------------------------------------------------------ */
 
 /* Adds a packing again if its members came along with its codes, and else says which did not. */
-static const ztfs_object *inherit(struct survey *survey, size_t place)
+static const ztfs_object *inherit(struct packing_survey *survey, size_t place)
 {
     const struct packing *before = survey->pasts[place].packing;
     const ztfs_object *codes = survey->model->info.objects[place];
@@ -182,7 +184,7 @@ static const ztfs_object *inherit(struct survey *survey, size_t place)
     return NULL;
 }
 
-static void inherit_all(struct survey *survey)
+static void inherit_all(struct packing_survey *survey)
 {
     size_t count = survey->model->info.object_count;
     for (size_t i = 0; i < count; i++) {
@@ -200,7 +202,7 @@ static void inherit_all(struct survey *survey)
     }
 }
 
-static void recognise_all(struct survey *survey,
+static void recognise_all(struct packing_survey *survey,
                           bool (*shows)(struct packing *, const ztfs_model *, size_t))
 {
     const ztfs_model *model = survey->model;
@@ -212,7 +214,7 @@ static void recognise_all(struct survey *survey,
     }
 }
 
-static int survey_model(struct survey *survey, ztfs_error *error)
+static int survey_model(struct packing_survey *survey, ztfs_error *error)
 {
     const ztfs_model *model = survey->model;
     AUTO_FREE struct past *pasts = calloc(model->info.object_count, sizeof *pasts);
@@ -244,8 +246,8 @@ static struct packings *survey_anew(const ztfs_model *model, ztfs_error *error)
         return NULL;
     }
     packings->of_object = (const struct packing **)(packings + 1);
-    struct survey survey = {model, packings, (const ztfs_object **)packings->of_object + count,
-                            NULL};
+    struct packing_survey survey = {model, packings,
+                                    (const ztfs_object **)packings->of_object + count, NULL};
     packings->list = (struct packing *)(survey.next_member + count);
     int result = count > 0 ? survey_model(&survey, error) : 0;
     if (result == 0 && packings->count > 0)

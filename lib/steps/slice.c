@@ -4,14 +4,14 @@
 #include <ctype.h>
 
 /* What the index says of one axis. */
-struct term {
+struct index_term {
     enum { ONE, RANGE, ELLIPSIS } kind;
     bool has_start, has_stop;
     int64_t start, stop, step;
 };
 
 struct index {
-    struct term terms[ZTFS_MAX_RANK + 1];
+    struct index_term terms[ZTFS_MAX_RANK + 1];
     size_t count, ellipses;
 };
 
@@ -45,9 +45,9 @@ static bool take_integer(const char **text, int64_t *out)
     return true;
 }
 
-static bool take_term(const char **text, struct term *term)
+static bool take_term(const char **text, struct index_term *term)
 {
-    *term = (struct term){.kind = ELLIPSIS, .step = 1};
+    *term = (struct index_term){.kind = ELLIPSIS, .step = 1};
     if (take(text, "..."))
         return true;
     term->has_start = take_integer(text, &term->start);
@@ -68,7 +68,7 @@ static int parse(void *parsed, const char *value, ztfs_error *error)
         return fail(error, EINVAL, "it takes GLOB[INDEX], as in slice=*.weight[0:8]");
     bool valid;
     do {
-        struct term *term = &index->terms[index->count++];
+        struct index_term *term = &index->terms[index->count++];
         valid = take_term(&text, term);
         index->ellipses += term->kind == ELLIPSIS;
         if (term->step <= 0)
@@ -95,7 +95,7 @@ static uint64_t clamp(int64_t position, uint64_t size)
     return position < 0 ? size - distance : distance;
 }
 
-static int cut_axis(struct cut *cut, size_t axis, const struct term *term, ztfs_error *error)
+static int cut_axis(struct cut *cut, size_t axis, const struct index_term *term, ztfs_error *error)
 {
     uint64_t size = cut->object->shape[axis];
     uint64_t start = cut->first[axis] = term->has_start ? clamp(term->start, size) : 0;
@@ -113,11 +113,11 @@ static int cut_axis(struct cut *cut, size_t axis, const struct term *term, ztfs_
 
 static int plan_cut(struct cut *cut, const struct index *index, ztfs_error *error)
 {
-    static const struct term all = {.kind = RANGE, .step = 1};
+    static const struct index_term all = {.kind = RANGE, .step = 1};
     size_t rank = cut->object->rank, stated = index->count - index->ellipses, axis = 0;
     if (stated > rank)
         return fail(error, ERANGE, "it has %zu axes, and the index has %zu", rank, stated);
-    for (const struct term *term = index->terms; term < index->terms + index->count; term++)
+    for (const struct index_term *term = index->terms; term < index->terms + index->count; term++)
         for (size_t times = term->kind == ELLIPSIS ? rank - stated : 1; times > 0; times--)
             if (cut_axis(cut, axis++, term, error))
                 return -1;

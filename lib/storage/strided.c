@@ -220,7 +220,8 @@ static int read_saved(void *context, void *out, uint64_t offset, size_t length, 
 static int load_tile(struct tiling *tiling)
 {
     const struct strided *view = tiling->view;
-    struct tile tile = {view->width, view->rank, tiling->whole, tiling->origin, tiling->shape};
+    struct gather_tile tile = {view->width, view->rank, tiling->whole, tiling->origin,
+                               tiling->shape};
     return tile_fill(&tile, read_saved, tiling, tiling->out, tiling->offset, tiling->length,
                      tiling->error);
 }

@@ -14,7 +14,7 @@ struct tile_runs {
     uint64_t counts[ZTFS_MAX_RANK], steps[ZTFS_MAX_RANK];
 };
 
-static void find_runs(struct tile_runs *runs, const struct tile *tile)
+static void find_runs(struct tile_runs *runs, const struct gather_tile *tile)
 {
     uint64_t step = tile->width;
     runs->first = 0;
@@ -52,8 +52,8 @@ static uint64_t place_of(const struct tile_runs *runs, uint64_t at)
     return place;
 }
 
-int tile_fill(const struct tile *tile, tile_reader *read, void *context, void *out, uint64_t offset,
-              size_t length, ztfs_error *error)
+int tile_fill(const struct gather_tile *tile, tile_reader *read, void *context, void *out,
+              uint64_t offset, size_t length, ztfs_error *error)
 {
     struct tile_runs runs;
     find_runs(&runs, tile);

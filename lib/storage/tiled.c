@@ -28,7 +28,7 @@ static uint64_t random_volume(uint64_t seed, size_t rank, const uint64_t *origin
 }
 
 /* Such volumes add up only if each element is in just one tile. Comparing pairs is quadratic. */
-bool tiles_cover(const struct tile *tiles, size_t count)
+bool tiles_cover(const struct gather_tile *tiles, size_t count)
 {
     uint64_t seed = (uintptr_t)tiles, sum = 0;
     (void)!getentropy(&seed, sizeof seed);
@@ -37,7 +37,7 @@ bool tiles_cover(const struct tile *tiles, size_t count)
     return count > 0 && sum == random_volume(seed, tiles->rank, NULL, tiles->whole);
 }
 
-bool tiles_split_rows(const struct tile *tiles, size_t count)
+bool tiles_split_rows(const struct gather_tile *tiles, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         for (size_t axis = 1; axis < tiles->rank; axis++)
@@ -65,7 +65,8 @@ static int read_tiled(ztfs_storage *storage, void *out, uint64_t offset, size_t 
     const struct tiled *tiled = (const struct tiled *)storage;
     for (size_t i = 0; i < storage->input_count; i++) {
         const uint64_t *origin = tiled->sizes + (1 + 2 * i) * tiled->rank;
-        struct tile tile = {tiled->width, tiled->rank, tiled->sizes, origin, origin + tiled->rank};
+        struct gather_tile tile = {tiled->width, tiled->rank, tiled->sizes, origin,
+                                   origin + tiled->rank};
         if (tile_fill(&tile, read_tile, storage->inputs[i], out, offset, length, error) < 0)
             return -1;
     }
@@ -84,7 +85,7 @@ static int compare_slabs(const void *left, const void *right)
 }
 
 /* Tiles of whole rows lie end to end, and so can be lent from their files. */
-static ztfs_storage *join_slabs(ztfs_model *model, const struct tile *tiles,
+static ztfs_storage *join_slabs(ztfs_model *model, const struct gather_tile *tiles,
                                 ztfs_storage *const *storages, size_t count, ztfs_error *error)
 {
     AUTO_FREE struct slab *slabs = calloc(count + 1, sizeof *slabs);
@@ -101,7 +102,7 @@ static ztfs_storage *join_slabs(ztfs_model *model, const struct tile *tiles,
     return storage_concat(model, sorted, count, error);
 }
 
-ztfs_storage *storage_tiled(ztfs_model *model, const struct tile *tiles,
+ztfs_storage *storage_tiled(ztfs_model *model, const struct gather_tile *tiles,
                             ztfs_storage *const *storages, size_t count, ztfs_error *error)
 {
     static const struct storage_ops ops = {.encoding = "tiles", .read = read_tiled};

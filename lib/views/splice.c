@@ -14,14 +14,14 @@
 #define FOOTER_MAX 256 /* bytes; see add_end() */
 
 /* The bytes of a file that one part of the source reads. */
-struct extent {
+struct spliced_range {
     const char *name;
     ztfs_storage *stored;   /* raw */
     const ztfs_part *patch; /* what replaces it, or NULL */
 };
 
-struct extents {
-    struct extent *items;
+struct spliced_ranges {
+    struct spliced_range *items;
     size_t count, capacity;
 };
 
@@ -88,8 +88,8 @@ static ztfs_storage *stored_bytes(ztfs_storage *storage)
 }
 
 /* `after` is what is shown under the name of `before`. */
-static int add_extents(struct extents *extents, const ztfs_model *base, const ztfs_object *before,
-                       const ztfs_object *after, ztfs_error *error)
+static int add_extents(struct spliced_ranges *extents, const ztfs_model *base,
+                       const ztfs_object *before, const ztfs_object *after, ztfs_error *error)
 {
     if (!after)
         return refuse(before->name, "it is left out or cannot be read", error);
@@ -106,17 +106,18 @@ static int add_extents(struct extents *extents, const ztfs_model *base, const zt
         ztfs_storage *stored = stored_bytes(part->storage);
         if (!stored)
             continue;
-        if (!array_grow(&extents->items, &extents->capacity, extents->count, sizeof(struct extent)))
+        if (!array_grow(&extents->items, &extents->capacity, extents->count,
+                        sizeof(struct spliced_range)))
             return fail_memory(error);
         extents->items[extents->count++] =
-            (struct extent){before->name, stored, patched ? &after->parts[i] : NULL};
+            (struct spliced_range){before->name, stored, patched ? &after->parts[i] : NULL};
     }
     return 0;
 }
 
 static int compare_extents(const void *left, const void *right)
 {
-    const struct extent *x = left, *y = right;
+    const struct spliced_range *x = left, *y = right;
     const ztfs_storage *a = x->stored, *b = y->stored;
     if (a->file != b->file)
         return (uintptr_t)a->file < (uintptr_t)b->file ? -1 : 1;
@@ -125,13 +126,13 @@ static int compare_extents(const void *left, const void *right)
     return strcmp(x->name, y->name);
 }
 
-static uint64_t end_of(const struct extent *extent)
+static uint64_t end_of(const struct spliced_range *extent)
 {
     return extent->stored->offset + extent->stored->size;
 }
 
 /* Tied tensors may be patched, if all of them get the same bytes. */
-static bool patched_alike(const struct extent *a, const struct extent *b)
+static bool patched_alike(const struct spliced_range *a, const struct spliced_range *b)
 {
     return a->patch && b->patch && a->stored->offset == b->stored->offset &&
            end_of(a) == end_of(b) &&
@@ -140,11 +141,11 @@ static bool patched_alike(const struct extent *a, const struct extent *b)
 }
 
 /* In sorted extents, one that overlaps any earlier one overlaps the one that reaches furthest. */
-static int check_overlaps(const struct extents *extents, ztfs_error *error)
+static int check_overlaps(const struct spliced_ranges *extents, ztfs_error *error)
 {
-    const struct extent *furthest = NULL;
+    const struct spliced_range *furthest = NULL;
     for (size_t i = 0; i < extents->count; i++) {
-        const struct extent *next = &extents->items[i];
+        const struct spliced_range *next = &extents->items[i];
         bool overlaps = furthest && furthest->stored->file == next->stored->file &&
                         next->stored->offset < end_of(furthest);
         if (overlaps && (next->patch || furthest->patch) && !patched_alike(furthest, next))
@@ -159,7 +160,7 @@ static int check_overlaps(const struct extents *extents, ztfs_error *error)
     return 0;
 }
 
-static int plan(struct extents *extents, const ztfs_model *base, const ztfs_model *patched,
+static int plan(struct spliced_ranges *extents, const ztfs_model *base, const ztfs_model *patched,
                 ztfs_error *error)
 {
     for (size_t i = 0; i < patched->info.object_count; i++)
@@ -175,12 +176,12 @@ static int plan(struct extents *extents, const ztfs_model *base, const ztfs_mode
             return -1;
     }
     if (extents->count > 0)
-        qsort(extents->items, extents->count, sizeof(struct extent), compare_extents);
+        qsort(extents->items, extents->count, sizeof(struct spliced_range), compare_extents);
     return check_overlaps(extents, error);
 }
 
 /* The index of the first extent of the file, or of the place where it would be. */
-static size_t first_extent(const struct extents *extents, const struct file *file)
+static size_t first_extent(const struct spliced_ranges *extents, const struct file *file)
 {
     size_t low = 0, high = extents->count;
     while (low < high) {
@@ -211,12 +212,13 @@ static int add_end(ztfs_storage **pieces, size_t *count, ztfs_model *view, struc
 
 /* Bytes under a checksum are read through their own storage, so that it is verified. */
 static int add_spliced(ztfs_model *view, const char *path, struct file *file,
-                       const struct extents *extents, ztfs_storage **pieces, ztfs_error *error)
+                       const struct spliced_ranges *extents, ztfs_storage **pieces,
+                       ztfs_error *error)
 {
     size_t count = 0;
     uint64_t done = 0;
     for (size_t i = first_extent(extents, file); i < extents->count; i++) {
-        const struct extent *extent = &extents->items[i];
+        const struct spliced_range *extent = &extents->items[i];
         if (extent->stored->file != file)
             break;
         if (extent->stored->offset < done || !(extent->patch || extent->stored->checksum))
@@ -232,7 +234,7 @@ static int add_spliced(ztfs_model *view, const char *path, struct file *file,
     return view_add_file(view, path, pieces, count, error);
 }
 
-static int add_files(ztfs_model *view, const ztfs_model *base, const struct extents *extents,
+static int add_files(ztfs_model *view, const ztfs_model *base, const struct spliced_ranges *extents,
                      ztfs_error *error)
 {
     AUTO_FREE ztfs_storage **pieces = calloc(2 * extents->count + 2, sizeof(ztfs_storage *));
@@ -252,7 +254,7 @@ static int add_files(ztfs_model *view, const ztfs_model *base, const struct exte
 int view_splice(ztfs_model *view, bool *refused, ztfs_error *error)
 {
     const ztfs_model *base = view->stored;
-    struct extents extents = {0};
+    struct spliced_ranges extents = {0};
     int result = plan(&extents, base, view->parent, error);
     *refused = result != 0 && error->code == EINVAL;
     if (result == 0) {

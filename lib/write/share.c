@@ -8,7 +8,7 @@
 #define HEAD_SIZE 4096
 #define COMPARE_PIECE (256 * KIB)
 
-struct candidate {
+struct shared_candidate {
     struct blob *blob;
     size_t order;
     uint64_t head;
@@ -20,7 +20,7 @@ static int compare_numbers(uint64_t a, uint64_t b)
 }
 
 /* By all that is known so far; what is not known is zero. */
-static int compare_content(const struct candidate *a, const struct candidate *b)
+static int compare_content(const struct shared_candidate *a, const struct shared_candidate *b)
 {
     const struct blob *left = a->blob, *right = b->blob;
     int order = compare_numbers(left->part->nbytes, right->part->nbytes);
@@ -36,13 +36,13 @@ static int compare_content(const struct candidate *a, const struct candidate *b)
 
 static int compare_candidates(const void *a, const void *b)
 {
-    const struct candidate *left = a, *right = b;
+    const struct shared_candidate *left = a, *right = b;
     int order = compare_content(left, right);
     return order ? order : compare_numbers(left->order, right->order);
 }
 
 /* Sorts the candidates, drops those that are like no other, and returns how many are left. */
-static size_t keep_alike(struct candidate *candidates, size_t count)
+static size_t keep_alike(struct shared_candidate *candidates, size_t count)
 {
     qsort(candidates, count, sizeof *candidates, compare_candidates);
     size_t kept = 0;
@@ -63,7 +63,7 @@ static void let_go(ztfs_storage *storage, uint64_t offset, uint64_t length)
         storage_advise(storage, offset, length, ZTFS_EVICT_MAP);
 }
 
-static int hash_head(struct candidate *candidate, ztfs_error *error)
+static int hash_head(struct shared_candidate *candidate, ztfs_error *error)
 {
     const ztfs_part *part = candidate->blob->part;
     uint8_t head[HEAD_SIZE];
@@ -97,8 +97,8 @@ int storages_equal(bool *equal, ztfs_storage *a, ztfs_storage *b, ztfs_error *er
 }
 
 /* The first of the blobs from `first` on is the twin, unless their digests merely collide. */
-static int find_twin(ztfs_writer *writer, const struct candidate *first,
-                     const struct candidate *candidate, ztfs_error *error)
+static int find_twin(ztfs_writer *writer, const struct shared_candidate *first,
+                     const struct shared_candidate *candidate, ztfs_error *error)
 {
     struct blob *blob = candidate->blob;
     for (; first < candidate && !blob->twin; first++) {
@@ -116,13 +116,14 @@ static int find_twin(ztfs_writer *writer, const struct candidate *first,
 
 int find_twin_blobs(ztfs_writer *writer, ztfs_error *error)
 {
-    AUTO_FREE struct candidate *candidates = calloc(writer->blob_count + 1, sizeof *candidates);
+    AUTO_FREE struct shared_candidate *candidates =
+        calloc(writer->blob_count + 1, sizeof *candidates);
     if (!candidates)
         return fail_memory(error);
     size_t count = 0;
     for (size_t i = 0; i < writer->blob_count; i++)
         if (blob_is_new(writer->blobs[i]))
-            candidates[count++] = (struct candidate){.blob = writer->blobs[i], .order = i};
+            candidates[count++] = (struct shared_candidate){.blob = writer->blobs[i], .order = i};
 
     count = keep_alike(candidates, count);
     for (size_t i = 0; i < count; i++)

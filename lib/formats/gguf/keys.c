@@ -7,7 +7,7 @@
 
 #define KEYS_START 24 /* after the magic, the version and two counts */
 
-struct key {
+struct gguf_key {
     ztfs_bytes name, value; /* CBOR */
     size_t order;
     struct cursor stored; /* at its name in the original file; with no data if it is new */
@@ -17,17 +17,18 @@ struct key {
 /* The order of a CBOR map. */
 static int compare_names(const void *left, const void *right)
 {
-    ztfs_bytes a = ((const struct key *)left)->name, b = ((const struct key *)right)->name;
+    ztfs_bytes a = ((const struct gguf_key *)left)->name,
+               b = ((const struct gguf_key *)right)->name;
     return memcmp(a.data, b.data, min_u64(a.size, b.size));
 }
 
 static int compare_orders(const void *left, const void *right)
 {
-    const struct key *a = left, *b = right;
+    const struct gguf_key *a = left, *b = right;
     return (a->order > b->order) - (a->order < b->order);
 }
 
-static int find_originals(struct key *keys, size_t count, const struct gguf_keys *job,
+static int find_originals(struct gguf_key *keys, size_t count, const struct gguf_keys *job,
                           ztfs_error *error)
 {
     AUTO_BUFFER struct buffer parsed = {0};
@@ -40,9 +41,9 @@ static int find_originals(struct key *keys, size_t count, const struct gguf_keys
 
     cursor_seek(&header.cursor, KEYS_START);
     struct cbor_items items = cbor_items(buffer_bytes(&parsed));
-    for (struct key stored = {0};
+    for (struct gguf_key stored = {0};
          cbor_next(&items, &stored.name) && cbor_next(&items, &stored.value); stored.order++) {
-        struct key *key = bsearch(&stored, keys, count, sizeof *keys, compare_names);
+        struct gguf_key *key = bsearch(&stored, keys, count, sizeof *keys, compare_names);
         if (key) {
             key->order = stored.order;
             key->stored = header.cursor;
@@ -63,7 +64,7 @@ static int fail_misfit(ztfs_bytes name, struct key_type type, const char *why, z
                 gguf_type_name(type.element), why);
 }
 
-static int put_changed(struct buffer *out, ztfs_bytes name, struct key *key,
+static int put_changed(struct buffer *out, ztfs_bytes name, struct gguf_key *key,
                        ztfs_bytes architecture, ztfs_error *error)
 {
     struct key_type type = gguf_natural_type(key->value);
@@ -82,7 +83,8 @@ static int put_changed(struct buffer *out, ztfs_bytes name, struct key *key,
                 BYTES_ARG(name));
 }
 
-static int put_key(struct buffer *out, struct key *key, struct gguf_keys *job, ztfs_error *error)
+static int put_key(struct buffer *out, struct gguf_key *key, struct gguf_keys *job,
+                   ztfs_error *error)
 {
     ztfs_bytes name;
     if (!cbor_text(key->name, &name) || (name.size == 0 && !key->stored.data))
@@ -106,7 +108,7 @@ int gguf_put_keys(struct buffer *out, struct gguf_keys *job, ztfs_bytes attribut
                   ztfs_error *error)
 {
     struct cbor_items items = cbor_items(attributes);
-    AUTO_FREE struct key *keys = calloc(items.count + 1, sizeof *keys);
+    AUTO_FREE struct gguf_key *keys = calloc(items.count + 1, sizeof *keys);
     if (!keys)
         return fail_memory(error);
     size_t count = 0;

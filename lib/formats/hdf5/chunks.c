@@ -32,7 +32,7 @@
 /* Short runs of a large chunk are copied from a window, since a read of it has a fixed cost. */
 #define WINDOW_SIZE (64 * KIB)
 
-struct axis {
+struct chunked_axis {
     uint64_t size, stride;
     uint64_t chunk, chunk_stride;
     uint64_t cell_stride;
@@ -41,7 +41,7 @@ struct axis {
 struct chunks {
     ztfs_storage base; /* `inner` spans the stored chunks */
     struct file *file; /* in which their offsets count */
-    const struct axis *axes;
+    const struct chunked_axis *axes;
     size_t rank;
     struct pipeline pipeline;
     const struct chunk *table;
@@ -55,7 +55,7 @@ struct chunks {
 
 /* ---- Gathering a range from the chunks ----------------------------------------------------- */
 
-struct box {
+struct chunk_box {
     uint64_t first[MAX_AXES], end[MAX_AXES];
 };
 
@@ -72,7 +72,7 @@ struct gather {
     struct window window;
     uint8_t *window_memory;
     void *spare; /* see file_view() */
-    struct box wanted;
+    struct chunk_box wanted;
     uint64_t extent[MAX_AXES]; /* of what the current chunk has of it */
     ztfs_error *error;
 };
@@ -112,7 +112,7 @@ static int copy_run(struct gather *gather, uint8_t *out, uint64_t within, size_t
 
 static int copy_box(struct gather *gather, size_t depth, uint8_t *out, uint64_t within)
 {
-    const struct axis *axis = &gather->chunks->axes[depth];
+    const struct chunked_axis *axis = &gather->chunks->axes[depth];
     if (depth == gather->chunks->rank - 1)
         return copy_run(gather, out, within, gather->extent[depth]);
     for (uint64_t i = 0; i < gather->extent[depth]; i++)
@@ -153,7 +153,7 @@ static int cross_axis(struct gather *gather, size_t depth, uint8_t *out, uint64_
 {
     if (depth == gather->chunks->rank)
         return copy_from_chunk(gather, out, cell, within);
-    const struct axis *axis = &gather->chunks->axes[depth];
+    const struct chunked_axis *axis = &gather->chunks->axes[depth];
     uint64_t first = gather->wanted.first[depth], end = gather->wanted.end[depth];
     for (uint64_t at = first; at < end; at += gather->extent[depth]) {
         gather->extent[depth] = min_u64(axis->chunk - at % axis->chunk, end - at);
@@ -166,12 +166,12 @@ static int cross_axis(struct gather *gather, size_t depth, uint8_t *out, uint64_
 }
 
 /* The largest box that the range starts with. Returns its size. */
-static uint64_t leading_box(struct box *box, const struct chunks *chunks, uint64_t offset,
+static uint64_t leading_box(struct chunk_box *box, const struct chunks *chunks, uint64_t offset,
                             uint64_t length)
 {
     uint64_t size = 0;
     for (size_t i = 0; i < chunks->rank; i++) {
-        const struct axis *axis = &chunks->axes[i];
+        const struct chunked_axis *axis = &chunks->axes[i];
         box->first[i] = offset / axis->stride % axis->size;
         uint64_t count = size > 0 ? axis->size : 1;
         if (size == 0 && offset % axis->stride == 0 && length >= axis->stride) {
@@ -213,13 +213,13 @@ static int gather_range(ztfs_storage *storage, uint64_t offset, void *out, size_
 
 /* ---- Reading through the cache. Blocks differ in size, so a block's index is its offset. --- */
 
-struct range {
+struct chunk_range {
     uint64_t start, end;
 };
 
-static struct range block_at(const struct chunks *chunks, uint64_t offset)
+static struct chunk_range block_at(const struct chunks *chunks, uint64_t offset)
 {
-    struct range block = {0, chunks->base.size};
+    struct chunk_range block = {0, chunks->base.size};
     for (size_t i = 0; i < COUNT_OF(chunks->cuts); i++) {
         block.start = offset - (offset - block.start) % chunks->cuts[i];
         block.end = block.start + min_u64(chunks->cuts[i], block.end - block.start);
@@ -230,7 +230,7 @@ static struct range block_at(const struct chunks *chunks, uint64_t offset)
 static void decode_ahead(struct chunks *chunks, uint64_t offset)
 {
     for (unsigned i = 0; i < chunks->base.blocks_ahead && offset < chunks->base.size; i++) {
-        struct range block = block_at(chunks, offset);
+        struct chunk_range block = block_at(chunks, offset);
         block_decode_ahead(&chunks->base, block.start, block.end - block.start);
         offset = block.end;
     }
@@ -245,7 +245,7 @@ static int read_chunks(ztfs_storage *storage, void *out, uint64_t offset, size_t
 
     bool sequential = continues_stream(&storage->last_end, offset, length);
     for (uint64_t at = offset, end = offset + length; at < end;) {
-        struct range range = block_at(chunks, at);
+        struct chunk_range range = block_at(chunks, at);
         if (sequential || range.end < end)
             decode_ahead(chunks, range.end);
         struct block *block = block_acquire(storage, range.start, range.end - range.start, error);
@@ -334,19 +334,19 @@ static int lay_out_axes(struct chunks *chunks, const struct chunked_dataset *dat
                         ztfs_error *error)
 {
     size_t rank = dataset->rank + 1;
-    struct axis last = {.size = dataset->fill.size, .chunk = dataset->fill.size};
+    struct chunked_axis last = {.size = dataset->fill.size, .chunk = dataset->fill.size};
     for (; rank > 1 && last.size == last.chunk; rank--) {
         last.size *= dataset->shape[rank - 2];
         last.chunk *= dataset->chunk_shape[rank - 2];
     }
-    struct axis *axes = model_alloc(chunks->base.model, rank, sizeof *axes);
+    struct chunked_axis *axes = model_alloc(chunks->base.model, rank, sizeof *axes);
     if (!axes)
         return fail_memory(error);
     uint64_t stride = 1, chunk_stride = 1, cells = 1;
     for (size_t i = rank; i-- > 0;) {
         uint64_t size = i == rank - 1 ? last.size : dataset->shape[i];
         uint64_t chunk = i == rank - 1 ? last.chunk : dataset->chunk_shape[i];
-        axes[i] = (struct axis){size, stride, chunk, chunk_stride, cells};
+        axes[i] = (struct chunked_axis){size, stride, chunk, chunk_stride, cells};
         stride *= size;
         chunk_stride *= chunk;
         cells *= divide_up(size, chunk);
@@ -364,7 +364,7 @@ static void plan_blocks(struct chunks *chunks, uint64_t cache_size)
 {
     uint64_t most = max_u64(cache_size / BLOCKS_PER_CACHE, 4 * KIB);
     uint64_t least = min_u64(MIN_BLOCK, most);
-    const struct axis *axis = chunks->axes, *last = axis + chunks->rank - 1;
+    const struct chunked_axis *axis = chunks->axes, *last = axis + chunks->rank - 1;
     while (axis < last &&
            (axis->stride > most || (axis->stride > least && min_u64(axis->chunk, axis->size) == 1)))
         axis++;

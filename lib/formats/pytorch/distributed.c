@@ -97,7 +97,7 @@ static struct file *open_place(struct checkpoint *checkpoint, const struct py *p
 
 /* The chunks of one tensor that are not empty. */
 struct saved_chunks {
-    struct tile *tiles;
+    struct gather_tile *tiles;
     ztfs_storage **storages;
     size_t count;
 };
@@ -127,7 +127,7 @@ static int read_chunk(struct checkpoint *checkpoint, struct saved_chunks *chunks
     memcpy(box, origin, rank * sizeof *box);
     memcpy(box + rank, chunk.shape, rank * sizeof *box);
     chunks->tiles[chunks->count] =
-        (struct tile){whole->dtype->size, rank, whole->shape, box, box + rank};
+        (struct gather_tile){whole->dtype->size, rank, whole->shape, box, box + rank};
     chunks->storages[chunks->count++] = chunk.bytes;
     return 0;
 }
@@ -147,7 +147,7 @@ static int read_whole(struct checkpoint *checkpoint, struct view *whole, const s
         !checked_mul(&size, size, whole->dtype->size) || size > INT64_MAX)
         return fail(checkpoint->error, EINVAL, "its size overflows");
 
-    AUTO_FREE struct tile *tiles = calloc(items.count + 1, sizeof *tiles);
+    AUTO_FREE struct gather_tile *tiles = calloc(items.count + 1, sizeof *tiles);
     AUTO_FREE ztfs_storage **storages = calloc(items.count + 1, sizeof(ztfs_storage *));
     if (!tiles || !storages)
         return fail_memory(checkpoint->error);

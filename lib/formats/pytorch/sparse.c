@@ -14,7 +14,7 @@
 /* Repeats are sought in so many times the file's size, since tensors can share their indices. */
 #define SEARCH_PER_FILE_BYTE 8
 
-static const struct layout {
+static const struct sparse_layout {
     const char *name, *shown_as;
     size_t part_count;
     struct {
@@ -26,7 +26,7 @@ static const struct layout {
     {"torch.sparse_csr", LAYOUT_CSR, 3, {{"indices", 1, 1}, {"indptr", 0, 1}, {"values", 2, 1}}},
 };
 
-static const struct layout *find_layout(const struct py *value)
+static const struct sparse_layout *find_layout(const struct py *value)
 {
     for (size_t i = 0; i < COUNT_OF(layouts); i++)
         if (py_is_call_of(value, "torch.serialization", "_get_layout") &&
@@ -69,7 +69,7 @@ int sparse_add(struct checkpoint *checkpoint, ztfs_bytes name, const struct py *
 {
     ztfs_model *model = checkpoint->model;
     ztfs_error *error = checkpoint->error;
-    const struct layout *layout = find_layout(py_item(arguments, 0));
+    const struct sparse_layout *layout = find_layout(py_item(arguments, 0));
     const struct py *data = py_item(arguments, 1);
     if (!layout)
         return fail(error, EINVAL, "a sparse tensor that is neither COO nor CSR");

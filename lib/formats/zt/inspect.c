@@ -82,7 +82,7 @@ struct placed {
     uint64_t offset, length;
 };
 
-struct placement {
+struct blob_placement {
     ztfs_bytes file;
     uint64_t end;         /* of the latest blob */
     uint64_t empty_at;    /* the offset of the empty blob, or 0 */
@@ -95,7 +95,7 @@ static bool all_zero(const uint8_t *bytes, size_t size)
     return size == 0 || (bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0);
 }
 
-static int place_next(struct placement *placement, uint64_t offset, uint64_t length,
+static int place_next(struct blob_placement *placement, uint64_t offset, uint64_t length,
                       ztfs_error *error)
 {
     uint64_t wanted = divide_up(placement->end, ZT_CANONICAL_ALIGNMENT) * ZT_CANONICAL_ALIGNMENT;
@@ -114,7 +114,7 @@ static int compare_offsets(const void *a, const void *b)
     return (x > y) - (x < y);
 }
 
-static int place_part(struct placement *placement, const char *name, const ztfs_part *part,
+static int place_part(struct blob_placement *placement, const char *name, const ztfs_part *part,
                       const struct zt_blob *blob, ztfs_error *error)
 {
     if (blob->encoding)
@@ -136,7 +136,7 @@ static int place_part(struct placement *placement, const char *name, const ztfs_
     return place_next(placement, blob->offset, blob->length, error);
 }
 
-static int place_entry(struct placement *placement, const struct zt_entry *entry,
+static int place_entry(struct blob_placement *placement, const struct zt_entry *entry,
                        const struct zt_blob *blobs, ztfs_error *error)
 {
     const ztfs_object *object = entry->object;
@@ -150,7 +150,7 @@ static int place_entry(struct placement *placement, const struct zt_entry *entry
     return 0;
 }
 
-static ztfs_bytes content_of(const struct placed *blob, const struct placement *placement)
+static ztfs_bytes content_of(const struct placed *blob, const struct blob_placement *placement)
 {
     return (ztfs_bytes){placement->file.data + blob->offset, blob->length};
 }
@@ -165,7 +165,7 @@ static int compare_contents(const void *a, const void *b, void *placement)
     return memcmp(content_of(x, placement).data, content_of(y, placement).data, x->length);
 }
 
-static int check_sharing(struct placement *placement, ztfs_error *error)
+static int check_sharing(struct blob_placement *placement, ztfs_error *error)
 {
     struct placed *blobs = placement->blobs;
     sort_with(blobs, placement->count, sizeof *blobs, compare_contents, placement);
@@ -196,8 +196,8 @@ static int check_form(struct inspection *inspection, ztfs_error *error)
     AUTO_FREE struct placed *blobs = calloc(manifest->blob_count + 1, sizeof *blobs);
     if (!blobs)
         return fail_memory(error);
-    struct placement placement = {file_peek(inspection->file, 0, inspection->file->size),
-                                  ZT_MAGIC_SIZE, .blobs = blobs};
+    struct blob_placement placement = {file_peek(inspection->file, 0, inspection->file->size),
+                                       ZT_MAGIC_SIZE, .blobs = blobs};
     if (manifest->entry_count > 1)
         qsort(manifest->entries, manifest->entry_count, sizeof *manifest->entries, compare_entries);
     for (size_t i = 0; i < manifest->entry_count; i++) {

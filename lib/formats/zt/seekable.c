@@ -35,16 +35,16 @@ struct seekable {
     struct seek_table *_Atomic table; /* once it is set, so is the storage's block size */
 };
 
-struct frame {
+struct seekable_frame {
     uint64_t stored_size, size;
     uint32_t checksum;
 };
 
-static struct frame frame_entry(const struct seek_table *table, uint64_t index)
+static struct seekable_frame frame_entry(const struct seek_table *table, uint64_t index)
 {
     struct cursor cursor =
         cursor_over((ztfs_bytes){table->entries + index * table->entry_size, table->entry_size});
-    struct frame frame = {0};
+    struct seekable_frame frame = {0};
     frame.stored_size = cursor_u32(&cursor);
     frame.size = cursor_u32(&cursor);
     if (table->entry_size == 12)
@@ -88,7 +88,7 @@ static int check_entries(struct seek_table *table, uint64_t size, ztfs_error *er
 {
     uint64_t offset = 0, decoded = 0;
     for (uint64_t i = 0; i < table->frame_count; i++) {
-        struct frame frame = frame_entry(table, i);
+        struct seekable_frame frame = frame_entry(table, i);
         if (i % table->frames_per_mark == 0)
             table->marks[i / table->frames_per_mark] = offset;
         if (i == 0)
@@ -153,8 +153,8 @@ static int load_table(struct seekable *self, ztfs_error *error)
     return 0;
 }
 
-static int decode_frame(void *out, const struct seek_table *table, const struct frame *frame,
-                        ztfs_bytes stored, ztfs_error *error)
+static int decode_frame(void *out, const struct seek_table *table,
+                        const struct seekable_frame *frame, ztfs_bytes stored, ztfs_error *error)
 {
     struct cursor cursor = cursor_over(stored);
     if (stored.size < MIN_FRAME_SIZE || cursor_u32(&cursor) != ZSTD_MAGICNUMBER)
@@ -170,8 +170,9 @@ static int decode_frame(void *out, const struct seek_table *table, const struct 
 }
 
 /* Decodes `length` bytes of the frame, from `skip` on. */
-static int decode_piece(void *out, const struct seek_table *table, const struct frame *frame,
-                        ztfs_bytes stored, uint64_t skip, size_t length, ztfs_error *error)
+static int decode_piece(void *out, const struct seek_table *table,
+                        const struct seekable_frame *frame, ztfs_bytes stored, uint64_t skip,
+                        size_t length, ztfs_error *error)
 {
     if (length == frame->size)
         return decode_frame(out, table, frame, stored, error);
@@ -196,7 +197,7 @@ static int seekable_decode(ztfs_storage *storage, uint64_t index, void *out, siz
         offset += frame_entry(table, i).stored_size;
 
     for (uint64_t i = first, done = 0; done < size; i++) {
-        struct frame frame = frame_entry(table, i);
+        struct seekable_frame frame = frame_entry(table, i);
         /* The file may have changed since the table was checked. */
         frame.size = i == last ? table->last_frame_size : table->frame_size;
         uint64_t skip = start + done - i * table->frame_size;

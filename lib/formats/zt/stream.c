@@ -18,7 +18,7 @@
 /* For all idle decoders of the process; one takes about 4.5 MiB at zstd's default level. */
 #define MAX_IDLE_BYTES (96 * MIB)
 
-struct decoder {
+struct stream_decoder {
     ZSTD_DStream *zstd;
     const ztfs_storage *blob;
     uint64_t consumed; /* of it */
@@ -30,13 +30,13 @@ struct decoder {
     uint64_t next_block;
     size_t footprint;
     bool busy;
-    TAILQ_ENTRY(decoder) link;
+    TAILQ_ENTRY(stream_decoder) link;
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t released = PTHREAD_COND_INITIALIZER;
 /* The most recently used first. */
-static TAILQ_HEAD(, decoder) decoders = TAILQ_HEAD_INITIALIZER(decoders);
+static TAILQ_HEAD(, stream_decoder) decoders = TAILQ_HEAD_INITIALIZER(decoders);
 
 static uint64_t block_count(const ztfs_storage *storage)
 {
@@ -50,7 +50,7 @@ static size_t block_length(const ztfs_storage *storage, uint64_t index)
 
 /* ---- One decoder --------------------------------------------------------------------------- */
 
-static void decoder_free(struct decoder *decoder)
+static void decoder_free(struct stream_decoder *decoder)
 {
     if (decoder) {
         ZSTD_freeDStream(decoder->zstd);
@@ -59,9 +59,9 @@ static void decoder_free(struct decoder *decoder)
     free(decoder);
 }
 
-static struct decoder *decoder_new(const ztfs_storage *blob)
+static struct stream_decoder *decoder_new(const ztfs_storage *blob)
 {
-    struct decoder *decoder = calloc(1, sizeof *decoder);
+    struct stream_decoder *decoder = calloc(1, sizeof *decoder);
     if (!decoder)
         return NULL;
     decoder->blob = blob;
@@ -74,7 +74,7 @@ static struct decoder *decoder_new(const ztfs_storage *blob)
 }
 
 /* Fills the output, unless the stream ends before. */
-static int inflate_into(struct decoder *decoder, ZSTD_outBuffer *output, ztfs_error *error)
+static int inflate_into(struct stream_decoder *decoder, ZSTD_outBuffer *output, ztfs_error *error)
 {
     const ztfs_storage *blob = decoder->blob;
     AUTO_FREE void *spare = NULL;
@@ -97,12 +97,12 @@ static int inflate_into(struct decoder *decoder, ZSTD_outBuffer *output, ztfs_er
     return 0;
 }
 
-static uint8_t *slot_of(const struct decoder *decoder, uint64_t index)
+static uint8_t *slot_of(const struct stream_decoder *decoder, uint64_t index)
 {
     return decoder->recent + index % RECENT_BLOCKS * BLOCK;
 }
 
-static int decode_next(struct decoder *decoder, uint64_t index, ztfs_error *error)
+static int decode_next(struct stream_decoder *decoder, uint64_t index, ztfs_error *error)
 {
     ZSTD_outBuffer output = {slot_of(decoder, index), block_length(decoder->storage, index), 0};
     if (inflate_into(decoder, &output, error))
@@ -120,7 +120,7 @@ static int decode_next(struct decoder *decoder, uint64_t index, ztfs_error *erro
 
 int zt_stream_measure(uint64_t *size, const ztfs_storage *blob, uint64_t *budget, ztfs_error *error)
 {
-    struct decoder *decoder = decoder_new(blob);
+    struct stream_decoder *decoder = decoder_new(blob);
     if (!decoder)
         return fail_memory(error);
     int result = 0;
@@ -145,9 +145,9 @@ int zt_stream_measure(uint64_t *size, const ztfs_storage *blob, uint64_t *budget
 /* ---- The decoders that are kept ------------------------------------------------------------ */
 
 /* The one that has the block or is nearest behind it, or NULL. Needs the lock. */
-static struct decoder *nearest(const ztfs_storage *storage, uint64_t index)
+static struct stream_decoder *nearest(const ztfs_storage *storage, uint64_t index)
 {
-    struct decoder *best = NULL, *decoder;
+    struct stream_decoder *best = NULL, *decoder;
     TAILQ_FOREACH (decoder, &decoders, link)
         if (decoder->storage == storage && decoder->next_block <= index + RECENT_BLOCKS &&
             (!best || decoder->next_block > best->next_block))
@@ -155,7 +155,7 @@ static struct decoder *nearest(const ztfs_storage *storage, uint64_t index)
     return best;
 }
 
-static void discard(struct decoder *decoder)
+static void discard(struct stream_decoder *decoder)
 {
     TAILQ_REMOVE(&decoders, decoder, link);
     decoder_free(decoder);
@@ -165,7 +165,7 @@ static void discard(struct decoder *decoder)
 static void trim(void)
 {
     size_t kept = 0;
-    for (struct decoder *decoder = TAILQ_FIRST(&decoders), *next; decoder; decoder = next) {
+    for (struct stream_decoder *decoder = TAILQ_FIRST(&decoders), *next; decoder; decoder = next) {
         next = TAILQ_NEXT(decoder, link);
         if (decoder->busy)
             continue;
@@ -178,9 +178,9 @@ static void trim(void)
 }
 
 /* Takes a decoder for the block, which will next decode block `*from`. NULL without memory. */
-static struct decoder *acquire(const ztfs_storage *storage, uint64_t index, uint64_t *from)
+static struct stream_decoder *acquire(const ztfs_storage *storage, uint64_t index, uint64_t *from)
 {
-    struct decoder *decoder;
+    struct stream_decoder *decoder;
     pthread_mutex_lock(&lock);
     while ((decoder = nearest(storage, index)) && decoder->busy)
         pthread_cond_wait(&released, &lock);
@@ -199,7 +199,7 @@ static struct decoder *acquire(const ztfs_storage *storage, uint64_t index, uint
     return decoder;
 }
 
-static void release(struct decoder *decoder, bool failed)
+static void release(struct stream_decoder *decoder, bool failed)
 {
     pthread_mutex_lock(&lock);
     decoder->busy = false;
@@ -214,7 +214,7 @@ static void release(struct decoder *decoder, bool failed)
 static void stream_destroy(ztfs_storage *storage)
 {
     pthread_mutex_lock(&lock);
-    for (struct decoder *decoder = TAILQ_FIRST(&decoders), *next; decoder; decoder = next) {
+    for (struct stream_decoder *decoder = TAILQ_FIRST(&decoders), *next; decoder; decoder = next) {
         next = TAILQ_NEXT(decoder, link);
         if (decoder->storage == storage)
             discard(decoder);
@@ -235,7 +235,7 @@ static int cache_blocks_before(ztfs_storage *storage, uint64_t index, ztfs_error
     if (under_way)
         return 0;
     pthread_mutex_lock(&lock);
-    const struct decoder *decoder = nearest(storage, index);
+    const struct stream_decoder *decoder = nearest(storage, index);
     uint64_t from = decoder ? decoder->next_block : 0;
     pthread_mutex_unlock(&lock);
     uint64_t room = cache_stats(storage->model->pool.cache).capacity / 4 * 3 / BLOCK;
@@ -265,7 +265,7 @@ static int stream_decode(ztfs_storage *storage, uint64_t index, void *out, size_
     if (cache_blocks_before(storage, index, error))
         return -1;
     uint64_t from;
-    struct decoder *decoder = acquire(storage, index, &from);
+    struct stream_decoder *decoder = acquire(storage, index, &from);
     if (!decoder)
         return fail_memory(error);
     int result = 0;
