@@ -160,7 +160,7 @@ const char *passed_file_path(const ztfs_storage *content);
 
 /* Fails with EPERM, and the cause alone, if a view that is to be free of pickles must not hold it.
  */
-int check_no_pickle(const ztfs_entry *file, ztfs_error *error);
+int check_no_pickle(const ztfs_entry *entry, ztfs_error *error);
 
 /* Why an export of the folder `root`, whose path is real, must not hold this file; or NULL. */
 const char *why_private(ztfs_store *store, const char *root, const char *path);

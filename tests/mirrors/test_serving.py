@@ -218,7 +218,8 @@ def test_a_file_that_is_being_appended_to_gives_what_it_had():
     put(models("m", "a.pt", "b.pt") / "log", b"")
     with mounted("m") as root, open("m/log", "ab", 0) as log, \
             repeating(lambda: log.write(b"x")):
-        for _ in range(1500):
+        end = time.monotonic() + 3
+        while time.monotonic() < end:
             before = os.path.getsize("m/log")
             read = (root / "log").read_bytes()
             assert len(read) >= before and not read.strip(b"x")
