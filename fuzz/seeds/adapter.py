@@ -29,6 +29,14 @@ def seeds() -> dict[str, bytes]:
         "transposed": peft({f"{QUERY}.lora_A.weight": (2, 8), f"{QUERY}.lora_B.weight": (64, 2),
                             "lm_head.lora_A.weight": (2, 64), "lm_head.lora_B.weight": (5, 2)},
                            fan_in_fan_out=True),
+        "rows": peft({**FACTORS, f"{EMBED}.token_adapter.trainable_tokens_delta": (2, 64)},
+                     trainable_token_indices={"embed_tokens": [5, 1]}, ensure_weight_tying=True),
+        "parameters": peft({"experts.lora_A.weight": (4, 3), "experts.lora_B.weight": (3, 4),
+                            **FACTORS}, target_parameters=["experts.up", "q_proj.weight"]),
+        "diffusers": b"\0" + safetensors.encode(
+            ones(FACTORS, "unet."), {"lora_adapter_metadata": '{"unet.r": 2, "unet.bias": "no"}'}),
+        "mlx": b'{"fine_tune_type": "dora", "lora_parameters": {"rank": 2, "scale": 20}}\0'
+        + safetensors.encode(ones({"lora_a": (64, 2), "lora_b": (2, 8), "m": (8,)}, f"{QUERY}.")),
         "kohya": b"\0" + safetensors.encode(ones(
             {"lora_down.weight": (1, 2, 3, 3), "lora_up.weight": (2, 1, 1, 1), "alpha": ()},
             "lora_unet_conv.")),

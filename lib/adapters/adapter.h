@@ -34,6 +34,17 @@ struct lora_module {
     struct table_link link;
 };
 
+/* The inputs of a convolution are its channels times its kernel. */
+static inline uint64_t inputs_of(const struct lora_module *module)
+{
+    return elements_of(module->pieces[PIECE_DOWN]) / module->experts / module->rank;
+}
+
+static inline uint64_t outputs_of(const struct lora_module *module)
+{
+    return elements_of(module->pieces[PIECE_UP]) / module->experts / module->rank;
+}
+
 /* A whole tensor, which takes the place of the model's; or some rows of it. */
 struct saved_tensor {
     const char *name;

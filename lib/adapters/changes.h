@@ -32,9 +32,9 @@ struct changes {
     struct places places;
     struct change *first, *last;
     struct table by_name; /* the stored one */
-    struct table layouts; /* see terms.c */
+    struct table layouts; /* see frames.c */
     size_t placed;
-    struct tally towers; /* tensors for what a GGUF lacks */
+    struct tally left_out; /* tensors for what a GGUF lacks */
 
     /* The first tensor of the adapter that has no place, and the name that was looked for. */
     const ztfs_object *homeless;
@@ -75,10 +75,28 @@ int ties_refuse_shared(const struct places *places, const char *name, ztfs_error
 /* Shares changes among tied tensors, and unties those that the adapter changed apart. */
 int ties_settle(struct changes *changes, ztfs_error *error);
 
-/* ---- terms.c ------------------------------------------------------------------------------- */
+/* ---- frames.c ------------------------------------------------------------------------------ */
 
-/* Learns which way round the factors are. Call it once, before change_apply(). */
+/* Where a term goes. The stored tensor is `matrices` of `rows` by `columns`. */
+struct frame {
+    uint64_t matrices, rows, columns;
+    uint64_t first_row, row_count;        /* that it changes in a stored matrix */
+    uint64_t loaded_rows, loaded_columns; /* which its product must have */
+    uint64_t first_loaded_row;
+    bool flipped; /* the loaded tensor is the transpose of the product */
+};
+
+/* Learns which way round the factors are. Call it once, before term_locate(). */
 int changes_learn_layouts(struct changes *changes, ztfs_error *error);
+
+/* Refuses factors that do not fit `like`, the stored tensor. */
+int term_locate(struct frame *out, const struct changes *changes, const struct term *term,
+                const ztfs_object *like, ztfs_error *error);
+
+/* mlx-lm names an embedding's factors as it does any others. */
+bool is_mlx_embedding(const struct changes *changes, const struct slot *slot);
+
+/* ---- terms.c ------------------------------------------------------------------------------- */
 
 /* Puts the rows and the terms into `*values`, the f32 of `like`, whose rows may become more. */
 int change_apply(ztfs_storage **values, ztfs_object *like, struct changes *changes,

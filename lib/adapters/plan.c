@@ -34,20 +34,10 @@ bool is_addressed_to(const ztfs_model *model, const struct address *address)
            same_text(model->component, address->other_component);
 }
 
-/* A GGUF holds only the text model of a multimodal one. */
-static bool is_for_a_missing_tower(const ztfs_model *model, const char *name)
-{
-    static const char *const words[] = {"vision", "visual", "audio", "projector"};
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        if (strstr(name, words[i]))
-            return llama_architecture(model).size > 0;
-    return false;
-}
-
 static int leave_homeless(struct changes *changes, const char *name, const ztfs_object *tensor)
 {
-    if (is_for_a_missing_tower(changes->places.model, name)) {
-        tally_add(&changes->towers, name);
+    if (llama_leaves_out(name) && llama_architecture(changes->places.model).size > 0) {
+        tally_add(&changes->left_out, name);
     } else if (!changes->homeless) {
         changes->homeless = tensor;
         changes->missing = name;
@@ -265,7 +255,8 @@ int changes_plan(struct changes *changes, ztfs_error *error)
         if (is_addressed_to(changes->model, adapter->modules[i].address) &&
             place_module(changes, &adapter->modules[i], error))
             return -1;
-    if (changes->towers.count > 0 && changes->placed == 0)
-        return fail(error, ENOENT, "it is only for a vision or audio tower, and a GGUF has none");
+    if (changes->left_out.count > 0 && changes->placed == 0)
+        return fail(error, ENOENT,
+                    "it is only for parts that a GGUF lacks, such as a vision tower");
     return 0;
 }

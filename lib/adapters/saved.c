@@ -91,13 +91,50 @@ static int follow_classifier(struct changes *changes, const struct change *head,
     return config_set_new(changes->model, "architectures", json_pack("[s]", trained->name), error);
 }
 
+/* BART and its kin have a buffer of one row with an entry for each token. New tokens get zeros. */
+static int lengthen_logit_bias(struct changes *changes, const struct change *embedding,
+                               ztfs_error *error)
+{
+    ztfs_model *model = changes->model;
+    const struct slot *slot =
+        places_loaded(&changes->places, embedding->slot->submodel, "final_logits_bias");
+    const ztfs_object *bias = slot ? slot->object : NULL;
+    uint64_t before = embedding->base->shape[0], after = embedding->saved->shape[0];
+    if (!bias || after <= before || !is_dense(bias) || elements_of(bias) != before ||
+        change_named(changes, slot->stored))
+        return 0;
+    struct change *change = change_of(changes, slot);
+    ztfs_object *longer = model_copy(model, bias, sizeof *longer);
+    ztfs_part *part = model_copy(model, bias->parts, sizeof *part);
+    size_t size = (after - before) * ztfs_dtype_width(bias->parts->dtype);
+    AUTO_FREE uint8_t *zeros = calloc(size, 1);
+    if (!change || !longer || !part || !zeros ||
+        !(longer->shape = model_copy(model, (uint64_t[]){1, after}, 2 * sizeof after)))
+        return fail_memory(error);
+    ztfs_storage *pieces[] = {part->storage,
+                              storage_memory(model, (ztfs_bytes){zeros, size}, error)};
+    if (!pieces[1] || !(part->storage = storage_concat(model, pieces, 2, error)))
+        return -1;
+    part->nbytes = part->storage->size;
+    part->digest = NULL;
+    longer->rank = 2;
+    longer->parts = part;
+    change->saved = longer;
+    return 0;
+}
+
 int changes_follow_saved(struct changes *changes, ztfs_error *error)
 {
+    const struct change *embedding = NULL;
     for (const struct change *change = changes->first; change; change = change->next) {
         if (!change->saved || change->left_tied)
             continue;
         if (change->base && !can_replace(change))
             return refuse_shape(change->saved, change->base, error);
+        const struct family *family = change->slot->submodel->family;
+        if (family && change->base && change->base->rank == 2 &&
+            slot_is(change->slot, family->embedding))
+            embedding = change;
         if (!is_classifier(change->slot) || !text_ends_with(change->slot->loaded, ".weight"))
             continue;
         if (change->saved->rank != 2)
@@ -106,7 +143,7 @@ int changes_follow_saved(struct changes *changes, ztfs_error *error)
         if (follow_classifier(changes, change, error))
             return -1;
     }
-    return 0;
+    return embedding ? lengthen_logit_bias(changes, embedding, error) : 0;
 }
 
 /* Its rows in the result, and 0 if it has no tensor there. */

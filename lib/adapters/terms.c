@@ -1,7 +1,4 @@
-/*
- * The arithmetic of a change. A module's product has the shape of a loaded tensor, and a stored
- * one may be a part of that, several of them, or its transpose. Each is some rows of the factors.
- */
+/* The arithmetic of a change: trained rows, and the products of some rows of the factors. */
 #include "changes.h"
 #include "numeric/floats.h"
 #include "numeric/merge.h"
@@ -43,14 +40,13 @@ static struct matrix dense(const ztfs_object *object, uint64_t first, uint64_t r
     return (struct matrix){object, first, rows, columns, columns, 1};
 }
 
-/* Outputs by inputs. The inputs of a convolution are its channels times its kernel. */
+/* Outputs by inputs. */
 static struct product product_of(enum adapter_kind kind, const struct lora_module *module,
                                  uint64_t expert)
 {
     const ztfs_object *down = module->pieces[PIECE_DOWN], *up = module->pieces[PIECE_UP];
     uint64_t rank = module->rank, experts = module->experts;
-    uint64_t inputs = elements_of(down) / experts / rank,
-             outputs = elements_of(up) / experts / rank;
+    uint64_t inputs = inputs_of(module), outputs = outputs_of(module);
     struct product product = {dense(up, expert * outputs * rank, outputs, rank),
                               dense(down, expert * rank * inputs, rank, inputs)};
     if (kind == ADAPTER_MLX)
@@ -90,6 +86,8 @@ static ztfs_storage *matrix_values(ztfs_model *model, struct matrix m, bool *is_
                                     (uint64_t[]){m.row_step, m.column_step}, 2, &reordered, error);
     if (!part->storage)
         return NULL;
+    part->nbytes = part->storage->size;
+    part->digest = NULL;
     some->parts = part;
     some->shape = shape;
     some->rank = 2;
@@ -185,157 +183,6 @@ static int put_rows(struct runs *runs, ztfs_object *like, const struct saved_ten
     return (like->shape = model_copy(runs->model, shape, sizeof shape)) ? 0 : fail_memory(error);
 }
 
-/* ---- Which way round ----------------------------------------------------------------------- */
-
-/* Where a term goes. The stored tensor is `matrices` of `rows` by `columns`. */
-struct frame {
-    uint64_t matrices, rows, columns;
-    uint64_t first_row, row_count;        /* that it changes in a stored matrix */
-    uint64_t loaded_rows, loaded_columns; /* which its product must have */
-    uint64_t first_loaded_row;
-};
-
-static bool find_frame(struct frame *out, const struct term *term, const ztfs_object *like)
-{
-    const struct slot *slot = term->slot;
-    const struct lora_module *module = term->module;
-    bool stacked = like->rank == 3 && (module->is_parameter || module->experts > 1 || slot->within);
-    if (like->rank < 2 || elements_of(like) == 0)
-        return false;
-    uint64_t matrices = stacked ? like->shape[0] : 1, rows = like->shape[stacked];
-    uint64_t columns = elements_of(like) / matrices / rows;
-    *out = (struct frame){matrices, rows, columns, 0, rows, rows, columns, 0};
-    if (slot->within || slot->conversion == CONVERT_CHUNK) {
-        out->loaded_rows = out->row_count = rows / slot->parts;
-        out->first_row = slot->part * out->row_count;
-        return rows % slot->parts == 0 && stacked == slot->within && slot->expert < matrices;
-    }
-    if (slot->conversion == CONVERT_STACK) {
-        out->loaded_rows = rows * slot->parts;
-        out->first_loaded_row = rows * slot->part;
-        return !stacked && slot->expert < module->experts;
-    }
-    for (const struct slot *it = term->siblings; slot->conversion == CONVERT_JOIN && it;
-         it = it->next) {
-        uint64_t more = it != slot && it->object->rank > 0 ? it->object->shape[0] : 0;
-        out->loaded_rows += more;
-        out->first_loaded_row += it->part < slot->part ? more : 0;
-    }
-    if (slot->conversion == CONVERT_TRANSPOSE) {
-        out->loaded_rows = columns;
-        out->loaded_columns = rows;
-    }
-    return matrices == module->experts && (stacked || slot->conversion != CONVERT_INTERLEAVE);
-}
-
-enum { UPRIGHT = 1, FLIPPED = 2, EITHER = UPRIGHT | FLIPPED };
-
-static unsigned ways_that_fit(const struct changes *changes, const struct term *term,
-                              const ztfs_object *like, struct frame *frame)
-{
-    if (!find_frame(frame, term, like))
-        return 0;
-    struct product product = product_of(changes->adapter.kind, term->module, 0);
-    uint64_t outputs = product.left.rows, inputs = product.right.columns;
-    bool is_matrix = like->rank == 2 || frame->matrices > 1;
-    const ztfs_object *down = term->module->pieces[PIECE_DOWN];
-    if (!is_matrix && down->shape[1] != like->shape[1] && down->shape[1] != frame->columns)
-        return 0;
-    return (outputs == frame->loaded_rows && inputs == frame->loaded_columns ? UPRIGHT : 0) |
-           (is_matrix && inputs == frame->loaded_rows && outputs == frame->loaded_columns ? FLIPPED
-                                                                                          : 0);
-}
-
-/* The ways in which factors that are not square fit, among the layers of one list. */
-struct layout {
-    unsigned ways;
-    struct table_link link;
-};
-
-enum { LAYOUT_OF_LIST, LAYOUT_OF_ALL, LAYOUT_OF_EXPERTS };
-
-static struct table_key list_key(const struct lora_module *module)
-{
-    if (module->experts > 1)
-        return key_of_number(LAYOUT_OF_EXPERTS);
-    size_t length = strcspn(module->path, "0123456789");
-    return (struct table_key){LAYOUT_OF_LIST,
-                              {(const uint8_t *)module->path, module->path[length] ? length : 0}};
-}
-
-static unsigned ways_seen(const struct changes *changes, struct table_key key)
-{
-    const struct layout *layout = table_find(&changes->layouts, key);
-    return layout ? layout->ways : 0;
-}
-
-static int see(struct changes *changes, struct table_key key, unsigned way, ztfs_error *error)
-{
-    struct layout *layout = table_find(&changes->layouts, key);
-    if (!layout && !(layout = arena_alloc(&changes->places.arena, sizeof *layout)))
-        return fail_memory(error);
-    if (!layout->ways)
-        table_add(&changes->layouts, &layout->link, key, layout);
-    layout->ways |= way;
-    return 0;
-}
-
-int changes_learn_layouts(struct changes *changes, ztfs_error *error)
-{
-    for (const struct change *change = changes->first; change; change = change->next) {
-        const struct term *term = change->terms;
-        struct frame frame;
-        if (!term || !change->base || term->is_bias || term->module->embedding)
-            continue;
-        unsigned way = ways_that_fit(changes, term, change->base, &frame);
-        if ((way == UPRIGHT || way == FLIPPED) &&
-            (see(changes, list_key(term->module), way, error) ||
-             see(changes, key_of_number(LAYOUT_OF_ALL), way, error)))
-            return -1;
-    }
-    return 0;
-}
-
-static bool are_experts_transposed(const struct slot *slot)
-{
-    const struct family *family = slot->submodel->family;
-    for (const struct experts *it = family ? family->experts : NULL; it && it->name; it++)
-        if (slot_is(slot, it->name))
-            return it->transposed;
-    return false;
-}
-
-/* Gives EITHER where it cannot be told. */
-static unsigned choose_way(const struct changes *changes, const struct term *term, unsigned fitting)
-{
-    const struct lora_module *module = term->module;
-    const struct slot *slot = term->slot;
-    const struct family *family = slot->submodel->guessed ? NULL : slot->submodel->family;
-    enum adapter_kind kind = changes->adapter.kind;
-    unsigned seen = ways_seen(changes, list_key(module));
-    if (module->embedding || (kind == ADAPTER_MLX && slot->submodel->family &&
-                              slot_is(slot, slot->submodel->family->embedding)))
-        return fitting & FLIPPED;
-    if (kind != ADAPTER_PEFT && kind != ADAPTER_MLX)
-        return fitting & UPRIGHT;
-    /* Older versions of PEFT take all experts for transposed ones. */
-    if (module->experts > 1 || slot->within)
-        return fitting != EITHER                                 ? fitting
-               : are_experts_transposed(slot) || seen == FLIPPED ? FLIPPED
-                                                                 : UPRIGHT;
-    if (module->is_parameter)
-        return fitting & UPRIGHT;
-    if (family)
-        return fitting & (family_is_transposed(family, slot_name(slot)) ? FLIPPED : UPRIGHT);
-    if (fitting != EITHER || seen)
-        return fitting == EITHER ? seen : fitting;
-    /* PEFT goes by each layer's class, and fan_in_fan_out records only the last that it met. */
-    seen = ways_seen(changes, key_of_number(LAYOUT_OF_ALL));
-    if (!seen)
-        return peft_flag(&changes->adapter, "fan_in_fan_out") ? FLIPPED : UPRIGHT;
-    return seen & FLIPPED || peft_flag(&changes->adapter, "fan_in_fan_out") ? EITHER : UPRIGHT;
-}
-
 /* ---- Terms --------------------------------------------------------------------------------- */
 
 static ztfs_storage *plus_product(const struct changes *changes, ztfs_storage *values,
@@ -379,7 +226,7 @@ static ztfs_storage *interleaved(ztfs_model *model, ztfs_storage *left, struct l
 }
 
 static int add_matrix(struct runs *runs, const struct changes *changes, const struct term *term,
-                      const struct frame *frame, uint64_t matrix, bool flip, ztfs_error *error)
+                      const struct frame *frame, uint64_t matrix, ztfs_error *error)
 {
     const struct lora_module *module = term->module;
     enum conversion conversion = term->slot->conversion;
@@ -387,7 +234,7 @@ static int add_matrix(struct runs *runs, const struct changes *changes, const st
                       : term->slot->within        ? 0
                                                   : matrix;
     struct product product = product_of(changes->adapter.kind, module, expert);
-    flip ^= conversion == CONVERT_TRANSPOSE;
+    bool flip = frame->flipped != (conversion == CONVERT_TRANSPOSE);
     if (flip)
         product = flipped(product);
     product.left.first += frame->first_loaded_row * product.left.row_step;
@@ -409,10 +256,7 @@ static int add_matrix(struct runs *runs, const struct changes *changes, const st
         return push(runs, values, error);
 
     /* mlx-lm gives each token of an embedding a length, where PEFT gives each output one. */
-    bool by_column = flip && !(changes->adapter.kind == ADAPTER_MLX &&
-                               slot_is(term->slot, term->slot->submodel->family
-                                                       ? term->slot->submodel->family->embedding
-                                                       : NULL));
+    bool by_column = flip && !is_mlx_embedding(changes, term->slot);
     uint64_t count = by_column ? sum.columns : sum.rows;
     bool joined = conversion == CONVERT_STACK || conversion == CONVERT_JOIN;
     if (elements_of(module->pieces[PIECE_MAGNITUDE]) != (joined ? frame->loaded_rows : count) ||
@@ -425,48 +269,18 @@ static int add_matrix(struct runs *runs, const struct changes *changes, const st
     return push(runs, storage_normalized(runs->model, values, lengths, by_column, error), error);
 }
 
-/* Every matrix that the module is for must be stored. The first of them answers for all. */
-static int check_siblings(const struct term *term, ztfs_error *error)
-{
-    const struct slot *slot = term->slot;
-    if (slot != term->siblings ||
-        (slot->conversion != CONVERT_STACK && slot->conversion != CONVERT_JOIN))
-        return 0;
-    uint64_t count = 0;
-    for (const struct slot *it = slot; it; it = it->next)
-        count++;
-    if (count == term->module->experts * slot->parts)
-        return 0;
-    return fail(error, EINVAL,
-                "'%.200s' is for %" PRIu64
-                " experts of %zu tensors each, but the model has %" PRIu64 " such tensors",
-                term->module->path, term->module->experts, slot->parts, count);
-}
-
 static int add_term(struct runs *runs, const struct changes *changes, const struct term *term,
                     const ztfs_object *like, ztfs_error *error)
 {
     if (term->is_bias)
         return add_bias(runs, changes, term, like, error);
-    const struct lora_module *module = term->module;
-    if (check_siblings(term, error))
-        return -1;
     struct frame frame;
-    unsigned way = choose_way(changes, term, ways_that_fit(changes, term, like, &frame));
-    if (way == EITHER)
-        return fail(error, ENOTSUP,
-                    "'%.200s' is square, and ztfs cannot tell whether this architecture stores it "
-                    "transposed, as it does other layers",
-                    like->name);
-    if (way == 0)
-        return fail(error, EINVAL,
-                    "the factors of '%.200s', %s by %s, do not fit the shape of '%.200s', %s",
-                    module->path, SHAPE_TEXT(module->pieces[PIECE_UP]),
-                    SHAPE_TEXT(module->pieces[PIECE_DOWN]), like->name, SHAPE_TEXT(like));
+    if (term_locate(&frame, changes, term, like, error))
+        return -1;
     uint64_t first = term->slot->within ? term->slot->expert : 0;
     uint64_t end = term->slot->within ? first + 1 : frame.matrices;
     for (uint64_t matrix = first; matrix < end; matrix++)
-        if (add_matrix(runs, changes, term, &frame, matrix, way == FLIPPED, error))
+        if (add_matrix(runs, changes, term, &frame, matrix, error))
             return fail_within(error, "'%.200s'", like->name);
     return 0;
 }

@@ -146,19 +146,15 @@ static int drop_distinct(struct group *group, ztfs_model *model, ztfs_error *err
 
 /* ---- One group's changes ------------------------------------------------------------------- */
 
-/* The last level of the name of the module that holds it. */
-static ztfs_bytes module_of(const struct slot *slot)
-{
-    const char *end = strrchr(slot->loaded, '.'), *start = end ? end : (end = slot->loaded);
-    while (start > slot->loaded && start[-1] != '.')
-        start--;
-    return (ztfs_bytes){(const uint8_t *)start, (size_t)(end - start)};
-}
-
 /* modules_to_save trains a copy. Any other saved tensor is loaded into the shared parameter. */
 static bool is_saved_in_place(const struct changes *changes, const struct change *change)
 {
-    return change->saved && !peft_saves(&changes->adapter, module_of(change->slot));
+    const char *level = change->slot->loaded;
+    for (const char *dot; (dot = strchr(level, '.')); level = dot + 1)
+        if (peft_saves(&changes->adapter,
+                       (ztfs_bytes){(const uint8_t *)level, (size_t)(dot - level)}))
+            return false;
+    return change->saved != NULL;
 }
 
 /* PEFT honours ensure_weight_tying only if an embed_tokens or a head is among the modules. */
@@ -167,7 +163,7 @@ static bool trains_as_one(const struct changes *changes, struct change *const *m
 {
     if (!embedding || (!embedding->terms && !embedding->saved))
         return false;
-    bool honoured = bytes_are(module_of(embedding->slot), "embed_tokens"), alike = true;
+    bool honoured = path_ends_with(embedding->slot->loaded, "embed_tokens.weight"), alike = true;
     for (size_t i = 0; i < count; i++) {
         honoured |= members[i] != embedding && (members[i]->terms || members[i]->saved);
         alike &= !members[i]->terms || embedding->terms;
@@ -310,11 +306,13 @@ static int check_unknown(const struct changes *changes, const struct submodel *s
     for (const struct change *change = changes->first; change; change = change->next) {
         bool whole = change->saved && !is_saved_in_place(changes, change) && change->base &&
                      change->base->rank == 2 && change->base->shape[0] == tokens;
-        if (whole || (change->terms && change->terms->module->embedding))
-            return fail(error, ENOTSUP,
-                        "it changes '%.200s', which may be tied to a head, and ztfs does not know "
-                        "this architecture; if it is not, set " TIE_KEY " to false",
-                        change->slot->stored);
+        bool new_head = !change->base && same_text(change->slot->stored, "lm_head.weight");
+        if (whole || new_head || (change->terms && change->terms->module->embedding))
+            return fail(
+                error, ENOTSUP,
+                "it changes '%.200s', which may be tied to another tensor, and ztfs does not know "
+                "this architecture; if it is not, set " TIE_KEY " to false",
+                change->slot->stored);
     }
     return 0;
 }

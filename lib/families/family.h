@@ -51,6 +51,7 @@ enum conversion {
     CONVERT_STACK,      /* it is one expert's, and the experts are stacked; parts are joined too */
     CONVERT_JOIN,       /* its rows follow those of the parts before it */
     CONVERT_CHUNK,      /* its rows are cut into equal parts */
+    CONVERT_SPLIT,      /* likewise, but each part has a size of its own */
     CONVERT_TRANSPOSE,  /* its last two axes are swapped */
     CONVERT_FIT,        /* likewise, but only if its shape is not right as it is */
     CONVERT_INTERLEAVE, /* its even rows come first, and then its odd ones */

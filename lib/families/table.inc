@@ -30,14 +30,19 @@ static const struct family Aimv2VisionModel_family = {.base_prefix = "aimv2", .e
 static const struct tie AlbertForMaskedLM_tie[] = {
     {.copy = "predictions.decoder.weight", .source = "albert.embeddings.word_embeddings.weight", .section = "", .by_default = true},
     {.copy = "predictions.decoder.bias", .source = "predictions.bias", .section = "", .by_default = true}, {0}};
-static const struct family AlbertForMaskedLM_family = {.base_prefix = "albert", .embedding = "albert.embeddings.word_embeddings.weight", .head = "predictions.decoder.weight", .ties = AlbertForMaskedLM_tie};
-static const struct family AlbertForPreTraining_family = {.base_prefix = "albert", .embedding = "albert.embeddings.word_embeddings.weight", .head = "predictions.decoder.weight", .classifier = "sop_classifier.classifier.weight", .ties = AlbertForMaskedLM_tie};
-static const struct family AlbertModel_family = {.base_prefix = "albert", .embedding = "embeddings.word_embeddings.weight"};
-static const struct family AlbertForSequenceClassification_family = {.base_prefix = "albert", .embedding = "albert.embeddings.word_embeddings.weight", .classifier = "classifier.weight"};
-static const struct family AlbertForQuestionAnswering_family = {.base_prefix = "albert", .embedding = "albert.embeddings.word_embeddings.weight"};
+static const struct name_rule AlbertForMaskedLM_name_rule[] = {
+    {.from = LIST("LayerNorm.gamma(?!\\w)"), .to = LIST("LayerNorm.weight")},
+    {.from = LIST("LayerNorm.beta(?!\\w)"), .to = LIST("LayerNorm.bias")}, {0}};
+static const struct scoped_rules AlbertForMaskedLM_scoped_rules[] = {
+    {.rules = AlbertForMaskedLM_name_rule}, {0}};
+static const struct family AlbertForMaskedLM_family = {.base_prefix = "albert", .embedding = "albert.embeddings.word_embeddings.weight", .head = "predictions.decoder.weight", .ties = AlbertForMaskedLM_tie, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family AlbertForPreTraining_family = {.base_prefix = "albert", .embedding = "albert.embeddings.word_embeddings.weight", .head = "predictions.decoder.weight", .classifier = "sop_classifier.classifier.weight", .ties = AlbertForMaskedLM_tie, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family AlbertModel_family = {.base_prefix = "albert", .embedding = "embeddings.word_embeddings.weight", .names = AlbertForMaskedLM_scoped_rules};
+static const struct family AlbertForSequenceClassification_family = {.base_prefix = "albert", .embedding = "albert.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .names = AlbertForMaskedLM_scoped_rules};
+static const struct family AlbertForQuestionAnswering_family = {.base_prefix = "albert", .embedding = "albert.embeddings.word_embeddings.weight", .names = AlbertForMaskedLM_scoped_rules};
 static const struct layer_list AlignModel_layer_list[] = {
     {.prefix = "text_model.encoder.layer.", .section = "text_config", .count = "num_hidden_layers"}, {0}};
-static const struct family AlignModel_family = {.base_prefix = "align", .layers = AlignModel_layer_list, .text_prefix = "text_model.", .text_section = "text_config"};
+static const struct family AlignModel_family = {.base_prefix = "align", .layers = AlignModel_layer_list, .names = AlbertForMaskedLM_scoped_rules, .text_prefix = "text_model.", .text_section = "text_config"};
 static const struct layer_list AltCLIPModel_layer_list[] = {
     {.prefix = "text_model.roberta.encoder.layers.", .section = "text_config", .count = "num_hidden_layers"},
     {.prefix = "vision_model.encoder.layers.", .section = "vision_config", .count = "num_hidden_layers"}, {0}};
@@ -47,7 +52,8 @@ static const struct name_rule AltCLIPModel_name_rule_[] = {
     {.from = LIST("^vision_model\\.(.+)"), .to = LIST("\\1")}, {0}};
 static const struct scoped_rules AltCLIPModel_scoped_rules[] = {
     {.rules = AltCLIPModel_name_rule},
-    {.rules = AltCLIPModel_name_rule_, .scope = "vision_model."}, {0}};
+    {.rules = AltCLIPModel_name_rule_, .scope = "vision_model."},
+    {.rules = AlbertForMaskedLM_name_rule}, {0}};
 static const struct family AltCLIPModel_family = {.base_prefix = "altclip", .layers = AltCLIPModel_layer_list, .names = AltCLIPModel_scoped_rules, .text_prefix = "text_model.", .text_section = "text_config"};
 static const struct layer_list ApertusForCausalLM_layer_list[] = {
     {.prefix = "model.layers.", .section = "", .count = "num_hidden_layers"}, {0}};
@@ -62,8 +68,13 @@ static const struct layer_list Apertus1p5ForConditionalGeneration_layer_list[] =
     {.prefix = "model.language_model.layers.", .section = "text_config", .count = "num_hidden_layers"}, {0}};
 static const struct name_rule Apertus1p5ForConditionalGeneration_name_rule[] = {
     {.from = LIST("^model\\.language_model\\.(.+)"), .to = LIST("model.\\1")}, {0}};
+static const struct name_rule Apertus1p5ForConditionalGeneration_name_rule_[] = {
+    {.from = LIST(".weight_g(?!\\w)"), .to = LIST(".parametrizations.weight.original0")},
+    {.from = LIST(".weight_v(?!\\w)"), .to = LIST(".parametrizations.weight.original1")},
+    {.from = LIST("^model\\.language_model\\.model(?!\\w)", "^language_model\\.model\\.model(?!\\w)"), .to = LIST("model.language_model")}, {0}};
 static const struct scoped_rules Apertus1p5ForConditionalGeneration_scoped_rules[] = {
-    {.rules = Apertus1p5ForConditionalGeneration_name_rule, .scope = "language_model."}, {0}};
+    {.rules = Apertus1p5ForConditionalGeneration_name_rule, .scope = "language_model."},
+    {.rules = Apertus1p5ForConditionalGeneration_name_rule_}, {0}};
 static const struct family Apertus1p5ForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Apertus1p5ForConditionalGeneration_tie, .layers = Apertus1p5ForConditionalGeneration_layer_list, .names = Apertus1p5ForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct layer_list Apertus1p5Model_layer_list[] = {
     {.prefix = "language_model.layers.", .section = "text_config", .count = "num_hidden_layers"}, {0}};
@@ -93,10 +104,13 @@ static const struct name_rule AriaForConditionalGeneration_name_rule_[] = {
 static const struct name_rule AriaForConditionalGeneration_name_rule__[] = {
     {.from = LIST("mlp\\.experts\\.fc1\\.weight(?!\\w)"), .to = LIST("mlp.experts.gate_up_proj")},
     {.from = LIST("mlp\\.experts\\.fc2\\.weight(?!\\w)"), .to = LIST("mlp.experts.down_proj")}, {0}};
+static const struct name_rule AriaForConditionalGeneration_name_rule___[] = {
+    {.from = LIST("^model\\.language_model\\.model(?!\\w)", "^language_model\\.model\\.model(?!\\w)"), .to = LIST("model.language_model")}, {0}};
 static const struct scoped_rules AriaForConditionalGeneration_scoped_rules[] = {
     {.rules = AriaForConditionalGeneration_name_rule},
     {.rules = AriaForConditionalGeneration_name_rule_, .scope = ""},
-    {.rules = AriaForConditionalGeneration_name_rule__, .scope = "language_model."}, {0}};
+    {.rules = AriaForConditionalGeneration_name_rule__, .scope = "language_model."},
+    {.rules = AriaForConditionalGeneration_name_rule___}, {0}};
 static const struct family AriaForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = AriaForConditionalGeneration_tie, .layers = AriaForConditionalGeneration_layer_list, .experts = AriaForConditionalGeneration_experts, .names = AriaForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct layer_list AriaModel_layer_list[] = {
     {.prefix = "language_model.layers.", .section = "text_config", .count = "num_hidden_layers"},
@@ -106,7 +120,8 @@ static const struct experts AriaModel_experts[] = {
     {.name = "language_model.layers.*.mlp.experts.down_proj", .transposed = true}, {0}};
 static const struct scoped_rules AriaModel_scoped_rules[] = {
     {.rules = AriaForConditionalGeneration_name_rule_},
-    {.rules = AriaForConditionalGeneration_name_rule__, .scope = "language_model."}, {0}};
+    {.rules = AriaForConditionalGeneration_name_rule__, .scope = "language_model."},
+    {.rules = AriaForConditionalGeneration_name_rule___}, {0}};
 static const struct family AriaModel_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = AriaModel_layer_list, .experts = AriaModel_experts, .names = AriaModel_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
 static const struct experts AriaTextForCausalLM_experts[] = {
     {.name = "model.layers.*.mlp.experts.gate_up_proj", .transposed = true},
@@ -146,13 +161,17 @@ static const struct name_rule AudioFlamingo3ForConditionalGeneration_name_rule[]
     {.from = LIST("^multi_modal_projector(?!\\w)"), .to = LIST("model.multi_modal_projector")}, {0}};
 static const struct scoped_rules AudioFlamingo3ForConditionalGeneration_scoped_rules[] = {
     {.rules = AudioFlamingo3ForConditionalGeneration_name_rule},
-    {.rules = AriaForConditionalGeneration_name_rule_, .scope = ""}, {0}};
+    {.rules = AriaForConditionalGeneration_name_rule_, .scope = ""},
+    {.rules = AriaForConditionalGeneration_name_rule___}, {0}};
 static const struct family AudioFlamingo3ForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .layers = AudioFlamingo3ForConditionalGeneration_layer_list, .names = AudioFlamingo3ForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct layer_list AudioFlamingo3Model_layer_list[] = {
     {.prefix = "language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = AudioFlamingo3ForConditionalGeneration_layer_key},
     {.prefix = "audio_tower.layers.", .section = "audio_config", .count = "num_hidden_layers"}, {0}};
+static const struct name_rule AudioFlamingo3Model_name_rule[] = {
+    {.from = LIST("^language_model.model(?!\\w)"), .to = LIST("language_model")},
+    {.from = LIST("^model\\.language_model\\.model(?!\\w)", "^language_model\\.model\\.model(?!\\w)"), .to = LIST("model.language_model")}, {0}};
 static const struct scoped_rules AudioFlamingo3Model_scoped_rules[] = {
-    {.rules = AriaForConditionalGeneration_name_rule_}, {0}};
+    {.rules = AudioFlamingo3Model_name_rule}, {0}};
 static const struct family AudioFlamingo3Model_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = AudioFlamingo3Model_layer_list, .names = AudioFlamingo3Model_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
 static const struct family AudioFlamingo3Encoder_family = {.base_prefix = "model", .embedding = "conv1.weight", .layers = ApertusModel_layer_list};
 static const struct layer_key AXK1ForCausalLM_layer_key[] = {
@@ -196,14 +215,16 @@ static const struct layer_list AyaVisionForConditionalGeneration_layer_list[] = 
 static const struct scoped_rules AyaVisionForConditionalGeneration_scoped_rules[] = {
     {.rules = AriaForConditionalGeneration_name_rule},
     {.rules = AriaForConditionalGeneration_name_rule_, .scope = ""},
-    {.rules = AltCLIPModel_name_rule_, .scope = "vision_tower."}, {0}};
+    {.rules = AltCLIPModel_name_rule_, .scope = "vision_tower."},
+    {.rules = AriaForConditionalGeneration_name_rule___}, {0}};
 static const struct family AyaVisionForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = AyaVisionForConditionalGeneration_tie, .layers = AyaVisionForConditionalGeneration_layer_list, .names = AyaVisionForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct layer_list AyaVisionModel_layer_list[] = {
     {.prefix = "language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = AfmoeForCausalLM_layer_key},
     {.prefix = "vision_tower.encoder.layers.", .section = "vision_config", .count = "num_hidden_layers"}, {0}};
 static const struct scoped_rules AyaVisionModel_scoped_rules[] = {
     {.rules = AriaForConditionalGeneration_name_rule_},
-    {.rules = AltCLIPModel_name_rule_, .scope = "vision_tower."}, {0}};
+    {.rules = AltCLIPModel_name_rule_, .scope = "vision_tower."},
+    {.rules = AriaForConditionalGeneration_name_rule___}, {0}};
 static const struct family AyaVisionModel_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = AyaVisionModel_layer_list, .names = AyaVisionModel_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
 static const struct layer_key BailingHybridForCausalLM_layer_key[] = {
     {.name = "expert_swiglu_limit_list", .pattern = "[0]", .period = 1},
@@ -235,7 +256,12 @@ static const struct layer_list BarkModel_layer_list[] = {
     {.prefix = "semantic.layers.", .section = "semantic_config", .count = "num_layers"},
     {.prefix = "coarse_acoustics.layers.", .section = "coarse_acoustics_config", .count = "num_layers"},
     {.prefix = "fine_acoustics.layers.", .section = "fine_acoustics_config", .count = "num_layers"}, {0}};
-static const struct family BarkModel_family = {.base_prefix = "", .ties = BarkModel_tie, .layers = BarkModel_layer_list};
+static const struct name_rule BarkModel_name_rule[] = {
+    {.from = LIST(".weight_g(?!\\w)"), .to = LIST(".parametrizations.weight.original0")},
+    {.from = LIST(".weight_v(?!\\w)"), .to = LIST(".parametrizations.weight.original1")}, {0}};
+static const struct scoped_rules BarkModel_scoped_rules[] = {
+    {.rules = BarkModel_name_rule}, {0}};
+static const struct family BarkModel_family = {.base_prefix = "", .ties = BarkModel_tie, .layers = BarkModel_layer_list, .names = BarkModel_scoped_rules};
 static const struct tie BartForConditionalGeneration_tie[] = {
     {.copy = "lm_head.weight", .source = "model.shared.weight", .section = "", .by_default = true},
     {.copy = "model.decoder.embed_tokens.weight", .source = "model.shared.weight", .section = "", .by_default = true},
@@ -294,21 +320,21 @@ static const struct tie BertForMaskedLM_tie[] = {
     {.copy = "cls.predictions.decoder.bias", .source = "cls.predictions.bias", .section = "", .by_default = true}, {0}};
 static const struct layer_list BertForMaskedLM_layer_list[] = {
     {.prefix = "bert.encoder.layer.", .section = "", .count = "num_hidden_layers"}, {0}};
-static const struct family BertForMaskedLM_family = {.base_prefix = "bert", .embedding = "bert.embeddings.word_embeddings.weight", .head = "cls.predictions.decoder.weight", .ties = BertForMaskedLM_tie, .layers = BertForMaskedLM_layer_list};
+static const struct family BertForMaskedLM_family = {.base_prefix = "bert", .embedding = "bert.embeddings.word_embeddings.weight", .head = "cls.predictions.decoder.weight", .ties = BertForMaskedLM_tie, .layers = BertForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
 static const struct layer_list BertModel_layer_list[] = {
     {.prefix = "encoder.layer.", .section = "", .count = "num_hidden_layers"}, {0}};
-static const struct family BertModel_family = {.base_prefix = "bert", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list};
-static const struct family BertForSequenceClassification_family = {.base_prefix = "bert", .embedding = "bert.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = BertForMaskedLM_layer_list};
-static const struct family BertForQuestionAnswering_family = {.base_prefix = "bert", .embedding = "bert.embeddings.word_embeddings.weight", .layers = BertForMaskedLM_layer_list};
+static const struct family BertModel_family = {.base_prefix = "bert", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family BertForSequenceClassification_family = {.base_prefix = "bert", .embedding = "bert.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = BertForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family BertForQuestionAnswering_family = {.base_prefix = "bert", .embedding = "bert.embeddings.word_embeddings.weight", .layers = BertForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
 static const struct tie BertGenerationDecoder_tie[] = {
     {.copy = "lm_head.decoder.weight", .source = "bert.embeddings.word_embeddings.weight", .section = "", .by_default = true},
     {.copy = "lm_head.decoder.bias", .source = "lm_head.bias", .section = "", .by_default = true}, {0}};
-static const struct family BertGenerationDecoder_family = {.base_prefix = "bert", .embedding = "bert.embeddings.word_embeddings.weight", .head = "lm_head.decoder.weight", .ties = BertGenerationDecoder_tie, .layers = BertForMaskedLM_layer_list};
+static const struct family BertGenerationDecoder_family = {.base_prefix = "bert", .embedding = "bert.embeddings.word_embeddings.weight", .head = "lm_head.decoder.weight", .ties = BertGenerationDecoder_tie, .layers = BertForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
 static const struct tie BigBirdForMaskedLM_tie[] = {
     {.copy = "cls.predictions.decoder.bias", .source = "cls.predictions.bias", .section = "", .by_default = true},
     {.copy = "cls.predictions.decoder.weight", .source = "bert.embeddings.word_embeddings.weight", .section = "", .by_default = true}, {0}};
-static const struct family BigBirdForMaskedLM_family = {.base_prefix = "bert", .embedding = "bert.embeddings.word_embeddings.weight", .head = "cls.predictions.decoder.weight", .ties = BigBirdForMaskedLM_tie, .layers = BertForMaskedLM_layer_list};
-static const struct family BigBirdForSequenceClassification_family = {.base_prefix = "bert", .embedding = "bert.embeddings.word_embeddings.weight", .classifier = "classifier.out_proj.weight", .layers = BertForMaskedLM_layer_list};
+static const struct family BigBirdForMaskedLM_family = {.base_prefix = "bert", .embedding = "bert.embeddings.word_embeddings.weight", .head = "cls.predictions.decoder.weight", .ties = BigBirdForMaskedLM_tie, .layers = BertForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family BigBirdForSequenceClassification_family = {.base_prefix = "bert", .embedding = "bert.embeddings.word_embeddings.weight", .classifier = "classifier.out_proj.weight", .layers = BertForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
 static const struct tie BigBirdPegasusForConditionalGeneration_tie[] = {
     {.copy = "lm_head.weight", .source = "model.shared.weight", .section = "", .by_default = true},
     {.copy = "model.encoder.embed_tokens.weight", .source = "model.shared.weight", .section = "", .by_default = true},
@@ -340,19 +366,19 @@ static const struct tie BlipForConditionalGeneration_tie[] = {
 static const struct layer_list BlipForConditionalGeneration_layer_list[] = {
     {.prefix = "text_decoder.bert.encoder.layer.", .section = "text_config", .count = "num_hidden_layers"},
     {.prefix = "vision_model.encoder.layers.", .section = "vision_config", .count = "num_hidden_layers"}, {0}};
-static const struct family BlipForConditionalGeneration_family = {.base_prefix = "blip", .embedding = "text_decoder.bert.embeddings.word_embeddings.weight", .ties = BlipForConditionalGeneration_tie, .layers = BlipForConditionalGeneration_layer_list, .text_prefix = "text_decoder.", .text_section = "text_config"};
+static const struct family BlipForConditionalGeneration_family = {.base_prefix = "blip", .embedding = "text_decoder.bert.embeddings.word_embeddings.weight", .ties = BlipForConditionalGeneration_tie, .layers = BlipForConditionalGeneration_layer_list, .names = AlbertForMaskedLM_scoped_rules, .text_prefix = "text_decoder.", .text_section = "text_config"};
 static const struct layer_list BlipModel_layer_list[] = {
     {.prefix = "text_model.encoder.layer.", .section = "text_config", .count = "num_hidden_layers"},
     {.prefix = "vision_model.encoder.layers.", .section = "vision_config", .count = "num_hidden_layers"}, {0}};
-static const struct family BlipModel_family = {.base_prefix = "blip", .embedding = "text_model.embeddings.word_embeddings.weight", .layers = BlipModel_layer_list, .text_prefix = "text_model.", .text_section = "text_config"};
+static const struct family BlipModel_family = {.base_prefix = "blip", .embedding = "text_model.embeddings.word_embeddings.weight", .layers = BlipModel_layer_list, .names = AlbertForMaskedLM_scoped_rules, .text_prefix = "text_model.", .text_section = "text_config"};
 static const struct tie Blip2ForConditionalGeneration_tie[] = {
     {.copy = "language_model.lm_head.weight", .source = "language_model.model.decoder.embed_tokens.weight", .section = "text_config", .by_default = true}, {0}};
 static const struct layer_list Blip2ForConditionalGeneration_layer_list[] = {
     {.prefix = "language_model.model.decoder.layers.", .section = "text_config", .count = "num_hidden_layers"},
     {.prefix = "vision_model.encoder.layers.", .section = "vision_config", .count = "num_hidden_layers"},
     {.prefix = "qformer.encoder.layer.", .section = "qformer_config", .count = "num_hidden_layers"}, {0}};
-static const struct family Blip2ForConditionalGeneration_family = {.base_prefix = "blip", .embedding = "language_model.model.decoder.embed_tokens.weight", .head = "language_model.lm_head.weight", .ties = Blip2ForConditionalGeneration_tie, .layers = Blip2ForConditionalGeneration_layer_list, .text_prefix = "language_model.", .text_section = "text_config"};
-static const struct family Blip2QFormerModel_family = {.base_prefix = "blip", .layers = BertModel_layer_list};
+static const struct family Blip2ForConditionalGeneration_family = {.base_prefix = "blip", .embedding = "language_model.model.decoder.embed_tokens.weight", .head = "language_model.lm_head.weight", .ties = Blip2ForConditionalGeneration_tie, .layers = Blip2ForConditionalGeneration_layer_list, .names = AlbertForMaskedLM_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
+static const struct family Blip2QFormerModel_family = {.base_prefix = "blip", .layers = BertModel_layer_list, .names = AlbertForMaskedLM_scoped_rules};
 static const struct tie BloomForCausalLM_tie[] = {
     {.copy = "lm_head.weight", .source = "transformer.word_embeddings.weight", .section = "", .by_default = true}, {0}};
 static const struct layer_list BloomForCausalLM_layer_list[] = {
@@ -385,21 +411,21 @@ static const struct layer_list BridgeTowerModel_layer_list[] = {
     {.prefix = "vision_model.visual.transformer.resblocks.", .section = "vision_config", .count = "num_hidden_layers"},
     {.prefix = "cross_modal_image_layers.", .section = "", .count = "num_hidden_layers"},
     {.prefix = "cross_modal_text_layers.", .section = "", .count = "num_hidden_layers"}, {0}};
-static const struct family BridgeTowerModel_family = {.base_prefix = "bridgetower", .embedding = "text_model.embeddings.word_embeddings.weight", .layers = BridgeTowerModel_layer_list, .text_prefix = "text_model.", .text_section = "text_config"};
-static const struct family BrosModel_family = {.base_prefix = "bros", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list};
+static const struct family BridgeTowerModel_family = {.base_prefix = "bridgetower", .embedding = "text_model.embeddings.word_embeddings.weight", .layers = BridgeTowerModel_layer_list, .names = AlbertForMaskedLM_scoped_rules, .text_prefix = "text_model.", .text_section = "text_config"};
+static const struct family BrosModel_family = {.base_prefix = "bros", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list, .names = AlbertForMaskedLM_scoped_rules};
 static const struct layer_list BrosForTokenClassification_layer_list[] = {
     {.prefix = "bros.encoder.layer.", .section = "", .count = "num_hidden_layers"}, {0}};
-static const struct family BrosForTokenClassification_family = {.base_prefix = "bros", .embedding = "bros.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = BrosForTokenClassification_layer_list};
+static const struct family BrosForTokenClassification_family = {.base_prefix = "bros", .embedding = "bros.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = BrosForTokenClassification_layer_list, .names = AlbertForMaskedLM_scoped_rules};
 static const struct tie CamembertForMaskedLM_tie[] = {
     {.copy = "lm_head.decoder.weight", .source = "roberta.embeddings.word_embeddings.weight", .section = "", .by_default = true},
     {.copy = "lm_head.decoder.bias", .source = "lm_head.bias", .section = "", .by_default = true}, {0}};
 static const struct layer_list CamembertForMaskedLM_layer_list[] = {
     {.prefix = "roberta.encoder.layer.", .section = "", .count = "num_hidden_layers"}, {0}};
-static const struct family CamembertForMaskedLM_family = {.base_prefix = "roberta", .embedding = "roberta.embeddings.word_embeddings.weight", .head = "lm_head.decoder.weight", .ties = CamembertForMaskedLM_tie, .layers = CamembertForMaskedLM_layer_list};
-static const struct family CamembertModel_family = {.base_prefix = "roberta", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list};
-static const struct family CamembertForSequenceClassification_family = {.base_prefix = "roberta", .embedding = "roberta.embeddings.word_embeddings.weight", .classifier = "classifier.out_proj.weight", .layers = CamembertForMaskedLM_layer_list};
-static const struct family CamembertForTokenClassification_family = {.base_prefix = "roberta", .embedding = "roberta.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = CamembertForMaskedLM_layer_list};
-static const struct family CamembertForQuestionAnswering_family = {.base_prefix = "roberta", .embedding = "roberta.embeddings.word_embeddings.weight", .layers = CamembertForMaskedLM_layer_list};
+static const struct family CamembertForMaskedLM_family = {.base_prefix = "roberta", .embedding = "roberta.embeddings.word_embeddings.weight", .head = "lm_head.decoder.weight", .ties = CamembertForMaskedLM_tie, .layers = CamembertForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family CamembertModel_family = {.base_prefix = "roberta", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family CamembertForSequenceClassification_family = {.base_prefix = "roberta", .embedding = "roberta.embeddings.word_embeddings.weight", .classifier = "classifier.out_proj.weight", .layers = CamembertForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family CamembertForTokenClassification_family = {.base_prefix = "roberta", .embedding = "roberta.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = CamembertForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family CamembertForQuestionAnswering_family = {.base_prefix = "roberta", .embedding = "roberta.embeddings.word_embeddings.weight", .layers = CamembertForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
 static const struct tie CanaryForConditionalGeneration_tie[] = {
     {.copy = "proj_out.weight", .source = "model.decoder.embed_tokens.weight", .section = "", .by_default = true}, {0}};
 static const struct layer_list CanaryForConditionalGeneration_layer_list[] = {
@@ -410,21 +436,24 @@ static const struct layer_list CanaryModel_layer_list[] = {
     {.prefix = "decoder.layers.", .section = "decoder_config", .count = "num_hidden_layers"},
     {.prefix = "encoder.layers.", .section = "encoder_config", .count = "num_hidden_layers"}, {0}};
 static const struct family CanaryModel_family = {.base_prefix = "model", .embedding = "decoder.embed_tokens.weight", .layers = CanaryModel_layer_list, .text_prefix = "decoder.", .text_section = "decoder_config"};
-static const struct family CanineModel_family = {.base_prefix = "canine", .layers = BertModel_layer_list};
+static const struct family CanineModel_family = {.base_prefix = "canine", .layers = BertModel_layer_list, .names = AlbertForMaskedLM_scoped_rules};
 static const struct layer_list CanineForSequenceClassification_layer_list[] = {
     {.prefix = "canine.encoder.layer.", .section = "", .count = "num_hidden_layers"}, {0}};
-static const struct family CanineForSequenceClassification_family = {.base_prefix = "canine", .classifier = "classifier.weight", .layers = CanineForSequenceClassification_layer_list};
-static const struct family CanineForQuestionAnswering_family = {.base_prefix = "canine", .layers = CanineForSequenceClassification_layer_list};
+static const struct family CanineForSequenceClassification_family = {.base_prefix = "canine", .classifier = "classifier.weight", .layers = CanineForSequenceClassification_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family CanineForQuestionAnswering_family = {.base_prefix = "canine", .layers = CanineForSequenceClassification_layer_list, .names = AlbertForMaskedLM_scoped_rules};
 static const struct scoped_rules ChineseCLIPModel_scoped_rules[] = {
-    {.rules = AltCLIPModel_name_rule_, .scope = "vision_model."}, {0}};
+    {.rules = AltCLIPModel_name_rule_, .scope = "vision_model."},
+    {.rules = AlbertForMaskedLM_name_rule}, {0}};
 static const struct family ChineseCLIPModel_family = {.base_prefix = "chinese_clip", .layers = BlipModel_layer_list, .names = ChineseCLIPModel_scoped_rules, .text_prefix = "text_model.", .text_section = "text_config"};
 static const struct scoped_rules ChineseCLIPVisionModel_scoped_rules[] = {
     {.rules = AltCLIPModel_name_rule_}, {0}};
 static const struct family ChineseCLIPVisionModel_family = {.base_prefix = "chinese_clip", .embedding = "embeddings.patch_embedding.weight", .layers = Aimv2VisionModel_layer_list, .names = ChineseCLIPVisionModel_scoped_rules};
-static const struct family ClapModel_family = {.base_prefix = "clap", .layers = AlignModel_layer_list, .text_prefix = "text_model.", .text_section = "text_config"};
+static const struct family ClapModel_family = {.base_prefix = "clap", .layers = AlignModel_layer_list, .names = AlbertForMaskedLM_scoped_rules, .text_prefix = "text_model.", .text_section = "text_config"};
 static const struct layer_list CLIPForImageClassification_layer_list[] = {
     {.prefix = "vision_model.encoder.layers.", .section = "vision_config", .count = "num_hidden_layers"}, {0}};
-static const struct family CLIPForImageClassification_family = {.base_prefix = "clip", .classifier = "classifier.weight", .layers = CLIPForImageClassification_layer_list, .names = ChineseCLIPModel_scoped_rules};
+static const struct scoped_rules CLIPForImageClassification_scoped_rules[] = {
+    {.rules = AltCLIPModel_name_rule_, .scope = "vision_model."}, {0}};
+static const struct family CLIPForImageClassification_family = {.base_prefix = "clip", .classifier = "classifier.weight", .layers = CLIPForImageClassification_layer_list, .names = CLIPForImageClassification_scoped_rules};
 static const struct name_rule CLIPModel_name_rule[] = {
     {.from = LIST("^text_model\\.(.+)"), .to = LIST("\\1")}, {0}};
 static const struct scoped_rules CLIPModel_scoped_rules[] = {
@@ -463,7 +492,8 @@ static const struct family Cohere2MoeModel_family = {.base_prefix = "model", .em
 static const struct tie Cohere2VisionForConditionalGeneration_tie[] = {
     {.copy = "lm_head.weight", .source = "model.language_model.embed_tokens.weight", .section = "", .by_default = true}, {0}};
 static const struct scoped_rules Cohere2VisionForConditionalGeneration_scoped_rules[] = {
-    {.rules = AltCLIPModel_name_rule_, .scope = "vision_tower."}, {0}};
+    {.rules = AltCLIPModel_name_rule_, .scope = "vision_tower."},
+    {.rules = AriaForConditionalGeneration_name_rule___}, {0}};
 static const struct family Cohere2VisionForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Cohere2VisionForConditionalGeneration_tie, .layers = AyaVisionForConditionalGeneration_layer_list, .names = Cohere2VisionForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct family Cohere2VisionModel_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = AyaVisionModel_layer_list, .names = Cohere2VisionForConditionalGeneration_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
 static const struct tie CohereAsrForConditionalGeneration_tie[] = {
@@ -549,7 +579,7 @@ static const struct layer_key ColModernVBertForRetrieval_layer_key[] = {
 static const struct layer_list ColModernVBertForRetrieval_layer_list[] = {
     {.prefix = "vlm.text_model.layers.", .section = "vlm_config.text_config", .count = "num_hidden_layers", .by_layer = ColModernVBertForRetrieval_layer_key},
     {.prefix = "vlm.vision_model.encoder.layers.", .section = "vlm_config.vision_config", .count = "num_hidden_layers"}, {0}};
-static const struct family ColModernVBertForRetrieval_family = {.base_prefix = "vlm", .embedding = "vlm.text_model.embeddings.tok_embeddings.weight", .layers = ColModernVBertForRetrieval_layer_list, .names = ChineseCLIPModel_scoped_rules, .text_prefix = "vlm.text_model.", .text_section = "vlm_config.text_config"};
+static const struct family ColModernVBertForRetrieval_family = {.base_prefix = "vlm", .embedding = "vlm.text_model.embeddings.tok_embeddings.weight", .layers = ColModernVBertForRetrieval_layer_list, .names = CLIPForImageClassification_scoped_rules, .text_prefix = "vlm.text_model.", .text_section = "vlm_config.text_config"};
 static const struct layer_list ColPaliForRetrieval_layer_list[] = {
     {.prefix = "vlm.language_model.layers.", .section = "vlm_config.text_config", .count = "num_hidden_layers"},
     {.prefix = "vlm.vision_tower.encoder.layers.", .section = "vlm_config.vision_config", .count = "num_hidden_layers"}, {0}};
@@ -572,11 +602,11 @@ static const struct tie ConvBertForMaskedLM_tie[] = {
     {.copy = "generator_lm_head.weight", .source = "convbert.embeddings.word_embeddings.weight", .section = "", .by_default = true}, {0}};
 static const struct layer_list ConvBertForMaskedLM_layer_list[] = {
     {.prefix = "convbert.encoder.layer.", .section = "", .count = "num_hidden_layers"}, {0}};
-static const struct family ConvBertForMaskedLM_family = {.base_prefix = "convbert", .embedding = "convbert.embeddings.word_embeddings.weight", .head = "generator_lm_head.weight", .ties = ConvBertForMaskedLM_tie, .layers = ConvBertForMaskedLM_layer_list};
-static const struct family ConvBertModel_family = {.base_prefix = "convbert", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list};
-static const struct family ConvBertForSequenceClassification_family = {.base_prefix = "convbert", .embedding = "convbert.embeddings.word_embeddings.weight", .classifier = "classifier.out_proj.weight", .layers = ConvBertForMaskedLM_layer_list};
-static const struct family ConvBertForTokenClassification_family = {.base_prefix = "convbert", .embedding = "convbert.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = ConvBertForMaskedLM_layer_list};
-static const struct family ConvBertForQuestionAnswering_family = {.base_prefix = "convbert", .embedding = "convbert.embeddings.word_embeddings.weight", .layers = ConvBertForMaskedLM_layer_list};
+static const struct family ConvBertForMaskedLM_family = {.base_prefix = "convbert", .embedding = "convbert.embeddings.word_embeddings.weight", .head = "generator_lm_head.weight", .ties = ConvBertForMaskedLM_tie, .layers = ConvBertForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family ConvBertModel_family = {.base_prefix = "convbert", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family ConvBertForSequenceClassification_family = {.base_prefix = "convbert", .embedding = "convbert.embeddings.word_embeddings.weight", .classifier = "classifier.out_proj.weight", .layers = ConvBertForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family ConvBertForTokenClassification_family = {.base_prefix = "convbert", .embedding = "convbert.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = ConvBertForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family ConvBertForQuestionAnswering_family = {.base_prefix = "convbert", .embedding = "convbert.embeddings.word_embeddings.weight", .layers = ConvBertForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
 static const struct family ConvNextForImageClassification_family = {.base_prefix = "convnext", .classifier = "classifier.weight"};
 static const struct family ConvNextModel_family = {.base_prefix = "convnext"};
 static const struct family ConvNextV2ForImageClassification_family = {.base_prefix = "convnextv2", .classifier = "classifier.weight"};
@@ -593,7 +623,8 @@ static const struct name_rule Cosmos3EdgeForConditionalGeneration_name_rule[] = 
     {.from = LIST("\\.self_attn\\.to_v\\."), .to = LIST(".self_attn.v_proj.")},
     {.from = LIST("\\.self_attn\\.to_out\\."), .to = LIST(".self_attn.o_proj.")},
     {.from = LIST("\\.mlp\\.up_proj\\."), .to = LIST(".mlp.fc1.")},
-    {.from = LIST("\\.mlp\\.down_proj\\."), .to = LIST(".mlp.fc2.")}, {0}};
+    {.from = LIST("\\.mlp\\.down_proj\\."), .to = LIST(".mlp.fc2.")},
+    {.from = LIST("^model\\.language_model\\.model(?!\\w)", "^language_model\\.model\\.model(?!\\w)"), .to = LIST("model.language_model")}, {0}};
 static const struct scoped_rules Cosmos3EdgeForConditionalGeneration_scoped_rules[] = {
     {.rules = Cosmos3EdgeForConditionalGeneration_name_rule}, {0}};
 static const struct family Cosmos3EdgeForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .layers = Cosmos3EdgeForConditionalGeneration_layer_list, .names = Cosmos3EdgeForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
@@ -613,7 +644,8 @@ static const struct name_rule Cosmos3OmniForConditionalGeneration_name_rule[] = 
     {.from = LIST("\\.self_attn\\.to_v\\."), .to = LIST(".self_attn.v_proj.")},
     {.from = LIST("\\.self_attn\\.to_out\\."), .to = LIST(".self_attn.o_proj.")},
     {.from = LIST("\\.self_attn\\.norm_q\\."), .to = LIST(".self_attn.q_norm.")},
-    {.from = LIST("\\.self_attn\\.norm_k\\."), .to = LIST(".self_attn.k_norm.")}, {0}};
+    {.from = LIST("\\.self_attn\\.norm_k\\."), .to = LIST(".self_attn.k_norm.")},
+    {.from = LIST("^model\\.language_model\\.model(?!\\w)", "^language_model\\.model\\.model(?!\\w)"), .to = LIST("model.language_model")}, {0}};
 static const struct scoped_rules Cosmos3OmniForConditionalGeneration_scoped_rules[] = {
     {.rules = Cosmos3OmniForConditionalGeneration_name_rule}, {0}};
 static const struct family Cosmos3OmniForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Apertus1p5ForConditionalGeneration_tie, .layers = Cosmos3OmniForConditionalGeneration_layer_list, .names = Cosmos3OmniForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
@@ -696,11 +728,11 @@ static const struct tie Data2VecTextForMaskedLM_tie[] = {
     {.copy = "lm_head.decoder.bias", .source = "lm_head.bias", .section = "", .by_default = true}, {0}};
 static const struct layer_list Data2VecTextForMaskedLM_layer_list[] = {
     {.prefix = "data2vec_text.encoder.layer.", .section = "", .count = "num_hidden_layers"}, {0}};
-static const struct family Data2VecTextForMaskedLM_family = {.base_prefix = "data2vec_text", .embedding = "data2vec_text.embeddings.word_embeddings.weight", .head = "lm_head.decoder.weight", .ties = Data2VecTextForMaskedLM_tie, .layers = Data2VecTextForMaskedLM_layer_list};
-static const struct family Data2VecTextModel_family = {.base_prefix = "data2vec_text", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list};
-static const struct family Data2VecTextForSequenceClassification_family = {.base_prefix = "data2vec_text", .embedding = "data2vec_text.embeddings.word_embeddings.weight", .classifier = "classifier.out_proj.weight", .layers = Data2VecTextForMaskedLM_layer_list};
-static const struct family Data2VecTextForTokenClassification_family = {.base_prefix = "data2vec_text", .embedding = "data2vec_text.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = Data2VecTextForMaskedLM_layer_list};
-static const struct family Data2VecTextForQuestionAnswering_family = {.base_prefix = "data2vec_text", .embedding = "data2vec_text.embeddings.word_embeddings.weight", .layers = Data2VecTextForMaskedLM_layer_list};
+static const struct family Data2VecTextForMaskedLM_family = {.base_prefix = "data2vec_text", .embedding = "data2vec_text.embeddings.word_embeddings.weight", .head = "lm_head.decoder.weight", .ties = Data2VecTextForMaskedLM_tie, .layers = Data2VecTextForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family Data2VecTextModel_family = {.base_prefix = "data2vec_text", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family Data2VecTextForSequenceClassification_family = {.base_prefix = "data2vec_text", .embedding = "data2vec_text.embeddings.word_embeddings.weight", .classifier = "classifier.out_proj.weight", .layers = Data2VecTextForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family Data2VecTextForTokenClassification_family = {.base_prefix = "data2vec_text", .embedding = "data2vec_text.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = Data2VecTextForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family Data2VecTextForQuestionAnswering_family = {.base_prefix = "data2vec_text", .embedding = "data2vec_text.embeddings.word_embeddings.weight", .layers = Data2VecTextForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
 static const struct layer_list Data2VecVisionForImageClassification_layer_list[] = {
     {.prefix = "data2vec_vision.encoder.layer.", .section = "", .count = "num_hidden_layers"}, {0}};
 static const struct family Data2VecVisionForImageClassification_family = {.base_prefix = "data2vec_vision", .classifier = "classifier.weight", .layers = Data2VecVisionForImageClassification_layer_list};
@@ -716,10 +748,10 @@ static const struct tie DebertaForMaskedLM_tie[] = {
     {.copy = "cls.predictions.decoder.weight", .source = "deberta.embeddings.word_embeddings.weight", .section = "", .by_default = true}, {0}};
 static const struct layer_list DebertaForMaskedLM_layer_list[] = {
     {.prefix = "deberta.encoder.layer.", .section = "", .count = "num_hidden_layers"}, {0}};
-static const struct family DebertaForMaskedLM_family = {.base_prefix = "deberta", .embedding = "deberta.embeddings.word_embeddings.weight", .head = "cls.predictions.decoder.weight", .ties = DebertaForMaskedLM_tie, .layers = DebertaForMaskedLM_layer_list};
-static const struct family DebertaModel_family = {.base_prefix = "deberta", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list};
-static const struct family DebertaForSequenceClassification_family = {.base_prefix = "deberta", .embedding = "deberta.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = DebertaForMaskedLM_layer_list};
-static const struct family DebertaForQuestionAnswering_family = {.base_prefix = "deberta", .embedding = "deberta.embeddings.word_embeddings.weight", .layers = DebertaForMaskedLM_layer_list};
+static const struct family DebertaForMaskedLM_family = {.base_prefix = "deberta", .embedding = "deberta.embeddings.word_embeddings.weight", .head = "cls.predictions.decoder.weight", .ties = DebertaForMaskedLM_tie, .layers = DebertaForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family DebertaModel_family = {.base_prefix = "deberta", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family DebertaForSequenceClassification_family = {.base_prefix = "deberta", .embedding = "deberta.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = DebertaForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family DebertaForQuestionAnswering_family = {.base_prefix = "deberta", .embedding = "deberta.embeddings.word_embeddings.weight", .layers = DebertaForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
 static const struct layer_list DecisionTransformerModel_layer_list[] = {
     {.prefix = "encoder.h.", .section = "", .count = "n_layer"}, {0}};
 static const struct family DecisionTransformerModel_family = {.base_prefix = "decision_transformer", .layers = DecisionTransformerModel_layer_list, .transposed = LIST("encoder.h.*.attn.c_attn.weight", "encoder.h.*.attn.c_proj.weight", "encoder.h.*.crossattention.c_attn.weight", "encoder.h.*.crossattention.c_proj.weight", "encoder.h.*.crossattention.q_attn.weight", "encoder.h.*.mlp.c_fc.weight", "encoder.h.*.mlp.c_proj.weight")};
@@ -772,21 +804,24 @@ static const struct family DeepseekV4Model_family = {.base_prefix = "model", .em
 static const struct layer_list DeepseekVLForConditionalGeneration_layer_list[] = {
     {.prefix = "model.language_model.layers.", .section = "text_config", .count = "num_hidden_layers"},
     {.prefix = "model.vision_model.encoder.layers.", .section = "vision_config", .count = "num_hidden_layers"}, {0}};
-static const struct family DeepseekVLForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Cohere2VisionForConditionalGeneration_tie, .layers = DeepseekVLForConditionalGeneration_layer_list, .names = ChineseCLIPModel_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
+static const struct scoped_rules DeepseekVLForConditionalGeneration_scoped_rules[] = {
+    {.rules = AltCLIPModel_name_rule_, .scope = "vision_model."},
+    {.rules = AriaForConditionalGeneration_name_rule___}, {0}};
+static const struct family DeepseekVLForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Cohere2VisionForConditionalGeneration_tie, .layers = DeepseekVLForConditionalGeneration_layer_list, .names = DeepseekVLForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct layer_list DeepseekVLModel_layer_list[] = {
     {.prefix = "language_model.layers.", .section = "text_config", .count = "num_hidden_layers"},
     {.prefix = "vision_model.encoder.layers.", .section = "vision_config", .count = "num_hidden_layers"}, {0}};
-static const struct family DeepseekVLModel_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = DeepseekVLModel_layer_list, .names = ChineseCLIPModel_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
+static const struct family DeepseekVLModel_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = DeepseekVLModel_layer_list, .names = DeepseekVLForConditionalGeneration_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
 static const struct layer_list DeepseekVLHybridForConditionalGeneration_layer_list[] = {
     {.prefix = "model.language_model.layers.", .section = "text_config", .count = "num_hidden_layers"},
     {.prefix = "model.high_res_vision_model.vision_encoder.layers.", .section = "high_res_vision_config", .count = "num_hidden_layers"},
     {.prefix = "model.vision_model.encoder.layers.", .section = "vision_config", .count = "num_hidden_layers"}, {0}};
-static const struct family DeepseekVLHybridForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Cohere2VisionForConditionalGeneration_tie, .layers = DeepseekVLHybridForConditionalGeneration_layer_list, .names = ChineseCLIPModel_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
+static const struct family DeepseekVLHybridForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Cohere2VisionForConditionalGeneration_tie, .layers = DeepseekVLHybridForConditionalGeneration_layer_list, .names = DeepseekVLForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct layer_list DeepseekVLHybridModel_layer_list[] = {
     {.prefix = "language_model.layers.", .section = "text_config", .count = "num_hidden_layers"},
     {.prefix = "high_res_vision_model.vision_encoder.layers.", .section = "high_res_vision_config", .count = "num_hidden_layers"},
     {.prefix = "vision_model.encoder.layers.", .section = "vision_config", .count = "num_hidden_layers"}, {0}};
-static const struct family DeepseekVLHybridModel_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = DeepseekVLHybridModel_layer_list, .names = ChineseCLIPModel_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
+static const struct family DeepseekVLHybridModel_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = DeepseekVLHybridModel_layer_list, .names = DeepseekVLForConditionalGeneration_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
 static const struct family Deimv2Model_family = {.base_prefix = "model", .classifier = "enc_score_head.weight", .layers = DFineModel_layer_list};
 static const struct layer_list DeiTForImageClassification_layer_list[] = {
     {.prefix = "deit.layers.", .section = "", .count = "num_hidden_layers"}, {0}};
@@ -909,12 +944,12 @@ static const struct tie DistilBertForMaskedLM_tie[] = {
     {.copy = "vocab_projector.weight", .source = "distilbert.embeddings.word_embeddings.weight", .section = "", .by_default = true}, {0}};
 static const struct layer_list DistilBertForMaskedLM_layer_list[] = {
     {.prefix = "distilbert.transformer.layer.", .section = "", .count = "n_layers"}, {0}};
-static const struct family DistilBertForMaskedLM_family = {.base_prefix = "distilbert", .embedding = "distilbert.embeddings.word_embeddings.weight", .head = "vocab_projector.weight", .ties = DistilBertForMaskedLM_tie, .layers = DistilBertForMaskedLM_layer_list};
+static const struct family DistilBertForMaskedLM_family = {.base_prefix = "distilbert", .embedding = "distilbert.embeddings.word_embeddings.weight", .head = "vocab_projector.weight", .ties = DistilBertForMaskedLM_tie, .layers = DistilBertForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
 static const struct layer_list DistilBertModel_layer_list[] = {
     {.prefix = "transformer.layer.", .section = "", .count = "n_layers"}, {0}};
-static const struct family DistilBertModel_family = {.base_prefix = "distilbert", .embedding = "embeddings.word_embeddings.weight", .layers = DistilBertModel_layer_list};
-static const struct family DistilBertForSequenceClassification_family = {.base_prefix = "distilbert", .embedding = "distilbert.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = DistilBertForMaskedLM_layer_list};
-static const struct family DistilBertForQuestionAnswering_family = {.base_prefix = "distilbert", .embedding = "distilbert.embeddings.word_embeddings.weight", .layers = DistilBertForMaskedLM_layer_list};
+static const struct family DistilBertModel_family = {.base_prefix = "distilbert", .embedding = "embeddings.word_embeddings.weight", .layers = DistilBertModel_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family DistilBertForSequenceClassification_family = {.base_prefix = "distilbert", .embedding = "distilbert.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = DistilBertForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family DistilBertForQuestionAnswering_family = {.base_prefix = "distilbert", .embedding = "distilbert.embeddings.word_embeddings.weight", .layers = DistilBertForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
 static const struct family DonutSwinForImageClassification_family = {.base_prefix = "donut", .classifier = "classifier.weight"};
 static const struct family DonutSwinModel_family = {.base_prefix = "donut"};
 static const struct name_rule DoryForCausalLM_name_rule[] = {
@@ -983,7 +1018,8 @@ static const struct scoped_rules Dots3NoteForConditionalGeneration_scoped_rules[
     {.rules = Dots3NoteForConditionalGeneration_name_rule_, .scope = ""},
     {.rules = AfmoeForCausalLM_name_rule, .scope = "language_model."},
     {.rules = Dots3NoteForConditionalGeneration_name_rule__, .scope = "vision_tower."},
-    {.rules = Dots3NoteForConditionalGeneration_name_rule___, .scope = "audio_tower."}, {0}};
+    {.rules = Dots3NoteForConditionalGeneration_name_rule___, .scope = "audio_tower."},
+    {.rules = AriaForConditionalGeneration_name_rule___}, {0}};
 static const struct family Dots3NoteForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Apertus1p5ForConditionalGeneration_tie, .layers = Dots3NoteForConditionalGeneration_layer_list, .experts = Dots3NoteForConditionalGeneration_experts, .names = Dots3NoteForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct scoped_rules Dots3NoteForCausalLM_scoped_rules[] = {
     {.rules = AfmoeForCausalLM_name_rule, .scope = ""}, {0}};
@@ -1001,11 +1037,12 @@ static const struct scoped_rules Dots3NoteModel_scoped_rules[] = {
     {.rules = Dots3NoteForConditionalGeneration_name_rule_},
     {.rules = AfmoeForCausalLM_name_rule, .scope = "language_model."},
     {.rules = Dots3NoteForConditionalGeneration_name_rule__, .scope = "vision_tower."},
-    {.rules = Dots3NoteForConditionalGeneration_name_rule___, .scope = "audio_tower."}, {0}};
+    {.rules = Dots3NoteForConditionalGeneration_name_rule___, .scope = "audio_tower."},
+    {.rules = AriaForConditionalGeneration_name_rule___}, {0}};
 static const struct family Dots3NoteModel_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = Dots3NoteModel_layer_list, .experts = Dots3NoteModel_experts, .names = Dots3NoteModel_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
 static const struct layer_list DPRQuestionEncoder_layer_list[] = {
     {.prefix = "question_encoder.bert_model.encoder.layer.", .section = "", .count = "num_hidden_layers"}, {0}};
-static const struct family DPRQuestionEncoder_family = {.base_prefix = "question_encoder", .embedding = "question_encoder.bert_model.embeddings.word_embeddings.weight", .layers = DPRQuestionEncoder_layer_list};
+static const struct family DPRQuestionEncoder_family = {.base_prefix = "question_encoder", .embedding = "question_encoder.bert_model.embeddings.word_embeddings.weight", .layers = DPRQuestionEncoder_layer_list, .names = AlbertForMaskedLM_scoped_rules};
 static const struct family DPTModel_family = {.base_prefix = "dpt", .layers = BertModel_layer_list};
 static const struct layer_list EdgeTamModel_layer_list[] = {
     {.prefix = "mask_decoder.transformer.layers.", .section = "mask_decoder_config", .count = "num_hidden_layers"}, {0}};
@@ -1026,14 +1063,16 @@ static const struct tie ElectraForMaskedLM_tie[] = {
     {.copy = "generator_lm_head.weight", .source = "electra.embeddings.word_embeddings.weight", .section = "", .by_default = true}, {0}};
 static const struct layer_list ElectraForMaskedLM_layer_list[] = {
     {.prefix = "electra.encoder.layer.", .section = "", .count = "num_hidden_layers"}, {0}};
-static const struct family ElectraForMaskedLM_family = {.base_prefix = "electra", .embedding = "electra.embeddings.word_embeddings.weight", .head = "generator_lm_head.weight", .ties = ElectraForMaskedLM_tie, .layers = ElectraForMaskedLM_layer_list};
-static const struct family ElectraForPreTraining_family = {.base_prefix = "electra", .embedding = "electra.embeddings.word_embeddings.weight", .layers = ElectraForMaskedLM_layer_list};
-static const struct family ElectraModel_family = {.base_prefix = "electra", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list};
-static const struct family ElectraForSequenceClassification_family = {.base_prefix = "electra", .embedding = "electra.embeddings.word_embeddings.weight", .classifier = "classifier.out_proj.weight", .layers = ElectraForMaskedLM_layer_list};
-static const struct family ElectraForTokenClassification_family = {.base_prefix = "electra", .embedding = "electra.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = ElectraForMaskedLM_layer_list};
+static const struct family ElectraForMaskedLM_family = {.base_prefix = "electra", .embedding = "electra.embeddings.word_embeddings.weight", .head = "generator_lm_head.weight", .ties = ElectraForMaskedLM_tie, .layers = ElectraForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family ElectraForPreTraining_family = {.base_prefix = "electra", .embedding = "electra.embeddings.word_embeddings.weight", .layers = ElectraForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family ElectraModel_family = {.base_prefix = "electra", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family ElectraForSequenceClassification_family = {.base_prefix = "electra", .embedding = "electra.embeddings.word_embeddings.weight", .classifier = "classifier.out_proj.weight", .layers = ElectraForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family ElectraForTokenClassification_family = {.base_prefix = "electra", .embedding = "electra.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = ElectraForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
 static const struct layer_list EmbeddingGemma2Model_layer_list[] = {
     {.prefix = "language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = DiffusionGemmaForBlockDiffusion_layer_key}, {0}};
-static const struct family EmbeddingGemma2Model_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = EmbeddingGemma2Model_layer_list, .text_prefix = "language_model.", .text_section = "text_config"};
+static const struct scoped_rules EmbeddingGemma2Model_scoped_rules[] = {
+    {.rules = AriaForConditionalGeneration_name_rule___}, {0}};
+static const struct family EmbeddingGemma2Model_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = EmbeddingGemma2Model_layer_list, .names = EmbeddingGemma2Model_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
 static const struct layer_list EmbeddingGemma2TextModel_layer_list[] = {
     {.prefix = "layers.", .section = "", .count = "num_hidden_layers", .by_layer = DiffusionGemmaForBlockDiffusion_layer_key}, {0}};
 static const struct family EmbeddingGemma2TextModel_family = {.base_prefix = "model", .embedding = "embed_tokens.weight", .layers = EmbeddingGemma2TextModel_layer_list};
@@ -1060,7 +1099,7 @@ static const struct layer_list Emu3Model_layer_list[] = {
 static const struct scoped_rules Emu3Model_scoped_rules[] = {
     {.rules = Emu3ForConditionalGeneration_name_rule_}, {0}};
 static const struct family Emu3Model_family = {.base_prefix = "model", .embedding = "text_model.embed_tokens.weight", .layers = Emu3Model_layer_list, .names = Emu3Model_scoped_rules, .text_prefix = "text_model.", .text_section = "text_config"};
-static const struct family EncodecModel_family = {.base_prefix = "encodec"};
+static const struct family EncodecModel_family = {.base_prefix = "encodec", .names = BarkModel_scoped_rules};
 static const struct layer_key ErgoForCausalLM_layer_key[] = {
     {.name = "layer_types", .pattern = "[\"sliding_attention\", \"sliding_attention\", \"sliding_attention\", \"full_attention\"]", .period = 4},
     {.name = "mlp_layer_types"}, {0}};
@@ -1108,14 +1147,14 @@ static const struct tie ErnieForMaskedLM_tie[] = {
     {.copy = "cls.predictions.decoder.weight", .source = "ernie.embeddings.word_embeddings.weight", .section = "", .by_default = true}, {0}};
 static const struct layer_list ErnieForMaskedLM_layer_list[] = {
     {.prefix = "ernie.encoder.layer.", .section = "", .count = "num_hidden_layers"}, {0}};
-static const struct family ErnieForMaskedLM_family = {.base_prefix = "ernie", .embedding = "ernie.embeddings.word_embeddings.weight", .head = "cls.predictions.decoder.weight", .ties = ErnieForMaskedLM_tie, .layers = ErnieForMaskedLM_layer_list};
+static const struct family ErnieForMaskedLM_family = {.base_prefix = "ernie", .embedding = "ernie.embeddings.word_embeddings.weight", .head = "cls.predictions.decoder.weight", .ties = ErnieForMaskedLM_tie, .layers = ErnieForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
 static const struct tie ErnieForCausalLM_tie[] = {
     {.copy = "cls.predictions.decoder.weight", .source = "ernie.embeddings.word_embeddings.weight", .section = "", .by_default = true},
     {.copy = "cls.predictions.decoder.bias", .source = "cls.predictions.bias", .section = "", .by_default = true}, {0}};
-static const struct family ErnieForCausalLM_family = {.base_prefix = "ernie", .embedding = "ernie.embeddings.word_embeddings.weight", .head = "cls.predictions.decoder.weight", .ties = ErnieForCausalLM_tie, .layers = ErnieForMaskedLM_layer_list};
-static const struct family ErnieModel_family = {.base_prefix = "ernie", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list};
-static const struct family ErnieForSequenceClassification_family = {.base_prefix = "ernie", .embedding = "ernie.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = ErnieForMaskedLM_layer_list};
-static const struct family ErnieForQuestionAnswering_family = {.base_prefix = "ernie", .embedding = "ernie.embeddings.word_embeddings.weight", .layers = ErnieForMaskedLM_layer_list};
+static const struct family ErnieForCausalLM_family = {.base_prefix = "ernie", .embedding = "ernie.embeddings.word_embeddings.weight", .head = "cls.predictions.decoder.weight", .ties = ErnieForCausalLM_tie, .layers = ErnieForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family ErnieModel_family = {.base_prefix = "ernie", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family ErnieForSequenceClassification_family = {.base_prefix = "ernie", .embedding = "ernie.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = ErnieForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family ErnieForQuestionAnswering_family = {.base_prefix = "ernie", .embedding = "ernie.embeddings.word_embeddings.weight", .layers = ErnieForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
 static const struct name_rule Ernie4_5_MoeForCausalLM_name_rule[] = {
     {.from = LIST("mlp.experts.(\\d+)\\.gate_proj.weight(?!\\w)", "mlp.experts.(\\d+)\\.up_proj.weight(?!\\w)"), .to = LIST("mlp.experts.gate_up_proj"), .conversion = CONVERT_STACK},
     {.from = LIST("mlp.experts.(\\d+)\\.down_proj.weight(?!\\w)"), .to = LIST("mlp.experts.down_proj"), .conversion = CONVERT_STACK},
@@ -1147,7 +1186,8 @@ static const struct name_rule Ernie4_5_VLMoeForConditionalGeneration_name_rule[]
     {.from = LIST("mlp.gate.weight(?!\\w)"), .to = LIST("mlp.text_moe.gate.weight"), .conversion = CONVERT_TRANSPOSE},
     {.from = LIST("mlp.moe_statics.e_score_correction_bias(?!\\w)"), .to = LIST("mlp.text_moe.gate.moe_statics.e_score_correction_bias", "mlp.vision_moe.gate.moe_statics.e_score_correction_bias"), .conversion = CONVERT_CHUNK},
     {.from = LIST("experts.(\\d+)\\.down_proj.weight(?!\\w)"), .to = LIST("text_moe.experts.down_proj", "vision_moe.experts.down_proj"), .conversion = CONVERT_OTHER},
-    {.from = LIST("experts.(\\d+)\\.gate_proj.weight(?!\\w)", "experts.(\\d+)\\.up_proj.weight(?!\\w)"), .to = LIST("text_moe.experts.gate_up_proj", "vision_moe.experts.gate_up_proj"), .conversion = CONVERT_OTHER}, {0}};
+    {.from = LIST("experts.(\\d+)\\.gate_proj.weight(?!\\w)", "experts.(\\d+)\\.up_proj.weight(?!\\w)"), .to = LIST("text_moe.experts.gate_up_proj", "vision_moe.experts.gate_up_proj"), .conversion = CONVERT_OTHER},
+    {.from = LIST("^model\\.language_model\\.model(?!\\w)", "^language_model\\.model\\.model(?!\\w)"), .to = LIST("model.language_model")}, {0}};
 static const struct scoped_rules Ernie4_5_VLMoeForConditionalGeneration_scoped_rules[] = {
     {.rules = Ernie4_5_VLMoeForConditionalGeneration_name_rule}, {0}};
 static const struct family Ernie4_5_VLMoeForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Cohere2VisionForConditionalGeneration_tie, .layers = Ernie4_5_VLMoeForConditionalGeneration_layer_list, .experts = Ernie4_5_VLMoeForConditionalGeneration_experts, .names = Ernie4_5_VLMoeForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
@@ -1168,6 +1208,8 @@ static const struct name_rule EsmForMaskedLM_name_rule[] = {
     {.from = LIST("encoder.layer.(\\d+)\\.attention.self.rotary_embeddings.inv_freq(?!\\w)"), .to = LIST("rotary_embeddings.inv_freq")},
     {.from = LIST("rotary_embeddings.inv_freq(?!\\w)"), .to = LIST("rotary_emb.inv_freq")},
     {.from = LIST("LayerNorm.gamma(?!\\w)"), .to = LIST("LayerNorm.weight")},
+    {.from = LIST("LayerNorm.beta(?!\\w)"), .to = LIST("LayerNorm.bias")},
+    {.from = LIST("LayerNorm.gamma(?!\\w)"), .to = LIST("LayerNorm.weight")},
     {.from = LIST("LayerNorm.beta(?!\\w)"), .to = LIST("LayerNorm.bias")}, {0}};
 static const struct scoped_rules EsmForMaskedLM_scoped_rules[] = {
     {.rules = EsmForMaskedLM_name_rule}, {0}};
@@ -1186,7 +1228,9 @@ static const struct layer_list EvollaForProteinText2Text_layer_list[] = {
     {.prefix = "model.layers.", .section = "", .count = "num_hidden_layers"},
     {.prefix = "model.protein_encoder.model.encoder.layer.", .section = "protein_encoder_config", .count = "num_hidden_layers"}, {0}};
 static const struct name_rule EvollaForProteinText2Text_name_rule[] = {
-    {.from = LIST("rotary_embeddings.inv_freq(?!\\w)"), .to = LIST("rotary_emb.inv_freq")}, {0}};
+    {.from = LIST("rotary_embeddings.inv_freq(?!\\w)"), .to = LIST("rotary_emb.inv_freq")},
+    {.from = LIST("LayerNorm.gamma(?!\\w)"), .to = LIST("LayerNorm.weight")},
+    {.from = LIST("LayerNorm.beta(?!\\w)"), .to = LIST("LayerNorm.bias")}, {0}};
 static const struct scoped_rules EvollaForProteinText2Text_scoped_rules[] = {
     {.rules = EvollaForProteinText2Text_name_rule}, {0}};
 static const struct family EvollaForProteinText2Text_family = {.base_prefix = "model", .embedding = "model.embed_tokens.weight", .head = "lm_head.weight", .layers = EvollaForProteinText2Text_layer_list, .names = EvollaForProteinText2Text_scoped_rules};
@@ -1194,6 +1238,21 @@ static const struct layer_list EvollaModel_layer_list[] = {
     {.prefix = "layers.", .section = "", .count = "num_hidden_layers"},
     {.prefix = "protein_encoder.model.encoder.layer.", .section = "protein_encoder_config", .count = "num_hidden_layers"}, {0}};
 static const struct family EvollaModel_family = {.base_prefix = "model", .embedding = "embed_tokens.weight", .layers = EvollaModel_layer_list, .names = EvollaForProteinText2Text_scoped_rules};
+static const struct name_rule LlamaForCausalLM_name_rule[] = {
+    {.from = LIST("^transformer\\.wte\\."), .to = LIST("model.embed_tokens.")},
+    {.from = LIST("^transformer\\.h\\."), .to = LIST("model.layers.")},
+    {.from = LIST("^transformer\\.ln_f\\."), .to = LIST("model.norm.")},
+    {.from = LIST("\\.attn\\.attention\\."), .to = LIST(".self_attn.")},
+    {.from = LIST("\\.self_attn\\.out_proj\\."), .to = LIST(".self_attn.o_proj.")},
+    {.from = LIST("\\.ln_1\\."), .to = LIST(".input_layernorm.")},
+    {.from = LIST("\\.ln_2\\."), .to = LIST(".post_attention_layernorm.")},
+    {.from = LIST("\\.mlp\\.c_fc_0\\."), .to = LIST(".mlp.gate_proj.")},
+    {.from = LIST("\\.mlp\\.c_fc_1\\."), .to = LIST(".mlp.up_proj.")},
+    {.from = LIST("\\.mlp\\.c_proj\\."), .to = LIST(".mlp.down_proj.")}, {0}};
+static const struct scoped_rules LlamaForCausalLM_scoped_rules[] = {
+    {.rules = LlamaForCausalLM_name_rule}, {0}};
+static const struct family LlamaForCausalLM_family = {.base_prefix = "model", .embedding = "model.embed_tokens.weight", .head = "lm_head.weight", .ties = AfmoeForCausalLM_tie, .layers = ApertusForCausalLM_layer_list, .names = LlamaForCausalLM_scoped_rules};
+static const struct family LlamaModel_family = {.base_prefix = "model", .embedding = "embed_tokens.weight", .layers = ApertusModel_layer_list, .names = LlamaForCausalLM_scoped_rules};
 static const struct family Exaone4ForCausalLM_family = {.base_prefix = "model", .embedding = "model.embed_tokens.weight", .head = "lm_head.weight", .ties = AfmoeForCausalLM_tie, .layers = AfmoeForCausalLM_layer_list};
 static const struct family Exaone4ForSequenceClassification_family = {.base_prefix = "model", .embedding = "model.embed_tokens.weight", .classifier = "score.weight", .layers = AfmoeForCausalLM_layer_list};
 static const struct layer_list Exaone4ForQuestionAnswering_layer_list[] = {
@@ -1202,11 +1261,11 @@ static const struct family Exaone4ForQuestionAnswering_family = {.base_prefix = 
 static const struct layer_list Exaone4_5_ForConditionalGeneration_layer_list[] = {
     {.prefix = "model.language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = AfmoeForCausalLM_layer_key},
     {.prefix = "model.visual.blocks.", .section = "vision_config", .count = "depth"}, {0}};
-static const struct family Exaone4_5_ForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Apertus1p5ForConditionalGeneration_tie, .layers = Exaone4_5_ForConditionalGeneration_layer_list, .text_prefix = "model.language_model.", .text_section = "text_config"};
+static const struct family Exaone4_5_ForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Apertus1p5ForConditionalGeneration_tie, .layers = Exaone4_5_ForConditionalGeneration_layer_list, .names = EmbeddingGemma2Model_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct layer_list Exaone4_5_Model_layer_list[] = {
     {.prefix = "language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = AfmoeForCausalLM_layer_key},
     {.prefix = "visual.blocks.", .section = "vision_config", .count = "depth"}, {0}};
-static const struct family Exaone4_5_Model_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = Exaone4_5_Model_layer_list, .text_prefix = "language_model.", .text_section = "text_config"};
+static const struct family Exaone4_5_Model_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = Exaone4_5_Model_layer_list, .names = EmbeddingGemma2Model_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
 static const struct name_rule ExaoneMoeForCausalLM_name_rule[] = {
     {.from = LIST("mlp.experts.(\\d+)\\.gate_proj.weight(?!\\w)", "mlp.experts.(\\d+)\\.up_proj.weight(?!\\w)"), .to = LIST("mlp.experts.gate_up_proj"), .conversion = CONVERT_STACK},
     {.from = LIST("mlp.experts.(\\d+)\\.down_proj.weight(?!\\w)"), .to = LIST("mlp.experts.down_proj"), .conversion = CONVERT_STACK},
@@ -1232,10 +1291,10 @@ static const struct family FalconMambaForCausalLM_family = {.base_prefix = "back
 static const struct family FalconMambaModel_family = {.base_prefix = "backbone", .embedding = "embeddings.weight", .layers = ApertusModel_layer_list};
 static const struct layer_list FastVlmForConditionalGeneration_layer_list[] = {
     {.prefix = "model.language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = AudioFlamingo3ForConditionalGeneration_layer_key}, {0}};
-static const struct family FastVlmForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Apertus1p5ForConditionalGeneration_tie, .layers = FastVlmForConditionalGeneration_layer_list, .text_prefix = "model.language_model.", .text_section = "text_config"};
+static const struct family FastVlmForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Apertus1p5ForConditionalGeneration_tie, .layers = FastVlmForConditionalGeneration_layer_list, .names = EmbeddingGemma2Model_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct layer_list FastVlmModel_layer_list[] = {
     {.prefix = "language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = AudioFlamingo3ForConditionalGeneration_layer_key}, {0}};
-static const struct family FastVlmModel_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = FastVlmModel_layer_list, .text_prefix = "language_model.", .text_section = "text_config"};
+static const struct family FastVlmModel_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = FastVlmModel_layer_list, .names = EmbeddingGemma2Model_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
 static const struct layer_list FastSpeech2ConformerModel_layer_list[] = {
     {.prefix = "speech_decoder_postnet.layers.", .section = "", .count = "speech_decoder_postnet_layers"}, {0}};
 static const struct family FastSpeech2ConformerModel_family = {.base_prefix = "fastspeech2_conformer", .layers = FastSpeech2ConformerModel_layer_list};
@@ -1268,12 +1327,12 @@ static const struct layer_list FlavaForPreTraining_layer_list[] = {
     {.prefix = "flava.text_model.encoder.layer.", .section = "text_config", .count = "num_hidden_layers"},
     {.prefix = "flava.image_model.encoder.layer.", .section = "image_config", .count = "num_hidden_layers"},
     {.prefix = "flava.multimodal_model.encoder.layer.", .section = "multimodal_config", .count = "num_hidden_layers"}, {0}};
-static const struct family FlavaForPreTraining_family = {.base_prefix = "flava", .ties = FlavaForPreTraining_tie, .layers = FlavaForPreTraining_layer_list, .text_prefix = "flava.text_model.", .text_section = "text_config"};
+static const struct family FlavaForPreTraining_family = {.base_prefix = "flava", .ties = FlavaForPreTraining_tie, .layers = FlavaForPreTraining_layer_list, .names = AlbertForMaskedLM_scoped_rules, .text_prefix = "flava.text_model.", .text_section = "text_config"};
 static const struct layer_list FlavaModel_layer_list[] = {
     {.prefix = "text_model.encoder.layer.", .section = "text_config", .count = "num_hidden_layers"},
     {.prefix = "image_model.encoder.layer.", .section = "image_config", .count = "num_hidden_layers"},
     {.prefix = "multimodal_model.encoder.layer.", .section = "multimodal_config", .count = "num_hidden_layers"}, {0}};
-static const struct family FlavaModel_family = {.base_prefix = "flava", .layers = FlavaModel_layer_list, .text_prefix = "text_model.", .text_section = "text_config"};
+static const struct family FlavaModel_family = {.base_prefix = "flava", .layers = FlavaModel_layer_list, .names = AlbertForMaskedLM_scoped_rules, .text_prefix = "text_model.", .text_section = "text_config"};
 static const struct layer_key FlintForCausalLM_layer_key[] = {
     {.name = "layer_types"}, {0}};
 static const struct layer_list FlintForCausalLM_layer_list[] = {
@@ -1295,23 +1354,23 @@ static const struct tie Florence2ForConditionalGeneration_tie[] = {
 static const struct layer_list Florence2ForConditionalGeneration_layer_list[] = {
     {.prefix = "model.language_model.decoder.layers.", .section = "text_config", .count = "decoder_layers"},
     {.prefix = "model.language_model.encoder.layers.", .section = "text_config", .count = "encoder_layers"}, {0}};
-static const struct family Florence2ForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.shared.weight", .head = "lm_head.weight", .ties = Florence2ForConditionalGeneration_tie, .layers = Florence2ForConditionalGeneration_layer_list, .text_prefix = "model.language_model.", .text_section = "text_config"};
+static const struct family Florence2ForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.shared.weight", .head = "lm_head.weight", .ties = Florence2ForConditionalGeneration_tie, .layers = Florence2ForConditionalGeneration_layer_list, .names = EmbeddingGemma2Model_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct tie Florence2Model_tie[] = {
     {.copy = "language_model.decoder.embed_tokens.weight", .source = "language_model.shared.weight", .section = "text_config", .by_default = true},
     {.copy = "language_model.encoder.embed_tokens.weight", .source = "language_model.shared.weight", .section = "text_config", .by_default = true}, {0}};
 static const struct layer_list Florence2Model_layer_list[] = {
     {.prefix = "language_model.decoder.layers.", .section = "text_config", .count = "decoder_layers"},
     {.prefix = "language_model.encoder.layers.", .section = "text_config", .count = "encoder_layers"}, {0}};
-static const struct family Florence2Model_family = {.base_prefix = "model", .embedding = "language_model.shared.weight", .ties = Florence2Model_tie, .layers = Florence2Model_layer_list, .text_prefix = "language_model.", .text_section = "text_config"};
+static const struct family Florence2Model_family = {.base_prefix = "model", .embedding = "language_model.shared.weight", .ties = Florence2Model_tie, .layers = Florence2Model_layer_list, .names = EmbeddingGemma2Model_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
 static const struct tie FNetForMaskedLM_tie[] = {
     {.copy = "cls.predictions.decoder.bias", .source = "cls.predictions.bias", .section = "", .by_default = true},
     {.copy = "cls.predictions.decoder.weight", .source = "fnet.embeddings.word_embeddings.weight", .section = "", .by_default = true}, {0}};
 static const struct layer_list FNetForMaskedLM_layer_list[] = {
     {.prefix = "fnet.encoder.layer.", .section = "", .count = "num_hidden_layers"}, {0}};
-static const struct family FNetForMaskedLM_family = {.base_prefix = "fnet", .embedding = "fnet.embeddings.word_embeddings.weight", .head = "cls.predictions.decoder.weight", .ties = FNetForMaskedLM_tie, .layers = FNetForMaskedLM_layer_list};
-static const struct family FNetModel_family = {.base_prefix = "fnet", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list};
-static const struct family FNetForSequenceClassification_family = {.base_prefix = "fnet", .embedding = "fnet.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = FNetForMaskedLM_layer_list};
-static const struct family FNetForQuestionAnswering_family = {.base_prefix = "fnet", .embedding = "fnet.embeddings.word_embeddings.weight", .layers = FNetForMaskedLM_layer_list};
+static const struct family FNetForMaskedLM_family = {.base_prefix = "fnet", .embedding = "fnet.embeddings.word_embeddings.weight", .head = "cls.predictions.decoder.weight", .ties = FNetForMaskedLM_tie, .layers = FNetForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family FNetModel_family = {.base_prefix = "fnet", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family FNetForSequenceClassification_family = {.base_prefix = "fnet", .embedding = "fnet.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = FNetForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family FNetForQuestionAnswering_family = {.base_prefix = "fnet", .embedding = "fnet.embeddings.word_embeddings.weight", .layers = FNetForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
 static const struct family FocalNetForImageClassification_family = {.base_prefix = "focalnet", .classifier = "classifier.weight"};
 static const struct family FocalNetModel_family = {.base_prefix = "focalnet"};
 static const struct tie FSMTForConditionalGeneration_tie[] = {
@@ -1326,12 +1385,12 @@ static const struct layer_list FunAsrNanoForConditionalGeneration_layer_list[] =
     {.prefix = "model.language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = AudioFlamingo3ForConditionalGeneration_layer_key},
     {.prefix = "model.audio_tower.layers.", .section = "audio_config", .count = "num_hidden_layers"},
     {.prefix = "model.multi_modal_projector.layers.", .section = "adaptor_config", .count = "num_hidden_layers"}, {0}};
-static const struct family FunAsrNanoForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Cohere2VisionForConditionalGeneration_tie, .layers = FunAsrNanoForConditionalGeneration_layer_list, .text_prefix = "model.language_model.", .text_section = "text_config"};
+static const struct family FunAsrNanoForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Cohere2VisionForConditionalGeneration_tie, .layers = FunAsrNanoForConditionalGeneration_layer_list, .names = EmbeddingGemma2Model_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct layer_list FunAsrNanoModel_layer_list[] = {
     {.prefix = "language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = AudioFlamingo3ForConditionalGeneration_layer_key},
     {.prefix = "audio_tower.layers.", .section = "audio_config", .count = "num_hidden_layers"},
     {.prefix = "multi_modal_projector.layers.", .section = "adaptor_config", .count = "num_hidden_layers"}, {0}};
-static const struct family FunAsrNanoModel_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = FunAsrNanoModel_layer_list, .text_prefix = "language_model.", .text_section = "text_config"};
+static const struct family FunAsrNanoModel_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = FunAsrNanoModel_layer_list, .names = EmbeddingGemma2Model_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
 static const struct family FunAsrNanoEncoder_family = {.base_prefix = "model", .layers = ApertusModel_layer_list};
 static const struct tie FunnelForMaskedLM_tie[] = {
     {.copy = "lm_head.weight", .source = "funnel.embeddings.word_embeddings.weight", .section = "", .by_default = true}, {0}};
@@ -1351,7 +1410,8 @@ static const struct name_rule FuyuForCausalLM_name_rule[] = {
     {.from = LIST("^vision_embed_tokens(?!\\w)"), .to = LIST("model.vision_embed_tokens")}, {0}};
 static const struct scoped_rules FuyuForCausalLM_scoped_rules[] = {
     {.rules = FuyuForCausalLM_name_rule},
-    {.rules = AriaForConditionalGeneration_name_rule_, .scope = ""}, {0}};
+    {.rules = AriaForConditionalGeneration_name_rule_, .scope = ""},
+    {.rules = AriaForConditionalGeneration_name_rule___}, {0}};
 static const struct family FuyuForCausalLM_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = AriaForConditionalGeneration_tie, .layers = Apertus1p5ForConditionalGeneration_layer_list, .names = FuyuForCausalLM_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct family FuyuModel_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = Apertus1p5Model_layer_list, .names = AudioFlamingo3Model_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
 static const struct layer_key Gemma2ForCausalLM_layer_key[] = {
@@ -1391,7 +1451,7 @@ static const struct layer_list Gemma3nTextModel_layer_list[] = {
 static const struct family Gemma3nTextModel_family = {.base_prefix = "model", .embedding = "embed_tokens.weight", .layers = Gemma3nTextModel_layer_list, .names = Apertus1p5TextForCausalLM_scoped_rules};
 static const struct layer_list Gemma4ForConditionalGeneration_layer_list[] = {
     {.prefix = "model.language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = DiffusionGemmaForBlockDiffusion_layer_key}, {0}};
-static const struct family Gemma4ForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Cohere2VisionForConditionalGeneration_tie, .layers = Gemma4ForConditionalGeneration_layer_list, .text_prefix = "model.language_model.", .text_section = "text_config"};
+static const struct family Gemma4ForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Cohere2VisionForConditionalGeneration_tie, .layers = Gemma4ForConditionalGeneration_layer_list, .names = EmbeddingGemma2Model_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct family Gemma4AudioModel_family = {.base_prefix = "model.audio_tower", .layers = ApertusModel_layer_list};
 static const struct name_rule Gemma4UnifiedForConditionalGeneration_name_rule[] = {
     {.from = LIST("vision_embedder\\.patch_ln1(?!\\w)"), .to = LIST("embed_vision.patch_ln1")},
@@ -1399,7 +1459,8 @@ static const struct name_rule Gemma4UnifiedForConditionalGeneration_name_rule[] 
     {.from = LIST("vision_embedder\\.patch_ln2(?!\\w)"), .to = LIST("embed_vision.patch_ln2")},
     {.from = LIST("vision_embedder\\.pos_embedding(?!\\w)"), .to = LIST("embed_vision.pos_embedding")},
     {.from = LIST("vision_embedder\\.pos_norm(?!\\w)"), .to = LIST("embed_vision.pos_norm")},
-    {.from = LIST("embed_vision\\.embedding_projection(?!\\w)"), .to = LIST("embed_vision.multimodal_embedder.embedding_projection")}, {0}};
+    {.from = LIST("embed_vision\\.embedding_projection(?!\\w)"), .to = LIST("embed_vision.multimodal_embedder.embedding_projection")},
+    {.from = LIST("^model\\.language_model\\.model(?!\\w)", "^language_model\\.model\\.model(?!\\w)"), .to = LIST("model.language_model")}, {0}};
 static const struct scoped_rules Gemma4UnifiedForConditionalGeneration_scoped_rules[] = {
     {.rules = Gemma4UnifiedForConditionalGeneration_name_rule}, {0}};
 static const struct family Gemma4UnifiedForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Cohere2VisionForConditionalGeneration_tie, .layers = Gemma4ForConditionalGeneration_layer_list, .names = Gemma4UnifiedForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
@@ -1412,23 +1473,29 @@ static const struct tie GitForCausalLM_tie[] = {
 static const struct layer_list GitForCausalLM_layer_list[] = {
     {.prefix = "git.encoder.layer.", .section = "", .count = "num_hidden_layers"},
     {.prefix = "git.image_encoder.vision_model.encoder.layers.", .section = "vision_config", .count = "num_hidden_layers"}, {0}};
-static const struct family GitForCausalLM_family = {.base_prefix = "git", .embedding = "git.embeddings.word_embeddings.weight", .head = "output.weight", .ties = GitForCausalLM_tie, .layers = GitForCausalLM_layer_list};
+static const struct family GitForCausalLM_family = {.base_prefix = "git", .embedding = "git.embeddings.word_embeddings.weight", .head = "output.weight", .ties = GitForCausalLM_tie, .layers = GitForCausalLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
 static const struct layer_list GitModel_layer_list[] = {
     {.prefix = "encoder.layer.", .section = "", .count = "num_hidden_layers"},
     {.prefix = "image_encoder.vision_model.encoder.layers.", .section = "vision_config", .count = "num_hidden_layers"}, {0}};
-static const struct family GitModel_family = {.base_prefix = "git", .embedding = "embeddings.word_embeddings.weight", .layers = GitModel_layer_list};
-static const struct family Glm46VForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Apertus1p5ForConditionalGeneration_tie, .layers = Cosmos3OmniForConditionalGeneration_layer_list, .text_prefix = "model.language_model.", .text_section = "text_config"};
-static const struct family Glm46VModel_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = Cosmos3OmniModel_layer_list, .text_prefix = "language_model.", .text_section = "text_config"};
+static const struct family GitModel_family = {.base_prefix = "git", .embedding = "embeddings.word_embeddings.weight", .layers = GitModel_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family Glm46VForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Apertus1p5ForConditionalGeneration_tie, .layers = Cosmos3OmniForConditionalGeneration_layer_list, .names = EmbeddingGemma2Model_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
+static const struct family Glm46VModel_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = Cosmos3OmniModel_layer_list, .names = EmbeddingGemma2Model_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
 static const struct family Glm4MoeLiteForCausalLM_family = {.base_prefix = "model", .embedding = "model.embed_tokens.weight", .head = "lm_head.weight", .ties = AfmoeForCausalLM_tie, .layers = AXK1ForCausalLM_layer_list, .experts = AfmoeForCausalLM_experts, .names = AfmoeForCausalLM_scoped_rules};
 static const struct family Glm4MoeLiteModel_family = {.base_prefix = "model", .embedding = "embed_tokens.weight", .layers = AXK1Model_layer_list, .experts = AfmoeModel_experts, .names = AfmoeForCausalLM_scoped_rules};
 static const struct experts Glm4vMoeForConditionalGeneration_experts[] = {
     {.name = "model.language_model.layers.*.mlp.experts.gate_up_proj"},
     {.name = "model.language_model.layers.*.mlp.experts.down_proj"}, {0}};
-static const struct family Glm4vMoeForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Apertus1p5ForConditionalGeneration_tie, .layers = Cosmos3OmniForConditionalGeneration_layer_list, .experts = Glm4vMoeForConditionalGeneration_experts, .names = AfmoeForCausalLM_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
+static const struct name_rule Glm4vMoeForConditionalGeneration_name_rule[] = {
+    {.from = LIST("mlp.experts.(\\d+)\\.gate_proj.weight(?!\\w)", "mlp.experts.(\\d+)\\.up_proj.weight(?!\\w)"), .to = LIST("mlp.experts.gate_up_proj"), .conversion = CONVERT_STACK},
+    {.from = LIST("mlp.experts.(\\d+)\\.down_proj.weight(?!\\w)"), .to = LIST("mlp.experts.down_proj"), .conversion = CONVERT_STACK},
+    {.from = LIST("^model\\.language_model\\.model(?!\\w)", "^language_model\\.model\\.model(?!\\w)"), .to = LIST("model.language_model")}, {0}};
+static const struct scoped_rules Glm4vMoeForConditionalGeneration_scoped_rules[] = {
+    {.rules = Glm4vMoeForConditionalGeneration_name_rule}, {0}};
+static const struct family Glm4vMoeForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Apertus1p5ForConditionalGeneration_tie, .layers = Cosmos3OmniForConditionalGeneration_layer_list, .experts = Glm4vMoeForConditionalGeneration_experts, .names = Glm4vMoeForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct experts Glm4vMoeModel_experts[] = {
     {.name = "language_model.layers.*.mlp.experts.gate_up_proj"},
     {.name = "language_model.layers.*.mlp.experts.down_proj"}, {0}};
-static const struct family Glm4vMoeModel_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = Cosmos3OmniModel_layer_list, .experts = Glm4vMoeModel_experts, .names = AfmoeForCausalLM_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
+static const struct family Glm4vMoeModel_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = Cosmos3OmniModel_layer_list, .experts = Glm4vMoeModel_experts, .names = Glm4vMoeForConditionalGeneration_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
 static const struct family Glm4vMoeTextModel_family = {.base_prefix = "model", .embedding = "embed_tokens.weight", .layers = ApertusModel_layer_list, .experts = AfmoeModel_experts};
 static const struct layer_key Glm5NextForConditionalGeneration_layer_key[] = {
     {.name = "indexer_types", .pattern = "[\"full\"]", .period = 1},
@@ -1453,7 +1520,8 @@ static const struct name_rule Glm5NextForConditionalGeneration_name_rule[] = {
     {.from = LIST("self_attn.q_conv1d.weight(?!\\w)", "self_attn.k_conv1d.weight(?!\\w)", "self_attn.v_conv1d.weight(?!\\w)"), .to = LIST("self_attn.conv1d.weight"), .conversion = CONVERT_JOIN}, {0}};
 static const struct scoped_rules Glm5NextForConditionalGeneration_scoped_rules[] = {
     {.rules = Glm5NextForConditionalGeneration_name_rule},
-    {.rules = Glm5NextForConditionalGeneration_name_rule, .scope = "language_model."}, {0}};
+    {.rules = Glm5NextForConditionalGeneration_name_rule, .scope = "language_model."},
+    {.rules = AriaForConditionalGeneration_name_rule___}, {0}};
 static const struct family Glm5NextForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Apertus1p5ForConditionalGeneration_tie, .layers = Glm5NextForConditionalGeneration_layer_list, .experts = Glm4vMoeForConditionalGeneration_experts, .names = Glm5NextForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct layer_list Glm5NextModel_layer_list[] = {
     {.prefix = "language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = Glm5NextForConditionalGeneration_layer_key},
@@ -1493,7 +1561,8 @@ static const struct layer_list GotOcr2ForConditionalGeneration_layer_list[] = {
     {.prefix = "model.vision_tower.layers.", .section = "vision_config", .count = "num_hidden_layers"}, {0}};
 static const struct scoped_rules GotOcr2ForConditionalGeneration_scoped_rules[] = {
     {.rules = AriaForConditionalGeneration_name_rule},
-    {.rules = AriaForConditionalGeneration_name_rule_, .scope = ""}, {0}};
+    {.rules = AriaForConditionalGeneration_name_rule_, .scope = ""},
+    {.rules = AriaForConditionalGeneration_name_rule___}, {0}};
 static const struct family GotOcr2ForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = AyaVisionForConditionalGeneration_tie, .layers = GotOcr2ForConditionalGeneration_layer_list, .names = GotOcr2ForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct layer_list GotOcr2Model_layer_list[] = {
     {.prefix = "language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = AudioFlamingo3ForConditionalGeneration_layer_key},
@@ -1596,15 +1665,27 @@ static const struct name_rule GraniteSpeechForConditionalGeneration_name_rule[] 
     {.from = LIST("^language_model(?!\\w)"), .to = LIST("model.language_model")},
     {.from = LIST("^encoder(?!\\w)"), .to = LIST("model.encoder")},
     {.from = LIST("^projector(?!\\w)"), .to = LIST("model.projector")}, {0}};
+static const struct name_rule GraniteSpeechForConditionalGeneration_name_rule_[] = {
+    {.from = LIST("LayerNorm.gamma(?!\\w)"), .to = LIST("LayerNorm.weight")},
+    {.from = LIST("LayerNorm.beta(?!\\w)"), .to = LIST("LayerNorm.bias")},
+    {.from = LIST("^model\\.language_model\\.model(?!\\w)", "^language_model\\.model\\.model(?!\\w)"), .to = LIST("model.language_model")}, {0}};
 static const struct scoped_rules GraniteSpeechForConditionalGeneration_scoped_rules[] = {
     {.rules = GraniteSpeechForConditionalGeneration_name_rule},
-    {.rules = AriaForConditionalGeneration_name_rule_, .scope = ""}, {0}};
+    {.rules = AriaForConditionalGeneration_name_rule_, .scope = ""},
+    {.rules = GraniteSpeechForConditionalGeneration_name_rule_}, {0}};
 static const struct family GraniteSpeechForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = AyaVisionForConditionalGeneration_tie, .layers = GraniteSpeechForConditionalGeneration_layer_list, .names = GraniteSpeechForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct layer_list GraniteSpeechModel_layer_list[] = {
     {.prefix = "language_model.layers.", .section = "text_config", .count = "num_hidden_layers"},
     {.prefix = "encoder.layers.", .section = "encoder_config", .count = "num_layers"},
     {.prefix = "projector.qformer.encoder.layer.", .section = "projector_config", .count = "num_hidden_layers"}, {0}};
-static const struct family GraniteSpeechModel_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = GraniteSpeechModel_layer_list, .names = AudioFlamingo3Model_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
+static const struct name_rule GraniteSpeechModel_name_rule[] = {
+    {.from = LIST("^language_model.model(?!\\w)"), .to = LIST("language_model")},
+    {.from = LIST("LayerNorm.gamma(?!\\w)"), .to = LIST("LayerNorm.weight")},
+    {.from = LIST("LayerNorm.beta(?!\\w)"), .to = LIST("LayerNorm.bias")},
+    {.from = LIST("^model\\.language_model\\.model(?!\\w)", "^language_model\\.model\\.model(?!\\w)"), .to = LIST("model.language_model")}, {0}};
+static const struct scoped_rules GraniteSpeechModel_scoped_rules[] = {
+    {.rules = GraniteSpeechModel_name_rule}, {0}};
+static const struct family GraniteSpeechModel_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = GraniteSpeechModel_layer_list, .names = GraniteSpeechModel_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
 static const struct tie GraniteSpeech5ForCTC_tie[] = {
     {.copy = "ctc_head.weight", .source = "encoder.out.weight", .section = "", .by_default = true},
     {.copy = "ctc_head.bias", .source = "encoder.out.bias", .section = "", .by_default = true}, {0}};
@@ -1661,7 +1742,8 @@ static const struct name_rule GroundingDinoModel_name_rule_[] = {
     {.from = LIST("output.dense(?!\\w)"), .to = LIST("mlp.fc2")}, {0}};
 static const struct scoped_rules GroundingDinoModel_scoped_rules[] = {
     {.rules = GroundingDinoModel_name_rule, .scope = "backbone.conv_encoder.model."},
-    {.rules = GroundingDinoModel_name_rule_, .scope = "backbone.conv_encoder.model.swin."}, {0}};
+    {.rules = GroundingDinoModel_name_rule_, .scope = "backbone.conv_encoder.model.swin."},
+    {.rules = AlbertForMaskedLM_name_rule}, {0}};
 static const struct family GroundingDinoModel_family = {.base_prefix = "model", .layers = GroundingDinoModel_layer_list, .names = GroundingDinoModel_scoped_rules, .text_prefix = "text_backbone.", .text_section = "text_config"};
 static const struct layer_list GroupViTModel_layer_list[] = {
     {.prefix = "text_model.encoder.layers.", .section = "text_config", .count = "num_hidden_layers"}, {0}};
@@ -1678,7 +1760,9 @@ static const struct name_rule GteForMaskedLM_name_rule[] = {
     {.from = LIST("mlp_ln(?!\\w)"), .to = LIST("post_mlp_layernorm")},
     {.from = LIST("lm_head.norm(?!\\w)"), .to = LIST("lm_head.layer_norm")},
     {.from = LIST("attention.qkv_proj(?!\\w)"), .to = LIST("self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj"), .conversion = CONVERT_CHUNK},
-    {.from = LIST("mlp.up_gate_proj(?!\\w)"), .to = LIST("mlp.up_proj", "mlp.gate_proj"), .conversion = CONVERT_CHUNK}, {0}};
+    {.from = LIST("mlp.up_gate_proj(?!\\w)"), .to = LIST("mlp.up_proj", "mlp.gate_proj"), .conversion = CONVERT_CHUNK},
+    {.from = LIST("LayerNorm.gamma(?!\\w)"), .to = LIST("LayerNorm.weight")},
+    {.from = LIST("LayerNorm.beta(?!\\w)"), .to = LIST("LayerNorm.bias")}, {0}};
 static const struct scoped_rules GteForMaskedLM_scoped_rules[] = {
     {.rules = GteForMaskedLM_name_rule}, {0}};
 static const struct family GteForMaskedLM_family = {.base_prefix = "gte", .embedding = "gte.embeddings.word_embeddings.weight", .head = "lm_head.decoder.weight", .ties = GteForMaskedLM_tie, .layers = GteForMaskedLM_layer_list, .names = GteForMaskedLM_scoped_rules};
@@ -1700,9 +1784,9 @@ static const struct family HrmTextModel_family = {.base_prefix = "model", .embed
 static const struct layer_list HubertForCTC_layer_list[] = {
     {.prefix = "hubert.feature_extractor.conv_layers.", .section = "", .count = "num_feat_extract_layers", .by_layer = Data2VecAudioForCTC_layer_key},
     {.prefix = "hubert.encoder.layers.", .section = "", .count = "num_hidden_layers"}, {0}};
-static const struct family HubertForCTC_family = {.base_prefix = "hubert", .layers = HubertForCTC_layer_list};
-static const struct family HubertForSequenceClassification_family = {.base_prefix = "hubert", .classifier = "classifier.weight", .layers = HubertForCTC_layer_list};
-static const struct family HubertModel_family = {.base_prefix = "hubert", .layers = Data2VecAudioModel_layer_list};
+static const struct family HubertForCTC_family = {.base_prefix = "hubert", .layers = HubertForCTC_layer_list, .names = BarkModel_scoped_rules};
+static const struct family HubertForSequenceClassification_family = {.base_prefix = "hubert", .classifier = "classifier.weight", .layers = HubertForCTC_layer_list, .names = BarkModel_scoped_rules};
+static const struct family HubertModel_family = {.base_prefix = "hubert", .layers = Data2VecAudioModel_layer_list, .names = BarkModel_scoped_rules};
 static const struct layer_list HunYuanVLForConditionalGeneration_layer_list[] = {
     {.prefix = "model.language_model.layers.", .section = "text_config", .count = "num_hidden_layers"},
     {.prefix = "model.vision_tower.layers.", .section = "vision_config", .count = "num_hidden_layers"}, {0}};
@@ -1716,7 +1800,8 @@ static const struct name_rule HunYuanVLForConditionalGeneration_name_rule[] = {
     {.from = LIST("perceive\\."), .to = LIST("patch_merger.")},
     {.from = LIST("^model(?!\\.(language_model|vit|vision_tower))"), .to = LIST("model.language_model")},
     {.from = LIST("^model\\.vit(?!\\w)"), .to = LIST("model.vision_tower")},
-    {.from = LIST("^vit(?!\\w)"), .to = LIST("model.vision_tower")}, {0}};
+    {.from = LIST("^vit(?!\\w)"), .to = LIST("model.vision_tower")},
+    {.from = LIST("^model\\.language_model\\.model(?!\\w)", "^language_model\\.model\\.model(?!\\w)"), .to = LIST("model.language_model")}, {0}};
 static const struct scoped_rules HunYuanVLForConditionalGeneration_scoped_rules[] = {
     {.rules = HunYuanVLForConditionalGeneration_name_rule}, {0}};
 static const struct family HunYuanVLForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Cohere2VisionForConditionalGeneration_tie, .layers = HunYuanVLForConditionalGeneration_layer_list, .names = HunYuanVLForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
@@ -1775,7 +1860,8 @@ static const struct name_rule HYV4VLForConditionalGeneration_name_rule[] = {
     {.from = LIST("^vit(?!\\w)"), .to = LIST("model.vision_tower")}, {0}};
 static const struct scoped_rules HYV4VLForConditionalGeneration_scoped_rules[] = {
     {.rules = HYV4VLForConditionalGeneration_name_rule},
-    {.rules = HYV4ForCausalLM_name_rule, .scope = "language_model."}, {0}};
+    {.rules = HYV4ForCausalLM_name_rule, .scope = "language_model."},
+    {.rules = AriaForConditionalGeneration_name_rule___}, {0}};
 static const struct family HYV4VLForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Apertus1p5ForConditionalGeneration_tie, .layers = HYV4VLForConditionalGeneration_layer_list, .experts = Glm4vMoeForConditionalGeneration_experts, .names = HYV4VLForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct layer_list HYV4VLModel_layer_list[] = {
     {.prefix = "language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = HYV4ForCausalLM_layer_key},
@@ -1789,7 +1875,8 @@ static const struct layer_list HyperCLOVAXVisionV2ForConditionalGeneration_layer
 static const struct name_rule HyperCLOVAXVisionV2ForConditionalGeneration_name_rule[] = {
     {.from = LIST("^model.language_model.lm_head(?!\\w)"), .to = LIST("lm_head")},
     {.from = LIST("^model.vision_projector(?!\\w)"), .to = LIST("model.projector")},
-    {.from = LIST("^model.language_model\\.model\\.(.+)"), .to = LIST("model.language_model.\\1")}, {0}};
+    {.from = LIST("^model.language_model\\.model\\.(.+)"), .to = LIST("model.language_model.\\1")},
+    {.from = LIST("^model\\.language_model\\.model(?!\\w)", "^language_model\\.model\\.model(?!\\w)"), .to = LIST("model.language_model")}, {0}};
 static const struct scoped_rules HyperCLOVAXVisionV2ForConditionalGeneration_scoped_rules[] = {
     {.rules = HyperCLOVAXVisionV2ForConditionalGeneration_name_rule}, {0}};
 static const struct family HyperCLOVAXVisionV2ForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = HyperCLOVAXVisionV2ForConditionalGeneration_tie, .layers = HyperCLOVAXVisionV2ForConditionalGeneration_layer_list, .names = HyperCLOVAXVisionV2ForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
@@ -1802,11 +1889,11 @@ static const struct tie IBertForMaskedLM_tie[] = {
     {.copy = "lm_head.decoder.bias", .source = "lm_head.bias", .section = "", .by_default = true}, {0}};
 static const struct layer_list IBertForMaskedLM_layer_list[] = {
     {.prefix = "ibert.encoder.layer.", .section = "", .count = "num_hidden_layers"}, {0}};
-static const struct family IBertForMaskedLM_family = {.base_prefix = "ibert", .embedding = "ibert.embeddings.word_embeddings.weight", .head = "lm_head.decoder.weight", .ties = IBertForMaskedLM_tie, .layers = IBertForMaskedLM_layer_list};
-static const struct family IBertModel_family = {.base_prefix = "ibert", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list};
-static const struct family IBertForSequenceClassification_family = {.base_prefix = "ibert", .embedding = "ibert.embeddings.word_embeddings.weight", .classifier = "classifier.out_proj.weight", .layers = IBertForMaskedLM_layer_list};
-static const struct family IBertForTokenClassification_family = {.base_prefix = "ibert", .embedding = "ibert.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = IBertForMaskedLM_layer_list};
-static const struct family IBertForQuestionAnswering_family = {.base_prefix = "ibert", .embedding = "ibert.embeddings.word_embeddings.weight", .layers = IBertForMaskedLM_layer_list};
+static const struct family IBertForMaskedLM_family = {.base_prefix = "ibert", .embedding = "ibert.embeddings.word_embeddings.weight", .head = "lm_head.decoder.weight", .ties = IBertForMaskedLM_tie, .layers = IBertForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family IBertModel_family = {.base_prefix = "ibert", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family IBertForSequenceClassification_family = {.base_prefix = "ibert", .embedding = "ibert.embeddings.word_embeddings.weight", .classifier = "classifier.out_proj.weight", .layers = IBertForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family IBertForTokenClassification_family = {.base_prefix = "ibert", .embedding = "ibert.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = IBertForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family IBertForQuestionAnswering_family = {.base_prefix = "ibert", .embedding = "ibert.embeddings.word_embeddings.weight", .layers = IBertForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
 static const struct layer_list IdeficsForVisionText2Text_layer_list[] = {
     {.prefix = "model.layers.", .section = "", .count = "num_hidden_layers"},
     {.prefix = "model.gated_cross_attn_layers.", .section = "", .count = "num_hidden_layers"},
@@ -1883,7 +1970,8 @@ static const struct name_rule Inkling2ForConditionalGeneration_name_rule_[] = {
     {.from = LIST("attn_res\\.output_query(?!\\w)"), .to = LIST("final_input.query")}, {0}};
 static const struct scoped_rules Inkling2ForConditionalGeneration_scoped_rules[] = {
     {.rules = Inkling2ForConditionalGeneration_name_rule},
-    {.rules = Inkling2ForConditionalGeneration_name_rule_, .scope = "language_model."}, {0}};
+    {.rules = Inkling2ForConditionalGeneration_name_rule_, .scope = "language_model."},
+    {.rules = AriaForConditionalGeneration_name_rule___}, {0}};
 static const struct family Inkling2ForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .layers = Inkling2ForConditionalGeneration_layer_list, .experts = Glm4vMoeForConditionalGeneration_experts, .names = Inkling2ForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct layer_list Inkling2Model_layer_list[] = {
     {.prefix = "language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = Inkling2ForConditionalGeneration_layer_key},
@@ -1932,7 +2020,8 @@ static const struct name_rule Inkling2LoopForConditionalGeneration_name_rule[] =
     {.from = LIST("attn_res\\.output_query(?!\\w)"), .to = LIST("final_input.query")}, {0}};
 static const struct scoped_rules Inkling2LoopForConditionalGeneration_scoped_rules[] = {
     {.rules = Inkling2ForConditionalGeneration_name_rule},
-    {.rules = Inkling2LoopForConditionalGeneration_name_rule, .scope = "language_model."}, {0}};
+    {.rules = Inkling2LoopForConditionalGeneration_name_rule, .scope = "language_model."},
+    {.rules = AriaForConditionalGeneration_name_rule___}, {0}};
 static const struct family Inkling2LoopForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .layers = Inkling2ForConditionalGeneration_layer_list, .experts = Glm4vMoeForConditionalGeneration_experts, .names = Inkling2LoopForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct family Inkling2LoopModel_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = Inkling2Model_layer_list, .experts = Glm4vMoeModel_experts, .names = Inkling2LoopForConditionalGeneration_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
 static const struct layer_list Inkling2LoopForCausalLM_layer_list[] = {
@@ -1991,7 +2080,8 @@ static const struct name_rule InklingForConditionalGeneration_name_rule[] = {
     {.from = LIST("attn_sconv\\.weight(?!\\w)"), .to = LIST("attn_sconv.conv1d.weight")},
     {.from = LIST("mlp_sconv\\.weight(?!\\w)"), .to = LIST("mlp_sconv.conv1d.weight")},
     {.from = LIST("mlp_norm(?!\\w)"), .to = LIST("post_attention_layernorm")},
-    {.from = LIST("attn_norm(?!\\w)"), .to = LIST("input_layernorm")}, {0}};
+    {.from = LIST("attn_norm(?!\\w)"), .to = LIST("input_layernorm")},
+    {.from = LIST("^model\\.language_model\\.model(?!\\w)", "^language_model\\.model\\.model(?!\\w)"), .to = LIST("model.language_model")}, {0}};
 static const struct scoped_rules InklingForConditionalGeneration_scoped_rules[] = {
     {.rules = InklingForConditionalGeneration_name_rule}, {0}};
 static const struct family InklingForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .layers = InklingForConditionalGeneration_layer_list, .experts = InklingForConditionalGeneration_experts, .names = InklingForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
@@ -2027,7 +2117,7 @@ static const struct layer_list InstructBlipModel_layer_list[] = {
     {.prefix = "language_model.decoder.layers.", .section = "text_config", .count = "num_hidden_layers"},
     {.prefix = "vision_model.encoder.layers.", .section = "vision_config", .count = "num_hidden_layers"},
     {.prefix = "qformer.encoder.layer.", .section = "qformer_config", .count = "num_hidden_layers"}, {0}};
-static const struct family InstructBlipModel_family = {.base_prefix = "blip", .embedding = "language_model.decoder.embed_tokens.weight", .layers = InstructBlipModel_layer_list, .text_prefix = "language_model.", .text_section = "text_config"};
+static const struct family InstructBlipModel_family = {.base_prefix = "blip", .embedding = "language_model.decoder.embed_tokens.weight", .layers = InstructBlipModel_layer_list, .names = AlbertForMaskedLM_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
 static const struct layer_list InternVLForConditionalGeneration_layer_list[] = {
     {.prefix = "model.language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = AudioFlamingo3ForConditionalGeneration_layer_key},
     {.prefix = "model.vision_tower.encoder.layer.", .section = "vision_config", .count = "num_hidden_layers"}, {0}};
@@ -2056,13 +2146,13 @@ static const struct layer_list JanusForConditionalGeneration_layer_list[] = {
     {.prefix = "model.vision_model.encoder.layers.", .section = "vision_config", .count = "num_hidden_layers"},
     {.prefix = "model.aligner.hidden_layers.", .section = "vision_config", .count = "num_hidden_layers"},
     {.prefix = "model.generation_aligner.hidden_layers.", .section = "vq_config", .count = "num_res_blocks"}, {0}};
-static const struct family JanusForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Cohere2VisionForConditionalGeneration_tie, .layers = JanusForConditionalGeneration_layer_list, .text_prefix = "model.language_model.", .text_section = "text_config"};
+static const struct family JanusForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Cohere2VisionForConditionalGeneration_tie, .layers = JanusForConditionalGeneration_layer_list, .names = EmbeddingGemma2Model_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct layer_list JanusModel_layer_list[] = {
     {.prefix = "language_model.layers.", .section = "text_config", .count = "num_hidden_layers"},
     {.prefix = "vision_model.encoder.layers.", .section = "vision_config", .count = "num_hidden_layers"},
     {.prefix = "aligner.hidden_layers.", .section = "vision_config", .count = "num_hidden_layers"},
     {.prefix = "generation_aligner.hidden_layers.", .section = "vq_config", .count = "num_res_blocks"}, {0}};
-static const struct family JanusModel_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = JanusModel_layer_list, .text_prefix = "language_model.", .text_section = "text_config"};
+static const struct family JanusModel_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = JanusModel_layer_list, .names = EmbeddingGemma2Model_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
 static const struct experts JetMoeForCausalLM_experts[] = {
     {.name = "model.layers.*.mlp.input_linear.weight"},
     {.name = "model.layers.*.mlp.output_linear.weight"},
@@ -2084,7 +2174,9 @@ static const struct name_rule JinaEmbeddingsV3ForMaskedLM_name_rule[] = {
     {.from = LIST("mixer.out_proj(?!\\w)"), .to = LIST("self_attn.o_proj")},
     {.from = LIST("norm1(?!\\w)"), .to = LIST("post_attention_layernorm")},
     {.from = LIST("norm2(?!\\w)"), .to = LIST("post_mlp_layernorm")},
-    {.from = LIST("mixer.Wqkv(?!\\w)"), .to = LIST("self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj"), .conversion = CONVERT_CHUNK}, {0}};
+    {.from = LIST("mixer.Wqkv(?!\\w)"), .to = LIST("self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj"), .conversion = CONVERT_CHUNK},
+    {.from = LIST("LayerNorm.gamma(?!\\w)"), .to = LIST("LayerNorm.weight")},
+    {.from = LIST("LayerNorm.beta(?!\\w)"), .to = LIST("LayerNorm.bias")}, {0}};
 static const struct scoped_rules JinaEmbeddingsV3ForMaskedLM_scoped_rules[] = {
     {.rules = JinaEmbeddingsV3ForMaskedLM_name_rule}, {0}};
 static const struct family JinaEmbeddingsV3ForMaskedLM_family = {.base_prefix = "roberta", .embedding = "roberta.embeddings.word_embeddings.weight", .head = "lm_head.decoder.weight", .ties = CamembertForMaskedLM_tie, .layers = JinaEmbeddingsV3ForMaskedLM_layer_list, .names = JinaEmbeddingsV3ForMaskedLM_scoped_rules};
@@ -2108,7 +2200,8 @@ static const struct name_rule Kimi_K25ForConditionalGeneration_name_rule[] = {
     {.from = LIST("mlp.experts.(\\d+)\\.down_proj.weight(?!\\w)"), .to = LIST("mlp.experts.down_proj"), .conversion = CONVERT_STACK}, {0}};
 static const struct scoped_rules Kimi_K25ForConditionalGeneration_scoped_rules[] = {
     {.rules = Kimi_K25ForConditionalGeneration_name_rule},
-    {.rules = AfmoeForCausalLM_name_rule, .scope = "language_model."}, {0}};
+    {.rules = AfmoeForCausalLM_name_rule, .scope = "language_model."},
+    {.rules = AriaForConditionalGeneration_name_rule___}, {0}};
 static const struct family Kimi_K25ForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = AyaVisionForConditionalGeneration_tie, .layers = HunYuanVLForConditionalGeneration_layer_list, .experts = Glm4vMoeForConditionalGeneration_experts, .names = Kimi_K25ForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct family Kimi_K25Model_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = HunYuanVLModel_layer_list, .experts = Glm4vMoeModel_experts, .names = Kimi_K25ForConditionalGeneration_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
 static const struct name_rule KimiLinearForCausalLM_name_rule[] = {
@@ -2191,7 +2284,7 @@ static const struct layer_list LaraMiniForCausalLM_layer_list[] = {
     {.prefix = "model.layers.", .section = "", .count = "num_hidden_layers", .by_layer = LaraMiniForCausalLM_layer_key}, {0}};
 static const struct name_rule LaraMiniForCausalLM_name_rule[] = {
     {.from = LIST("linear_attn\\.out_norm\\."), .to = LIST("linear_attn.norm.")},
-    {.from = LIST("linear_attn.in_proj(?!\\w)"), .to = LIST("linear_attn.in_proj_qkv", "linear_attn.in_proj_z", "linear_attn.in_proj_b", "linear_attn.in_proj_a"), .conversion = CONVERT_OTHER}, {0}};
+    {.from = LIST("linear_attn.in_proj(?!\\w)"), .to = LIST("linear_attn.in_proj_qkv", "linear_attn.in_proj_z", "linear_attn.in_proj_b", "linear_attn.in_proj_a"), .conversion = CONVERT_SPLIT}, {0}};
 static const struct scoped_rules LaraMiniForCausalLM_scoped_rules[] = {
     {.rules = LaraMiniForCausalLM_name_rule}, {0}};
 static const struct family LaraMiniForCausalLM_family = {.base_prefix = "model", .embedding = "model.embed_tokens.weight", .head = "lm_head.weight", .ties = CohereForCausalLM_tie, .layers = LaraMiniForCausalLM_layer_list, .experts = AfmoeForCausalLM_experts, .names = LaraMiniForCausalLM_scoped_rules};
@@ -2204,14 +2297,14 @@ static const struct tie LayoutLMForMaskedLM_tie[] = {
     {.copy = "cls.predictions.decoder.weight", .source = "layoutlm.embeddings.word_embeddings.weight", .section = "", .by_default = true}, {0}};
 static const struct layer_list LayoutLMForMaskedLM_layer_list[] = {
     {.prefix = "layoutlm.encoder.layer.", .section = "", .count = "num_hidden_layers"}, {0}};
-static const struct family LayoutLMForMaskedLM_family = {.base_prefix = "layoutlm", .embedding = "layoutlm.embeddings.word_embeddings.weight", .head = "cls.predictions.decoder.weight", .ties = LayoutLMForMaskedLM_tie, .layers = LayoutLMForMaskedLM_layer_list};
-static const struct family LayoutLMModel_family = {.base_prefix = "layoutlm", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list};
-static const struct family LayoutLMForSequenceClassification_family = {.base_prefix = "layoutlm", .embedding = "layoutlm.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = LayoutLMForMaskedLM_layer_list};
-static const struct family LayoutLMv3Model_family = {.base_prefix = "layoutlmv3", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list};
+static const struct family LayoutLMForMaskedLM_family = {.base_prefix = "layoutlm", .embedding = "layoutlm.embeddings.word_embeddings.weight", .head = "cls.predictions.decoder.weight", .ties = LayoutLMForMaskedLM_tie, .layers = LayoutLMForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family LayoutLMModel_family = {.base_prefix = "layoutlm", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family LayoutLMForSequenceClassification_family = {.base_prefix = "layoutlm", .embedding = "layoutlm.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = LayoutLMForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family LayoutLMv3Model_family = {.base_prefix = "layoutlmv3", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list, .names = AlbertForMaskedLM_scoped_rules};
 static const struct layer_list LayoutLMv3ForSequenceClassification_layer_list[] = {
     {.prefix = "layoutlmv3.encoder.layer.", .section = "", .count = "num_hidden_layers"}, {0}};
-static const struct family LayoutLMv3ForSequenceClassification_family = {.base_prefix = "layoutlmv3", .embedding = "layoutlmv3.embeddings.word_embeddings.weight", .classifier = "classifier.out_proj.weight", .layers = LayoutLMv3ForSequenceClassification_layer_list};
-static const struct family LayoutLMv3ForQuestionAnswering_family = {.base_prefix = "layoutlmv3", .embedding = "layoutlmv3.embeddings.word_embeddings.weight", .layers = LayoutLMv3ForSequenceClassification_layer_list};
+static const struct family LayoutLMv3ForSequenceClassification_family = {.base_prefix = "layoutlmv3", .embedding = "layoutlmv3.embeddings.word_embeddings.weight", .classifier = "classifier.out_proj.weight", .layers = LayoutLMv3ForSequenceClassification_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family LayoutLMv3ForQuestionAnswering_family = {.base_prefix = "layoutlmv3", .embedding = "layoutlmv3.embeddings.word_embeddings.weight", .layers = LayoutLMv3ForSequenceClassification_layer_list, .names = AlbertForMaskedLM_scoped_rules};
 static const struct tie LEDForConditionalGeneration_tie[] = {
     {.copy = "lm_head.weight", .source = "led.shared.weight", .section = "", .by_default = true},
     {.copy = "led.encoder.embed_tokens.weight", .source = "led.shared.weight", .section = "", .by_default = true},
@@ -2265,7 +2358,8 @@ static const struct name_rule Lfm3VlForConditionalGeneration_name_rule[] = {
     {.from = LIST("k_layernorm(?!\\w)"), .to = LIST("k_norm")}, {0}};
 static const struct scoped_rules Lfm3VlForConditionalGeneration_scoped_rules[] = {
     {.rules = Lfm3ForCausalLM_name_rule, .scope = "language_model."},
-    {.rules = Lfm3VlForConditionalGeneration_name_rule, .scope = "vision_tower."}, {0}};
+    {.rules = Lfm3VlForConditionalGeneration_name_rule, .scope = "vision_tower."},
+    {.rules = AriaForConditionalGeneration_name_rule___}, {0}};
 static const struct family Lfm3VlForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Cohere2VisionForConditionalGeneration_tie, .layers = Lfm3VlForConditionalGeneration_layer_list, .names = Lfm3VlForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct layer_list Lfm3VlModel_layer_list[] = {
     {.prefix = "language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = FlintForCausalLM_layer_key},
@@ -2281,17 +2375,17 @@ static const struct family LightGlueForKeypointMatching_family = {.base_prefix =
 static const struct layer_list LightOnOcrForConditionalGeneration_layer_list[] = {
     {.prefix = "model.language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = AudioFlamingo3ForConditionalGeneration_layer_key},
     {.prefix = "model.vision_encoder.transformer.layers.", .section = "vision_config", .count = "num_hidden_layers"}, {0}};
-static const struct family LightOnOcrForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Cohere2VisionForConditionalGeneration_tie, .layers = LightOnOcrForConditionalGeneration_layer_list, .text_prefix = "model.language_model.", .text_section = "text_config"};
+static const struct family LightOnOcrForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Cohere2VisionForConditionalGeneration_tie, .layers = LightOnOcrForConditionalGeneration_layer_list, .names = EmbeddingGemma2Model_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct layer_list LightOnOcrModel_layer_list[] = {
     {.prefix = "language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = AudioFlamingo3ForConditionalGeneration_layer_key},
     {.prefix = "vision_encoder.transformer.layers.", .section = "vision_config", .count = "num_hidden_layers"}, {0}};
 static const struct family LightOnOcrModel_family = {.base_prefix = "", .embedding = "language_model.embed_tokens.weight", .layers = LightOnOcrModel_layer_list, .text_prefix = "language_model.", .text_section = "text_config"};
-static const struct family LiltModel_family = {.base_prefix = "lilt", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list};
+static const struct family LiltModel_family = {.base_prefix = "lilt", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list, .names = AlbertForMaskedLM_scoped_rules};
 static const struct layer_list LiltForSequenceClassification_layer_list[] = {
     {.prefix = "lilt.encoder.layer.", .section = "", .count = "num_hidden_layers"}, {0}};
-static const struct family LiltForSequenceClassification_family = {.base_prefix = "lilt", .embedding = "lilt.embeddings.word_embeddings.weight", .classifier = "classifier.out_proj.weight", .layers = LiltForSequenceClassification_layer_list};
-static const struct family LiltForTokenClassification_family = {.base_prefix = "lilt", .embedding = "lilt.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = LiltForSequenceClassification_layer_list};
-static const struct family LiltForQuestionAnswering_family = {.base_prefix = "lilt", .embedding = "lilt.embeddings.word_embeddings.weight", .layers = LiltForSequenceClassification_layer_list};
+static const struct family LiltForSequenceClassification_family = {.base_prefix = "lilt", .embedding = "lilt.embeddings.word_embeddings.weight", .classifier = "classifier.out_proj.weight", .layers = LiltForSequenceClassification_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family LiltForTokenClassification_family = {.base_prefix = "lilt", .embedding = "lilt.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = LiltForSequenceClassification_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family LiltForQuestionAnswering_family = {.base_prefix = "lilt", .embedding = "lilt.embeddings.word_embeddings.weight", .layers = LiltForSequenceClassification_layer_list, .names = AlbertForMaskedLM_scoped_rules};
 static const struct layer_list LiquidCodecModel_layer_list[] = {
     {.prefix = "decoder.layers.", .section = "decoder_config", .count = "num_hidden_layers", .by_layer = FlintForCausalLM_layer_key},
     {.prefix = "encoder.layers.", .section = "encoder_config", .count = "num_hidden_layers", .by_layer = FlintForCausalLM_layer_key}, {0}};
@@ -2322,7 +2416,7 @@ static const struct layer_list Llama4ForConditionalGeneration_layer_list[] = {
 static const struct experts Llama4ForConditionalGeneration_experts[] = {
     {.name = "language_model.model.layers.*.feed_forward.experts.gate_up_proj"},
     {.name = "language_model.model.layers.*.feed_forward.experts.down_proj"}, {0}};
-static const struct family Llama4ForConditionalGeneration_family = {.base_prefix = "model", .embedding = "language_model.model.embed_tokens.weight", .head = "language_model.lm_head.weight", .ties = Llama4ForConditionalGeneration_tie, .layers = Llama4ForConditionalGeneration_layer_list, .experts = Llama4ForConditionalGeneration_experts, .text_prefix = "language_model.", .text_section = "text_config"};
+static const struct family Llama4ForConditionalGeneration_family = {.base_prefix = "model", .embedding = "language_model.model.embed_tokens.weight", .head = "language_model.lm_head.weight", .ties = Llama4ForConditionalGeneration_tie, .layers = Llama4ForConditionalGeneration_layer_list, .experts = Llama4ForConditionalGeneration_experts, .names = EmbeddingGemma2Model_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
 static const struct layer_list Llama4ForCausalLM_layer_list[] = {
     {.prefix = "model.layers.", .section = "", .count = "num_hidden_layers", .by_layer = Llama4ForConditionalGeneration_layer_key}, {0}};
 static const struct family Llama4ForCausalLM_family = {.base_prefix = "language_model", .embedding = "model.embed_tokens.weight", .head = "lm_head.weight", .ties = AfmoeForCausalLM_tie, .layers = Llama4ForCausalLM_layer_list, .experts = JambaForCausalLM_experts};
@@ -2340,7 +2434,8 @@ static const struct name_rule LlavaNextForConditionalGeneration_name_rule[] = {
 static const struct scoped_rules LlavaNextForConditionalGeneration_scoped_rules[] = {
     {.rules = LlavaNextForConditionalGeneration_name_rule},
     {.rules = AriaForConditionalGeneration_name_rule_, .scope = ""},
-    {.rules = AltCLIPModel_name_rule_, .scope = "vision_tower."}, {0}};
+    {.rules = AltCLIPModel_name_rule_, .scope = "vision_tower."},
+    {.rules = AriaForConditionalGeneration_name_rule___}, {0}};
 static const struct family LlavaNextForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = AriaForConditionalGeneration_tie, .layers = AriaForConditionalGeneration_layer_list, .names = LlavaNextForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct family LlavaOnevisionForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = AriaForConditionalGeneration_tie, .layers = Lfm2VlForConditionalGeneration_layer_list, .names = LlavaNextForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct family LlavaOnevisionModel_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = Lfm2VlModel_layer_list, .names = AyaVisionModel_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
@@ -2364,14 +2459,16 @@ static const struct name_rule LlavaOnevision15ForConditionalGeneration_name_rule
 static const struct scoped_rules LlavaOnevision15ForConditionalGeneration_scoped_rules[] = {
     {.rules = LlavaOnevision15ForConditionalGeneration_name_rule},
     {.rules = LlavaOnevision15ForConditionalGeneration_name_rule_, .scope = ""},
-    {.rules = LlavaOnevision15ForConditionalGeneration_name_rule__, .scope = "visual."}, {0}};
+    {.rules = LlavaOnevision15ForConditionalGeneration_name_rule__, .scope = "visual."},
+    {.rules = AriaForConditionalGeneration_name_rule___}, {0}};
 static const struct family LlavaOnevision15ForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Apertus1p5ForConditionalGeneration_tie, .layers = LlavaOnevision15ForConditionalGeneration_layer_list, .names = LlavaOnevision15ForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct layer_list LlavaOnevision15Model_layer_list[] = {
     {.prefix = "language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = AudioFlamingo3ForConditionalGeneration_layer_key},
     {.prefix = "visual.blocks.", .section = "vision_config", .count = "depth"}, {0}};
 static const struct scoped_rules LlavaOnevision15Model_scoped_rules[] = {
     {.rules = LlavaOnevision15ForConditionalGeneration_name_rule_},
-    {.rules = LlavaOnevision15ForConditionalGeneration_name_rule__, .scope = "visual."}, {0}};
+    {.rules = LlavaOnevision15ForConditionalGeneration_name_rule__, .scope = "visual."},
+    {.rules = AriaForConditionalGeneration_name_rule___}, {0}};
 static const struct family LlavaOnevision15Model_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = LlavaOnevision15Model_layer_list, .names = LlavaOnevision15Model_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
 static const struct scoped_rules LlavaOnevision15VisionModel_scoped_rules[] = {
     {.rules = LlavaOnevision15ForConditionalGeneration_name_rule__}, {0}};
@@ -2387,11 +2484,11 @@ static const struct tie LongformerForMaskedLM_tie[] = {
     {.copy = "lm_head.decoder.bias", .source = "lm_head.bias", .section = "", .by_default = true}, {0}};
 static const struct layer_list LongformerForMaskedLM_layer_list[] = {
     {.prefix = "longformer.encoder.layer.", .section = "", .count = "num_hidden_layers"}, {0}};
-static const struct family LongformerForMaskedLM_family = {.base_prefix = "longformer", .embedding = "longformer.embeddings.word_embeddings.weight", .head = "lm_head.decoder.weight", .ties = LongformerForMaskedLM_tie, .layers = LongformerForMaskedLM_layer_list};
-static const struct family LongformerModel_family = {.base_prefix = "longformer", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list};
-static const struct family LongformerForSequenceClassification_family = {.base_prefix = "longformer", .embedding = "longformer.embeddings.word_embeddings.weight", .classifier = "classifier.out_proj.weight", .layers = LongformerForMaskedLM_layer_list};
-static const struct family LongformerForTokenClassification_family = {.base_prefix = "longformer", .embedding = "longformer.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = LongformerForMaskedLM_layer_list};
-static const struct family LongformerForQuestionAnswering_family = {.base_prefix = "longformer", .embedding = "longformer.embeddings.word_embeddings.weight", .layers = LongformerForMaskedLM_layer_list};
+static const struct family LongformerForMaskedLM_family = {.base_prefix = "longformer", .embedding = "longformer.embeddings.word_embeddings.weight", .head = "lm_head.decoder.weight", .ties = LongformerForMaskedLM_tie, .layers = LongformerForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family LongformerModel_family = {.base_prefix = "longformer", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family LongformerForSequenceClassification_family = {.base_prefix = "longformer", .embedding = "longformer.embeddings.word_embeddings.weight", .classifier = "classifier.out_proj.weight", .layers = LongformerForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family LongformerForTokenClassification_family = {.base_prefix = "longformer", .embedding = "longformer.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = LongformerForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family LongformerForQuestionAnswering_family = {.base_prefix = "longformer", .embedding = "longformer.embeddings.word_embeddings.weight", .layers = LongformerForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
 static const struct tie LongT5ForConditionalGeneration_tie[] = {
     {.copy = "encoder.embed_tokens.weight", .source = "shared.weight", .section = "", .by_default = true, .always = true},
     {.copy = "decoder.embed_tokens.weight", .source = "shared.weight", .section = "", .by_default = true, .always = true},
@@ -2409,10 +2506,10 @@ static const struct tie LukeForMaskedLM_tie[] = {
     {.copy = "lm_head.bias", .source = "lm_head.decoder.bias", .section = "", .by_default = true}, {0}};
 static const struct layer_list LukeForMaskedLM_layer_list[] = {
     {.prefix = "luke.encoder.layer.", .section = "", .count = "num_hidden_layers"}, {0}};
-static const struct family LukeForMaskedLM_family = {.base_prefix = "luke", .embedding = "luke.embeddings.word_embeddings.weight", .head = "lm_head.decoder.weight", .ties = LukeForMaskedLM_tie, .layers = LukeForMaskedLM_layer_list};
-static const struct family LukeModel_family = {.base_prefix = "luke", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list};
-static const struct family LukeForSequenceClassification_family = {.base_prefix = "luke", .embedding = "luke.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = LukeForMaskedLM_layer_list};
-static const struct family LukeForQuestionAnswering_family = {.base_prefix = "luke", .embedding = "luke.embeddings.word_embeddings.weight", .layers = LukeForMaskedLM_layer_list};
+static const struct family LukeForMaskedLM_family = {.base_prefix = "luke", .embedding = "luke.embeddings.word_embeddings.weight", .head = "lm_head.decoder.weight", .ties = LukeForMaskedLM_tie, .layers = LukeForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family LukeModel_family = {.base_prefix = "luke", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family LukeForSequenceClassification_family = {.base_prefix = "luke", .embedding = "luke.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = LukeForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family LukeForQuestionAnswering_family = {.base_prefix = "luke", .embedding = "luke.embeddings.word_embeddings.weight", .layers = LukeForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
 static const struct layer_list LwDetrModel_layer_list[] = {
     {.prefix = "decoder.layers.", .section = "", .count = "decoder_layers"},
     {.prefix = "backbone.backbone.encoder.layer.", .section = "backbone_config", .count = "num_hidden_layers"}, {0}};
@@ -2426,19 +2523,19 @@ static const struct scoped_rules LwDetrModel_scoped_rules[] = {
 static const struct family LwDetrModel_family = {.base_prefix = "model", .classifier = "enc_out_class_embed.0.weight", .layers = LwDetrModel_layer_list, .names = LwDetrModel_scoped_rules};
 static const struct tie LxmertForPreTraining_tie[] = {
     {.copy = "cls.predictions.decoder.weight", .source = "lxmert.embeddings.word_embeddings.weight", .section = "", .by_default = true}, {0}};
-static const struct family LxmertForPreTraining_family = {.base_prefix = "lxmert", .embedding = "lxmert.embeddings.word_embeddings.weight", .ties = LxmertForPreTraining_tie};
-static const struct family LxmertModel_family = {.base_prefix = "lxmert", .embedding = "embeddings.word_embeddings.weight"};
-static const struct family LxmertForQuestionAnswering_family = {.base_prefix = "lxmert", .embedding = "lxmert.embeddings.word_embeddings.weight"};
+static const struct family LxmertForPreTraining_family = {.base_prefix = "lxmert", .embedding = "lxmert.embeddings.word_embeddings.weight", .ties = LxmertForPreTraining_tie, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family LxmertModel_family = {.base_prefix = "lxmert", .embedding = "embeddings.word_embeddings.weight", .names = AlbertForMaskedLM_scoped_rules};
+static const struct family LxmertForQuestionAnswering_family = {.base_prefix = "lxmert", .embedding = "lxmert.embeddings.word_embeddings.weight", .names = AlbertForMaskedLM_scoped_rules};
 static const struct tie Mamba2ForCausalLM_tie[] = {
     {.copy = "lm_head.weight", .source = "backbone.embeddings.weight", .section = ""}, {0}};
 static const struct family Mamba2ForCausalLM_family = {.base_prefix = "backbone", .embedding = "backbone.embeddings.weight", .head = "lm_head.weight", .ties = Mamba2ForCausalLM_tie, .layers = FalconMambaForCausalLM_layer_list};
 static const struct family MarianMTModel_family = {.base_prefix = "model", .embedding = "model.encoder.embed_tokens.weight", .head = "lm_head.weight", .ties = BartForConditionalGeneration_tie, .layers = BartForConditionalGeneration_layer_list};
 static const struct family MarianModel_family = {.base_prefix = "model", .embedding = "encoder.embed_tokens.weight", .ties = BartModel_tie, .layers = BartModel_layer_list};
-static const struct family MarkupLMModel_family = {.base_prefix = "markuplm", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list};
+static const struct family MarkupLMModel_family = {.base_prefix = "markuplm", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list, .names = AlbertForMaskedLM_scoped_rules};
 static const struct layer_list MarkupLMForSequenceClassification_layer_list[] = {
     {.prefix = "markuplm.encoder.layer.", .section = "", .count = "num_hidden_layers"}, {0}};
-static const struct family MarkupLMForSequenceClassification_family = {.base_prefix = "markuplm", .embedding = "markuplm.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = MarkupLMForSequenceClassification_layer_list};
-static const struct family MarkupLMForQuestionAnswering_family = {.base_prefix = "markuplm", .embedding = "markuplm.embeddings.word_embeddings.weight", .layers = MarkupLMForSequenceClassification_layer_list};
+static const struct family MarkupLMForSequenceClassification_family = {.base_prefix = "markuplm", .embedding = "markuplm.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = MarkupLMForSequenceClassification_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family MarkupLMForQuestionAnswering_family = {.base_prefix = "markuplm", .embedding = "markuplm.embeddings.word_embeddings.weight", .layers = MarkupLMForSequenceClassification_layer_list, .names = AlbertForMaskedLM_scoped_rules};
 static const struct layer_list Mask2FormerModel_layer_list[] = {
     {.prefix = "pixel_level_module.decoder.encoder.layers.", .section = "", .count = "encoder_layers"},
     {.prefix = "transformer_module.decoder.layers.", .section = "", .count = "encoder_layers"}, {0}};
@@ -2461,6 +2558,9 @@ static const struct scoped_rules MaskFormerModel_scoped_rules[] = {
     {.rules = GroundingDinoModel_name_rule_, .scope = "pixel_level_module.encoder."},
     {.rules = MaskFormerModel_name_rule_, .scope = "transformer_module.decoder."}, {0}};
 static const struct family MaskFormerModel_family = {.base_prefix = "model", .layers = MaskFormerModel_layer_list, .names = MaskFormerModel_scoped_rules};
+static const struct family MegatronBertModel_family = {.base_prefix = "bert", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list};
+static const struct family MegatronBertForSequenceClassification_family = {.base_prefix = "bert", .embedding = "bert.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = BertForMaskedLM_layer_list};
+static const struct family MegatronBertForQuestionAnswering_family = {.base_prefix = "bert", .embedding = "bert.embeddings.word_embeddings.weight", .layers = BertForMaskedLM_layer_list};
 static const struct layer_key MellumForCausalLM_layer_key[] = {
     {.name = "layer_types", .pattern = "[\"full_attention\"]", .period = 1},
     {.name = "mlp_layer_types", .pattern = "[\"sparse\"]", .period = 1}, {0}};
@@ -2470,7 +2570,7 @@ static const struct family MellumForCausalLM_family = {.base_prefix = "model", .
 static const struct layer_list MellumModel_layer_list[] = {
     {.prefix = "layers.", .section = "", .count = "num_hidden_layers", .by_layer = MellumForCausalLM_layer_key}, {0}};
 static const struct family MellumModel_family = {.base_prefix = "model", .embedding = "embed_tokens.weight", .layers = MellumModel_layer_list, .experts = AfmoeModel_experts, .names = AfmoeForCausalLM_scoped_rules};
-static const struct family MetaClip2ForImageClassification_family = {.base_prefix = "metaclip_2", .classifier = "classifier.weight", .layers = CLIPForImageClassification_layer_list, .names = ChineseCLIPModel_scoped_rules};
+static const struct family MetaClip2ForImageClassification_family = {.base_prefix = "metaclip_2", .classifier = "classifier.weight", .layers = CLIPForImageClassification_layer_list, .names = CLIPForImageClassification_scoped_rules};
 static const struct family MetaClip2Model_family = {.base_prefix = "metaclip_2", .layers = Aimv2Model_layer_list, .names = CLIPModel_scoped_rules, .text_prefix = "text_model.", .text_section = "text_config"};
 static const struct family MgpstrForSceneTextRecognition_family = {.base_prefix = "mgp_str", .embedding = "mgp_str.embeddings.proj.weight"};
 static const struct layer_list MimiModel_layer_list[] = {
@@ -2512,13 +2612,16 @@ static const struct layer_key MiniCPMOcrForConditionalGeneration_layer_key[] = {
 static const struct layer_list MiniCPMOcrForConditionalGeneration_layer_list[] = {
     {.prefix = "model.language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = MiniCPMOcrForConditionalGeneration_layer_key},
     {.prefix = "model.vision_tower.encoder.layers.", .section = "vision_config", .count = "num_hidden_layers"}, {0}};
-static const struct family MiniCPMOcrForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Cohere2VisionForConditionalGeneration_tie, .layers = MiniCPMOcrForConditionalGeneration_layer_list, .names = Apertus1p5ForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
+static const struct scoped_rules MiniCPMOcrForConditionalGeneration_scoped_rules[] = {
+    {.rules = Apertus1p5ForConditionalGeneration_name_rule, .scope = "language_model."},
+    {.rules = AriaForConditionalGeneration_name_rule___}, {0}};
+static const struct family MiniCPMOcrForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Cohere2VisionForConditionalGeneration_tie, .layers = MiniCPMOcrForConditionalGeneration_layer_list, .names = MiniCPMOcrForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct layer_list MiniCPMOcrModel_layer_list[] = {
     {.prefix = "language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = MiniCPMOcrForConditionalGeneration_layer_key},
     {.prefix = "vision_tower.encoder.layers.", .section = "vision_config", .count = "num_hidden_layers"}, {0}};
-static const struct family MiniCPMOcrModel_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = MiniCPMOcrModel_layer_list, .names = Apertus1p5ForConditionalGeneration_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
+static const struct family MiniCPMOcrModel_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = MiniCPMOcrModel_layer_list, .names = MiniCPMOcrForConditionalGeneration_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
 static const struct family MiniCPMOcrVisionModel_family = {.base_prefix = "", .embedding = "embeddings.patch_embedding.weight", .layers = Aimv2VisionModel_layer_list};
-static const struct family MiniCPMV4_6ForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Apertus1p5ForConditionalGeneration_tie, .layers = MiniCPMOcrForConditionalGeneration_layer_list, .names = Apertus1p5ForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
+static const struct family MiniCPMV4_6ForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Apertus1p5ForConditionalGeneration_tie, .layers = MiniCPMOcrForConditionalGeneration_layer_list, .names = MiniCPMOcrForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct layer_key MiniMaxForCausalLM_layer_key[] = {
     {.name = "layer_types", .pattern = "[\"full_attention\", \"linear_attention\"]", .period = 2}, {0}};
 static const struct layer_list MiniMaxForCausalLM_layer_list[] = {
@@ -2565,7 +2668,8 @@ static const struct name_rule MiniMaxM3SparseForConditionalGeneration_name_rule[
     {.from = LIST("\\.self_attn\\.index_k_norm\\."), .to = LIST(".self_attn.indexer.k_norm.")},
     {.from = LIST("\\.experts.(\\d+)\\.w1.weight(?!\\w)", "\\.experts.(\\d+)\\.w3.weight(?!\\w)"), .to = LIST(".experts.gate_up_proj"), .conversion = CONVERT_STACK},
     {.from = LIST("\\.experts.(\\d+)\\.w2.weight(?!\\w)"), .to = LIST(".experts.down_proj"), .conversion = CONVERT_STACK},
-    {.from = LIST("\\.gate_proj.weight(?!\\w)", "\\.up_proj.weight(?!\\w)"), .to = LIST(".gate_up_proj.weight"), .conversion = CONVERT_JOIN}, {0}};
+    {.from = LIST("\\.gate_proj.weight(?!\\w)", "\\.up_proj.weight(?!\\w)"), .to = LIST(".gate_up_proj.weight"), .conversion = CONVERT_JOIN},
+    {.from = LIST("^model\\.language_model\\.model(?!\\w)", "^language_model\\.model\\.model(?!\\w)"), .to = LIST("model.language_model")}, {0}};
 static const struct scoped_rules MiniMaxM3SparseForConditionalGeneration_scoped_rules[] = {
     {.rules = MiniMaxM3SparseForConditionalGeneration_name_rule}, {0}};
 static const struct family MiniMaxM3SparseForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = AriaForConditionalGeneration_tie, .layers = MiniMaxM3SparseForConditionalGeneration_layer_list, .experts = Glm4vMoeForConditionalGeneration_experts, .names = MiniMaxM3SparseForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
@@ -2644,7 +2748,8 @@ static const struct name_rule MistralLarge4ForConditionalGeneration_name_rule_[]
     {.from = LIST("\\.experts.(\\d+)\\.w2.weight(?!\\w)"), .to = LIST(".experts.down_proj"), .conversion = CONVERT_STACK}, {0}};
 static const struct scoped_rules MistralLarge4ForConditionalGeneration_scoped_rules[] = {
     {.rules = MistralLarge4ForConditionalGeneration_name_rule},
-    {.rules = MistralLarge4ForConditionalGeneration_name_rule_, .scope = "language_model."}, {0}};
+    {.rules = MistralLarge4ForConditionalGeneration_name_rule_, .scope = "language_model."},
+    {.rules = AriaForConditionalGeneration_name_rule___}, {0}};
 static const struct family MistralLarge4ForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = MistralLarge4ForConditionalGeneration_tie, .layers = MistralLarge4ForConditionalGeneration_layer_list, .experts = Glm4vMoeForConditionalGeneration_experts, .names = MistralLarge4ForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct layer_list MistralLarge4Model_layer_list[] = {
     {.prefix = "language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = MistralLarge4ForConditionalGeneration_layer_key},
@@ -2659,7 +2764,8 @@ static const struct family MixtralForCausalLM_family = {.base_prefix = "model", 
 static const struct family MixtralModel_family = {.base_prefix = "model", .embedding = "embed_tokens.weight", .layers = ApertusModel_layer_list, .experts = AfmoeModel_experts, .names = MiniMaxForCausalLM_scoped_rules};
 static const struct family MixtralForSequenceClassification_family = {.base_prefix = "model", .embedding = "model.embed_tokens.weight", .classifier = "score.weight", .layers = ApertusForCausalLM_layer_list, .experts = AfmoeForCausalLM_experts, .names = MiniMaxForCausalLM_scoped_rules};
 static const struct family MixtralForQuestionAnswering_family = {.base_prefix = "model", .embedding = "model.embed_tokens.weight", .layers = ApertusForCausalLM_layer_list, .experts = AfmoeForCausalLM_experts, .names = MiniMaxForCausalLM_scoped_rules};
-static const struct family MLCDVisionModel_family = {.base_prefix = "vision_model", .embedding = "embeddings.patch_embedding.weight", .layers = Aimv2VisionModel_layer_list};
+static const struct family MLCDVisionModel_family = {.base_prefix = "vision_model", .embedding = "embeddings.patch_embedding.weight", .layers = Aimv2VisionModel_layer_list, .names = ChineseCLIPVisionModel_scoped_rules};
+static const struct family MLCDVisionModel_family_ = {.base_prefix = "vision_model", .embedding = "embeddings.patch_embedding.weight", .layers = Aimv2VisionModel_layer_list};
 static const struct layer_list MllamaForConditionalGeneration_layer_list[] = {
     {.prefix = "model.language_model.layers.", .section = "text_config", .count = "num_hidden_layers"},
     {.prefix = "model.vision_model.transformer.layers.", .section = "vision_config", .count = "num_hidden_layers"},
@@ -2671,7 +2777,8 @@ static const struct name_rule MllamaForConditionalGeneration_name_rule[] = {
     {.from = LIST("^multi_modal_projector(?!\\w)"), .to = LIST("model.multi_modal_projector")}, {0}};
 static const struct scoped_rules MllamaForConditionalGeneration_scoped_rules[] = {
     {.rules = MllamaForConditionalGeneration_name_rule},
-    {.rules = AriaForConditionalGeneration_name_rule_, .scope = ""}, {0}};
+    {.rules = AriaForConditionalGeneration_name_rule_, .scope = ""},
+    {.rules = AriaForConditionalGeneration_name_rule___}, {0}};
 static const struct family MllamaForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .layers = MllamaForConditionalGeneration_layer_list, .names = MllamaForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct family MllamaForCausalLM_family = {.base_prefix = "language_model", .embedding = "model.embed_tokens.weight", .head = "lm_head.weight", .layers = ApertusForCausalLM_layer_list};
 static const struct layer_list MllamaModel_layer_list[] = {
@@ -2684,10 +2791,10 @@ static const struct tie MobileBertForMaskedLM_tie[] = {
     {.copy = "cls.predictions.decoder.weight", .source = "mobilebert.embeddings.word_embeddings.weight", .section = "", .by_default = true}, {0}};
 static const struct layer_list MobileBertForMaskedLM_layer_list[] = {
     {.prefix = "mobilebert.encoder.layer.", .section = "", .count = "num_hidden_layers"}, {0}};
-static const struct family MobileBertForMaskedLM_family = {.base_prefix = "mobilebert", .embedding = "mobilebert.embeddings.word_embeddings.weight", .head = "cls.predictions.decoder.weight", .ties = MobileBertForMaskedLM_tie, .layers = MobileBertForMaskedLM_layer_list};
-static const struct family MobileBertModel_family = {.base_prefix = "mobilebert", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list};
-static const struct family MobileBertForSequenceClassification_family = {.base_prefix = "mobilebert", .embedding = "mobilebert.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = MobileBertForMaskedLM_layer_list};
-static const struct family MobileBertForQuestionAnswering_family = {.base_prefix = "mobilebert", .embedding = "mobilebert.embeddings.word_embeddings.weight", .layers = MobileBertForMaskedLM_layer_list};
+static const struct family MobileBertForMaskedLM_family = {.base_prefix = "mobilebert", .embedding = "mobilebert.embeddings.word_embeddings.weight", .head = "cls.predictions.decoder.weight", .ties = MobileBertForMaskedLM_tie, .layers = MobileBertForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family MobileBertModel_family = {.base_prefix = "mobilebert", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family MobileBertForSequenceClassification_family = {.base_prefix = "mobilebert", .embedding = "mobilebert.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = MobileBertForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family MobileBertForQuestionAnswering_family = {.base_prefix = "mobilebert", .embedding = "mobilebert.embeddings.word_embeddings.weight", .layers = MobileBertForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
 static const struct family MobileNetV1ForImageClassification_family = {.base_prefix = "mobilenet_v1", .classifier = "classifier.weight"};
 static const struct family MobileNetV1Model_family = {.base_prefix = "mobilenet_v1"};
 static const struct family MobileNetV2ForImageClassification_family = {.base_prefix = "mobilenet_v2", .classifier = "classifier.weight"};
@@ -2711,12 +2818,12 @@ static const struct tie ModernVBertForMaskedLM_tie[] = {
 static const struct layer_list ModernVBertForMaskedLM_layer_list[] = {
     {.prefix = "model.text_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = ColModernVBertForRetrieval_layer_key},
     {.prefix = "model.vision_model.encoder.layers.", .section = "vision_config", .count = "num_hidden_layers"}, {0}};
-static const struct family ModernVBertForMaskedLM_family = {.base_prefix = "model", .embedding = "model.text_model.embeddings.tok_embeddings.weight", .head = "lm_head.weight", .ties = ModernVBertForMaskedLM_tie, .layers = ModernVBertForMaskedLM_layer_list, .names = ChineseCLIPModel_scoped_rules, .text_prefix = "model.text_model.", .text_section = "text_config"};
+static const struct family ModernVBertForMaskedLM_family = {.base_prefix = "model", .embedding = "model.text_model.embeddings.tok_embeddings.weight", .head = "lm_head.weight", .ties = ModernVBertForMaskedLM_tie, .layers = ModernVBertForMaskedLM_layer_list, .names = CLIPForImageClassification_scoped_rules, .text_prefix = "model.text_model.", .text_section = "text_config"};
 static const struct layer_list ModernVBertModel_layer_list[] = {
     {.prefix = "text_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = ColModernVBertForRetrieval_layer_key},
     {.prefix = "vision_model.encoder.layers.", .section = "vision_config", .count = "num_hidden_layers"}, {0}};
-static const struct family ModernVBertModel_family = {.base_prefix = "model", .embedding = "text_model.embeddings.tok_embeddings.weight", .layers = ModernVBertModel_layer_list, .names = ChineseCLIPModel_scoped_rules, .text_prefix = "text_model.", .text_section = "text_config"};
-static const struct family ModernVBertForSequenceClassification_family = {.base_prefix = "model", .embedding = "model.text_model.embeddings.tok_embeddings.weight", .classifier = "classifier.weight", .layers = ModernVBertForMaskedLM_layer_list, .names = ChineseCLIPModel_scoped_rules, .text_prefix = "model.text_model.", .text_section = "text_config"};
+static const struct family ModernVBertModel_family = {.base_prefix = "model", .embedding = "text_model.embeddings.tok_embeddings.weight", .layers = ModernVBertModel_layer_list, .names = CLIPForImageClassification_scoped_rules, .text_prefix = "text_model.", .text_section = "text_config"};
+static const struct family ModernVBertForSequenceClassification_family = {.base_prefix = "model", .embedding = "model.text_model.embeddings.tok_embeddings.weight", .classifier = "classifier.weight", .layers = ModernVBertForMaskedLM_layer_list, .names = CLIPForImageClassification_scoped_rules, .text_prefix = "model.text_model.", .text_section = "text_config"};
 static const struct layer_key Molmo2ForConditionalGeneration_layer_key[] = {
     {.name = "rope_scaling_layers"}, {0}};
 static const struct layer_list Molmo2ForConditionalGeneration_layer_list[] = {
@@ -2748,14 +2855,15 @@ static const struct name_rule Molmo2ForConditionalGeneration_name_rule[] = {
 static const struct name_rule Molmo2ForConditionalGeneration_name_rule_[] = {
     {.from = LIST("\\.attn_norm\\."), .to = LIST(".input_layernorm.")},
     {.from = LIST("\\.ff_norm\\."), .to = LIST(".post_attention_layernorm.")},
-    {.from = LIST("self_attn.att_proj(?!\\w)"), .to = LIST("self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj"), .conversion = CONVERT_OTHER},
+    {.from = LIST("self_attn.att_proj(?!\\w)"), .to = LIST("self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj"), .conversion = CONVERT_SPLIT},
     {.from = LIST("self_attn\\.attn_out(?!\\w)"), .to = LIST("self_attn.o_proj")},
     {.from = LIST("mlp\\.ff_out(?!\\w)"), .to = LIST("mlp.down_proj")},
     {.from = LIST("mlp.ff_proj.weight(?!\\w)"), .to = LIST("mlp.up_proj.weight", "mlp.gate_proj.weight"), .conversion = CONVERT_CHUNK},
     {.from = LIST("wte.embedding(?!\\w)", "wte.new_embedding(?!\\w)"), .to = LIST("embed_tokens.weight"), .conversion = CONVERT_JOIN}, {0}};
 static const struct scoped_rules Molmo2ForConditionalGeneration_scoped_rules[] = {
     {.rules = Molmo2ForConditionalGeneration_name_rule},
-    {.rules = Molmo2ForConditionalGeneration_name_rule_, .scope = "language_model."}, {0}};
+    {.rules = Molmo2ForConditionalGeneration_name_rule_, .scope = "language_model."},
+    {.rules = AriaForConditionalGeneration_name_rule___}, {0}};
 static const struct family Molmo2ForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .layers = Molmo2ForConditionalGeneration_layer_list, .names = Molmo2ForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct layer_list Molmo2Model_layer_list[] = {
     {.prefix = "language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = Molmo2ForConditionalGeneration_layer_key},
@@ -2799,7 +2907,7 @@ static const struct name_rule Molmo3ForConditionalGeneration_name_rule__[] = {
     {.from = LIST("\\.ff_norm\\."), .to = LIST(".post_attention_layernorm.")},
     {.from = LIST("\\.q_norm\\."), .to = LIST(".self_attn.q_norm.")},
     {.from = LIST("\\.k_norm\\."), .to = LIST(".self_attn.k_norm.")},
-    {.from = LIST("att_proj.weight(?!\\w)"), .to = LIST("self_attn.q_proj.weight", "self_attn.k_proj.weight", "self_attn.v_proj.weight"), .conversion = CONVERT_OTHER},
+    {.from = LIST("att_proj.weight(?!\\w)"), .to = LIST("self_attn.q_proj.weight", "self_attn.k_proj.weight", "self_attn.v_proj.weight"), .conversion = CONVERT_SPLIT},
     {.from = LIST("\\.attn_out\\."), .to = LIST(".self_attn.o_proj.")},
     {.from = LIST("\\.ff_out\\."), .to = LIST(".mlp.down_proj.")},
     {.from = LIST("ff_proj.weight(?!\\w)"), .to = LIST("mlp.up_proj.weight", "mlp.gate_proj.weight"), .conversion = CONVERT_CHUNK},
@@ -2807,7 +2915,8 @@ static const struct name_rule Molmo3ForConditionalGeneration_name_rule__[] = {
 static const struct scoped_rules Molmo3ForConditionalGeneration_scoped_rules[] = {
     {.rules = Molmo3ForConditionalGeneration_name_rule},
     {.rules = Molmo3ForConditionalGeneration_name_rule_, .scope = "vision_tower."},
-    {.rules = Molmo3ForConditionalGeneration_name_rule__, .scope = "language_model."}, {0}};
+    {.rules = Molmo3ForConditionalGeneration_name_rule__, .scope = "language_model."},
+    {.rules = AriaForConditionalGeneration_name_rule___}, {0}};
 static const struct family Molmo3ForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .layers = HunYuanVLForConditionalGeneration_layer_list, .names = Molmo3ForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct family Molmo3Model_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = HunYuanVLModel_layer_list, .names = Molmo3ForConditionalGeneration_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
 static const struct scoped_rules Molmo3TextModel_scoped_rules[] = {
@@ -2822,18 +2931,18 @@ static const struct layer_list MoonshineModel_layer_list[] = {
     {.prefix = "encoder.layers.", .section = "", .count = "encoder_num_hidden_layers"}, {0}};
 static const struct family MoonshineModel_family = {.base_prefix = "model", .embedding = "decoder.embed_tokens.weight", .layers = MoonshineModel_layer_list};
 static const struct family MoshiForCausalLM_family = {.base_prefix = "model", .embedding = "model.embed_tokens.weight", .head = "lm_head.weight", .layers = ApertusForCausalLM_layer_list};
-static const struct family MossTranscribeDiarizeForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Cohere2VisionForConditionalGeneration_tie, .layers = AudioFlamingo3ForConditionalGeneration_layer_list, .text_prefix = "model.language_model.", .text_section = "text_config"};
-static const struct family MossTranscribeDiarizeModel_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = AudioFlamingo3Model_layer_list, .text_prefix = "language_model.", .text_section = "text_config"};
+static const struct family MossTranscribeDiarizeForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Cohere2VisionForConditionalGeneration_tie, .layers = AudioFlamingo3ForConditionalGeneration_layer_list, .names = EmbeddingGemma2Model_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
+static const struct family MossTranscribeDiarizeModel_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = AudioFlamingo3Model_layer_list, .names = EmbeddingGemma2Model_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
 static const struct tie MPNetForMaskedLM_tie[] = {
     {.copy = "lm_head.decoder.weight", .source = "mpnet.embeddings.word_embeddings.weight", .section = "", .by_default = true},
     {.copy = "lm_head.decoder.bias", .source = "lm_head.bias", .section = "", .by_default = true}, {0}};
 static const struct layer_list MPNetForMaskedLM_layer_list[] = {
     {.prefix = "mpnet.encoder.layer.", .section = "", .count = "num_hidden_layers"}, {0}};
-static const struct family MPNetForMaskedLM_family = {.base_prefix = "mpnet", .embedding = "mpnet.embeddings.word_embeddings.weight", .head = "lm_head.decoder.weight", .ties = MPNetForMaskedLM_tie, .layers = MPNetForMaskedLM_layer_list};
-static const struct family MPNetModel_family = {.base_prefix = "mpnet", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list};
-static const struct family MPNetForSequenceClassification_family = {.base_prefix = "mpnet", .embedding = "mpnet.embeddings.word_embeddings.weight", .classifier = "classifier.out_proj.weight", .layers = MPNetForMaskedLM_layer_list};
-static const struct family MPNetForTokenClassification_family = {.base_prefix = "mpnet", .embedding = "mpnet.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = MPNetForMaskedLM_layer_list};
-static const struct family MPNetForQuestionAnswering_family = {.base_prefix = "mpnet", .embedding = "mpnet.embeddings.word_embeddings.weight", .layers = MPNetForMaskedLM_layer_list};
+static const struct family MPNetForMaskedLM_family = {.base_prefix = "mpnet", .embedding = "mpnet.embeddings.word_embeddings.weight", .head = "lm_head.decoder.weight", .ties = MPNetForMaskedLM_tie, .layers = MPNetForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family MPNetModel_family = {.base_prefix = "mpnet", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family MPNetForSequenceClassification_family = {.base_prefix = "mpnet", .embedding = "mpnet.embeddings.word_embeddings.weight", .classifier = "classifier.out_proj.weight", .layers = MPNetForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family MPNetForTokenClassification_family = {.base_prefix = "mpnet", .embedding = "mpnet.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = MPNetForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family MPNetForQuestionAnswering_family = {.base_prefix = "mpnet", .embedding = "mpnet.embeddings.word_embeddings.weight", .layers = MPNetForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
 static const struct family MptForCausalLM_family = {.base_prefix = "transformer", .embedding = "transformer.wte.weight", .head = "lm_head.weight", .ties = GPT2LMHeadModel_tie, .layers = DbrxForCausalLM_layer_list};
 static const struct family MptForSequenceClassification_family = {.base_prefix = "transformer", .embedding = "transformer.wte.weight", .classifier = "score.weight", .layers = DbrxForCausalLM_layer_list};
 static const struct family MptForTokenClassification_family = {.base_prefix = "transformer", .embedding = "transformer.wte.weight", .classifier = "classifier.weight", .layers = DbrxForCausalLM_layer_list};
@@ -2843,11 +2952,11 @@ static const struct tie MraForMaskedLM_tie[] = {
     {.copy = "cls.predictions.decoder.weight", .source = "mra.embeddings.word_embeddings.weight", .section = "", .by_default = true}, {0}};
 static const struct layer_list MraForMaskedLM_layer_list[] = {
     {.prefix = "mra.encoder.layer.", .section = "", .count = "num_hidden_layers"}, {0}};
-static const struct family MraForMaskedLM_family = {.base_prefix = "mra", .embedding = "mra.embeddings.word_embeddings.weight", .head = "cls.predictions.decoder.weight", .ties = MraForMaskedLM_tie, .layers = MraForMaskedLM_layer_list};
-static const struct family MraModel_family = {.base_prefix = "mra", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list};
-static const struct family MraForSequenceClassification_family = {.base_prefix = "mra", .embedding = "mra.embeddings.word_embeddings.weight", .classifier = "classifier.out_proj.weight", .layers = MraForMaskedLM_layer_list};
-static const struct family MraForTokenClassification_family = {.base_prefix = "mra", .embedding = "mra.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = MraForMaskedLM_layer_list};
-static const struct family MraForQuestionAnswering_family = {.base_prefix = "mra", .embedding = "mra.embeddings.word_embeddings.weight", .layers = MraForMaskedLM_layer_list};
+static const struct family MraForMaskedLM_family = {.base_prefix = "mra", .embedding = "mra.embeddings.word_embeddings.weight", .head = "cls.predictions.decoder.weight", .ties = MraForMaskedLM_tie, .layers = MraForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family MraModel_family = {.base_prefix = "mra", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family MraForSequenceClassification_family = {.base_prefix = "mra", .embedding = "mra.embeddings.word_embeddings.weight", .classifier = "classifier.out_proj.weight", .layers = MraForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family MraForTokenClassification_family = {.base_prefix = "mra", .embedding = "mra.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = MraForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family MraForQuestionAnswering_family = {.base_prefix = "mra", .embedding = "mra.embeddings.word_embeddings.weight", .layers = MraForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
 static const struct tie MT5ForSequenceClassification_tie[] = {
     {.copy = "transformer.encoder.embed_tokens.weight", .source = "transformer.shared.weight", .section = "", .by_default = true, .always = true},
     {.copy = "transformer.decoder.embed_tokens.weight", .source = "transformer.shared.weight", .section = "", .by_default = true, .always = true}, {0}};
@@ -2866,11 +2975,11 @@ static const struct layer_key MuseGlimmerForConditionalGeneration_layer_key[] = 
 static const struct layer_list MuseGlimmerForConditionalGeneration_layer_list[] = {
     {.prefix = "model.language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = MuseGlimmerForConditionalGeneration_layer_key},
     {.prefix = "model.vision_tower.layers.", .section = "vision_config", .count = "num_hidden_layers", .by_layer = FlintForCausalLM_layer_key}, {0}};
-static const struct family MuseGlimmerForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Apertus1p5ForConditionalGeneration_tie, .layers = MuseGlimmerForConditionalGeneration_layer_list, .text_prefix = "model.language_model.", .text_section = "text_config"};
+static const struct family MuseGlimmerForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Apertus1p5ForConditionalGeneration_tie, .layers = MuseGlimmerForConditionalGeneration_layer_list, .names = EmbeddingGemma2Model_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct layer_list MuseGlimmerModel_layer_list[] = {
     {.prefix = "language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = MuseGlimmerForConditionalGeneration_layer_key},
     {.prefix = "vision_tower.layers.", .section = "vision_config", .count = "num_hidden_layers", .by_layer = FlintForCausalLM_layer_key}, {0}};
-static const struct family MuseGlimmerModel_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = MuseGlimmerModel_layer_list, .text_prefix = "language_model.", .text_section = "text_config"};
+static const struct family MuseGlimmerModel_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = MuseGlimmerModel_layer_list, .names = EmbeddingGemma2Model_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
 static const struct family MuseGlimmerAssistantModel_family = {.base_prefix = "model", .layers = MinistralModel_layer_list};
 static const struct layer_list MuseGlimmerTextModel_layer_list[] = {
     {.prefix = "layers.", .section = "", .count = "num_hidden_layers", .by_layer = MuseGlimmerForConditionalGeneration_layer_key}, {0}};
@@ -2883,12 +2992,12 @@ static const struct layer_list MuseSparkForConditionalGeneration_layer_list[] = 
     {.prefix = "model.language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = MuseSparkForConditionalGeneration_layer_key},
     {.prefix = "model.vision_tower.layers.", .section = "vision_config", .count = "num_hidden_layers", .by_layer = FlintForCausalLM_layer_key},
     {.prefix = "model.audio_tower.layers.", .section = "audio_config", .count = "num_hidden_layers"}, {0}};
-static const struct family MuseSparkForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .layers = MuseSparkForConditionalGeneration_layer_list, .experts = Glm4vMoeForConditionalGeneration_experts, .text_prefix = "model.language_model.", .text_section = "text_config"};
+static const struct family MuseSparkForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .layers = MuseSparkForConditionalGeneration_layer_list, .experts = Glm4vMoeForConditionalGeneration_experts, .names = EmbeddingGemma2Model_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct layer_list MuseSparkModel_layer_list[] = {
     {.prefix = "language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = MuseSparkForConditionalGeneration_layer_key},
     {.prefix = "vision_tower.layers.", .section = "vision_config", .count = "num_hidden_layers", .by_layer = FlintForCausalLM_layer_key},
     {.prefix = "audio_tower.layers.", .section = "audio_config", .count = "num_hidden_layers"}, {0}};
-static const struct family MuseSparkModel_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = MuseSparkModel_layer_list, .experts = Glm4vMoeModel_experts, .text_prefix = "language_model.", .text_section = "text_config"};
+static const struct family MuseSparkModel_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = MuseSparkModel_layer_list, .experts = Glm4vMoeModel_experts, .names = EmbeddingGemma2Model_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
 static const struct layer_list MuseSparkTextModel_layer_list[] = {
     {.prefix = "layers.", .section = "", .count = "num_hidden_layers", .by_layer = MuseSparkForConditionalGeneration_layer_key}, {0}};
 static const struct family MuseSparkTextModel_family = {.base_prefix = "model", .embedding = "embed_tokens.weight", .layers = MuseSparkTextModel_layer_list, .experts = AfmoeModel_experts};
@@ -2945,7 +3054,8 @@ static const struct name_rule Nemotron3_5TranscribeForConditionalGeneration_name
     {.from = LIST("mixer.experts.(\\d+)\\.down_proj.weight(?!\\w)"), .to = LIST("mixer.experts.down_proj"), .conversion = CONVERT_STACK}, {0}};
 static const struct scoped_rules Nemotron3_5TranscribeForConditionalGeneration_scoped_rules[] = {
     {.rules = Nemotron3_5TranscribeForConditionalGeneration_name_rule},
-    {.rules = Nemotron3_5TranscribeForConditionalGeneration_name_rule_, .scope = "language_model."}, {0}};
+    {.rules = Nemotron3_5TranscribeForConditionalGeneration_name_rule_, .scope = "language_model."},
+    {.rules = AriaForConditionalGeneration_name_rule___}, {0}};
 static const struct family Nemotron3_5TranscribeForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embeddings.weight", .head = "lm_head.weight", .layers = Nemotron3_5TranscribeForConditionalGeneration_layer_list, .experts = Nemotron3_5TranscribeForConditionalGeneration_experts, .names = Nemotron3_5TranscribeForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct layer_list Nemotron3_5TranscribeModel_layer_list[] = {
     {.prefix = "audio_tower.asr_encoder.layers.", .section = "audio_config.asr_config", .count = "num_hidden_layers"},
@@ -3024,7 +3134,9 @@ static const struct name_rule NomicBertForMaskedLM_name_rule[] = {
     {.from = LIST("fc2(?!\\w)"), .to = LIST("down_proj")},
     {.from = LIST("norm1(?!\\w)"), .to = LIST("post_attention_layernorm")},
     {.from = LIST("norm2(?!\\w)"), .to = LIST("post_mlp_layernorm")},
-    {.from = LIST("attn.Wqkv(?!\\w)"), .to = LIST("self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj"), .conversion = CONVERT_CHUNK}, {0}};
+    {.from = LIST("attn.Wqkv(?!\\w)"), .to = LIST("self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj"), .conversion = CONVERT_CHUNK},
+    {.from = LIST("LayerNorm.gamma(?!\\w)"), .to = LIST("LayerNorm.weight")},
+    {.from = LIST("LayerNorm.beta(?!\\w)"), .to = LIST("LayerNorm.bias")}, {0}};
 static const struct scoped_rules NomicBertForMaskedLM_scoped_rules[] = {
     {.rules = NomicBertForMaskedLM_name_rule}, {0}};
 static const struct family NomicBertForMaskedLM_family = {.base_prefix = "nomic_bert", .embedding = "nomic_bert.embeddings.word_embeddings.weight", .head = "cls.predictions.decoder.weight", .ties = NomicBertForMaskedLM_tie, .layers = NomicBertForMaskedLM_layer_list, .names = NomicBertForMaskedLM_scoped_rules};
@@ -3035,11 +3147,11 @@ static const struct tie NystromformerForMaskedLM_tie[] = {
     {.copy = "cls.predictions.decoder.bias", .source = "cls.predictions.bias", .section = "", .by_default = true}, {0}};
 static const struct layer_list NystromformerForMaskedLM_layer_list[] = {
     {.prefix = "nystromformer.encoder.layer.", .section = "", .count = "num_hidden_layers"}, {0}};
-static const struct family NystromformerForMaskedLM_family = {.base_prefix = "nystromformer", .embedding = "nystromformer.embeddings.word_embeddings.weight", .head = "cls.predictions.decoder.weight", .ties = NystromformerForMaskedLM_tie, .layers = NystromformerForMaskedLM_layer_list};
-static const struct family NystromformerModel_family = {.base_prefix = "nystromformer", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list};
-static const struct family NystromformerForSequenceClassification_family = {.base_prefix = "nystromformer", .embedding = "nystromformer.embeddings.word_embeddings.weight", .classifier = "classifier.out_proj.weight", .layers = NystromformerForMaskedLM_layer_list};
-static const struct family NystromformerForTokenClassification_family = {.base_prefix = "nystromformer", .embedding = "nystromformer.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = NystromformerForMaskedLM_layer_list};
-static const struct family NystromformerForQuestionAnswering_family = {.base_prefix = "nystromformer", .embedding = "nystromformer.embeddings.word_embeddings.weight", .layers = NystromformerForMaskedLM_layer_list};
+static const struct family NystromformerForMaskedLM_family = {.base_prefix = "nystromformer", .embedding = "nystromformer.embeddings.word_embeddings.weight", .head = "cls.predictions.decoder.weight", .ties = NystromformerForMaskedLM_tie, .layers = NystromformerForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family NystromformerModel_family = {.base_prefix = "nystromformer", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family NystromformerForSequenceClassification_family = {.base_prefix = "nystromformer", .embedding = "nystromformer.embeddings.word_embeddings.weight", .classifier = "classifier.out_proj.weight", .layers = NystromformerForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family NystromformerForTokenClassification_family = {.base_prefix = "nystromformer", .embedding = "nystromformer.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = NystromformerForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family NystromformerForQuestionAnswering_family = {.base_prefix = "nystromformer", .embedding = "nystromformer.embeddings.word_embeddings.weight", .layers = NystromformerForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
 static const struct layer_list OlmoHybridForCausalLM_layer_list[] = {
     {.prefix = "model.layers.", .section = "", .count = "num_hidden_layers", .by_layer = MiniCPMOcrForConditionalGeneration_layer_key}, {0}};
 static const struct name_rule OlmoHybridForCausalLM_name_rule[] = {
@@ -3052,8 +3164,8 @@ static const struct family OlmoHybridForCausalLM_family = {.base_prefix = "model
 static const struct layer_list OlmoHybridModel_layer_list[] = {
     {.prefix = "layers.", .section = "", .count = "num_hidden_layers", .by_layer = MiniCPMOcrForConditionalGeneration_layer_key}, {0}};
 static const struct family OlmoHybridModel_family = {.base_prefix = "model", .embedding = "embed_tokens.weight", .layers = OlmoHybridModel_layer_list, .names = OlmoHybridForCausalLM_scoped_rules};
-static const struct family OmniASRForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .layers = GlmAsrForConditionalGeneration_layer_list, .text_prefix = "model.language_model.", .text_section = "text_config"};
-static const struct family OmniASRModel_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = GlmAsrModel_layer_list, .text_prefix = "language_model.", .text_section = "text_config"};
+static const struct family OmniASRForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .layers = GlmAsrForConditionalGeneration_layer_list, .names = EmbeddingGemma2Model_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
+static const struct family OmniASRModel_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = GlmAsrModel_layer_list, .names = EmbeddingGemma2Model_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
 static const struct layer_list OmniASRForCTC_layer_list[] = {
     {.prefix = "model.audio_tower.layers.", .section = "audio_config", .count = "num_hidden_layers"}, {0}};
 static const struct family OmniASRForCTC_family = {.base_prefix = "model", .layers = OmniASRForCTC_layer_list};
@@ -3071,11 +3183,11 @@ static const struct family OPTForQuestionAnswering_family = {.base_prefix = "mod
 static const struct layer_list Ovis2ForConditionalGeneration_layer_list[] = {
     {.prefix = "model.language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = AudioFlamingo3ForConditionalGeneration_layer_key},
     {.prefix = "model.vision_tower.transformer.encoder.layers.", .section = "vision_config", .count = "num_hidden_layers"}, {0}};
-static const struct family Ovis2ForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Cohere2VisionForConditionalGeneration_tie, .layers = Ovis2ForConditionalGeneration_layer_list, .text_prefix = "model.language_model.", .text_section = "text_config"};
+static const struct family Ovis2ForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Cohere2VisionForConditionalGeneration_tie, .layers = Ovis2ForConditionalGeneration_layer_list, .names = EmbeddingGemma2Model_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct layer_list Ovis2Model_layer_list[] = {
     {.prefix = "language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = AudioFlamingo3ForConditionalGeneration_layer_key},
     {.prefix = "vision_tower.transformer.encoder.layers.", .section = "vision_config", .count = "num_hidden_layers"}, {0}};
-static const struct family Ovis2Model_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = Ovis2Model_layer_list, .text_prefix = "language_model.", .text_section = "text_config"};
+static const struct family Ovis2Model_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = Ovis2Model_layer_list, .names = EmbeddingGemma2Model_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
 static const struct tie Ovis2_5ForConditionalGeneration_tie[] = {
     {.copy = "lm_head.weight", .source = "model.language_model.embed_tokens.weight", .section = "", .stored = "llm.lm_head.weight"}, {0}};
 static const struct layer_list Ovis2_5ForConditionalGeneration_layer_list[] = {
@@ -3090,7 +3202,8 @@ static const struct name_rule Ovis2_5ForConditionalGeneration_name_rule[] = {
     {.from = LIST("^visual_tokenizer\\.head\\.0\\."), .to = LIST("model.multi_modal_projector.visual_tokenizer.linear.")},
     {.from = LIST("^visual_tokenizer\\.head\\.1\\."), .to = LIST("model.multi_modal_projector.visual_tokenizer.norm.")},
     {.from = LIST("^vte\\."), .to = LIST("model.vte.")},
-    {.from = LIST("vte\\.weight(?!\\w)"), .to = LIST("multi_modal_projector.visual_embeddings_table.weight"), .conversion = CONVERT_TRANSPOSE}, {0}};
+    {.from = LIST("vte\\.weight(?!\\w)"), .to = LIST("multi_modal_projector.visual_embeddings_table.weight"), .conversion = CONVERT_TRANSPOSE},
+    {.from = LIST("^model\\.language_model\\.model(?!\\w)", "^language_model\\.model\\.model(?!\\w)"), .to = LIST("model.language_model")}, {0}};
 static const struct scoped_rules Ovis2_5ForConditionalGeneration_scoped_rules[] = {
     {.rules = Ovis2_5ForConditionalGeneration_name_rule}, {0}};
 static const struct family Ovis2_5ForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Ovis2_5ForConditionalGeneration_tie, .layers = Ovis2_5ForConditionalGeneration_layer_list, .names = Ovis2_5ForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
@@ -3107,7 +3220,8 @@ static const struct layer_list PaddleOCRVLForConditionalGeneration_layer_list[] 
 static const struct name_rule PaddleOCRVLForConditionalGeneration_name_rule[] = {
     {.from = LIST("^mlp_AR(?!\\w)"), .to = LIST("model.projector")},
     {.from = LIST("^visual(?!\\w)"), .to = LIST("model.visual")},
-    {.from = LIST("^model(?!(\\.visual|\\.projector|\\.language_model))"), .to = LIST("model.language_model")}, {0}};
+    {.from = LIST("^model(?!(\\.visual|\\.projector|\\.language_model))"), .to = LIST("model.language_model")},
+    {.from = LIST("^model\\.language_model\\.model(?!\\w)", "^language_model\\.model\\.model(?!\\w)"), .to = LIST("model.language_model")}, {0}};
 static const struct scoped_rules PaddleOCRVLForConditionalGeneration_scoped_rules[] = {
     {.rules = PaddleOCRVLForConditionalGeneration_name_rule}, {0}};
 static const struct family PaddleOCRVLForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Cohere2VisionForConditionalGeneration_tie, .layers = PaddleOCRVLForConditionalGeneration_layer_list, .names = PaddleOCRVLForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
@@ -3116,6 +3230,20 @@ static const struct layer_list PaddleOCRVLModel_layer_list[] = {
     {.prefix = "visual.vision_model.encoder.layers.", .section = "vision_config", .count = "num_hidden_layers"}, {0}};
 static const struct family PaddleOCRVLModel_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = PaddleOCRVLModel_layer_list, .names = PaddleOCRVLForConditionalGeneration_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
 static const struct family PaliGemmaForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = AyaVisionForConditionalGeneration_tie, .layers = AriaForConditionalGeneration_layer_list, .names = AyaVisionForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
+static const struct name_rule Glm4MoeForCausalLM_name_rule[] = {
+    {.from = LIST("mlp.experts.(\\d+)\\.gate_proj.weight(?!\\w)", "mlp.experts.(\\d+)\\.up_proj.weight(?!\\w)"), .to = LIST("mlp.experts.gate_up_proj"), .conversion = CONVERT_STACK},
+    {.from = LIST("mlp.experts.(\\d+)\\.down_proj.weight(?!\\w)"), .to = LIST("mlp.experts.down_proj"), .conversion = CONVERT_STACK},
+    {.from = LIST("^model\\.word_embeddings\\."), .to = LIST("model.embed_tokens.")},
+    {.from = LIST("\\.attention\\."), .to = LIST(".self_attn.")},
+    {.from = LIST("query_key_value(?!\\w)"), .to = LIST("q_proj", "k_proj", "v_proj"), .conversion = CONVERT_SPLIT},
+    {.from = LIST("\\.self_attn\\.dense\\."), .to = LIST(".self_attn.o_proj.")},
+    {.from = LIST("\\.self_attn\\.query_layernorm\\."), .to = LIST(".self_attn.q_norm.")},
+    {.from = LIST("\\.self_attn\\.key_layernorm\\."), .to = LIST(".self_attn.k_norm.")},
+    {.from = LIST("\\.mlp\\.gate\\.expert_bias(?!\\w)"), .to = LIST(".mlp.gate.e_score_correction_bias")}, {0}};
+static const struct scoped_rules Glm4MoeForCausalLM_scoped_rules[] = {
+    {.rules = Glm4MoeForCausalLM_name_rule}, {0}};
+static const struct family Glm4MoeForCausalLM_family = {.base_prefix = "model", .embedding = "model.embed_tokens.weight", .head = "lm_head.weight", .ties = CohereForCausalLM_tie, .layers = ApertusForCausalLM_layer_list, .experts = AfmoeForCausalLM_experts, .names = Glm4MoeForCausalLM_scoped_rules};
+static const struct family Glm4MoeModel_family = {.base_prefix = "model", .embedding = "embed_tokens.weight", .layers = ApertusModel_layer_list, .experts = AfmoeModel_experts, .names = Glm4MoeForCausalLM_scoped_rules};
 static const struct layer_list PatchTSMixerModel_layer_list[] = {
     {.prefix = "encoder.mlp_mixer_encoder.mixers.", .section = "", .count = "num_layers"}, {0}};
 static const struct family PatchTSMixerModel_family = {.base_prefix = "model", .layers = PatchTSMixerModel_layer_list};
@@ -3295,7 +3423,8 @@ static const struct name_rule QianfanOCRForConditionalGeneration_name_rule[] = {
     {.from = LIST("^mlp1\\.1\\."), .to = LIST("model.multi_modal_projector.linear_1.")},
     {.from = LIST("^mlp1\\.3\\."), .to = LIST("model.multi_modal_projector.linear_2.")},
     {.from = LIST("attn.qkv.weight(?!\\w)"), .to = LIST("attention.q_proj.weight", "attention.k_proj.weight", "attention.v_proj.weight"), .conversion = CONVERT_CHUNK},
-    {.from = LIST("attn.qkv.bias(?!\\w)"), .to = LIST("attention.q_proj.bias", "attention.k_proj.bias", "attention.v_proj.bias"), .conversion = CONVERT_CHUNK}, {0}};
+    {.from = LIST("attn.qkv.bias(?!\\w)"), .to = LIST("attention.q_proj.bias", "attention.k_proj.bias", "attention.v_proj.bias"), .conversion = CONVERT_CHUNK},
+    {.from = LIST("^model\\.language_model\\.model(?!\\w)", "^language_model\\.model\\.model(?!\\w)"), .to = LIST("model.language_model")}, {0}};
 static const struct scoped_rules QianfanOCRForConditionalGeneration_scoped_rules[] = {
     {.rules = QianfanOCRForConditionalGeneration_name_rule}, {0}};
 static const struct family QianfanOCRForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = AriaForConditionalGeneration_tie, .layers = GotOcr2ForConditionalGeneration_layer_list, .names = QianfanOCRForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
@@ -3324,7 +3453,8 @@ static const struct name_rule Qwen2_5OmniForConditionalGeneration_name_rule_[] =
     {.from = LIST("^model\\.(?:(?!language_model\\.))(.+)"), .to = LIST("model.language_model.\\1")}, {0}};
 static const struct scoped_rules Qwen2_5OmniForConditionalGeneration_scoped_rules[] = {
     {.rules = Qwen2_5OmniForConditionalGeneration_name_rule, .scope = "thinker."},
-    {.rules = Qwen2_5OmniForConditionalGeneration_name_rule_, .scope = "thinker.model."}, {0}};
+    {.rules = Qwen2_5OmniForConditionalGeneration_name_rule_, .scope = "thinker.model."},
+    {.rules = AriaForConditionalGeneration_name_rule___}, {0}};
 static const struct family Qwen2_5OmniForConditionalGeneration_family = {.base_prefix = "model", .ties = Qwen2_5OmniForConditionalGeneration_tie, .layers = Qwen2_5OmniForConditionalGeneration_layer_list, .names = Qwen2_5OmniForConditionalGeneration_scoped_rules, .text_prefix = "thinker.model.language_model.", .text_section = "thinker_config.text_config"};
 static const struct layer_list Qwen2_5OmniThinkerForConditionalGeneration_layer_list[] = {
     {.prefix = "model.language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = AudioFlamingo3ForConditionalGeneration_layer_key},
@@ -3332,21 +3462,30 @@ static const struct layer_list Qwen2_5OmniThinkerForConditionalGeneration_layer_
     {.prefix = "model.visual.blocks.", .section = "vision_config", .count = "depth"}, {0}};
 static const struct scoped_rules Qwen2_5OmniThinkerForConditionalGeneration_scoped_rules[] = {
     {.rules = Qwen2_5OmniForConditionalGeneration_name_rule},
-    {.rules = Qwen2_5OmniForConditionalGeneration_name_rule_, .scope = ""}, {0}};
+    {.rules = Qwen2_5OmniForConditionalGeneration_name_rule_, .scope = ""},
+    {.rules = AriaForConditionalGeneration_name_rule___}, {0}};
 static const struct family Qwen2_5OmniThinkerForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Apertus1p5ForConditionalGeneration_tie, .layers = Qwen2_5OmniThinkerForConditionalGeneration_layer_list, .names = Qwen2_5OmniThinkerForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct layer_list Qwen2_5OmniThinkerModel_layer_list[] = {
     {.prefix = "language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = AudioFlamingo3ForConditionalGeneration_layer_key},
     {.prefix = "audio_tower.layers.", .section = "audio_config", .count = "encoder_layers"},
     {.prefix = "visual.blocks.", .section = "vision_config", .count = "depth"}, {0}};
+static const struct name_rule Qwen2_5OmniThinkerModel_name_rule[] = {
+    {.from = LIST("^thinker\\.(.+)"), .to = LIST("\\1")},
+    {.from = LIST("^model\\.(?:(?!language_model\\.))(.+)"), .to = LIST("model.language_model.\\1")},
+    {.from = LIST("^model\\.language_model\\.model(?!\\w)", "^language_model\\.model\\.model(?!\\w)"), .to = LIST("model.language_model")}, {0}};
 static const struct scoped_rules Qwen2_5OmniThinkerModel_scoped_rules[] = {
-    {.rules = Qwen2_5OmniForConditionalGeneration_name_rule_}, {0}};
+    {.rules = Qwen2_5OmniThinkerModel_name_rule}, {0}};
 static const struct family Qwen2_5OmniThinkerModel_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = Qwen2_5OmniThinkerModel_layer_list, .names = Qwen2_5OmniThinkerModel_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
 static const struct scoped_rules Qwen2_5_VLForConditionalGeneration_scoped_rules[] = {
     {.rules = LlavaOnevision15ForConditionalGeneration_name_rule},
-    {.rules = ColQwen2ForRetrieval_name_rule_, .scope = ""}, {0}};
+    {.rules = ColQwen2ForRetrieval_name_rule_, .scope = ""},
+    {.rules = AriaForConditionalGeneration_name_rule___}, {0}};
 static const struct family Qwen2_5_VLForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Apertus1p5ForConditionalGeneration_tie, .layers = LlavaOnevision15ForConditionalGeneration_layer_list, .names = Qwen2_5_VLForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
+static const struct name_rule Qwen2_5_VLModel_name_rule[] = {
+    {.from = LIST("^model\\.(?:(?!language_model\\.))(.+)"), .to = LIST("model.language_model.\\1")},
+    {.from = LIST("^model\\.language_model\\.model(?!\\w)", "^language_model\\.model\\.model(?!\\w)"), .to = LIST("model.language_model")}, {0}};
 static const struct scoped_rules Qwen2_5_VLModel_scoped_rules[] = {
-    {.rules = ColQwen2ForRetrieval_name_rule_}, {0}};
+    {.rules = Qwen2_5_VLModel_name_rule}, {0}};
 static const struct family Qwen2_5_VLModel_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = LlavaOnevision15Model_layer_list, .names = Qwen2_5_VLModel_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
 static const struct layer_list Qwen2AudioForConditionalGeneration_layer_list[] = {
     {.prefix = "model.language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = AudioFlamingo3ForConditionalGeneration_layer_key},
@@ -3364,19 +3503,20 @@ static const struct family Qwen2MoeForQuestionAnswering_family = {.base_prefix =
 static const struct layer_list Qwen3_5ForConditionalGeneration_layer_list[] = {
     {.prefix = "model.language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = MiniCPMOcrForConditionalGeneration_layer_key},
     {.prefix = "model.visual.blocks.", .section = "vision_config", .count = "depth"}, {0}};
-static const struct family Qwen3_5ForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Apertus1p5ForConditionalGeneration_tie, .layers = Qwen3_5ForConditionalGeneration_layer_list, .names = Apertus1p5ForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
+static const struct family Qwen3_5ForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Apertus1p5ForConditionalGeneration_tie, .layers = Qwen3_5ForConditionalGeneration_layer_list, .names = MiniCPMOcrForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct family Qwen3_5ForCausalLM_family = {.base_prefix = "model", .embedding = "model.embed_tokens.weight", .head = "lm_head.weight", .ties = AfmoeForCausalLM_tie, .layers = OlmoHybridForCausalLM_layer_list, .names = Apertus1p5TextForCausalLM_scoped_rules};
 static const struct layer_list Qwen3_5Model_layer_list[] = {
     {.prefix = "language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = MiniCPMOcrForConditionalGeneration_layer_key},
     {.prefix = "visual.blocks.", .section = "vision_config", .count = "depth"}, {0}};
-static const struct family Qwen3_5Model_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = Qwen3_5Model_layer_list, .names = Apertus1p5ForConditionalGeneration_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
-static const struct family Qwen3_5ForSequenceClassification_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .classifier = "score.weight", .layers = Qwen3_5ForConditionalGeneration_layer_list, .names = Apertus1p5ForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
+static const struct family Qwen3_5Model_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = Qwen3_5Model_layer_list, .names = MiniCPMOcrForConditionalGeneration_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
+static const struct family Qwen3_5ForSequenceClassification_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .classifier = "score.weight", .layers = Qwen3_5ForConditionalGeneration_layer_list, .names = MiniCPMOcrForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct name_rule Qwen3_5MoeForConditionalGeneration_name_rule[] = {
     {.from = LIST("^model\\.language_model\\.(.+)"), .to = LIST("model.\\1")},
     {.from = LIST("mlp.experts.(\\d+)\\.gate_proj.weight(?!\\w)", "mlp.experts.(\\d+)\\.up_proj.weight(?!\\w)"), .to = LIST("mlp.experts.gate_up_proj"), .conversion = CONVERT_STACK},
     {.from = LIST("mlp.experts.(\\d+)\\.down_proj.weight(?!\\w)"), .to = LIST("mlp.experts.down_proj"), .conversion = CONVERT_STACK}, {0}};
 static const struct scoped_rules Qwen3_5MoeForConditionalGeneration_scoped_rules[] = {
-    {.rules = Qwen3_5MoeForConditionalGeneration_name_rule, .scope = "language_model."}, {0}};
+    {.rules = Qwen3_5MoeForConditionalGeneration_name_rule, .scope = "language_model."},
+    {.rules = AriaForConditionalGeneration_name_rule___}, {0}};
 static const struct family Qwen3_5MoeForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Apertus1p5ForConditionalGeneration_tie, .layers = Qwen3_5ForConditionalGeneration_layer_list, .experts = Glm4vMoeForConditionalGeneration_experts, .names = Qwen3_5MoeForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct scoped_rules Qwen3_5MoeForCausalLM_scoped_rules[] = {
     {.rules = Qwen3_5MoeForConditionalGeneration_name_rule}, {0}};
@@ -3385,9 +3525,9 @@ static const struct family Qwen3_5MoeModel_family = {.base_prefix = "model", .em
 static const struct family Qwen3_5MoeTextModel_family = {.base_prefix = "model", .embedding = "embed_tokens.weight", .layers = OlmoHybridModel_layer_list, .experts = AfmoeModel_experts, .names = Qwen3_5MoeForCausalLM_scoped_rules};
 static const struct family Qwen3_5TextModel_family = {.base_prefix = "model", .embedding = "embed_tokens.weight", .layers = OlmoHybridModel_layer_list, .names = Apertus1p5TextForCausalLM_scoped_rules};
 static const struct family Qwen3_5TextForSequenceClassification_family = {.base_prefix = "model", .embedding = "model.embed_tokens.weight", .classifier = "score.weight", .layers = OlmoHybridForCausalLM_layer_list, .names = Apertus1p5TextForCausalLM_scoped_rules};
-static const struct family Qwen3ASRForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Cohere2VisionForConditionalGeneration_tie, .layers = Qwen2AudioForConditionalGeneration_layer_list, .text_prefix = "model.language_model.", .text_section = "text_config"};
-static const struct family Qwen3ASRModel_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = Qwen2AudioModel_layer_list, .text_prefix = "language_model.", .text_section = "text_config"};
-static const struct family Qwen3ASRForTokenClassification_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .classifier = "score.weight", .layers = Qwen2AudioForConditionalGeneration_layer_list, .text_prefix = "model.language_model.", .text_section = "text_config"};
+static const struct family Qwen3ASRForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Cohere2VisionForConditionalGeneration_tie, .layers = Qwen2AudioForConditionalGeneration_layer_list, .names = EmbeddingGemma2Model_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
+static const struct family Qwen3ASRModel_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = Qwen2AudioModel_layer_list, .names = EmbeddingGemma2Model_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
+static const struct family Qwen3ASRForTokenClassification_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .classifier = "score.weight", .layers = Qwen2AudioForConditionalGeneration_layer_list, .names = EmbeddingGemma2Model_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct family Qwen3ASREncoder_family = {.base_prefix = "model", .embedding = "conv2d1.weight", .layers = Qwen2AudioEncoder_layer_list};
 static const struct experts Qwen3MoeForQuestionAnswering_experts[] = {
     {.name = "transformer.layers.*.mlp.experts.gate_up_proj"},
@@ -3410,7 +3550,8 @@ static const struct scoped_rules Qwen3OmniMoeForConditionalGeneration_scoped_rul
     {.rules = AfmoeForCausalLM_name_rule},
     {.rules = Qwen2_5OmniForConditionalGeneration_name_rule, .scope = "thinker."},
     {.rules = Qwen2_5OmniForConditionalGeneration_name_rule_, .scope = "thinker.model."},
-    {.rules = AfmoeForCausalLM_name_rule, .scope = "thinker.model.language_model."}, {0}};
+    {.rules = AfmoeForCausalLM_name_rule, .scope = "thinker.model.language_model."},
+    {.rules = AriaForConditionalGeneration_name_rule___}, {0}};
 static const struct family Qwen3OmniMoeForConditionalGeneration_family = {.base_prefix = "model", .ties = Qwen2_5OmniForConditionalGeneration_tie, .layers = Qwen3OmniMoeForConditionalGeneration_layer_list, .experts = Qwen3OmniMoeForConditionalGeneration_experts, .names = Qwen3OmniMoeForConditionalGeneration_scoped_rules, .text_prefix = "thinker.model.language_model.", .text_section = "thinker_config.text_config"};
 static const struct layer_list Qwen3OmniMoeThinkerForConditionalGeneration_layer_list[] = {
     {.prefix = "model.language_model.layers.", .section = "text_config", .count = "num_hidden_layers"},
@@ -3419,7 +3560,8 @@ static const struct layer_list Qwen3OmniMoeThinkerForConditionalGeneration_layer
 static const struct scoped_rules Qwen3OmniMoeThinkerForConditionalGeneration_scoped_rules[] = {
     {.rules = Qwen2_5OmniForConditionalGeneration_name_rule},
     {.rules = Qwen2_5OmniForConditionalGeneration_name_rule_, .scope = ""},
-    {.rules = AfmoeForCausalLM_name_rule, .scope = "language_model."}, {0}};
+    {.rules = AfmoeForCausalLM_name_rule, .scope = "language_model."},
+    {.rules = AriaForConditionalGeneration_name_rule___}, {0}};
 static const struct family Qwen3OmniMoeThinkerForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Apertus1p5ForConditionalGeneration_tie, .layers = Qwen3OmniMoeThinkerForConditionalGeneration_layer_list, .experts = Glm4vMoeForConditionalGeneration_experts, .names = Qwen3OmniMoeThinkerForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct layer_list Qwen3OmniMoeThinkerModel_layer_list[] = {
     {.prefix = "language_model.layers.", .section = "text_config", .count = "num_hidden_layers"},
@@ -3427,11 +3569,13 @@ static const struct layer_list Qwen3OmniMoeThinkerModel_layer_list[] = {
     {.prefix = "visual.blocks.", .section = "vision_config", .count = "depth"}, {0}};
 static const struct scoped_rules Qwen3OmniMoeThinkerModel_scoped_rules[] = {
     {.rules = Qwen2_5OmniForConditionalGeneration_name_rule_},
-    {.rules = AfmoeForCausalLM_name_rule, .scope = "language_model."}, {0}};
+    {.rules = AfmoeForCausalLM_name_rule, .scope = "language_model."},
+    {.rules = AriaForConditionalGeneration_name_rule___}, {0}};
 static const struct family Qwen3OmniMoeThinkerModel_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = Qwen3OmniMoeThinkerModel_layer_list, .experts = Glm4vMoeModel_experts, .names = Qwen3OmniMoeThinkerModel_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
 static const struct name_rule Qwen3VLMoeForConditionalGeneration_name_rule[] = {
     {.from = LIST("mlp.experts.gate_up_proj(?!\\w)"), .to = LIST("mlp.experts.gate_up_proj"), .conversion = CONVERT_FIT},
-    {.from = LIST("mlp.experts.down_proj(?!\\w)"), .to = LIST("mlp.experts.down_proj"), .conversion = CONVERT_FIT}, {0}};
+    {.from = LIST("mlp.experts.down_proj(?!\\w)"), .to = LIST("mlp.experts.down_proj"), .conversion = CONVERT_FIT},
+    {.from = LIST("^model\\.language_model\\.model(?!\\w)", "^language_model\\.model\\.model(?!\\w)"), .to = LIST("model.language_model")}, {0}};
 static const struct scoped_rules Qwen3VLMoeForConditionalGeneration_scoped_rules[] = {
     {.rules = Qwen3VLMoeForConditionalGeneration_name_rule}, {0}};
 static const struct family Qwen3VLMoeForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Apertus1p5ForConditionalGeneration_tie, .layers = Cosmos3OmniForConditionalGeneration_layer_list, .experts = Glm4vMoeForConditionalGeneration_experts, .names = Qwen3VLMoeForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
@@ -3441,22 +3585,23 @@ static const struct layer_key Qwen4ForConditionalGeneration_layer_key[] = {
 static const struct layer_list Qwen4ForConditionalGeneration_layer_list[] = {
     {.prefix = "model.language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = Qwen4ForConditionalGeneration_layer_key},
     {.prefix = "model.visual.blocks.", .section = "vision_config", .count = "depth"}, {0}};
-static const struct family Qwen4ForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Apertus1p5ForConditionalGeneration_tie, .layers = Qwen4ForConditionalGeneration_layer_list, .names = Apertus1p5ForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
+static const struct family Qwen4ForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Apertus1p5ForConditionalGeneration_tie, .layers = Qwen4ForConditionalGeneration_layer_list, .names = MiniCPMOcrForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct layer_list Qwen4ForCausalLM_layer_list[] = {
     {.prefix = "model.layers.", .section = "", .count = "num_hidden_layers", .by_layer = Qwen4ForConditionalGeneration_layer_key}, {0}};
 static const struct family Qwen4ForCausalLM_family = {.base_prefix = "model", .embedding = "model.embed_tokens.weight", .head = "lm_head.weight", .ties = AfmoeForCausalLM_tie, .layers = Qwen4ForCausalLM_layer_list, .names = Apertus1p5TextForCausalLM_scoped_rules};
 static const struct layer_list Qwen4Model_layer_list[] = {
     {.prefix = "language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = Qwen4ForConditionalGeneration_layer_key},
     {.prefix = "visual.blocks.", .section = "vision_config", .count = "depth"}, {0}};
-static const struct family Qwen4Model_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = Qwen4Model_layer_list, .names = Apertus1p5ForConditionalGeneration_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
-static const struct family Qwen4ForSequenceClassification_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .classifier = "score.weight", .layers = Qwen4ForConditionalGeneration_layer_list, .names = Apertus1p5ForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
+static const struct family Qwen4Model_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = Qwen4Model_layer_list, .names = MiniCPMOcrForConditionalGeneration_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
+static const struct family Qwen4ForSequenceClassification_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .classifier = "score.weight", .layers = Qwen4ForConditionalGeneration_layer_list, .names = MiniCPMOcrForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct name_rule Qwen4MoeForConditionalGeneration_name_rule[] = {
     {.from = LIST("^model\\.language_model\\.(.+)"), .to = LIST("model.\\1")},
     {.from = LIST("mlp.experts.(\\d+)\\.gate_proj.weight(?!\\w)", "mlp.experts.(\\d+)\\.up_proj.weight(?!\\w)"), .to = LIST("mlp.experts.gate_up_proj"), .conversion = CONVERT_STACK},
     {.from = LIST("mlp.experts.(\\d+)\\.down_proj.weight(?!\\w)"), .to = LIST("mlp.experts.down_proj"), .conversion = CONVERT_STACK},
     {.from = LIST("ngram_embedding.shard_*.weight(?!\\w)"), .to = LIST("ngram_embedding.weight"), .conversion = CONVERT_OTHER}, {0}};
 static const struct scoped_rules Qwen4MoeForConditionalGeneration_scoped_rules[] = {
-    {.rules = Qwen4MoeForConditionalGeneration_name_rule, .scope = "language_model."}, {0}};
+    {.rules = Qwen4MoeForConditionalGeneration_name_rule, .scope = "language_model."},
+    {.rules = AriaForConditionalGeneration_name_rule___}, {0}};
 static const struct family Qwen4MoeForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Apertus1p5ForConditionalGeneration_tie, .layers = Qwen4ForConditionalGeneration_layer_list, .experts = Glm4vMoeForConditionalGeneration_experts, .names = Qwen4MoeForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct scoped_rules Qwen4MoeForCausalLM_scoped_rules[] = {
     {.rules = Qwen4MoeForConditionalGeneration_name_rule}, {0}};
@@ -3484,10 +3629,10 @@ static const struct family RegNetForImageClassification_family = {.base_prefix =
 static const struct family RegNetModel_family = {.base_prefix = "regnet"};
 static const struct layer_list RemBertForMaskedLM_layer_list[] = {
     {.prefix = "rembert.encoder.layer.", .section = "", .count = "num_hidden_layers"}, {0}};
-static const struct family RemBertForMaskedLM_family = {.base_prefix = "rembert", .embedding = "rembert.embeddings.word_embeddings.weight", .head = "cls.predictions.decoder.weight", .layers = RemBertForMaskedLM_layer_list};
-static const struct family RemBertModel_family = {.base_prefix = "rembert", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list};
-static const struct family RemBertForSequenceClassification_family = {.base_prefix = "rembert", .embedding = "rembert.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = RemBertForMaskedLM_layer_list};
-static const struct family RemBertForQuestionAnswering_family = {.base_prefix = "rembert", .embedding = "rembert.embeddings.word_embeddings.weight", .layers = RemBertForMaskedLM_layer_list};
+static const struct family RemBertForMaskedLM_family = {.base_prefix = "rembert", .embedding = "rembert.embeddings.word_embeddings.weight", .head = "cls.predictions.decoder.weight", .layers = RemBertForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family RemBertModel_family = {.base_prefix = "rembert", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family RemBertForSequenceClassification_family = {.base_prefix = "rembert", .embedding = "rembert.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = RemBertForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family RemBertForQuestionAnswering_family = {.base_prefix = "rembert", .embedding = "rembert.embeddings.word_embeddings.weight", .layers = RemBertForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
 static const struct family ResNetForImageClassification_family = {.base_prefix = "resnet", .classifier = "classifier.1.weight"};
 static const struct family ResNetModel_family = {.base_prefix = "resnet"};
 static const struct layer_list RfDetrModel_layer_list[] = {
@@ -3533,30 +3678,30 @@ static const struct tie RobertaPreLayerNormForMaskedLM_tie[] = {
     {.copy = "lm_head.decoder.bias", .source = "lm_head.bias", .section = "", .by_default = true}, {0}};
 static const struct layer_list RobertaPreLayerNormForMaskedLM_layer_list[] = {
     {.prefix = "roberta_prelayernorm.encoder.layer.", .section = "", .count = "num_hidden_layers"}, {0}};
-static const struct family RobertaPreLayerNormForMaskedLM_family = {.base_prefix = "roberta_prelayernorm", .embedding = "roberta_prelayernorm.embeddings.word_embeddings.weight", .head = "lm_head.decoder.weight", .ties = RobertaPreLayerNormForMaskedLM_tie, .layers = RobertaPreLayerNormForMaskedLM_layer_list};
-static const struct family RobertaPreLayerNormModel_family = {.base_prefix = "roberta_prelayernorm", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list};
-static const struct family RobertaPreLayerNormForSequenceClassification_family = {.base_prefix = "roberta_prelayernorm", .embedding = "roberta_prelayernorm.embeddings.word_embeddings.weight", .classifier = "classifier.out_proj.weight", .layers = RobertaPreLayerNormForMaskedLM_layer_list};
-static const struct family RobertaPreLayerNormForTokenClassification_family = {.base_prefix = "roberta_prelayernorm", .embedding = "roberta_prelayernorm.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = RobertaPreLayerNormForMaskedLM_layer_list};
-static const struct family RobertaPreLayerNormForQuestionAnswering_family = {.base_prefix = "roberta_prelayernorm", .embedding = "roberta_prelayernorm.embeddings.word_embeddings.weight", .layers = RobertaPreLayerNormForMaskedLM_layer_list};
+static const struct family RobertaPreLayerNormForMaskedLM_family = {.base_prefix = "roberta_prelayernorm", .embedding = "roberta_prelayernorm.embeddings.word_embeddings.weight", .head = "lm_head.decoder.weight", .ties = RobertaPreLayerNormForMaskedLM_tie, .layers = RobertaPreLayerNormForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family RobertaPreLayerNormModel_family = {.base_prefix = "roberta_prelayernorm", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family RobertaPreLayerNormForSequenceClassification_family = {.base_prefix = "roberta_prelayernorm", .embedding = "roberta_prelayernorm.embeddings.word_embeddings.weight", .classifier = "classifier.out_proj.weight", .layers = RobertaPreLayerNormForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family RobertaPreLayerNormForTokenClassification_family = {.base_prefix = "roberta_prelayernorm", .embedding = "roberta_prelayernorm.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = RobertaPreLayerNormForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family RobertaPreLayerNormForQuestionAnswering_family = {.base_prefix = "roberta_prelayernorm", .embedding = "roberta_prelayernorm.embeddings.word_embeddings.weight", .layers = RobertaPreLayerNormForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
 static const struct tie RoCBertForMaskedLM_tie[] = {
     {.copy = "cls.predictions.decoder.bias", .source = "cls.predictions.bias", .section = "", .by_default = true},
     {.copy = "cls.predictions.decoder.weight", .source = "roc_bert.embeddings.word_embeddings.weight", .section = "", .by_default = true}, {0}};
 static const struct layer_list RoCBertForMaskedLM_layer_list[] = {
     {.prefix = "roc_bert.encoder.layer.", .section = "", .count = "num_hidden_layers"}, {0}};
-static const struct family RoCBertForMaskedLM_family = {.base_prefix = "roc_bert", .embedding = "roc_bert.embeddings.word_embeddings.weight", .head = "cls.predictions.decoder.weight", .ties = RoCBertForMaskedLM_tie, .layers = RoCBertForMaskedLM_layer_list};
-static const struct family RoCBertModel_family = {.base_prefix = "roc_bert", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list};
-static const struct family RoCBertForSequenceClassification_family = {.base_prefix = "roc_bert", .embedding = "roc_bert.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = RoCBertForMaskedLM_layer_list};
-static const struct family RoCBertForQuestionAnswering_family = {.base_prefix = "roc_bert", .embedding = "roc_bert.embeddings.word_embeddings.weight", .layers = RoCBertForMaskedLM_layer_list};
+static const struct family RoCBertForMaskedLM_family = {.base_prefix = "roc_bert", .embedding = "roc_bert.embeddings.word_embeddings.weight", .head = "cls.predictions.decoder.weight", .ties = RoCBertForMaskedLM_tie, .layers = RoCBertForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family RoCBertModel_family = {.base_prefix = "roc_bert", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family RoCBertForSequenceClassification_family = {.base_prefix = "roc_bert", .embedding = "roc_bert.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = RoCBertForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family RoCBertForQuestionAnswering_family = {.base_prefix = "roc_bert", .embedding = "roc_bert.embeddings.word_embeddings.weight", .layers = RoCBertForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
 static const struct tie RoFormerForMaskedLM_tie[] = {
     {.copy = "cls.predictions.decoder.bias", .source = "cls.predictions.bias", .section = "", .by_default = true},
     {.copy = "cls.predictions.decoder.weight", .source = "roformer.embeddings.word_embeddings.weight", .section = "", .by_default = true}, {0}};
 static const struct layer_list RoFormerForMaskedLM_layer_list[] = {
     {.prefix = "roformer.encoder.layer.", .section = "", .count = "num_hidden_layers"}, {0}};
-static const struct family RoFormerForMaskedLM_family = {.base_prefix = "roformer", .embedding = "roformer.embeddings.word_embeddings.weight", .head = "cls.predictions.decoder.weight", .ties = RoFormerForMaskedLM_tie, .layers = RoFormerForMaskedLM_layer_list};
-static const struct family RoFormerModel_family = {.base_prefix = "roformer", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list};
-static const struct family RoFormerForSequenceClassification_family = {.base_prefix = "roformer", .embedding = "roformer.embeddings.word_embeddings.weight", .classifier = "classifier.out_proj.weight", .layers = RoFormerForMaskedLM_layer_list};
-static const struct family RoFormerForTokenClassification_family = {.base_prefix = "roformer", .embedding = "roformer.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = RoFormerForMaskedLM_layer_list};
-static const struct family RoFormerForQuestionAnswering_family = {.base_prefix = "roformer", .embedding = "roformer.embeddings.word_embeddings.weight", .layers = RoFormerForMaskedLM_layer_list};
+static const struct family RoFormerForMaskedLM_family = {.base_prefix = "roformer", .embedding = "roformer.embeddings.word_embeddings.weight", .head = "cls.predictions.decoder.weight", .ties = RoFormerForMaskedLM_tie, .layers = RoFormerForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family RoFormerModel_family = {.base_prefix = "roformer", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family RoFormerForSequenceClassification_family = {.base_prefix = "roformer", .embedding = "roformer.embeddings.word_embeddings.weight", .classifier = "classifier.out_proj.weight", .layers = RoFormerForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family RoFormerForTokenClassification_family = {.base_prefix = "roformer", .embedding = "roformer.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = RoFormerForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family RoFormerForQuestionAnswering_family = {.base_prefix = "roformer", .embedding = "roformer.embeddings.word_embeddings.weight", .layers = RoFormerForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
 static const struct layer_list RTDetrModel_layer_list[] = {
     {.prefix = "decoder.layers.", .section = "", .count = "decoder_layers"},
     {.prefix = "encoder.aifi.", .section = "", .count = "encoder_layers", .by_layer = DFineModel_layer_key}, {0}};
@@ -3661,6 +3806,7 @@ static const struct name_rule Sapiens2Model_name_rule[] = {
 static const struct scoped_rules Sapiens2Model_scoped_rules[] = {
     {.rules = Sapiens2Model_name_rule}, {0}};
 static const struct family Sapiens2Model_family = {.base_prefix = "model", .embedding = "embeddings.patch_embeddings.weight", .layers = Sapiens2Model_layer_list, .names = Sapiens2Model_scoped_rules};
+static const struct family Glm4MoeForCausalLM_family_ = {.base_prefix = "model", .embedding = "model.embed_tokens.weight", .head = "lm_head.weight", .ties = AfmoeForCausalLM_tie, .layers = ApertusForCausalLM_layer_list, .experts = AfmoeForCausalLM_experts, .names = Glm4MoeForCausalLM_scoped_rules};
 static const struct tie SeamlessM4TForTextToText_tie[] = {
     {.copy = "lm_head.weight", .source = "shared.weight", .section = "", .by_default = true},
     {.copy = "text_encoder.embed_tokens.weight", .source = "shared.weight", .section = "", .by_default = true},
@@ -3724,21 +3870,28 @@ static const struct layer_key SEWForCTC_layer_key[] = {
 static const struct layer_list SEWForCTC_layer_list[] = {
     {.prefix = "sew.feature_extractor.conv_layers.", .section = "", .count = "num_feat_extract_layers", .by_layer = SEWForCTC_layer_key},
     {.prefix = "sew.encoder.layers.", .section = "", .count = "num_hidden_layers"}, {0}};
-static const struct family SEWForCTC_family = {.base_prefix = "sew", .layers = SEWForCTC_layer_list};
-static const struct family SEWForSequenceClassification_family = {.base_prefix = "sew", .classifier = "classifier.weight", .layers = SEWForCTC_layer_list};
+static const struct family SEWForCTC_family = {.base_prefix = "sew", .layers = SEWForCTC_layer_list, .names = BarkModel_scoped_rules};
+static const struct family SEWForSequenceClassification_family = {.base_prefix = "sew", .classifier = "classifier.weight", .layers = SEWForCTC_layer_list, .names = BarkModel_scoped_rules};
 static const struct layer_list SEWModel_layer_list[] = {
     {.prefix = "feature_extractor.conv_layers.", .section = "", .count = "num_feat_extract_layers", .by_layer = SEWForCTC_layer_key},
     {.prefix = "encoder.layers.", .section = "", .count = "num_hidden_layers"}, {0}};
-static const struct family SEWModel_family = {.base_prefix = "sew", .layers = SEWModel_layer_list};
+static const struct family SEWModel_family = {.base_prefix = "sew", .layers = SEWModel_layer_list, .names = BarkModel_scoped_rules};
 static const struct layer_list SEWDForCTC_layer_list[] = {
     {.prefix = "sew_d.feature_extractor.conv_layers.", .section = "", .count = "num_feat_extract_layers", .by_layer = SEWForCTC_layer_key},
     {.prefix = "sew_d.encoder.encoder.layer.", .section = "", .count = "num_hidden_layers"}, {0}};
-static const struct family SEWDForCTC_family = {.base_prefix = "sew_d", .layers = SEWDForCTC_layer_list};
-static const struct family SEWDForSequenceClassification_family = {.base_prefix = "sew_d", .classifier = "classifier.weight", .layers = SEWDForCTC_layer_list};
+static const struct name_rule SEWDForCTC_name_rule[] = {
+    {.from = LIST("LayerNorm.gamma(?!\\w)"), .to = LIST("LayerNorm.weight")},
+    {.from = LIST("LayerNorm.beta(?!\\w)"), .to = LIST("LayerNorm.bias")},
+    {.from = LIST(".weight_g(?!\\w)"), .to = LIST(".parametrizations.weight.original0")},
+    {.from = LIST(".weight_v(?!\\w)"), .to = LIST(".parametrizations.weight.original1")}, {0}};
+static const struct scoped_rules SEWDForCTC_scoped_rules[] = {
+    {.rules = SEWDForCTC_name_rule}, {0}};
+static const struct family SEWDForCTC_family = {.base_prefix = "sew_d", .layers = SEWDForCTC_layer_list, .names = SEWDForCTC_scoped_rules};
+static const struct family SEWDForSequenceClassification_family = {.base_prefix = "sew_d", .classifier = "classifier.weight", .layers = SEWDForCTC_layer_list, .names = SEWDForCTC_scoped_rules};
 static const struct layer_list SEWDModel_layer_list[] = {
     {.prefix = "feature_extractor.conv_layers.", .section = "", .count = "num_feat_extract_layers", .by_layer = SEWForCTC_layer_key},
     {.prefix = "encoder.encoder.layer.", .section = "", .count = "num_hidden_layers"}, {0}};
-static const struct family SEWDModel_family = {.base_prefix = "sew_d", .layers = SEWDModel_layer_list};
+static const struct family SEWDModel_family = {.base_prefix = "sew_d", .layers = SEWDModel_layer_list, .names = SEWDForCTC_scoped_rules};
 static const struct tie ShieldGemma2ForImageClassification_tie[] = {
     {.copy = "model.lm_head.weight", .source = "model.model.language_model.embed_tokens.weight", .section = "", .by_default = true}, {0}};
 static const struct layer_list ShieldGemma2ForImageClassification_layer_list[] = {
@@ -3749,13 +3902,13 @@ static const struct name_rule ShieldGemma2ForImageClassification_name_rule[] = {
 static const struct scoped_rules ShieldGemma2ForImageClassification_scoped_rules[] = {
     {.rules = ShieldGemma2ForImageClassification_name_rule},
     {.rules = AriaForConditionalGeneration_name_rule_, .scope = "model."},
-    {.rules = AltCLIPModel_name_rule_, .scope = "model.vision_tower."}, {0}};
+    {.rules = AltCLIPModel_name_rule_, .scope = "model.vision_tower."},
+    {.rules = AriaForConditionalGeneration_name_rule___}, {0}};
 static const struct family ShieldGemma2ForImageClassification_family = {.base_prefix = "model", .embedding = "model.model.language_model.embed_tokens.weight", .ties = ShieldGemma2ForImageClassification_tie, .layers = ShieldGemma2ForImageClassification_layer_list, .names = ShieldGemma2ForImageClassification_scoped_rules, .text_prefix = "model.model.language_model.", .text_section = "text_config"};
-static const struct family SiglipForImageClassification_family = {.base_prefix = "siglip", .embedding = "vision_model.embeddings.patch_embedding.weight", .classifier = "classifier.weight", .layers = CLIPForImageClassification_layer_list, .names = ChineseCLIPModel_scoped_rules};
+static const struct family SiglipForImageClassification_family = {.base_prefix = "siglip", .embedding = "vision_model.embeddings.patch_embedding.weight", .classifier = "classifier.weight", .layers = CLIPForImageClassification_layer_list, .names = CLIPForImageClassification_scoped_rules};
 static const struct family SiglipModel_family = {.base_prefix = "siglip", .embedding = "text_model.embeddings.token_embedding.weight", .layers = Aimv2Model_layer_list, .names = CLIPModel_scoped_rules, .text_prefix = "text_model.", .text_section = "text_config"};
-static const struct family Siglip2ForImageClassification_family = {.base_prefix = "siglip2", .embedding = "vision_model.embeddings.patch_embedding.weight", .classifier = "classifier.weight", .layers = CLIPForImageClassification_layer_list, .names = ChineseCLIPModel_scoped_rules};
+static const struct family Siglip2ForImageClassification_family = {.base_prefix = "siglip2", .embedding = "vision_model.embeddings.patch_embedding.weight", .classifier = "classifier.weight", .layers = CLIPForImageClassification_layer_list, .names = CLIPForImageClassification_scoped_rules};
 static const struct family Siglip2Model_family = {.base_prefix = "siglip2", .embedding = "text_model.embeddings.token_embedding.weight", .layers = Aimv2Model_layer_list, .names = CLIPModel_scoped_rules, .text_prefix = "text_model.", .text_section = "text_config"};
-static const struct family Siglip2VisionModel_family = {.base_prefix = "vision_model", .embedding = "embeddings.patch_embedding.weight", .layers = Aimv2VisionModel_layer_list, .names = ChineseCLIPVisionModel_scoped_rules};
 static const struct layer_key SmolLM3ForCausalLM_layer_key[] = {
     {.name = "layer_types", .pattern = "[\"full_attention\"]", .period = 1},
     {.name = "no_rope_layers", .pattern = "[1, 1, 1, 0]", .period = 4}, {0}};
@@ -3777,24 +3930,24 @@ static const struct layer_list SpeechT5ForSpeechToText_layer_list[] = {
     {.prefix = "speecht5.decoder.wrapped_decoder.layers.", .section = "", .count = "decoder_layers"},
     {.prefix = "speecht5.encoder.prenet.feature_encoder.conv_layers.", .section = "", .count = "num_feat_extract_layers", .by_layer = Data2VecAudioForCTC_layer_key},
     {.prefix = "speecht5.encoder.wrapped_encoder.layers.", .section = "", .count = "encoder_layers"}, {0}};
-static const struct family SpeechT5ForSpeechToText_family = {.base_prefix = "speecht5", .embedding = "speecht5.decoder.prenet.embed_tokens.weight", .head = "text_decoder_postnet.lm_head.weight", .ties = SpeechT5ForSpeechToText_tie, .layers = SpeechT5ForSpeechToText_layer_list};
+static const struct family SpeechT5ForSpeechToText_family = {.base_prefix = "speecht5", .embedding = "speecht5.decoder.prenet.embed_tokens.weight", .head = "text_decoder_postnet.lm_head.weight", .ties = SpeechT5ForSpeechToText_tie, .layers = SpeechT5ForSpeechToText_layer_list, .names = BarkModel_scoped_rules};
 static const struct layer_list SpeechT5Model_layer_list[] = {
     {.prefix = "decoder.wrapped_decoder.layers.", .section = "", .count = "decoder_layers"},
     {.prefix = "encoder.wrapped_encoder.layers.", .section = "", .count = "encoder_layers"}, {0}};
 static const struct family SpeechT5Model_family = {.base_prefix = "speecht5", .layers = SpeechT5Model_layer_list};
 static const struct layer_list SplinterForPreTraining_layer_list[] = {
     {.prefix = "splinter.encoder.layer.", .section = "", .count = "num_hidden_layers"}, {0}};
-static const struct family SplinterForPreTraining_family = {.base_prefix = "splinter", .embedding = "splinter.embeddings.word_embeddings.weight", .layers = SplinterForPreTraining_layer_list};
-static const struct family SplinterModel_family = {.base_prefix = "splinter", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list};
+static const struct family SplinterForPreTraining_family = {.base_prefix = "splinter", .embedding = "splinter.embeddings.word_embeddings.weight", .layers = SplinterForPreTraining_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family SplinterModel_family = {.base_prefix = "splinter", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list, .names = AlbertForMaskedLM_scoped_rules};
 static const struct tie SqueezeBertForMaskedLM_tie[] = {
     {.copy = "cls.predictions.decoder.bias", .source = "cls.predictions.bias", .section = "", .by_default = true},
     {.copy = "cls.predictions.decoder.weight", .source = "transformer.embeddings.word_embeddings.weight", .section = "", .by_default = true}, {0}};
 static const struct layer_list SqueezeBertForMaskedLM_layer_list[] = {
     {.prefix = "transformer.encoder.layers.", .section = "", .count = "num_hidden_layers"}, {0}};
-static const struct family SqueezeBertForMaskedLM_family = {.base_prefix = "transformer", .embedding = "transformer.embeddings.word_embeddings.weight", .head = "cls.predictions.decoder.weight", .ties = SqueezeBertForMaskedLM_tie, .layers = SqueezeBertForMaskedLM_layer_list};
-static const struct family SqueezeBertModel_family = {.base_prefix = "transformer", .embedding = "embeddings.word_embeddings.weight", .layers = Aimv2VisionModel_layer_list};
-static const struct family SqueezeBertForSequenceClassification_family = {.base_prefix = "transformer", .embedding = "transformer.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = SqueezeBertForMaskedLM_layer_list};
-static const struct family SqueezeBertForQuestionAnswering_family = {.base_prefix = "transformer", .embedding = "transformer.embeddings.word_embeddings.weight", .layers = SqueezeBertForMaskedLM_layer_list};
+static const struct family SqueezeBertForMaskedLM_family = {.base_prefix = "transformer", .embedding = "transformer.embeddings.word_embeddings.weight", .head = "cls.predictions.decoder.weight", .ties = SqueezeBertForMaskedLM_tie, .layers = SqueezeBertForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family SqueezeBertModel_family = {.base_prefix = "transformer", .embedding = "embeddings.word_embeddings.weight", .layers = Aimv2VisionModel_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family SqueezeBertForSequenceClassification_family = {.base_prefix = "transformer", .embedding = "transformer.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = SqueezeBertForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family SqueezeBertForQuestionAnswering_family = {.base_prefix = "transformer", .embedding = "transformer.embeddings.word_embeddings.weight", .layers = SqueezeBertForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
 static const struct layer_key Step3p7ForConditionalGeneration_layer_key[] = {
     {.name = "layer_types", .pattern = "[\"full_attention\"]", .period = 1},
     {.name = "mlp_layer_types"}, {0}};
@@ -3831,7 +3984,8 @@ static const struct name_rule Step3p7ForConditionalGeneration_name_rule_[] = {
     {.from = LIST("attn\\.in_proj_bias(?!\\w)"), .to = LIST("attn.q_proj.bias", "attn.k_proj.bias", "attn.v_proj.bias"), .conversion = CONVERT_OTHER}, {0}};
 static const struct scoped_rules Step3p7ForConditionalGeneration_scoped_rules[] = {
     {.rules = Step3p7ForConditionalGeneration_name_rule},
-    {.rules = Step3p7ForConditionalGeneration_name_rule_, .scope = "vision_model."}, {0}};
+    {.rules = Step3p7ForConditionalGeneration_name_rule_, .scope = "vision_model."},
+    {.rules = AriaForConditionalGeneration_name_rule___}, {0}};
 static const struct family Step3p7ForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Apertus1p5ForConditionalGeneration_tie, .layers = Step3p7ForConditionalGeneration_layer_list, .experts = Glm4vMoeForConditionalGeneration_experts, .names = Step3p7ForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct layer_list Step3p7Model_layer_list[] = {
     {.prefix = "language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = Step3p7ForConditionalGeneration_layer_key},
@@ -3897,9 +4051,9 @@ static const struct tie TapasForMaskedLM_tie[] = {
     {.copy = "cls.predictions.decoder.weight", .source = "tapas.embeddings.word_embeddings.weight", .section = "", .by_default = true}, {0}};
 static const struct layer_list TapasForMaskedLM_layer_list[] = {
     {.prefix = "tapas.encoder.layer.", .section = "", .count = "num_hidden_layers"}, {0}};
-static const struct family TapasForMaskedLM_family = {.base_prefix = "tapas", .embedding = "tapas.embeddings.word_embeddings.weight", .head = "cls.predictions.decoder.weight", .ties = TapasForMaskedLM_tie, .layers = TapasForMaskedLM_layer_list};
-static const struct family TapasModel_family = {.base_prefix = "tapas", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list};
-static const struct family TapasForSequenceClassification_family = {.base_prefix = "tapas", .embedding = "tapas.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = TapasForMaskedLM_layer_list};
+static const struct family TapasForMaskedLM_family = {.base_prefix = "tapas", .embedding = "tapas.embeddings.word_embeddings.weight", .head = "cls.predictions.decoder.weight", .ties = TapasForMaskedLM_tie, .layers = TapasForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family TapasModel_family = {.base_prefix = "tapas", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family TapasForSequenceClassification_family = {.base_prefix = "tapas", .embedding = "tapas.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = TapasForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
 static const struct family TextNetForImageClassification_family = {.base_prefix = "textnet", .classifier = "fc.weight"};
 static const struct family TextNetModel_family = {.base_prefix = "textnet"};
 static const struct family TimesFmModel_family = {.base_prefix = "decoder", .layers = ApertusModel_layer_list};
@@ -4028,15 +4182,15 @@ static const struct family UltraVBertForSequenceClassification_family = {.base_p
 static const struct layer_list UniSpeechForPreTraining_layer_list[] = {
     {.prefix = "unispeech.feature_extractor.conv_layers.", .section = "", .count = "num_feat_extract_layers", .by_layer = Data2VecAudioForCTC_layer_key},
     {.prefix = "unispeech.encoder.layers.", .section = "", .count = "num_hidden_layers"}, {0}};
-static const struct family UniSpeechForPreTraining_family = {.base_prefix = "unispeech", .layers = UniSpeechForPreTraining_layer_list};
-static const struct family UniSpeechForSequenceClassification_family = {.base_prefix = "unispeech", .classifier = "classifier.weight", .layers = UniSpeechForPreTraining_layer_list};
-static const struct family UniSpeechModel_family = {.base_prefix = "unispeech", .layers = Data2VecAudioModel_layer_list};
+static const struct family UniSpeechForPreTraining_family = {.base_prefix = "unispeech", .layers = UniSpeechForPreTraining_layer_list, .names = BarkModel_scoped_rules};
+static const struct family UniSpeechForSequenceClassification_family = {.base_prefix = "unispeech", .classifier = "classifier.weight", .layers = UniSpeechForPreTraining_layer_list, .names = BarkModel_scoped_rules};
+static const struct family UniSpeechModel_family = {.base_prefix = "unispeech", .layers = Data2VecAudioModel_layer_list, .names = BarkModel_scoped_rules};
 static const struct layer_list UniSpeechSatForPreTraining_layer_list[] = {
     {.prefix = "unispeech_sat.feature_extractor.conv_layers.", .section = "", .count = "num_feat_extract_layers", .by_layer = Data2VecAudioForCTC_layer_key},
     {.prefix = "unispeech_sat.encoder.layers.", .section = "", .count = "num_hidden_layers"}, {0}};
-static const struct family UniSpeechSatForPreTraining_family = {.base_prefix = "unispeech_sat", .layers = UniSpeechSatForPreTraining_layer_list};
-static const struct family UniSpeechSatForSequenceClassification_family = {.base_prefix = "unispeech_sat", .classifier = "classifier.weight", .layers = UniSpeechSatForPreTraining_layer_list};
-static const struct family UniSpeechSatModel_family = {.base_prefix = "unispeech_sat", .layers = Data2VecAudioModel_layer_list};
+static const struct family UniSpeechSatForPreTraining_family = {.base_prefix = "unispeech_sat", .layers = UniSpeechSatForPreTraining_layer_list, .names = BarkModel_scoped_rules};
+static const struct family UniSpeechSatForSequenceClassification_family = {.base_prefix = "unispeech_sat", .classifier = "classifier.weight", .layers = UniSpeechSatForPreTraining_layer_list, .names = BarkModel_scoped_rules};
+static const struct family UniSpeechSatModel_family = {.base_prefix = "unispeech_sat", .layers = Data2VecAudioModel_layer_list, .names = BarkModel_scoped_rules};
 static const struct family UnivNetModel_family = {.base_prefix = ""};
 static const struct layer_key UnlimitedOcrForConditionalGeneration_layer_key[] = {
     {.name = "layer_types", .pattern = "[\"reference_sliding_attention\"]", .period = 1},
@@ -4074,7 +4228,8 @@ static const struct scoped_rules UnlimitedOcrForConditionalGeneration_scoped_rul
     {.rules = UnlimitedOcrForConditionalGeneration_name_rule},
     {.rules = UnlimitedOcrForConditionalGeneration_name_rule_, .scope = "vision_tower.sam_encoder."},
     {.rules = UnlimitedOcrForConditionalGeneration_name_rule__, .scope = "vision_tower.vision_encoder."},
-    {.rules = AfmoeForCausalLM_name_rule, .scope = "language_model."}, {0}};
+    {.rules = AfmoeForCausalLM_name_rule, .scope = "language_model."},
+    {.rules = AriaForConditionalGeneration_name_rule___}, {0}};
 static const struct family UnlimitedOcrForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Apertus1p5ForConditionalGeneration_tie, .layers = UnlimitedOcrForConditionalGeneration_layer_list, .experts = Glm4vMoeForConditionalGeneration_experts, .names = UnlimitedOcrForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct layer_list UnlimitedOcrModel_layer_list[] = {
     {.prefix = "language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = UnlimitedOcrForConditionalGeneration_layer_key},
@@ -4084,7 +4239,7 @@ static const struct family UnlimitedOcrModel_family = {.base_prefix = "model", .
 static const struct layer_list VibeVoiceForConditionalGeneration_layer_list[] = {
     {.prefix = "model.language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = AudioFlamingo3ForConditionalGeneration_layer_key},
     {.prefix = "model.diffusion_head.layers.", .section = "diffusion_head_config", .count = "num_hidden_layers"}, {0}};
-static const struct family VibeVoiceForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Apertus1p5ForConditionalGeneration_tie, .layers = VibeVoiceForConditionalGeneration_layer_list, .text_prefix = "model.language_model.", .text_section = "text_config"};
+static const struct family VibeVoiceForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Apertus1p5ForConditionalGeneration_tie, .layers = VibeVoiceForConditionalGeneration_layer_list, .names = EmbeddingGemma2Model_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct family VibeVoiceAcousticTokenizerModel_family = {.base_prefix = "vibevoice_acoustic_tokenizer"};
 static const struct name_rule VibeVoiceAsrForConditionalGeneration_name_rule[] = {
     {.from = LIST("^language_model.lm_head(?!\\w)"), .to = LIST("lm_head")},
@@ -4094,17 +4249,18 @@ static const struct name_rule VibeVoiceAsrForConditionalGeneration_name_rule[] =
     {.from = LIST("^multi_modal_projector(?!\\w)"), .to = LIST("model.multi_modal_projector")}, {0}};
 static const struct scoped_rules VibeVoiceAsrForConditionalGeneration_scoped_rules[] = {
     {.rules = VibeVoiceAsrForConditionalGeneration_name_rule},
-    {.rules = AriaForConditionalGeneration_name_rule_, .scope = ""}, {0}};
+    {.rules = AriaForConditionalGeneration_name_rule_, .scope = ""},
+    {.rules = AriaForConditionalGeneration_name_rule___}, {0}};
 static const struct family VibeVoiceAsrForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .layers = FastVlmForConditionalGeneration_layer_list, .names = VibeVoiceAsrForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct family VibeVoiceAsrModel_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = FastVlmModel_layer_list, .names = AudioFlamingo3Model_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
 static const struct layer_list VideoLlama3ForConditionalGeneration_layer_list[] = {
     {.prefix = "model.language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = AudioFlamingo3ForConditionalGeneration_layer_key},
     {.prefix = "model.vision_model.encoder.layers.", .section = "vision_config", .count = "num_hidden_layers"}, {0}};
-static const struct family VideoLlama3ForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Apertus1p5ForConditionalGeneration_tie, .layers = VideoLlama3ForConditionalGeneration_layer_list, .text_prefix = "model.language_model.", .text_section = "text_config"};
+static const struct family VideoLlama3ForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = Apertus1p5ForConditionalGeneration_tie, .layers = VideoLlama3ForConditionalGeneration_layer_list, .names = EmbeddingGemma2Model_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct layer_list VideoLlama3Model_layer_list[] = {
     {.prefix = "language_model.layers.", .section = "text_config", .count = "num_hidden_layers", .by_layer = AudioFlamingo3ForConditionalGeneration_layer_key},
     {.prefix = "vision_model.encoder.layers.", .section = "vision_config", .count = "num_hidden_layers"}, {0}};
-static const struct family VideoLlama3Model_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = VideoLlama3Model_layer_list, .text_prefix = "language_model.", .text_section = "text_config"};
+static const struct family VideoLlama3Model_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = VideoLlama3Model_layer_list, .names = EmbeddingGemma2Model_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
 static const struct family VideoLlama3VisionModel_family = {.base_prefix = "model", .embedding = "embeddings.patch_embedding.weight", .layers = Aimv2VisionModel_layer_list};
 static const struct layer_list VideoLlavaForConditionalGeneration_layer_list[] = {
     {.prefix = "model.language_model.layers.", .section = "text_config", .count = "num_hidden_layers"},
@@ -4120,7 +4276,8 @@ static const struct scoped_rules VideoLlavaForConditionalGeneration_scoped_rules
     {.rules = VideoLlavaForConditionalGeneration_name_rule},
     {.rules = AriaForConditionalGeneration_name_rule_, .scope = ""},
     {.rules = AltCLIPModel_name_rule_, .scope = "video_tower."},
-    {.rules = AltCLIPModel_name_rule_, .scope = "image_tower."}, {0}};
+    {.rules = AltCLIPModel_name_rule_, .scope = "image_tower."},
+    {.rules = AriaForConditionalGeneration_name_rule___}, {0}};
 static const struct family VideoLlavaForConditionalGeneration_family = {.base_prefix = "model", .embedding = "model.language_model.embed_tokens.weight", .head = "lm_head.weight", .ties = AriaForConditionalGeneration_tie, .layers = VideoLlavaForConditionalGeneration_layer_list, .names = VideoLlavaForConditionalGeneration_scoped_rules, .text_prefix = "model.language_model.", .text_section = "text_config"};
 static const struct layer_list VideoLlavaModel_layer_list[] = {
     {.prefix = "language_model.layers.", .section = "text_config", .count = "num_hidden_layers"},
@@ -4129,7 +4286,8 @@ static const struct layer_list VideoLlavaModel_layer_list[] = {
 static const struct scoped_rules VideoLlavaModel_scoped_rules[] = {
     {.rules = AriaForConditionalGeneration_name_rule_},
     {.rules = AltCLIPModel_name_rule_, .scope = "video_tower."},
-    {.rules = AltCLIPModel_name_rule_, .scope = "image_tower."}, {0}};
+    {.rules = AltCLIPModel_name_rule_, .scope = "image_tower."},
+    {.rules = AriaForConditionalGeneration_name_rule___}, {0}};
 static const struct family VideoLlavaModel_family = {.base_prefix = "model", .embedding = "language_model.embed_tokens.weight", .layers = VideoLlavaModel_layer_list, .names = VideoLlavaModel_scoped_rules, .text_prefix = "language_model.", .text_section = "text_config"};
 static const struct layer_list VideoMAEForPreTraining_layer_list[] = {
     {.prefix = "decoder.decoder_layers.", .section = "", .count = "decoder_num_hidden_layers"},
@@ -4151,20 +4309,21 @@ static const struct layer_list VideoPrismVisionModel_layer_list[] = {
     {.prefix = "spatial_layers.", .section = "", .count = "num_spatial_layers"},
     {.prefix = "temporal_layers.", .section = "", .count = "num_temporal_layers"}, {0}};
 static const struct family VideoPrismVisionModel_family = {.base_prefix = "vision_model", .layers = VideoPrismVisionModel_layer_list};
-static const struct family ViltModel_family = {.base_prefix = "vilt", .embedding = "embeddings.text_embeddings.word_embeddings.weight", .layers = BertModel_layer_list};
+static const struct family ViltModel_family = {.base_prefix = "vilt", .embedding = "embeddings.text_embeddings.word_embeddings.weight", .layers = BertModel_layer_list, .names = AlbertForMaskedLM_scoped_rules};
 static const struct layer_list VisionTextDualEncoderModel_layer_list[] = {
     {.prefix = "text_model.encoder.layer.", .section = "text_config", .count = "num_hidden_layers"},
     {.prefix = "vision_model.layers.", .section = "vision_config", .count = "num_hidden_layers"}, {0}};
 static const struct scoped_rules VisionTextDualEncoderModel_scoped_rules[] = {
-    {.rules = ASTForAudioClassification_name_rule, .scope = "vision_model."}, {0}};
+    {.rules = ASTForAudioClassification_name_rule, .scope = "vision_model."},
+    {.rules = AlbertForMaskedLM_name_rule}, {0}};
 static const struct family VisionTextDualEncoderModel_family = {.base_prefix = "vision_text_dual_encoder", .layers = VisionTextDualEncoderModel_layer_list, .names = VisionTextDualEncoderModel_scoped_rules, .text_prefix = "text_model.", .text_section = "text_config"};
 static const struct tie VisualBertForPreTraining_tie[] = {
     {.copy = "cls.predictions.decoder.bias", .source = "cls.predictions.bias", .section = "", .by_default = true},
     {.copy = "cls.predictions.decoder.weight", .source = "visual_bert.embeddings.word_embeddings.weight", .section = "", .by_default = true}, {0}};
 static const struct layer_list VisualBertForPreTraining_layer_list[] = {
     {.prefix = "visual_bert.encoder.layer.", .section = "", .count = "num_hidden_layers"}, {0}};
-static const struct family VisualBertForPreTraining_family = {.base_prefix = "visual_bert", .embedding = "visual_bert.embeddings.word_embeddings.weight", .head = "cls.predictions.decoder.weight", .ties = VisualBertForPreTraining_tie, .layers = VisualBertForPreTraining_layer_list};
-static const struct family VisualBertModel_family = {.base_prefix = "visual_bert", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list};
+static const struct family VisualBertForPreTraining_family = {.base_prefix = "visual_bert", .embedding = "visual_bert.embeddings.word_embeddings.weight", .head = "cls.predictions.decoder.weight", .ties = VisualBertForPreTraining_tie, .layers = VisualBertForPreTraining_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family VisualBertModel_family = {.base_prefix = "visual_bert", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list, .names = AlbertForMaskedLM_scoped_rules};
 static const struct layer_list ViTForImageClassification_layer_list[] = {
     {.prefix = "vit.layers.", .section = "", .count = "num_hidden_layers"}, {0}};
 static const struct family ViTForImageClassification_family = {.base_prefix = "vit", .classifier = "classifier.weight", .layers = ViTForImageClassification_layer_list, .names = ASTForAudioClassification_scoped_rules};
@@ -4202,7 +4361,7 @@ static const struct layer_list VitsModel_layer_list[] = {
     {.prefix = "duration_predictor.post_conv_dds.norms_2.", .section = "", .count = "depth_separable_num_layers"},
     {.prefix = "posterior_encoder.wavenet.in_layers.", .section = "", .count = "posterior_encoder_num_wavenet_layers"},
     {.prefix = "posterior_encoder.wavenet.res_skip_layers.", .section = "", .count = "posterior_encoder_num_wavenet_layers"}, {0}};
-static const struct family VitsModel_family = {.base_prefix = "vits", .layers = VitsModel_layer_list};
+static const struct family VitsModel_family = {.base_prefix = "vits", .layers = VitsModel_layer_list, .names = BarkModel_scoped_rules};
 static const struct family VivitModel_family = {.base_prefix = "vivit", .layers = ApertusModel_layer_list, .names = ASTModel_scoped_rules};
 static const struct layer_list VJEPA2Model_layer_list[] = {
     {.prefix = "encoder.layer.", .section = "", .count = "num_hidden_layers"},
@@ -4212,9 +4371,9 @@ static const struct family VoxtralForConditionalGeneration_family = {.base_prefi
 static const struct layer_list Wav2Vec2ForPreTraining_layer_list[] = {
     {.prefix = "wav2vec2.feature_extractor.conv_layers.", .section = "", .count = "num_feat_extract_layers", .by_layer = Data2VecAudioForCTC_layer_key},
     {.prefix = "wav2vec2.encoder.layers.", .section = "", .count = "num_hidden_layers"}, {0}};
-static const struct family Wav2Vec2ForPreTraining_family = {.base_prefix = "wav2vec2", .layers = Wav2Vec2ForPreTraining_layer_list};
-static const struct family Wav2Vec2ForSequenceClassification_family = {.base_prefix = "wav2vec2", .classifier = "classifier.weight", .layers = Wav2Vec2ForPreTraining_layer_list};
-static const struct family Wav2Vec2Model_family = {.base_prefix = "wav2vec2", .layers = Data2VecAudioModel_layer_list};
+static const struct family Wav2Vec2ForPreTraining_family = {.base_prefix = "wav2vec2", .layers = Wav2Vec2ForPreTraining_layer_list, .names = BarkModel_scoped_rules};
+static const struct family Wav2Vec2ForSequenceClassification_family = {.base_prefix = "wav2vec2", .classifier = "classifier.weight", .layers = Wav2Vec2ForPreTraining_layer_list, .names = BarkModel_scoped_rules};
+static const struct family Wav2Vec2Model_family = {.base_prefix = "wav2vec2", .layers = Data2VecAudioModel_layer_list, .names = BarkModel_scoped_rules};
 static const struct layer_list Wav2Vec2BertForCTC_layer_list[] = {
     {.prefix = "wav2vec2_bert.encoder.layers.", .section = "", .count = "num_hidden_layers"}, {0}};
 static const struct family Wav2Vec2BertForCTC_family = {.base_prefix = "wav2vec2_bert", .layers = Wav2Vec2BertForCTC_layer_list};
@@ -4223,19 +4382,19 @@ static const struct family Wav2Vec2BertModel_family = {.base_prefix = "wav2vec2_
 static const struct layer_list Wav2Vec2ConformerForPreTraining_layer_list[] = {
     {.prefix = "wav2vec2_conformer.feature_extractor.conv_layers.", .section = "", .count = "num_feat_extract_layers", .by_layer = Data2VecAudioForCTC_layer_key},
     {.prefix = "wav2vec2_conformer.encoder.layers.", .section = "", .count = "num_hidden_layers"}, {0}};
-static const struct family Wav2Vec2ConformerForPreTraining_family = {.base_prefix = "wav2vec2_conformer", .layers = Wav2Vec2ConformerForPreTraining_layer_list};
-static const struct family Wav2Vec2ConformerForSequenceClassification_family = {.base_prefix = "wav2vec2_conformer", .classifier = "classifier.weight", .layers = Wav2Vec2ConformerForPreTraining_layer_list};
-static const struct family Wav2Vec2ConformerModel_family = {.base_prefix = "wav2vec2_conformer", .layers = Data2VecAudioModel_layer_list};
+static const struct family Wav2Vec2ConformerForPreTraining_family = {.base_prefix = "wav2vec2_conformer", .layers = Wav2Vec2ConformerForPreTraining_layer_list, .names = BarkModel_scoped_rules};
+static const struct family Wav2Vec2ConformerForSequenceClassification_family = {.base_prefix = "wav2vec2_conformer", .classifier = "classifier.weight", .layers = Wav2Vec2ConformerForPreTraining_layer_list, .names = BarkModel_scoped_rules};
+static const struct family Wav2Vec2ConformerModel_family = {.base_prefix = "wav2vec2_conformer", .layers = Data2VecAudioModel_layer_list, .names = BarkModel_scoped_rules};
 static const struct layer_list WavLMForCTC_layer_list[] = {
     {.prefix = "wavlm.feature_extractor.conv_layers.", .section = "", .count = "num_feat_extract_layers", .by_layer = Data2VecAudioForCTC_layer_key},
     {.prefix = "wavlm.encoder.layers.", .section = "", .count = "num_hidden_layers"}, {0}};
-static const struct family WavLMForCTC_family = {.base_prefix = "wavlm", .layers = WavLMForCTC_layer_list};
-static const struct family WavLMForSequenceClassification_family = {.base_prefix = "wavlm", .classifier = "classifier.weight", .layers = WavLMForCTC_layer_list};
-static const struct family WavLMModel_family = {.base_prefix = "wavlm", .layers = Data2VecAudioModel_layer_list};
+static const struct family WavLMForCTC_family = {.base_prefix = "wavlm", .layers = WavLMForCTC_layer_list, .names = BarkModel_scoped_rules};
+static const struct family WavLMForSequenceClassification_family = {.base_prefix = "wavlm", .classifier = "classifier.weight", .layers = WavLMForCTC_layer_list, .names = BarkModel_scoped_rules};
+static const struct family WavLMModel_family = {.base_prefix = "wavlm", .layers = Data2VecAudioModel_layer_list, .names = BarkModel_scoped_rules};
 static const struct layer_list WavTokenizerModel_layer_list[] = {
     {.prefix = "backbone.convnext.", .section = "", .count = "decoder_num_layers"}, {0}};
-static const struct family WavTokenizerModel_family = {.base_prefix = "encoder_model", .layers = WavTokenizerModel_layer_list};
-static const struct family WavTokenizerEncoderModel_family = {.base_prefix = "encoder_model"};
+static const struct family WavTokenizerModel_family = {.base_prefix = "encoder_model", .layers = WavTokenizerModel_layer_list, .names = BarkModel_scoped_rules};
+static const struct family WavTokenizerEncoderModel_family = {.base_prefix = "encoder_model", .names = BarkModel_scoped_rules};
 static const struct layer_list WeatherNext2Model_layer_list[] = {
     {.prefix = "mesh_transformer.layers.", .section = "", .count = "num_hidden_layers"}, {0}};
 static const struct family WeatherNext2Model_family = {.base_prefix = "model", .layers = WeatherNext2Model_layer_list};
@@ -4252,7 +4411,7 @@ static const struct family XCLIPModel_family = {.base_prefix = "x_clip", .layers
 static const struct layer_list XcodecModel_layer_list[] = {
     {.prefix = "semantic_model.feature_extractor.conv_layers.", .section = "semantic_model_config", .count = "num_feat_extract_layers", .by_layer = Data2VecAudioForCTC_layer_key},
     {.prefix = "semantic_model.encoder.layers.", .section = "semantic_model_config", .count = "num_hidden_layers"}, {0}};
-static const struct family XcodecModel_family = {.base_prefix = "xcodec", .layers = XcodecModel_layer_list};
+static const struct family XcodecModel_family = {.base_prefix = "xcodec", .layers = XcodecModel_layer_list, .names = BarkModel_scoped_rules};
 static const struct family Xcodec2Model_family = {.base_prefix = "xcodec2", .layers = NeuCodecModel_layer_list};
 static const struct family XGLMForCausalLM_family = {.base_prefix = "model", .embedding = "model.embed_tokens.weight", .head = "lm_head.weight", .ties = CohereForCausalLM_tie, .layers = LongcatFlashForCausalLM_layer_list};
 static const struct family XGLMModel_family = {.base_prefix = "model", .embedding = "embed_tokens.weight", .layers = LongcatFlashModel_layer_list};
@@ -4283,11 +4442,11 @@ static const struct tie YosoForMaskedLM_tie[] = {
     {.copy = "cls.predictions.decoder.weight", .source = "yoso.embeddings.word_embeddings.weight", .section = "", .by_default = true}, {0}};
 static const struct layer_list YosoForMaskedLM_layer_list[] = {
     {.prefix = "yoso.encoder.layer.", .section = "", .count = "num_hidden_layers"}, {0}};
-static const struct family YosoForMaskedLM_family = {.base_prefix = "yoso", .embedding = "yoso.embeddings.word_embeddings.weight", .head = "cls.predictions.decoder.weight", .ties = YosoForMaskedLM_tie, .layers = YosoForMaskedLM_layer_list};
-static const struct family YosoModel_family = {.base_prefix = "yoso", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list};
-static const struct family YosoForSequenceClassification_family = {.base_prefix = "yoso", .embedding = "yoso.embeddings.word_embeddings.weight", .classifier = "classifier.out_proj.weight", .layers = YosoForMaskedLM_layer_list};
-static const struct family YosoForTokenClassification_family = {.base_prefix = "yoso", .embedding = "yoso.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = YosoForMaskedLM_layer_list};
-static const struct family YosoForQuestionAnswering_family = {.base_prefix = "yoso", .embedding = "yoso.embeddings.word_embeddings.weight", .layers = YosoForMaskedLM_layer_list};
+static const struct family YosoForMaskedLM_family = {.base_prefix = "yoso", .embedding = "yoso.embeddings.word_embeddings.weight", .head = "cls.predictions.decoder.weight", .ties = YosoForMaskedLM_tie, .layers = YosoForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family YosoModel_family = {.base_prefix = "yoso", .embedding = "embeddings.word_embeddings.weight", .layers = BertModel_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family YosoForSequenceClassification_family = {.base_prefix = "yoso", .embedding = "yoso.embeddings.word_embeddings.weight", .classifier = "classifier.out_proj.weight", .layers = YosoForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family YosoForTokenClassification_family = {.base_prefix = "yoso", .embedding = "yoso.embeddings.word_embeddings.weight", .classifier = "classifier.weight", .layers = YosoForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
+static const struct family YosoForQuestionAnswering_family = {.base_prefix = "yoso", .embedding = "yoso.embeddings.word_embeddings.weight", .layers = YosoForMaskedLM_layer_list, .names = AlbertForMaskedLM_scoped_rules};
 static const struct tie ZambaForCausalLM_tie[] = {
     {.copy = "lm_head.weight", .source = "model.embed_tokens.weight", .section = "", .by_default = true, .always = true},
     {.copy = "model.layers.*.shared_transf.feed_forward.down_proj.weight", .source = "model.layers.*.shared_transf.feed_forward.down_proj.weight", .section = "", .by_default = true, .always = true},
@@ -4677,8 +4836,8 @@ static const struct architecture architectures[] = {
     {"eurobert", "EuroBertForTokenClassification", "TOKEN_CLS", &EuroBertForSequenceClassification_family},
     {"evolla", "EvollaForProteinText2Text", NULL, &EvollaForProteinText2Text_family},
     {"evolla", "EvollaModel", "FEATURE_EXTRACTION", &EvollaModel_family},
-    {"exaone", "LlamaForCausalLM", "CAUSAL_LM", &ApertusForCausalLM_family},
-    {"exaone", "LlamaModel", "FEATURE_EXTRACTION", &ApertusModel_family},
+    {"exaone", "LlamaForCausalLM", "CAUSAL_LM", &LlamaForCausalLM_family},
+    {"exaone", "LlamaModel", "FEATURE_EXTRACTION", &LlamaModel_family},
     {"exaone4", "Exaone4ForCausalLM", "CAUSAL_LM", &Exaone4ForCausalLM_family},
     {"exaone4", "Exaone4Model", "FEATURE_EXTRACTION", &Cohere2Model_family},
     {"exaone4", "Exaone4ForSequenceClassification", "SEQ_CLS", &Exaone4ForSequenceClassification_family},
@@ -5082,10 +5241,10 @@ static const struct architecture architectures[] = {
     {"megatron-bert", "MegatronBertForMaskedLM", NULL, &BertForMaskedLM_family},
     {"megatron-bert", "MegatronBertForCausalLM", "CAUSAL_LM", &BertForMaskedLM_family},
     {"megatron-bert", "MegatronBertForPreTraining", NULL, &BertForMaskedLM_family},
-    {"megatron-bert", "MegatronBertModel", "FEATURE_EXTRACTION", &BertModel_family},
-    {"megatron-bert", "MegatronBertForSequenceClassification", "SEQ_CLS", &BertForSequenceClassification_family},
-    {"megatron-bert", "MegatronBertForTokenClassification", "TOKEN_CLS", &BertForSequenceClassification_family},
-    {"megatron-bert", "MegatronBertForQuestionAnswering", "QUESTION_ANS", &BertForQuestionAnswering_family},
+    {"megatron-bert", "MegatronBertModel", "FEATURE_EXTRACTION", &MegatronBertModel_family},
+    {"megatron-bert", "MegatronBertForSequenceClassification", "SEQ_CLS", &MegatronBertForSequenceClassification_family},
+    {"megatron-bert", "MegatronBertForTokenClassification", "TOKEN_CLS", &MegatronBertForSequenceClassification_family},
+    {"megatron-bert", "MegatronBertForQuestionAnswering", "QUESTION_ANS", &MegatronBertForQuestionAnswering_family},
     {"mellum", "MellumForCausalLM", "CAUSAL_LM", &MellumForCausalLM_family},
     {"mellum", "MellumModel", "FEATURE_EXTRACTION", &MellumModel_family},
     {"metaclip_2", "MetaClip2ForImageClassification", NULL, &MetaClip2ForImageClassification_family},
@@ -5150,7 +5309,7 @@ static const struct architecture architectures[] = {
     {"mixtral", "MixtralForTokenClassification", "TOKEN_CLS", &MixtralForSequenceClassification_family},
     {"mixtral", "MixtralForQuestionAnswering", "QUESTION_ANS", &MixtralForQuestionAnswering_family},
     {"mlcd", "MLCDVisionModel", "FEATURE_EXTRACTION", &MLCDVisionModel_family},
-    {"mlcd_vision_model", "MLCDVisionModel", "FEATURE_EXTRACTION", &MLCDVisionModel_family},
+    {"mlcd_vision_model", "MLCDVisionModel", "FEATURE_EXTRACTION", &MLCDVisionModel_family_},
     {"mllama", "MllamaForConditionalGeneration", NULL, &MllamaForConditionalGeneration_family},
     {"mllama", "MllamaForCausalLM", "CAUSAL_LM", &MllamaForCausalLM_family},
     {"mllama", "MllamaModel", "FEATURE_EXTRACTION", &MllamaModel_family},
@@ -5312,8 +5471,8 @@ static const struct architecture architectures[] = {
     {"parakeet_encoder", "ParakeetEncoder", "FEATURE_EXTRACTION", &CohereAsrV2Encoder_family},
     {"parakeet_rnnt", "ParakeetForRNNT", "FEATURE_EXTRACTION", &LasrForCTC_family},
     {"parakeet_tdt", "ParakeetForTDT", "FEATURE_EXTRACTION", &LasrForCTC_family},
-    {"param2moe", "Glm4MoeForCausalLM", "CAUSAL_LM", &DeepseekV2ForCausalLM_family},
-    {"param2moe", "Glm4MoeModel", "FEATURE_EXTRACTION", &DeepseekV2Model_family},
+    {"param2moe", "Glm4MoeForCausalLM", "CAUSAL_LM", &Glm4MoeForCausalLM_family},
+    {"param2moe", "Glm4MoeModel", "FEATURE_EXTRACTION", &Glm4MoeModel_family},
     {"patchtsmixer", "PatchTSMixerModel", "FEATURE_EXTRACTION", &PatchTSMixerModel_family},
     {"patchtst", "PatchTSTModel", "FEATURE_EXTRACTION", &Cosmos3EdgeVisionModel_family},
     {"pe_audio", "PeAudioModel", "FEATURE_EXTRACTION", &PeAudioModel_family},
@@ -5531,8 +5690,8 @@ static const struct architecture architectures[] = {
     {"sapiens2", "Sapiens2Model", "FEATURE_EXTRACTION", &Sapiens2Model_family},
     {"sarvam_mla", "DeepseekV3ForCausalLM", "CAUSAL_LM", &DeepseekV2ForCausalLM_family},
     {"sarvam_mla", "DeepseekV3Model", "FEATURE_EXTRACTION", &DeepseekV2Model_family},
-    {"sarvam_moe", "Glm4MoeForCausalLM", "CAUSAL_LM", &DeepseekV2ForCausalLM_family},
-    {"sarvam_moe", "Glm4MoeModel", "FEATURE_EXTRACTION", &DeepseekV2Model_family},
+    {"sarvam_moe", "Glm4MoeForCausalLM", "CAUSAL_LM", &Glm4MoeForCausalLM_family_},
+    {"sarvam_moe", "Glm4MoeModel", "FEATURE_EXTRACTION", &Glm4MoeModel_family},
     {"seamless_m4t", "SeamlessM4TForTextToText", "SEQ_2_SEQ_LM", &SeamlessM4TForTextToText_family},
     {"seamless_m4t", "SeamlessM4TForSpeechToText", NULL, &SeamlessM4TForSpeechToText_family},
     {"seamless_m4t", "SeamlessM4TModel", "FEATURE_EXTRACTION", &SeamlessM4TModel_family},
@@ -5559,8 +5718,8 @@ static const struct architecture architectures[] = {
     {"siglip", "SiglipModel", "FEATURE_EXTRACTION", &SiglipModel_family},
     {"siglip2", "Siglip2ForImageClassification", NULL, &Siglip2ForImageClassification_family},
     {"siglip2", "Siglip2Model", "FEATURE_EXTRACTION", &Siglip2Model_family},
-    {"siglip2_vision_model", "Siglip2VisionModel", "FEATURE_EXTRACTION", &Siglip2VisionModel_family},
-    {"siglip_vision_model", "SiglipVisionModel", "FEATURE_EXTRACTION", &Siglip2VisionModel_family},
+    {"siglip2_vision_model", "Siglip2VisionModel", "FEATURE_EXTRACTION", &MLCDVisionModel_family},
+    {"siglip_vision_model", "SiglipVisionModel", "FEATURE_EXTRACTION", &MLCDVisionModel_family},
     {"smollm3", "SmolLM3ForCausalLM", "CAUSAL_LM", &SmolLM3ForCausalLM_family},
     {"smollm3", "SmolLM3Model", "FEATURE_EXTRACTION", &SmolLM3Model_family},
     {"smollm3", "SmolLM3ForSequenceClassification", "SEQ_CLS", &SmolLM3ForSequenceClassification_family},

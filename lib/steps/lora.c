@@ -93,9 +93,8 @@ static int add_all(struct changes *changes, ztfs_error *error)
     }
     if (tally_note(&changes->places.by_other_name, model, error,
                    "the adapter's names have a level more or fewer than the model's") ||
-        tally_note(
-            &changes->towers, model, error,
-            "a GGUF has no vision or audio tower, so these parts of the adapter are left out") ||
+        tally_note(&changes->left_out, model, error,
+                   "what is for parts that a GGUF lacks, such as a vision tower, is left out") ||
         tally_note(&muted, model, error, "an alpha of 0 makes the adapter add nothing to") ||
         tally_note(&added, model, error, "the adapter adds tensors that the model lacks"))
         return -1;

@@ -1,4 +1,4 @@
-"""Merging an adapter and mixing two models, beside peft and mergekit, on a synthetic llama.
+"""Merging an adapter and mixing two models, beside peft, torch and mergekit, on a synthetic llama.
 
 The peers' times leave out starting Python and importing. Everything that is written is synced.
 """
@@ -94,7 +94,7 @@ class Exports:
     def __init__(self, step: str, peer: str, other: Path) -> None:
         self.base, self.other = llama(LAYERS, 1), other
         self.options, self.peer = f"{step}={other}", peer
-        self.ours, self.theirs = inputs.FOLDER / "computed", inputs.FOLDER / "merged"
+        self.ours, self.theirs = inputs.FOLDER / "computed", inputs.FOLDER / peer
         self.size = (self.base / WEIGHTS).stat().st_size
         self.our_peaks: list[float] = []
         self.their_peaks: list[float] = []
@@ -130,7 +130,6 @@ class Exports:
     def compare(self) -> None:
         """They round at other points, so they may differ by a unit in the last place."""
         command(ZTFS, "diff", "--atol", 1e-6, "--rtol", 2 ** -7, self.ours, self.theirs)
-        shutil.rmtree(self.ours)
         shutil.rmtree(self.theirs)
 
 
@@ -145,9 +144,14 @@ def lora() -> Iterator[Row]:
     if not has_peers():
         return
     job, peer = Exports("lora", "time_peft", adapter(LAYERS)), "peft: load, merge, save"
-    exports, reads, theirs = take_turns(job.by_ztfs, job.first_read, job.by_peer)
+    by_shard = Exports("lora", "time_torch", adapter(LAYERS))
+    exports, reads, theirs, shards = take_turns(job.by_ztfs, job.first_read, job.by_peer,
+                                                by_shard.by_peer)
+    by_shard.compare()
     job.compare()
+    shutil.rmtree(job.ours)
     yield Row("export with a rank-16 LoRA on all linear layers", peer, exports, theirs, 2, job.size)
+    yield Row("that export", "torch, shard by shard", exports, shards, 1, job.size)
     yield Row("peak memory of that export", peer, job.our_peaks, job.their_peaks, 10,
               is_memory=True)
     yield Row("mount with that LoRA, and read it all once", peer, reads, theirs, 3, job.size)
@@ -159,6 +163,7 @@ def mix() -> Iterator[Row]:
     job = Exports("mix", "time_mergekit", llama(LAYERS, 2))
     seconds = take_turns(job.by_ztfs, job.by_peer)
     job.compare()
+    shutil.rmtree(job.ours)
     yield Row("export the mean of two models", "mergekit", *seconds, 2, job.size)
 
 

@@ -89,6 +89,14 @@ def test_weights_are_those_of_the_library(source, options, reference, tolerance)
     assert_near(source, options, reference, tolerance)
 
 
+def test_an_adapter_of_diffusers_on_its_whole_pipeline():
+    run("convert", "-o", "lora=style", "pipeline", "our-styled/")
+    for component in "unet", "text_encoder":
+        compare = "diff", "--atol", 1e-6, "--rtol", 1e-6, f"styled/{component}"
+        run(*compare, f"our-styled/{component}")
+        run(*compare, f"pipeline/{component}", status=1)
+
+
 def speak(model):
     return program("llama-simple", "-m", model, "-n", 16, "The best way to learn is")
 

@@ -33,8 +33,8 @@ TASKS = {
 LABELS = 37  # no other axis of a head has this length
 CONVERSIONS = {
     "MergeModulelist0": "STACK", "MergeModulelist0 Concatenate1": "STACK", "Concatenate0": "JOIN",
-    "Chunk0": "CHUNK", "Transpose01": "TRANSPOSE", "Transpose12": "TRANSPOSE",
-    "Transpose12?": "FIT", "Interleave1": "INTERLEAVE",
+    "Chunk0": "CHUNK", "Split0": "SPLIT", "Transpose01": "TRANSPOSE",
+    "Transpose12": "TRANSPOSE", "Transpose12?": "FIT", "Interleave1": "INTERLEAVE",
 }
 
 
@@ -120,10 +120,13 @@ def submodels(model: PreTrainedModel) -> Iterator[tuple[str, PreTrainedModel, st
             yield f"{name}." if name else "", module, section
 
 
+def own_rules(model: PreTrainedModel) -> list[loading.WeightTransform]:
+    return conversion_mapping.get_model_conversion_mapping(model, add_legacy=False)
+
+
 def saved_name(model: PreTrainedModel, name: str) -> str | None:
     """The name in a file that transformers writes, if that is another and loads as this one."""
-    rules = conversion_mapping.get_model_conversion_mapping(model, add_legacy=False)
-    renamings = [rule for rule in rules if isinstance(rule, loading.WeightRenaming)]
+    renamings = [rule for rule in own_rules(model) if isinstance(rule, loading.WeightRenaming)]
     saved = loading.apply_renamings(name, [rule.reverse_transform() for rule in renamings[::-1]
                                            if not isinstance(rule, loading.PrefixChange)])
     return saved if saved != name == loading.apply_renamings(saved, renamings) else None
@@ -237,7 +240,11 @@ class Table:
 
     def names(self, model: PreTrainedModel) -> Symbol | None:
         runs: list[tuple[str | None, list[dict]]] = []
-        for rule in conversion_mapping.get_model_conversion_mapping(model, add_legacy=False):
+        names = " ".join(f"{model.base_model_prefix}.{name}" for name in model.state_dict())
+        # These rules hold for all models, but only concern those that have such names.
+        legacy = [rule for rule in conversion_mapping.get_checkpoint_conversion_mapping("legacy")
+                  if rule.target_patterns[0] in names]
+        for rule in own_rules(model) + legacy:
             scope = rule.scope_prefix and f"{rule.scope_prefix}."
             if not runs or runs[-1][0] != scope:
                 runs.append((scope, []))
@@ -290,9 +297,14 @@ def write_table(only: list[str]) -> str:
         for name, task in classes.items():
             try:
                 cls = getattr(transformers, name)
-                kind = cls.config_class or transformers.CONFIG_MAPPING[model_type]
+                kind = transformers.CONFIG_MAPPING[model_type]
+                is_part = kind.sub_configs and cls.config_class not in (kind, None)
+                kind = cls.config_class if is_part else kind
                 if kind not in probers:
-                    probers[kind] = Prober(default_config(kind))
+                    config = default_config(kind)
+                    if not is_part:  # some model types borrow a class, but have their own rules
+                        config.model_type = model_type
+                    probers[kind] = Prober(config)
                 family = table.family(probers[kind], cls)
             except Exception as error:
                 print(f"{name}: {error!r:.150}", file=sys.stderr)

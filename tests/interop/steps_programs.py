@@ -2,6 +2,7 @@
 
 import copy
 import importlib
+import json
 import os
 import shutil
 import sys
@@ -14,7 +15,8 @@ import peft
 import torch
 from huggingface_hub import snapshot_download
 from safetensors.torch import load_file, save_file
-from transformers import AutoModelForCausalLM, AutoTokenizer, LlamaConfig
+from transformers import (AutoModelForCausalLM, AutoTokenizer, CLIPTextConfig, CLIPTextModel,
+                          LlamaConfig)
 
 TOKENS = torch.arange(100, 2500, 100)[None]
 ADAPTERS = {
@@ -120,6 +122,30 @@ def mergekit(method: str, weights: dict[str, float], out: str, **recipe: str) ->
               MergeOptions(copy_tokenizer=False, write_model_card=False, quiet=True))
 
 
+def pipeline() -> None:
+    """One file that diffusers saves for two components, and the pipeline that it fuses."""
+    from diffusers import StableDiffusionPipeline, UNet2DConditionModel
+    parts = {"unet": UNet2DConditionModel.from_pretrained("unet"),
+             "text_encoder": CLIPTextModel(CLIPTextConfig(
+                 vocab_size=50, hidden_size=24, intermediate_size=32, num_hidden_layers=2,
+                 num_attention_heads=2))}
+    whole = StableDiffusionPipeline(vae=None, tokenizer=None, scheduler=None, safety_checker=None,
+                                    feature_extractor=None, requires_safety_checker=False, **parts)
+    whole.save_pretrained("pipeline")
+    saved = {}
+    for alpha, (name, part) in enumerate(copy.deepcopy(parts).items(), 3):
+        config = peft.LoraConfig(r=2, lora_alpha=alpha, init_lora_weights=False,
+                                 target_modules=["to_q", "to_out.0", "v_proj", "fc1"])
+        part.add_adapter(config)
+        saved |= {f"{name}_lora_layers": peft.get_peft_model_state_dict(part),
+                  f"{name}_lora_adapter_metadata": config.to_dict()}
+    whole.save_lora_weights("style", **saved)
+    whole.load_lora_weights("style", weight_name="pytorch_lora_weights.safetensors")
+    whole.fuse_lora()
+    whole.unload_lora_weights()
+    whole.save_pretrained("styled")
+
+
 def mixes() -> None:
     """The models lack GPT-2's stored attention masks, which mergekit would leave out."""
     weights = {name: weight for name, weight in load_file("gpt2/model.safetensors").items()
@@ -136,7 +162,7 @@ def mixes() -> None:
 
 def prepare() -> None:
     torch.manual_seed(1)
-    for write in base_models, language_models, other_layers, kohya, mixes:
+    for write in base_models, language_models, other_layers, kohya, pipeline, mixes:
         write()
 
 
@@ -148,6 +174,27 @@ def logits(*pairs: str) -> None:
 def time_peft(base: str, adapter: str, out: str) -> None:
     importlib.import_module("transformers.models.llama.modeling_llama")
     print(timeit.timeit(lambda: merge_adapter(base, adapter, out), number=1))
+
+
+def merge_by_shard(base: str, adapter: str, out: str) -> None:
+    """The least that torch can do: it builds no model, and widens only a few rows at a time."""
+    settings = json.loads(Path(adapter, "adapter_config.json").read_text())
+    scale = settings["lora_alpha"] / settings["r"]
+    factors = load_file(Path(adapter, "adapter_model.safetensors"))
+    shutil.copytree(base, out, ignore=shutil.ignore_patterns("*.safetensors"))
+    for shard in Path(base).glob("*.safetensors"):
+        tensors = load_file(shard)
+        for name, weight in tensors.items():
+            stem = f"base_model.model.{name.removesuffix('.weight')}.lora_"
+            if f"{stem}A.weight" in factors:
+                down, up = factors[f"{stem}A.weight"], factors[f"{stem}B.weight"]
+                for rows, part in zip(weight.split(256), up.split(256)):
+                    rows.copy_(rows.float().addmm_(part, down, alpha=scale))
+        save_file(tensors, Path(out, shard.name), {"format": "pt"})
+
+
+def time_torch(base: str, adapter: str, out: str) -> None:
+    print(timeit.timeit(lambda: merge_by_shard(base, adapter, out), number=1))
 
 
 def time_mergekit(base: str, other: str, out: str) -> None:

@@ -77,7 +77,7 @@ def targets(model: torch.nn.Module, kind: str) -> dict:
     if "mamba" in model.config.model_type or model.config.model_type in ("falcon_h1", "nemotron_h"):
         return {"target_modules": "all-linear", "exclude_modules": ["out_proj"]}  # PEFT insists
     experts = {".".join(name.split(".")[-2:]) for name, parameter in model.named_parameters()
-               if parameter.ndim == 3 and name.split(".")[-2].endswith("experts")}
+               if parameter.ndim == 3 and name.rpartition(".")[0].endswith("experts")}
     # Some routers are linear layers that return more than their product, which PEFT cannot wrap.
     routers = [name for name, module in model.named_modules() if isinstance(module, torch.nn.Linear)
                and type(module).__name__.endswith("Router")]
@@ -134,6 +134,7 @@ def judge(ztfs: str, cls: type, folder: Path, kind: str) -> Verdict:
         cause = done.stderr.strip().rpartition("adapter_model.safetensors: ")[2]
         return "refused" if done.returncode == 1 else "wrong", cause
     model, report = cls.from_pretrained(output, dtype=torch.float32, output_loading_info=True)
+    shutil.rmtree(output)
     if report["missing_keys"] or report["unexpected_keys"]:
         return "wrong", f"{report}"
     # The logits alone would not notice a vision tower, or an expert that no token chose.

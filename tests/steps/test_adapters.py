@@ -60,6 +60,7 @@ def embedding_factors(rng, module, tokens=6, width=4):
     ("qwen2_5_vl", "visual.blocks.0.attn.qkv", "model.visual.blocks.0.attn.qkv"),
     ("vit", "vit.encoder.layer.0.attention.attention.query", "vit.layers.0.attention.q_proj"),
     ("gpt_neox", "embed_out", "lm_head"),
+    ("llava", "model.language_model.model.layers.0.l", "model.language_model.layers.0.l"),
     ("llama", QUERY, "model.layers.0._checkpoint_wrapped_module.self_attn._orig_mod.q_proj"),
 ])
 def test_a_module_is_found_under_its_name_in_training(rng, model_type, stored, trained):
@@ -106,6 +107,21 @@ def test_a_weight_that_the_loader_cuts_in_three(rng):
     write_peft("a", query | value)
     assert_close(computed("m", "lora=a"), {
         f"{layer}.attn.Wqkv.weight": weight + 1.5 * np.vstack([first, 0 * first, last])})
+
+
+@pytest.mark.parametrize("adapted", ["qkv", "qv", "kv", "k"])
+def test_a_weight_that_the_loader_cuts_into_unequal_parts(rng, adapted):
+    name, adapter, parts = "model.layers.0.attention.query_key_value.weight", {}, []
+    for part, rows in zip("qkv", [6, 2, 2]):
+        pair, product = factors(rng, f"model.layers.0.self_attn.{part}_proj", rows, 5)
+        adapter |= pair if part in adapted else {}
+        parts.append(1.5 * product * (part in adapted))
+    write_model("m", {name: np.zeros((10, 5), "f4")}, model_type="sarvam_moe")
+    write_peft("a", adapter)
+    if adapted == "k":
+        assert "do not show which rows" in refused("m", "lora=a")
+    else:
+        assert_close(computed("m", "lora=a"), {name: np.vstack(parts)})
 
 
 def test_layers_that_share_weights_are_refused(rng):
@@ -247,7 +263,7 @@ def test_t5_keeps_the_key_that_scales_its_logits(rng):
 def test_a_tie_in_an_unknown_architecture_is_refused(rng):
     write_model("m", {"tokens.weight": normal(rng, 6, 4)}, model_type="x", tie_word_embeddings=True)
     write_peft("a", embedding_factors(rng, "tokens")[0])
-    assert "may be tied to a head" in refused("m", "lora=a")
+    assert "may be tied to another tensor" in refused("m", "lora=a")
 
 
 @pytest.mark.parametrize("how", ["ensured", "resized"])
@@ -265,6 +281,25 @@ def test_what_was_trained_as_one_stays_tied(rng, how):
     assert_close(computed("m", "lora=a"), base | {EMBED: wanted})
     config = exported("m", "lora=a")[1]
     assert config["tie_word_embeddings"] and config["vocab_size"] == len(wanted)
+
+
+def test_a_head_that_is_saved_with_its_parent_module_is_a_copy(rng):
+    name, module = "roberta.embeddings.word_embeddings.weight", "roberta.encoder.layer.0.l"
+    base = {name: normal(rng, 6, 4), f"{module}.weight": np.zeros((4, 4), "f4")}
+    head = {"lm_head.decoder.weight": normal(rng, 6, 4)}
+    pair, product = factors(rng, module, 4, 4)
+    write_model("m", base, model_type="roberta")
+    write_peft("a", pair | head, modules_to_save=["lm_head"])
+    assert_close(computed("m", "lora=a"), base | head | {f"{module}.weight": 1.5 * product})
+
+
+def test_new_tokens_lengthen_bart_s_bias(rng):
+    bias, longer = normal(rng, 1, 6), normal(rng, 8, 4)
+    write_model("m", {"model.shared.weight": longer[:6], "final_logits_bias": bias,
+                      f"{QUERY}.weight": longer[:4]}, model_type="bart")
+    write_peft("a", idle() | {"model.shared.weight": longer, HEAD: longer})
+    assert_close(computed("m", "lora=a,drop=*layers*"),
+                 {"model.shared.weight": longer, "final_logits_bias": np.hstack([bias, [[0, 0]]])})
 
 
 def test_new_tokens_need_both_the_embedding_and_the_head(rng):
