@@ -259,7 +259,7 @@ bool looks_quantized(const ztfs_object *object)
                                         "scale_inv",
                                         "quant_scale",
                                         "qzeros",
-                                        "scales",
+                                        ".scales",
                                         "g_idx",
                                         "absmax",
                                         "SCB",

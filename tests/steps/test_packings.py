@@ -63,9 +63,9 @@ def test_floats_of_an_unknown_scheme_are_not_computed_with(rng, options, file, c
 
 def test_an_unknown_key_that_says_nothing_is_ignored(rng):
     codes, values = fp8(rng, 4, 8)
-    write_model("m", {"l.weight": codes, "l.weight_scale": 2 * ONE}, quantization_config=FP8_METHOD
-                | {"a": None, "b": False, "c": "", "d": [], "e": {"f": {}}})
-    assert_close(computed("m", "dequant=f32"), {"l.weight": 2 * values}, 0)
+    write_model("m", {"l.weight": codes, "l.weight_scale": 2 * ONE, "layer_scales": ONE},
+                quantization_config=FP8_METHOD | {"a": None, "b": False, "c": "", "d": {"e": []}})
+    assert_close(computed("m", "dequant=f32"), {"l.weight": 2 * values, "layer_scales": ONE}, 0)
 
 
 @pytest.mark.parametrize("tensors", [
