@@ -119,12 +119,6 @@ int ztfs_export_plan_source(ztfs_export **out, const char *source, const struct 
                             const char *path, const ztfs_export_options *options,
                             ztfs_error *error);
 
-/*
- * A line that names what stays in the model's folder when it is written as one file, or empty text.
- * A GGUF `carries` the files that were read to make it. From malloc, and NULL without memory.
- */
-char *ztfs_left_behind(const ztfs_model *tensors, bool carries_side_files);
-
 /* ---- Serving --------------------------------------------------------------------------------- */
 
 /* Fails if the part is known to be damaged or its source has changed. Reads none of it. */
@@ -191,52 +185,8 @@ const ztfs_part *ztfs_committed_file(const ztfs_model *model, const char *path);
 /* Has the commit leave out a planned object if the model has it already, byte for byte. */
 void ztfs_writer_only_if_changed(ztfs_writer *writer, const char *name);
 
-/* What a commit that succeeded has done. */
-typedef struct ztfs_outcome {
-    bool has_written;          /* false if it left everything out */
-    const ztfs_error *warning; /* about tied tensors, or NULL; lasts as long as the writer */
-} ztfs_outcome;
-
-ztfs_outcome ztfs_writer_outcome(const ztfs_writer *writer);
-
 /* Hands the target its newest generation, which its next commit would otherwise have to open. */
 void ztfs_target_follow(ztfs_target *target, ztfs_model *model);
 
 /* As ztfs_undo(), but the newest generation leaves the history, and nothing can bring it back. */
 int ztfs_retract(ztfs_target *target, ztfs_error *error);
-
-/* ---- History and files ---- */
-
-/* Plans to store one of the model's other files, such as "tokenizer.json", of `size` bytes. */
-int ztfs_writer_put_file(ztfs_writer *writer, const char *path, const ztfs_input *input,
-                         uint64_t size, ztfs_error *error);
-
-/*
- * Plans to set a key of config.json to what a user wrote. Dots descend, and "chat_template" is the
- * tokenizer's. ENOENT if there is no such file, or no such key and it may not be added.
- */
-int ztfs_writer_set_config(ztfs_writer *writer, const char *key, ztfs_bytes value,
-                           ztfs_value_form form, bool may_add, ztfs_error *error);
-
-/* The same for the generation of that number. A negative one counts back from the newest. */
-int ztfs_undo_to(ztfs_target *target, int64_t generation, ztfs_error *error);
-
-typedef struct ztfs_change {
-    const char *kind; /* "tensor", "file" or "attribute" */
-    const char *name;
-    const char *how; /* "added", "changed" or "removed" */
-} ztfs_change;
-
-/* It lasts only for the visit. Later versions may add fields at the end. */
-typedef struct ztfs_generation {
-    uint64_t number; /* if the oldest is not 0, compacting has dropped those before it */
-    uint64_t time;   /* in seconds since 1970, or 0 if that is not known */
-    uint64_t size;   /* the bytes that it adds to its file */
-    const ztfs_change *changes;
-    size_t change_count;
-} ztfs_generation;
-
-typedef void ztfs_log_visitor(void *context, const ztfs_generation *generation);
-
-/* Visits the generations of the model's overlay, or else of its own .zt, oldest first. */
-int ztfs_log(ztfs_model *model, ztfs_log_visitor *visit, void *context, ztfs_error *error);

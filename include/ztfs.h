@@ -311,12 +311,6 @@ typedef struct ztfs_location {
 
 ZTFS_API ztfs_location ztfs_locate(const ztfs_part *part);
 
-/* Tells of each tensor that changed between two generations while one that it is tied to did not.
- */
-ZTFS_API int ztfs_broken_ties(const ztfs_model *before, const ztfs_model *after,
-                              void (*tell)(void *context, const char *changed, const char *other),
-                              void *context, ztfs_error *error);
-
 /* ---- Descriptions -------------------------------------------------------------------------- */
 
 /* An object's sidecar: one deterministic CBOR map, which says nothing of storage. */
@@ -484,7 +478,21 @@ ZTFS_API int ztfs_writer_remove(ztfs_writer *writer, const char *name, ztfs_erro
 /* Plans to merge the keys of a CBOR map into the file's attributes. */
 ZTFS_API int ztfs_writer_merge_attributes(ztfs_writer *writer, ztfs_bytes map, ztfs_error *error);
 
+/* Plans to store one of the model's other files, such as "tokenizer.json", of `size` bytes. */
+ZTFS_API int ztfs_writer_put_file(ztfs_writer *writer, const char *path, const ztfs_input *input,
+                                  uint64_t size, ztfs_error *error);
+
 /*
+ * Plans to set a key of config.json to what a user wrote. Dots descend, and "chat_template" is the
+ * tokenizer's. ENOENT if there is no such file, or no such key and it may not be added.
+ */
+ZTFS_API int ztfs_writer_set_config(ztfs_writer *writer, const char *key, ztfs_bytes value,
+                                    ztfs_value_form form, bool may_add, ztfs_error *error);
+
+/*
+ * In a target, a tensor that is tied to a planned one changes with it, and a change that the
+ * model's view could not show is refused.
+ *
  * Carries the plan out, once, checking the data rules of what it writes (EINVAL). On success all
  * of it is durable. On failure the file is valid and shows none of it, except after a failed sync:
  * then it may show all of it, and the target refuses further commits (EIO).
@@ -492,6 +500,14 @@ ZTFS_API int ztfs_writer_merge_attributes(ztfs_writer *writer, ztfs_bytes map, z
 ZTFS_API int ztfs_writer_commit(ztfs_writer *writer, const ztfs_progress *progress,
                                 ztfs_error *error);
 ZTFS_API void ztfs_writer_free(ztfs_writer *writer);
+
+/* What a commit that succeeded has done. */
+typedef struct ztfs_outcome {
+    bool has_written;          /* false if it left everything out */
+    const ztfs_error *warning; /* about tied tensors, or NULL; lasts as long as the writer */
+} ztfs_outcome;
+
+ZTFS_API ztfs_outcome ztfs_writer_outcome(const ztfs_writer *writer);
 
 /*
  * Replaces the target by a copy of its two newest generations, unless that would save nothing.
@@ -508,6 +524,29 @@ ZTFS_API int ztfs_target_compacted(const ztfs_target *target, ztfs_error *why);
 
 /* Appends the manifest of the generation before the newest. */
 ZTFS_API int ztfs_undo(ztfs_target *target, ztfs_error *error);
+
+/* The same for the generation of that number. A negative one counts back from the newest. */
+ZTFS_API int ztfs_undo_to(ztfs_target *target, int64_t generation, ztfs_error *error);
+
+typedef struct ztfs_change {
+    const char *kind; /* "tensor", "file" or "attribute" */
+    const char *name;
+    const char *how; /* "added", "changed" or "removed" */
+} ztfs_change;
+
+/* It lasts only for the visit. Later versions may add fields at the end. */
+typedef struct ztfs_generation {
+    uint64_t number; /* if the oldest is not 0, compacting has dropped those before it */
+    uint64_t time;   /* in seconds since 1970, or 0 if that is not known */
+    uint64_t size;   /* the bytes that it adds to its file */
+    const ztfs_change *changes;
+    size_t change_count;
+} ztfs_generation;
+
+typedef void ztfs_log_visitor(void *context, const ztfs_generation *generation);
+
+/* Visits the generations of the model's overlay, or else of its own .zt, oldest first. */
+ZTFS_API int ztfs_log(ztfs_model *model, ztfs_log_visitor *visit, void *context, ztfs_error *error);
 
 /*
  * Returns a file without a footer to its last whole generation. The `*dropped` bytes that lay
@@ -544,6 +583,12 @@ ZTFS_API const ztfs_model *ztfs_export_files(const ztfs_export *plan);
 ZTFS_API int ztfs_export_commit(ztfs_export *plan, const ztfs_progress *progress,
                                 ztfs_error *error);
 ZTFS_API void ztfs_export_free(ztfs_export *plan);
+
+/*
+ * A line that names what stays in the model's folder when it is written as one file, or empty text.
+ * A GGUF `carries` the files that were read to make it. From malloc, and NULL without memory.
+ */
+ZTFS_API char *ztfs_left_behind(const ztfs_model *tensors, bool carries_side_files);
 
 /*
  * Writes what differs between two models to a new .zt, so that the step add=PATH makes `tuned` of

@@ -227,8 +227,8 @@ static int plan_side_file(struct batch *batch, struct item *file, const char *pa
         return -1;
     if (!is_file)
         return 0;
-    struct part_source source = {.file = file};
-    ztfs_input input = input_of(batch, &source);
+    file_name copy = file_name_of(file->file);
+    ztfs_input input = {.fd = spool_directory(batch->staging->spool), .path = copy.text};
     if (batch_put_file(batch, path, &input, file->size, error) != 0)
         return -1;
     return batch_consume(batch, file, EVENT_COMMIT, error);
