@@ -33,11 +33,16 @@ int filesystem_start(struct filesystem *fs, struct fuse_session *session, ztfs_e
     return fs->mount.notifier ? 0 : fail(error, EAGAIN, "cannot start a thread");
 }
 
-void filesystem_quiesce(struct filesystem *fs)
+void filesystem_hurry(struct filesystem *fs)
 {
     const ztfs_remote_options *remote = &fs->mount.options->model.remote;
     for (size_t i = 0; i < remote->store_count; i++)
         ztfs_store_hurry(remote->stores[i]);
+}
+
+void filesystem_quiesce(struct filesystem *fs)
+{
+    filesystem_hurry(fs);
     if (fs->mount.mirror)
         mirror_quiesce(fs->mount.mirror);
     fs->mount.quiesced = true;

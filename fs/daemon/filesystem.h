@@ -40,6 +40,9 @@ int filesystem_start(struct filesystem *fs, struct fuse_session *session, ztfs_e
  */
 void filesystem_quiesce(struct filesystem *fs);
 
+/* A part of that: no slow server is waited for any more. */
+void filesystem_hurry(struct filesystem *fs);
+
 /* Call it once the loop has ended, and before the session is destroyed. */
 void filesystem_close(struct filesystem *fs);
 

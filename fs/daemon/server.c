@@ -21,7 +21,7 @@
 enum { THREADS_MAX = 4096, IDLE_THREADS_MAX = 64 };
 
 /* Interrupts the wait in libfuse's loop. It is sent again in case it came just before that. */
-enum { WAKE_SIGNAL = SIGUSR1, WAKE_INTERVAL_MS = 10 };
+enum { WAKE_SIGNAL = SIGUSR1, WAKE_INTERVAL_MS = 10, UNMOUNT_CHECK_MS = 1000 };
 
 enum { TIDY_SECONDS_MAX = 15 };
 
@@ -68,9 +68,15 @@ static void *await_stop(void *context)
     };
     struct mirror *mirror = server->fs.mount.mirror;
     int tidy_ms = 1000 * (int)min_u64(server->options.idle / 4 + 1, TIDY_SECONDS_MAX);
-    while (poll(causes, 3, mirror ? tidy_ms : -1) <= 0)
+    /* After an unmount, the loop ends only when the workers that wait for a server give up. */
+    bool fetches = server->options.model.remote.store_count > 0;
+    while (poll(causes, 3, fetches ? UNMOUNT_CHECK_MS : mirror ? tidy_ms : -1) <= 0) {
+        if (fuse_session_exited(server->session))
+            filesystem_hurry(&server->fs);
         if (mirror)
             mirror_tidy(mirror);
+    }
+    filesystem_hurry(&server->fs);
     if (causes[0].revents)
         return NULL;
     filesystem_quiesce(&server->fs);

@@ -38,6 +38,18 @@ void *with_entry(size_t size, size_t offset, const ztfs_entry *entry)
     return whole;
 }
 
+/* Other lookups in the folder wait meanwhile, so it must not ask a server about a model. */
+int entry_stat(const ztfs_entry *entry, struct stat *out)
+{
+    if (!entry->store || entry->kind == ZTFS_ENTRY_FILE)
+        return ztfs_stat(entry->store, entry->path, out);
+    if (ztfs_stat(entry->store, ztfs_store_name(entry->store), out))
+        return -1;
+    if (entry->kind != ZTFS_ENTRY_FOLDER)
+        out->st_mode = S_IFREG | 0644;
+    return 0;
+}
+
 void browser_free(struct browser *browser)
 {
     snapshot_put(browser->snapshot);

@@ -22,7 +22,7 @@ static int look_at_folder(struct looks *looks, struct way *way, const struct mir
                           const ztfs_entry *folder)
 {
     struct stat status;
-    if (ztfs_stat(folder->store, folder->path, &status))
+    if (entry_stat(folder, &status))
         return errno;
     if (!S_ISDIR(status.st_mode))
         return ENOTDIR;

@@ -118,7 +118,7 @@ static int source_new(struct source **out, struct mirror *mirror, struct place *
                       const ztfs_entry *entry)
 {
     struct stat found;
-    if (ztfs_stat(entry->store, entry->path, &found))
+    if (entry_stat(entry, &found))
         return errno;
     struct source *source = with_entry(sizeof *source, offsetof(struct source, entry), entry);
     if (!source || !(source->guess = stamp_new(&entry->path, 1, hash_of(entry->path, &found)))) {

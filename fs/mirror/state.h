@@ -164,6 +164,9 @@ void browser_free(struct browser *browser);
 /* A zeroed struct of `size` bytes, in which the member at `offset` is a copy of the entry. */
 void *with_entry(size_t size, size_t offset, const ztfs_entry *entry);
 
+/* As stat(), but without the size or the inode of a remote model or folder. */
+int entry_stat(const ztfs_entry *entry, struct stat *out);
+
 /* ---- places.c ------------------------------------------------------------------------------ */
 
 int place_make_root(struct mirror *mirror);

@@ -30,13 +30,18 @@ uint64_t room_clock(void)
     return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
 }
 
-int room_lock(ztfs_error *error)
+static int lock_folder(bool create, ztfs_error *error)
 {
-    int cache = cache_folder_open(source.cache_folder, true, error);
+    int cache = cache_folder_open(source.cache_folder, create, error);
     if (cache < 0 || TEMP_FAILURE_RETRY(flock(cache, LOCK_EX)) == 0)
         return cache;
     cleanup_close(&cache);
     return fail_errno(error, "cannot lock the cache");
+}
+
+int room_lock(ztfs_error *error)
+{
+    return lock_folder(true, error);
 }
 
 /* ---- Surveying ----------------------------------------------------------------------------- */
@@ -203,10 +208,9 @@ static bool read_usage(struct usage *out, int cache)
     return fd >= 0 && pread_all(fd, out, sizeof *out, 0) == 0;
 }
 
-static void write_usage(int cache, struct usage usage)
+static void write_usage(int cache, struct usage usage, int create)
 {
-    AUTO_CLOSE int fd =
-        openat(cache, USAGE_NAME, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
+    AUTO_CLOSE int fd = openat(cache, USAGE_NAME, O_WRONLY | create | O_CLOEXEC | O_NOFOLLOW, 0600);
     if (fd >= 0)
         pwrite_all(fd, &usage, sizeof usage, 0);
     source.counters->cache_used = usage.estimate;
@@ -228,7 +232,7 @@ static void add_to_estimate(uint64_t bytes)
         usage.estimate = usage.surveyed = evict_down_to(cache, used, bound - batch);
     }
     usage.estimate += bytes;
-    write_usage(cache, usage);
+    write_usage(cache, usage, O_CREAT);
 }
 
 void room_reserve(uint64_t bytes)
@@ -244,18 +248,18 @@ void room_reserve(uint64_t bytes)
     pthread_mutex_unlock(&lock);
 }
 
-/* Returns whether anything went. */
+/* Returns whether anything went. It makes no file, since the folder may be being deleted. */
 static bool trim(bool by_half)
 {
     ztfs_error ignored;
-    AUTO_CLOSE int cache = room_lock(&ignored);
+    AUTO_CLOSE int cache = lock_folder(false, &ignored);
     if (cache < 0)
         return false;
     uint64_t used = measure(cache);
     settle_bound(cache, used);
     uint64_t left =
         evict_down_to(cache, used, by_half ? used / 2 : source.counters->cache_capacity);
-    write_usage(cache, (struct usage){left, left});
+    write_usage(cache, (struct usage){left, left}, 0);
     return left < used;
 }
 

@@ -6,6 +6,7 @@
 #include "io/file_digest.h"
 #include "model.h"
 #include "profiles.h"
+#include "remote/remote.h"
 #include "side_files.h"
 #include "workers.h"
 
@@ -30,6 +31,7 @@ struct verify_job {
 };
 
 struct verify_run {
+    bool deep;
     struct verify_job *jobs;
     size_t job_count, job_capacity;
     uint64_t total;
@@ -115,9 +117,9 @@ static int check_named_file(struct verify_pass pass, const struct verify_job *jo
     if (file_digest(&actual, job->file, DIGEST_SHA256, &(ztfs_progress){advance, &pass}, error))
         return -1;
     if (!digest_equal(&actual, job->named))
-        return fail(error, EIO,
-                    "%s is damaged: its SHA-256 digest is not the name of its blob in the cache",
-                    job->file->path);
+        return fail(error, EIO, "%s is damaged: its SHA-256 digest is not %s", job->file->path,
+                    job->file->store ? "the one that the service states"
+                                     : "the name of its blob in the cache");
     return 0;
 }
 
@@ -238,13 +240,23 @@ static bool digest_from_name(struct digest *out, const char *path)
     return same_text(strrchr(real, '/'), "/blobs") && digest_parse(out, bytes_of(text));
 }
 
+/* A remote file that is not all in the cache is fetched only for a deep check. */
+static bool stated_digest(struct digest *out, const struct file *file, bool deep)
+{
+    if (!file->store)
+        return deep && digest_from_name(out, file->path);
+    const struct file_facts *facts = remote_file_facts(file_remote(file));
+    *out = facts->digest;
+    return facts->has_digest && (deep || file_is_whole(file));
+}
+
 static int plan_file(struct verify_run *run, ztfs_verify_report *report,
                      const struct source_file *source, ztfs_error *error)
 {
-    struct verify_job job = {.file = source->file, .shard = source->whole};
+    struct verify_job job = {.file = source->file, .shard = run->deep ? source->whole : NULL};
     job.bytes = source->file->size;
     struct digest digest;
-    bool named = digest_from_name(&digest, source->file->path);
+    bool named = stated_digest(&digest, source->file, run->deep);
     report->files_summed += named || job.shard;
     if (job.shard && add_job(run, job, error))
         return -1;
@@ -282,7 +294,7 @@ static int compare_jobs(const void *a, const void *b)
 }
 
 static int plan(struct verify_run *run, ztfs_verify_report *report, const ztfs_model *model,
-                bool deep, ztfs_error *error)
+                ztfs_error *error)
 {
     for (size_t i = 0; i < model->info.object_count; i++)
         if (plan_object(run, report, model->info.objects[i], error))
@@ -290,7 +302,7 @@ static int plan(struct verify_run *run, ztfs_verify_report *report, const ztfs_m
     for (const struct side_file *file = model->side_files; file; file = file->next)
         if (file->content && storage_verify(file->content, error))
             return fail_within(error, "%s", file->path);
-    if (deep && plan_files(run, report, model, error))
+    if (plan_files(run, report, model, error))
         return -1;
     if (run->job_count > 1)
         qsort(run->jobs, run->job_count, sizeof *run->jobs, compare_jobs);
@@ -311,7 +323,8 @@ static int check_nothing_is_hidden(const ztfs_model *model, ztfs_error *error)
 int ztfs_verify(ztfs_verify_report *out, const ztfs_model *model, bool deep,
                 const ztfs_progress *progress, ztfs_error *error)
 {
-    struct verify_run run = {.failed_job = SIZE_MAX,
+    struct verify_run run = {.deep = deep,
+                             .failed_job = SIZE_MAX,
                              .lock = PTHREAD_MUTEX_INITIALIZER,
                              .worker_ended = PTHREAD_COND_INITIALIZER};
     ztfs_verify_report report = {0};
@@ -320,7 +333,7 @@ int ztfs_verify(ztfs_verify_report *out, const ztfs_model *model, bool deep,
         report.unknown_calls = imports->names;
         report.unknown_call_count = imports->count;
     }
-    bool failed = imports_check(model->stored, error) || plan(&run, &report, model, deep, error) ||
+    bool failed = imports_check(model->stored, error) || plan(&run, &report, model, error) ||
                   run_jobs(&run, progress, error) || check_nothing_is_hidden(model, error);
     for (size_t i = 0; i < run.job_count; i++)
         free(run.jobs[i].named);

@@ -47,7 +47,7 @@ static const struct option_row {
      FOR_SOURCE(as_stored)},
     {"cachedir=DIR", "where remote sources are cached ($XDG_CACHE_HOME/ztfs)", TEXT,
      FOR_CACHE(remote.cache_folder)},
-    {"cachesize=SIZE", "how much stays there once no model uses it (64G)", CAPACITY,
+    {"cachesize=SIZE", "its bound (64G, or half of the free space)", CAPACITY,
      FOR_SOURCE(remote.cache_size)},
     {"timeout=SECONDS", "how long a request to a server may stall (15)", NUMBER,
      FOR_SOURCE(remote.timeout)},

@@ -1,11 +1,13 @@
 # A privileged sidecar mounts a model from S3, and an unprivileged application reads it.
-# Sidecars of this kind need Kubernetes 1.29 or later. The secret "model-store" holds
-# AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, and AWS_ENDPOINT_URL for a store other than AWS.
+# Sidecars of this kind need Kubernetes 1.29 or later. The service account "model-reader" has a
+# role that may read the bucket, by web identity or pod identity, so the pod needs no stored key.
+# For another store, the optional secret "model-store" holds AWS_ENDPOINT_URL and a key.
 apiVersion: v1
 kind: Pod
 metadata:
   name: ztfs-example
 spec:
+  serviceAccountName: model-reader
   initContainers:
     - name: ztfs
       image: ztfs # built from the Containerfile
@@ -13,7 +15,7 @@ spec:
       args: [-f, -o, "view=source,allow_other,cachedir=/cache,cachesize=100G",
              "s3://models/llama/", /shared/llama]
       envFrom:
-        - secretRef: {name: model-store}
+        - secretRef: {name: model-store, optional: true}
       securityContext:
         privileged: true # Bidirectional propagation requires it
       startupProbe: # the application starts once the headers are fetched and the mount answers

@@ -11,13 +11,15 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from bench import inputs
+from bench import inputs, merging
 from bench.measure import MIB, Row, command, digest, expect, prime, read, take_turns, timed, warm
+from bench.mixes import llama_with_tokenizer
 from fixtures.remote import settle, write_folder
 from fixtures.servers import isolated, nginx
 from support import ZTFS, eventually, is_mounted, mount_point, mounted, status
 
 SHARDS, TENSOR_SIZE, THREADS = 8, 32 * MIB, 8
+STREAMED_LAYERS = 6
 SIZE = SHARDS * 2 * TENSOR_SIZE
 RULES = """
     location / { if ($uri ~ /$) { break; } echo_sleep 0.02; echo_exec /late$uri; }
@@ -138,4 +140,33 @@ def remote() -> Iterator[Row]:
         empty_cache()
 
 
-GROUPS = [remote]
+def streaming() -> Iterator[Row]:
+    base, adapter = llama_with_tokenizer(STREAMED_LAYERS), merging.adapter(STREAMED_LAYERS)
+    size, out = (base / merging.WEIGHTS).stat().st_size, inputs.FOLDER / "streamed.gguf"
+    log = (inputs.FOLDER / "streamed.log").resolve()
+    rules = RULES.replace("ROOT", str(base.resolve())) + f"access_log {log} sent;"
+    traffic: dict[int, list[float]] = {size // 10: [], 2 * size: []}
+    results = set()
+
+    def converting(url: str, capacity: int) -> float:
+        empty_cache()
+        log.write_text("")
+        prime(size)
+        options = f"lora={adapter},quant=q4_k_m,cachedir={CACHE},cachesize={capacity}"
+        seconds = timed(merging.watched, [], ZTFS, "convert", "-o", options, url, out)
+        traffic[capacity].append(sum(map(int, log.read_text().split())))
+        results.add(digest(out))
+        out.unlink()
+        return seconds
+
+    with isolated(), nginx(base, rules, top=MODULE) as url:
+        seconds = take_turns(*(partial(converting, url, capacity) for capacity in traffic))
+        empty_cache()
+    expect(len(results), 1)
+    work = "a LoRA and Q4_K_M of a remote model, ten times the cache's size"
+    yield Row(work, "with room for all", *seconds, 0.9, size)
+    yield Row("bytes fetched for that", "1.1 times the model", traffic[size // 10], [1.1 * size],
+              1.0, is_memory=True)
+
+
+GROUPS = [remote, streaming]

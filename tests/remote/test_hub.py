@@ -8,7 +8,7 @@ import pytest
 
 from fixtures import safetensors
 from fixtures.hub import Hub, digests
-from fixtures.remote import (MIB, cat, entries, files_of, noise, settle, store,
+from fixtures.remote import (MIB, cat, copies, entries, files_of, noise, settle, store,
                              write_folder, write_model)
 from fixtures.servers import isolated
 from support import mounted, refusal, run, status
@@ -213,3 +213,21 @@ def test_a_file_larger_than_the_cache_is_still_checked(hub, out, traffic):
     Path(out).unlink()
     path.write_bytes(sound[:5 * MIB] + b"\0" + sound[5 * MIB + 1:])
     assert "SHA-256" in run(*command, status=1).stderr and not Path(out).exists()
+
+
+def test_verify_checks_a_cached_file_against_its_sha256(hub):
+    model = write_model(Path("n/model.safetensors"))
+    commit = hub.push("org/n", Path("n"))
+    run("verify", "hf://org/n")
+    assert sum(hub.cdn.sent) < MIB
+    run("verify", "--deep", "hf://org/n")
+    settle()
+    with copies()[0].open("r+b") as copy:
+        os.pwrite(copy.fileno(), b"\0", 5 * MIB)
+    run("verify", "hf://org/n")
+    assert copies()[0].read_bytes() == Path("n/model.safetensors").read_bytes()
+    assert cat("hf://org/n", "b") == model["b"]
+
+    theirs = Path(os.environ["XDG_CACHE_HOME"], "huggingface/hub/models--org--n/snapshots", commit)
+    write_model(theirs / "model.safetensors", seed=9)
+    assert "SHA-256" in run("verify", "hf://org/n", status=1).stderr

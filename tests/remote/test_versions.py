@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 
 from fixtures import safetensors
-from fixtures.remote import MIB, cached_bytes, cat, settle, store, write_folder, write_model
+from fixtures.remote import MIB, cached_bytes, cat, settle, store, write_model
 from fixtures.servers import Server, isolated
 from support import SEED, TIMEOUT, ZTFS, eventually, mounted, refusal, run, status
 
@@ -143,7 +143,7 @@ def test_a_file_without_a_version_comes_in_one_reply(server, etag):
     assert {request["span"].start for request in server.requests if request["span"]} == {0}
 
     def replace_midway(request):
-        is_first = len(request.span) > 1 and next(once, False)
+        is_first = len(request.span or []) > 1 and next(once, False)
         request.send_file(server.file(request), headers, cut=2 * MIB if is_first else None)
         return not is_first or write_model(Path("new"), seed=7) and Path("new").rename(path)
     once, server.fault = iter([True]), replace_midway
@@ -151,15 +151,14 @@ def test_a_file_without_a_version_comes_in_one_reply(server, etag):
 
 
 def test_a_stalled_model_holds_up_no_other(server):
-    write_folder(Path("www/x"), size=100)
-    other = write_model(Path("www/y/model.safetensors"))
+    models = {name: write_model(Path(f"www/{name}.safetensors"), ord(name)) for name in "xy"}
     with mounted(f"{server.url}/", "timeout=600") as root, ThreadPoolExecutor() as pool:
         stalled = threading.Event()
-        server.fault = lambda request: "-of-" in request.name and (stalled.set() or request.stall())
-        pool.submit(lambda: list((root / "x").rglob("w0")))
+        server.fault = lambda request: "/x." in request.name and (stalled.set() or request.stall())
+        pool.submit((root / "x.safetensors/b").read_bytes)
         assert stalled.wait(TIMEOUT / 3)
-        read = pool.submit((root / "y/model.safetensors/b").read_bytes)
-        assert read.result(TIMEOUT / 3) == other["b"]
+        read = pool.submit((root / "y.safetensors/b").read_bytes)
+        assert read.result(TIMEOUT / 3) == models["y"]["b"]
         server.fault = None
         server.resumed.set()
 
@@ -172,12 +171,13 @@ def test_a_crawling_server_holds_up_neither_a_killed_reader_nor_the_unmount(serv
         while not server.resumed.wait(0.1):
             request.wfile.write(b"x" * 100)
         return True
-    with mounted(f"{server.url}/m.safetensors", "direct_io") as root:
+    with mounted(f"{server.url}/m.safetensors") as root:
         server.fault, before = crawl, len(server.requests)
         with subprocess.Popen(["cat", root / "c"], stdout=subprocess.DEVNULL) as reader:
             eventually(lambda: len(server.requests) > before)
             reader.kill()
             assert reader.wait(TIMEOUT / 3) == -signal.SIGKILL
+        run("umount", root, timeout=TIMEOUT / 3)
 
 
 def test_a_folder_that_links_to_itself_or_never_ends_takes_few_requests(server):

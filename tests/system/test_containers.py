@@ -107,7 +107,8 @@ def as_podman_can_play(pod, image, endpoint):
         container.update(image=image, imagePullPolicy="Never")
     del sidecar["restartPolicy"]
     sidecar["command"] = ["ztfs"]
-    assert sidecar.pop("envFrom") == [{"secretRef": {"name": "model-store"}}]
+    assert sidecar.pop("envFrom") == [{"secretRef": {"name": "model-store", "optional": True}}]
+    assert spec.pop("serviceAccountName") == "model-reader"
     sidecar["env"] = [{"name": name, "value": value} for name, value in {
         "AWS_ENDPOINT_URL": endpoint, "AWS_ACCESS_KEY_ID": "id", "AWS_SECRET_ACCESS_KEY": "word",
         **{name: value for name, value in os.environ.items() if "SAN_OPTIONS" in name}}.items()]
