@@ -31,7 +31,7 @@ _ztfs_offer() {
 _ztfs_option() {
     local earlier=${1%"${1##*,}"}
     local options=(ro edit all create direct_io strict constants noconfig nooverlay allow_other auto_unmount
-        'only=' 'drop=' 'rename=' 'add=' 'slice=' 'layers=' 'names='{hf,gguf} 'lora=' 'mix='
+        'only=' 'drop=' 'rename=' 'add=' 'slice=' 'layers=' 'names='{hf,gguf} 'pre=' 'lora=' 'mix='
         'prefix=' 'cache=' 'overlay=' 'at=' 'formats=' 'prefetch=' 'idle=' 'uid=' 'gid=' 'umask='
         'cachedir=' 'cachesize=' 'timeout='
         'view='{source,safetensors,gguf,npy} 'dequant='{f32,f16,bf16} 'verify='{read,open,off}
