@@ -5,6 +5,18 @@
 
 #include <sys/types.h>
 
+/* Where a model's files lie: one version of a remote source or, if NULL, the local disk. */
+typedef struct ztfs_store ztfs_store;
+
+typedef struct ztfs_remote_options {
+    const char *cache_folder; /* $XDG_CACHE_HOME/ztfs by default */
+    uint64_t cache_size;      /* its bound in bytes; 64 GiB by default */
+    unsigned timeout;         /* seconds for which a request may stall; 15 by default */
+    /* A source with the name of one of these is read from that. They must outlive the model. */
+    ztfs_store *const *stores;
+    size_t store_count;
+} ztfs_remote_options;
+
 /* A step as the user gave it, parsed. */
 struct planned_step {
     const struct step *step;

@@ -42,6 +42,29 @@ typedef struct ztfs_cache_stats {
 
 ztfs_cache_stats ztfs_model_cache_stats(const ztfs_model *model);
 
+/* ---- Stores ---------------------------------------------------------------------------------- */
+
+/*
+ * Starts the fetcher for a URL and pins its version, as ztfs_open() does by itself. The name has no
+ * user and no query, and differs from those of `options->stores`. Among those, the store serves
+ * also after fork(), if the descriptor stays open and only one of the processes goes on to use it.
+ */
+int ztfs_store_open(ztfs_store **out, const char *url, const ztfs_remote_options *options,
+                    ztfs_error *error);
+const char *ztfs_store_name(const ztfs_store *store);
+int ztfs_store_descriptor(const ztfs_store *store);
+void ztfs_store_close(ztfs_store *store);
+
+typedef struct ztfs_remote_stats {
+    uint64_t bytes_fetched, requests, retries;
+    uint64_t cache_used, cache_capacity;
+    uint64_t pid; /* of the first fetcher */
+    uint64_t reserved[4];
+} ztfs_remote_stats;
+
+/* Adds the store's figures to `sum`, which starts from zero. */
+void ztfs_store_add_statistics(ztfs_remote_stats *sum, const ztfs_store *store);
+
 /* ---- Folders of many models ---------------------------------------------------------------- */
 
 /* Whether ztfs_open() refuses the folder only for holding several models, or for their depth. */

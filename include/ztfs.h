@@ -132,8 +132,7 @@ typedef enum ztfs_view {
 typedef struct ztfs_options {
     /* The text of -o, as in "lora=adapter,cast=bf16". It has the last word over the fields. */
     const char *text;
-    uint64_t
-        cache_size; /* bytes of decoded blocks kept; by default 256 MiB, or less in a container */
+    uint64_t cache_size; /* for decoded blocks; by default 256 MiB, or less in a container */
     ztfs_verify_mode verify;
     uint64_t reserved[5];
 } ztfs_options;
@@ -174,44 +173,11 @@ ZTFS_API void ztfs_library_versions(char *out, size_t size);
  */
 ZTFS_API bool ztfs_is_remote(const char *source);
 
-/* Where a model's files lie: one version of a remote source or, if NULL, the local disk. */
-typedef struct ztfs_store ztfs_store;
-
-typedef struct ztfs_remote_options {
-    const char *cache_folder; /* $XDG_CACHE_HOME/ztfs by default */
-    uint64_t cache_size;      /* its bound in bytes; 64 GiB by default */
-    unsigned timeout;         /* seconds for which a request may stall; 15 by default */
-    /* A source with the name of one of these is read from that. They must outlive the model. */
-    ztfs_store *const *stores;
-    size_t store_count;
-} ztfs_remote_options;
-
-/*
- * Starts the fetcher for a URL and pins its version, as ztfs_open() does by itself. The name has no
- * user and no query, and differs from those of `options->stores`. Among those, the store serves
- * also after fork(), if the descriptor stays open and only one of the processes goes on to use it.
- */
-ZTFS_API int ztfs_store_open(ztfs_store **out, const char *url, const ztfs_remote_options *options,
-                             ztfs_error *error);
-ZTFS_API const char *ztfs_store_name(const ztfs_store *store);
-ZTFS_API int ztfs_store_descriptor(const ztfs_store *store);
-ZTFS_API void ztfs_store_close(ztfs_store *store);
-
 /*
  * From now on, tells `progress` of the bytes fetched, ten times a second or more, whenever this
  * thread waits for some. If it cancels, the read fails and can be tried again. NULL ends that.
  */
 ZTFS_API void ztfs_remote_on_wait(const ztfs_progress *progress);
-
-typedef struct ztfs_remote_stats {
-    uint64_t bytes_fetched, requests, retries;
-    uint64_t cache_used, cache_capacity;
-    uint64_t pid; /* of the first fetcher */
-    uint64_t reserved[4];
-} ztfs_remote_stats;
-
-/* Adds the store's figures to `sum`, which starts from zero. */
-ZTFS_API void ztfs_store_add_statistics(ztfs_remote_stats *sum, const ztfs_store *store);
 
 /* A file in the cache. Later versions may add fields at the end. */
 typedef struct ztfs_cached {
