@@ -8,8 +8,9 @@ Notes about a model go to the logger "ztfs".
 
 from ._compatible import load_file, safe_open
 from ._edit import Changes, edit, undo
-from ._model import Model, open
+from ._model import Model, delta, open
 from ._mount import mount
 from ._tensor import Tensor
 
-__all__ = ["Changes", "Model", "Tensor", "edit", "load_file", "mount", "open", "safe_open", "undo"]
+__all__ = ["Changes", "Model", "Tensor", "delta", "edit", "load_file", "mount", "open", "safe_open",
+           "undo"]

@@ -19,7 +19,8 @@ Reader = Callable[[Tensor], Any]
 def _reader(framework: str, device: Any) -> Reader:
     if framework in ("pt", "torch", "pytorch"):
         import torch
-        place = torch.device("cpu" if device is None else device)
+        # "cuda" means this thread's current device, which other threads do not share.
+        place = torch.empty(0, device="cpu" if device is None else device).device
         return lambda tensor: tensor.torch().to(place)
     if framework not in ("np", "numpy"):
         raise ValueError(f"the framework must be 'pt' or 'np', not {framework!r}")

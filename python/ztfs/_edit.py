@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from . import _arrays, _jobs, _native
-from ._model import Model, Path, encoding_of
+from ._model import Model, Path, encoding_of, log
 from ._tensor import Tensor
 
 WIDE_FLOATS = ("f16", "bf16", "f32", "f64")
@@ -43,7 +43,8 @@ class Changes:
     """The changes of one commit. `ztfs.edit` makes one.
 
     `changes[name] = array` is `add` with its defaults, and `del changes[name]` removes a tensor
-    that a commit has added. `attributes` is a dictionary to change in place.
+    that a commit has added. `attributes` and `config` are dictionaries to change in place, and
+    `files` takes the bytes of files such as "tokenizer.json".
     """
 
     def __init__(self, writer: ctypes.c_void_p, model: Model | None,
@@ -53,6 +54,8 @@ class Changes:
         self._inputs: list[Any] = []  # must live until the commit
         self._has_changes = False
         self._attributes: dict[str, Any] | None = None
+        self._config: dict[str, Any] | None = None
+        self.files: dict[str, bytes] = {}
 
     @property
     def _writer(self) -> ctypes.c_void_p:
@@ -65,6 +68,14 @@ class Changes:
         if self._attributes is None:
             self._attributes = {} if self._model is None else self._model.attributes
         return self._attributes
+
+    @property
+    def config(self) -> dict[str, Any]:
+        if self._config is None and self._model is not None:
+            self._config = self._model.config
+        if self._config is None:
+            raise ValueError("the model has no config.json; `files` can give it one")
+        return self._config
 
     def __setitem__(self, name: str, value: Any) -> None:
         self.add(name, value)
@@ -91,7 +102,7 @@ class Changes:
             _native.writer_copy(writer, found, _native.text(name), self._encoding)
             self._inputs.append(handle)
         else:
-            new = _arrays.stored(value)
+            new = value._stored() if isinstance(value, Tensor) else _arrays.stored(value)
             if old is not None:
                 new = _in_type_of(old, new)
                 attributes = old.attributes if attributes is None else attributes
@@ -109,11 +120,23 @@ class Changes:
                     _native.VALUE_JSON))
 
     def _commit(self) -> None:
-        for each in self._attribute_maps():
-            _native.writer_merge_attributes(self._writer, _native.lend(each))
-            self._has_changes = True
-        if self._has_changes:
-            _jobs.run("writing", lambda job: _native.writer_commit(self._writer, job.progress))
+        writer, maps = self._writer, list(self._attribute_maps())
+        keys = {} if self._model is None or self._config is None else _changed(
+            self._model.config or {}, self._config)
+        if not (self._has_changes or maps or keys or self.files):
+            return
+        for each in maps:
+            _native.writer_merge_attributes(writer, _native.lend(each))
+        for name, content in self.files.items():
+            self._inputs.append(data := memoryview(content).tobytes())
+            _native.writer_put_file(writer, _native.text(name),
+                                    _native.Input(bytes=_native.lend(data).data, fd=-1), len(data))
+        for key, text in keys.items():
+            _native.writer_set_config(writer, _native.text(key), _native.lend(text),
+                                      _native.VALUE_JSON, True)
+        _jobs.run("writing", lambda job: _native.writer_commit(writer, job.progress))
+        if warning := _native.writer_outcome(writer).warning:
+            log.warning("%s", warning.contents.message.decode(errors="replace"))
 
     def _end(self) -> None:
         _native.writer_free(self._writer)
@@ -192,7 +215,7 @@ def edit(source: Path, options: str = "", *, create: bool = False, zstd: bool | 
         changes._commit()
 
 
-def undo(source: Path, options: str = "") -> None:
-    """Takes back the latest commit."""
+def undo(source: Path, options: str = "", *, to: int = -1) -> None:
+    """Takes back the latest commit, or commits the generation `to` of `Model.log` again."""
     with _target_of(source, options) as (_, target):
-        _native.undo(target)
+        _native.undo_to(target, to)

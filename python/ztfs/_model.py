@@ -193,6 +193,19 @@ class Model(Mapping[str, Tensor]):
         return _jobs.run("reading", lambda _: _native.take(
             _native.read_file(handle, _native.text(name))))
 
+    def log(self) -> list[dict[str, Any]]:
+        """The generations that `ztfs log` lists, oldest first. Each change is (how, kind, name)."""
+        handle, generations = self._handle(), []
+
+        def visit(_: Any, pointer: Any) -> None:
+            each = pointer.contents
+            changes = [(change.how.decode(), change.kind.decode(), change.name.decode())
+                       for change in each.changes[:each.change_count]]
+            generations.append({"number": each.number, "time": each.time or None,
+                                "size": each.size, "changes": changes})
+        _jobs.run("reading", lambda _: _native.log(handle, _native.LogVisitor(visit), None))
+        return generations
+
     def verify(self, deep: bool = False) -> dict[str, Any]:
         """Checks what `ztfs verify` does, and raises on damage. Returns what it counted."""
         handle = self._handle()
@@ -241,6 +254,11 @@ def _write_zt(handle: _native.Handle, output: bytes, shard_size: int, skip_unsup
     if info.skipped_count and not skip_unsupported:
         raise ValueError(f"{os.fsdecode(info.entry)}: {next(iter(_skipped(info)))!r} would be "
                          "lost; skip_unsupported=True goes on without it")
+    if os.path.exists(output) and any(os.path.exists(path) and os.path.samefile(path, output)
+                                      for path in info.files[:info.file_count]):
+        raise ValueError(f"{os.fsdecode(output)}: is one of the inputs; choose another name")
+    if note := _native.take_text(_native.left_behind(handle, False)):
+        log.warning("%s", note)
     writer = _native.writer_create(
         output, _native.CreateOptions(shard_size=shard_size, source=handle._as_parameter_))
     try:
@@ -259,3 +277,10 @@ def open(source: Path, options: str = "", *, mmap: bool | None = None) -> Model:
     rewritten in place while they live. By default they may for safetensors, GGUF and .zt.
     """
     return Model(source, options, mmap=mmap)
+
+
+def delta(base: Model | Path, tuned: Model | Path, path: Path) -> None:
+    """Writes what differs to a new .zt, so that the step add=PATH makes `tuned` of `base`."""
+    handles = [(each if isinstance(each, Model) else Model(each))._handle()
+               for each in (base, tuned)]
+    _jobs.run("writing", lambda job: _native.delta(*handles, _native.text(path), job.progress))

@@ -6,7 +6,7 @@ import ctypes
 import errno
 import json
 import os
-from ctypes import (POINTER, Structure, c_bool, c_char, c_char_p, c_int, c_size_t,
+from ctypes import (POINTER, Structure, c_bool, c_char, c_char_p, c_int, c_int64, c_size_t,
                     c_uint64, c_void_p)
 from typing import Any, Callable
 
@@ -78,6 +78,22 @@ class Encoding(Structure):
 
 class Input(Structure):
     _fields_ = [("part", POINTER(Part)), ("bytes", c_void_p), ("fd", c_int), ("path", c_char_p)]
+
+
+class Outcome(Structure):
+    _fields_ = [("has_written", c_bool), ("warning", POINTER(Error))]
+
+
+class Change(Structure):
+    _fields_ = [("kind", c_char_p), ("name", c_char_p), ("how", c_char_p)]
+
+
+class Generation(Structure):
+    _fields_ = [("number", c_uint64), ("time", c_uint64), ("size", c_uint64),
+                ("changes", POINTER(Change)), ("change_count", c_size_t)]
+
+
+LogVisitor = ctypes.CFUNCTYPE(None, c_void_p, POINTER(Generation))
 
 
 class CreateOptions(Structure):
@@ -164,23 +180,36 @@ encode = fallible("encode", c_int, c_void_p, _object, _object)
 
 target_open = fallible("target_open", c_void_p, out=c_void_p)
 target_close = plain("target_close", None, c_void_p)
-undo = fallible("undo", c_void_p)
+undo_to = fallible("undo_to", c_void_p, c_int64)
+log = fallible("log", c_void_p, LogVisitor, c_void_p)
 writer_create = fallible("writer_create", c_char_p, POINTER(CreateOptions), out=c_void_p)
 writer_append = fallible("writer_append", c_void_p, out=c_void_p)
 writer_add = fallible("writer_add", c_void_p, _object, POINTER(Input), POINTER(Encoding))
 writer_copy = fallible("writer_copy", c_void_p, _object, c_char_p, POINTER(Encoding))
 writer_remove = fallible("writer_remove", c_void_p, c_char_p)
 writer_merge_attributes = fallible("writer_merge_attributes", c_void_p, Bytes)
+writer_put_file = fallible("writer_put_file", c_void_p, c_char_p, POINTER(Input), c_uint64)
+writer_set_config = fallible("writer_set_config", c_void_p, c_char_p, Bytes, c_int, c_bool)
+writer_outcome = plain("writer_outcome", Outcome, c_void_p)
 writer_commit = fallible("writer_commit", c_void_p, _progress)
 writer_free = plain("writer_free", None, c_void_p)
 
+delta = fallible("delta", c_void_p, c_void_p, c_char_p, _progress)
 is_export_path = plain("is_export_path", c_bool, c_char_p)
 export_plan = fallible("export_plan", c_void_p, c_char_p, POINTER(ExportOptions), out=c_void_p)
+left_behind = plain("left_behind", c_void_p, c_void_p, c_bool)
 export_files = plain("export_files", c_void_p, c_void_p)
 export_commit = fallible("export_commit", c_void_p, _progress)
 export_free = plain("export_free", None, c_void_p)
 
 plain("catch_sigbus", None)()
+
+
+def take_text(address: int | None) -> str:
+    """Copies text that is from malloc(), and frees it."""
+    if not address:
+        raise MemoryError
+    return take(Bytes(address, len(ctypes.string_at(address)))).decode(errors="replace")
 
 
 def decode_map(cbor: Bytes) -> dict[str, Any]:

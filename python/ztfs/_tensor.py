@@ -102,6 +102,11 @@ class Tensor:
             found = handle.info.objects[0].contents
         return self._bytes_of(found.parts[0])
 
+    def _stored(self) -> _arrays.Stored:
+        known = self.dtype in TYPES
+        return _arrays.Stored("dense", self.shape,
+                              {"data": (self.dtype if known else "f32", self._read(not known))})
+
     @property
     def parts(self) -> dict[str, NDArray[Any]]:
         """Reads all that is stored, by role. Each is flat, and bytes if NumPy lacks its type."""

@@ -71,8 +71,10 @@ def test_a_tensor_keeps_its_type_unless_told_otherwise():
         with pytest.raises(ValueError, match="retype=True"):
             changes["token_embd.weight"] = np.zeros((256, 64), "i4")
         changes.add("token_embd.weight", np.zeros((256, 64), "f4"), retype=True)
+        changes["rows"] = ztfs.open("model.pt")["embed.weight"][2:4]
     model = ztfs.open("model.gguf")
-    assert [each.dtype for each in model.values()] == ["q8_0", "f32", "f32"]
+    assert [each.dtype for each in model.values()] == ["q8_0", "f32", "bf16", "f32"]
+    assert np.array_equal(model["rows"].numpy(), samples.wave(256, 64)[2:4])
     np.testing.assert_allclose(model["blk.0.attn_q.weight"].numpy(), values, atol=0.003)
 
 
@@ -95,3 +97,30 @@ def test_a_sparse_tensor_gives_its_parts():
     assert tensor.parts["indices"].tolist() == [2, 0]
     with pytest.raises(TypeError, match="`parts`"):
         tensor.numpy()
+
+
+def test_the_configuration_and_files_are_edited_and_have_a_history():
+    samples.write_family(Path("."))
+    with ztfs.edit("base") as changes:
+        changes.config["rope"] = {"theta": 5}
+        changes.files["chat_template.jinja"] = b"{{ text }}"
+    with ztfs.edit("base") as changes:
+        changes.config["rope"]["theta"] = 6
+    model = ztfs.open("base")
+    assert model.config == {"hidden_size": 64, "rope": {"theta": 6}}
+    assert model.read_file("chat_template.jinja") == b"{{ text }}"
+    *_, first, second = model.log()
+    assert ("added", "file", "chat_template.jinja") in first["changes"]
+    assert second["changes"] == [("changed", "file", "config.json")]
+    ztfs.undo("base", to=first["number"])
+    assert ztfs.open("base").config["rope"] == {"theta": 5}
+    with pytest.raises(ValueError, match="one of the inputs"):
+        ztfs.open("base").export(next(Path("base").glob("*.overlay.zt")))
+
+
+def test_a_delta_makes_the_tuned_model_of_the_base():
+    samples.write_family(Path("."))
+    tuned = ztfs.open("base", "lora=adapter")
+    ztfs.delta("base", tuned, "delta.zt")
+    identity = ztfs.open("base", "add=delta.zt").content_id()
+    assert identity == tuned.content_id() != ztfs.open("base").content_id()

@@ -35,9 +35,9 @@ def test_the_structures_are_those_of_the_header():
     for kind in vars(_native).values():
         if isinstance(kind, type) and hasattr(kind, "_fields_"):
             name = "ztfs" + re.sub("[A-Z]", lambda capital: "_" + capital[0].lower(), kind.__name__)
-            relation = ">=" if kind is _native.Info else "=="
+            relation = ">=" if kind in (_native.Info, _native.Generation) else "=="
             checks.append(f"_Static_assert(sizeof({name}) {relation} {ctypes.sizeof(kind)}, \"\");")
-            for field, _ in kind._fields_:
+            for field in dict(kind._fields_).keys() - {"reserved"}:
                 place = getattr(kind, field)
                 checks.append(f"_Static_assert(offsetof({name}, {field}) == {place.offset} && "
                               f"sizeof((({name} *)0)->{field}) == {place.size}, \"\");")

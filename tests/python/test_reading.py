@@ -208,3 +208,15 @@ def test_the_examples_of_the_manual_run(capsys):
     exec("".join(re.findall(r"^```python\n(.*?)^```", page, re.M | re.S)), {})
     first, listed = capsys.readouterr().out.splitlines()
     assert first.startswith("(64, 64) bf16 {'hidden_size': 64") and "'config.json'" in listed
+
+
+@pytest.mark.parametrize("step", ["cast=f16", "mix=m.npz:0.5"])
+def test_large_reads_of_a_computed_tensor_give_what_small_ones_do(step):
+    values = np.random.default_rng(SEED).standard_normal((2600, 1001), np.float32)
+    tensor = ztfs.open(write("npz", w=values), step)["w"]
+    expected = computed("m.npz", step)["w"]
+    for rows in slice(None), slice(4, None), slice(0, 1500), slice(8, 2001), slice(1, 2001):
+        assert_same(tensor[rows].numpy(), expected[rows])
+    values[2000, 5] = 1e9
+    with pytest.raises(OSError, match="f16"):
+        ztfs.load_file(write("safetensors", w=values), options="cast=f16")
