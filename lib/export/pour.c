@@ -30,6 +30,8 @@ struct pouring {
     pthread_mutex_t lock; /* guards the rest */
     uint64_t next;        /* the start of the next span */
     uint64_t released;    /* the bytes before this were handed to the disk */
+    size_t finished;      /* helpers */
+    pthread_cond_t one_finished;
     bool failed;
     ztfs_error error; /* the first */
 };
@@ -120,6 +122,15 @@ static struct span take_span(struct pouring *job)
     return span;
 }
 
+static void give_up(struct pouring *job, const ztfs_error *error)
+{
+    pthread_mutex_lock(&job->lock);
+    if (!job->failed)
+        job->error = *error;
+    job->failed = true;
+    pthread_mutex_unlock(&job->lock);
+}
+
 /* Only the calling thread has a meter. */
 static void work(struct pouring *job, const struct meter *meter)
 {
@@ -136,18 +147,50 @@ static void work(struct pouring *job, const struct meter *meter)
         if (!span.raw)
             storage_advise(job->content, span.start, span.length, ZTFS_EVICT_MAP);
     }
-    pthread_mutex_lock(&job->lock);
-    if (result && !job->failed) {
-        job->failed = true;
-        job->error = error;
-    }
-    pthread_mutex_unlock(&job->lock);
+    if (result)
+        give_up(job, &error);
 }
 
-static void *help(void *job)
+static int has_failed(void *context, uint64_t done, uint64_t total)
 {
+    (void)done, (void)total;
+    struct pouring *job = context;
+    pthread_mutex_lock(&job->lock);
+    bool failed = job->failed;
+    pthread_mutex_unlock(&job->lock);
+    return failed;
+}
+
+static void *help(void *context)
+{
+    struct pouring *job = context;
+    const ztfs_progress waiting = {has_failed, job};
+    ztfs_remote_on_wait(&waiting);
     work(job, NULL);
+    ztfs_remote_on_wait(NULL);
+    pthread_mutex_lock(&job->lock);
+    job->finished++;
+    pthread_cond_signal(&job->one_finished);
+    pthread_mutex_unlock(&job->lock);
     return NULL;
+}
+
+/* One may be waiting for a server, and the caller must be able to cancel that. */
+static void await_helpers(struct pouring *job, size_t count, const struct meter *meter)
+{
+    pthread_mutex_lock(&job->lock);
+    while (job->finished < count && !job->failed) {
+        struct timespec next_second = {.tv_sec = time(NULL) + 1};
+        if (pthread_cond_timedwait(&job->one_finished, &job->lock, &next_second) == 0)
+            continue;
+        uint64_t done = meter->done + job->next;
+        pthread_mutex_unlock(&job->lock);
+        ztfs_error error;
+        if (progress_report(meter->progress, done, meter->total, &error))
+            give_up(job, &error);
+        pthread_mutex_lock(&job->lock);
+    }
+    pthread_mutex_unlock(&job->lock);
 }
 
 /* Copying alone is faster on one thread, since writers of one file take turns in the kernel. */
@@ -176,10 +219,12 @@ int pour(struct draft *draft, ztfs_storage *content, struct meter *meter, ztfs_e
         .content = order.sequence,
         .in_flight = wanted * COPIED_SPAN,
         .lock = PTHREAD_MUTEX_INITIALIZER,
+        .one_finished = PTHREAD_COND_INITIALIZER,
     };
     struct workers helpers = {0};
     workers_start(&helpers, wanted - 1, help, &job);
     work(&job, meter);
+    await_helpers(&job, helpers.count, meter);
     workers_join(&helpers);
     if (job.failed) {
         *error = job.error;
