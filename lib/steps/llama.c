@@ -84,10 +84,14 @@ static const struct file_type *truer_file_type(const ztfs_model *model)
 /* ---- The tensors --------------------------------------------------------------------------- */
 
 /* The type that the tensor should have instead, or NULL. */
-static const struct codec *missed_type(const ztfs_object *object)
+static const struct codec *missed_type(const ztfs_model *model, const ztfs_object *object)
 {
     const char *required = codec_of(object) ? llama_required_type(object) : NULL;
-    return required && codec_named(required) != codec_of(object) ? codec_named(required) : NULL;
+    if (!required || codec_named(required) == codec_of(object))
+        return NULL;
+    /* A row that was sliced out of a matrix is no norm. */
+    const ztfs_object *whole = ztfs_find(model->stored, object->name);
+    return whole && !llama_required_type(whole) ? NULL : codec_named(required);
 }
 
 static int conform(ztfs_model *model, bool retype, const struct file_type *file_type,
@@ -96,7 +100,7 @@ static int conform(ztfs_model *model, bool retype, const struct file_type *file_
     const ztfs_info *before = &model->parent->info;
     for (size_t i = 0; i < before->object_count; i++) {
         const ztfs_object *object = before->objects[i];
-        const struct codec *codec = retype ? missed_type(object) : NULL;
+        const struct codec *codec = retype ? missed_type(model, object) : NULL;
         if (codec ? step_add_cast(model, object, codec, (struct encoding_hints){0}, error)
                   : model_add_object(model, object, error))
             return -1;
@@ -112,7 +116,7 @@ ztfs_model *llama_conform(ztfs_model *model, ztfs_error *error)
     bool retype = false;
     if (llama_architecture(model).size > 0)
         for (size_t i = 0; i < model->info.object_count && !retype; i++)
-            retype = missed_type(model->info.objects[i]) != NULL;
+            retype = missed_type(model, model->info.objects[i]) != NULL;
     const struct file_type *file_type = truer_file_type(model);
     if (!retype && !file_type)
         return ztfs_retain(model);

@@ -223,6 +223,11 @@ def test_whatever_brings_them_in_another_type_they_come_out_in_f32():
     assert (values("out.gguf", "nooverlay", "blk.0.ssm_a") == halves["blk.0.ssm_a"].ravel()).all()
 
 
+def test_a_row_of_a_matrix_keeps_its_type():
+    source = mixes.write("m.gguf", {DOWN: gguf.q8_0(WEIGHTS[DOWN])})
+    assert types(source, "slice=*[3]") == {DOWN: "q8_0"}
+
+
 def test_convolution_kernels_stay_f16():
     source = mixes.write("m.gguf", SMALL | {"conv1d.weight": np.ones((2, 4, 7), "f2")})
     assert types(source, "cast=bf16")["conv1d.weight"] == "f16"
