@@ -24,6 +24,7 @@ CORES = len(os.sched_getaffinity(0))
 OURS, THEIRS = inputs.FOLDER / "ours.gguf", inputs.FOLDER / "theirs.gguf"
 CONVERTER = "llama-cpp-python==0.3.23"  # whose source has that of the pinned llama.cpp's month
 REAL_MODELS = ["distilbert/distilgpt2", "HuggingFaceTB/SmolLM2-135M-Instruct"]
+JUDGED_MIXES = ["q6_k", "q5_k_m", "q4_k_m", "q4_0", "q3_k_m", "iq4_xs"]  # these use every search
 CONTEXT, CHUNKS = 256, 16
 
 
@@ -194,11 +195,9 @@ def divergence_of(model: Path, folder: Path) -> float:
 
 
 def divergence() -> Iterator[Row]:
-    """Without an importance matrix, q8_0 and q4_0 have llama-quantize's own bytes but for the
-    output, and the mixes that end in _s have the types of those that end in _m."""
     for name in REAL_MODELS if has_peers() else []:
         folder = inputs.make_once(Path(name).name, partial(write_real_model, name=name))
-        for mix in "q6_k", "q5_k_m", "q4_k_m", "q4_0", "q3_k_m", "iq4_xs":
+        for mix in JUDGED_MIXES:
             for imatrix in None, folder / "imatrix.gguf":
                 by_ztfs(folder / "model.gguf", mix, imatrix)
                 by_llama(folder / "model.gguf", mix, imatrix)

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from fixtures import containers, gguf, many, pytorch, safetensors
+from fixtures import containers, gguf, many, mixes, pytorch, safetensors
 from fixtures.remote import (MIB, cached_bytes, cat, entries, files_of, noise, settle, store,
                              write_folder, write_model)
 from fixtures.servers import Server, certificate, isolated, nginx
@@ -158,6 +158,16 @@ def test_steps_read_remote_inputs(web):
         assert cat(source, "w", options) == expected
         with mounted(source, options) as root:
             assert (root / "w").read_bytes() == expected
+
+
+def test_an_importance_matrix_is_read_by_url(web):
+    weights, name = mixes.weights(), "blk.0.attn_q.weight"
+    source = mixes.write("m.gguf", weights)
+    for file, encode in ("new.gguf", mixes.imatrix), ("old.dat", mixes.old_imatrix):
+        Path("www", file).write_bytes(encode(mixes.importance_of(weights)))
+        options = f"quant=q4_0,imatrix={web}/{file}?key=secret"
+        assert cat(source, name, options) == cat(source, name, f"quant=q4_0,imatrix=www/{file}")
+        assert b"secret" not in run("meta", "-o", options, source).stdout
 
 
 def test_staging_needs_a_local_overlay(web):

@@ -213,8 +213,9 @@ START_TEST(iq4_gives_each_value_its_nearest_level)
         struct tile tile;
         codec->unpack(&tile, 0, bytes + block * codec->block_bytes);
         for (size_t i = 0; i < TILE_ELEMENTS; i++) {
-            float level = values[block * TILE_ELEMENTS + i] / tile.scales[i / GROUP_ELEMENTS];
-            float miss = fabsf(level - (float)tile.quants[i / GROUP_ELEMENTS][i % GROUP_ELEMENTS]);
+            size_t group = i / GROUP_ELEMENTS;
+            float level = values[block * TILE_ELEMENTS + i] / tile.scales[group];
+            float miss = fabsf(level - (float)tile.quants[group][i % GROUP_ELEMENTS]);
             for (size_t code = 0; code < COUNT_OF(iq4_levels); code++)
                 missed += fabsf(level - (float)iq4_levels[code]) < miss - 0.001f;
         }
