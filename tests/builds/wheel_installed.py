@@ -108,5 +108,5 @@ with ztfs.mount('m.h5') as path, ztfs.mount('base', 'view=source,passthrough') a
     assert {"seccomp", "landlock"} <= set(status["confinement"].split())
 
     sh("install -m 4755 /usr/bin/fusermount3 $ROOT/usr/bin", ROOT=root)
-    inside(root, f"useradd --uid {USER} user", user=0)
+    inside(root, f"useradd --uid {USER} user; ln -sf ../proc/self/mounts /etc/mtab", user=0)
     assert "norm.weight" in inside(root, "ztfs -o lora=adapter base mnt; ls mnt; ztfs umount mnt")
