@@ -35,6 +35,10 @@ $(BUILD)/tests/endpoints: $(BUILD)/tests/programs/endpoints.o $(FETCHER_SHARED) 
 	$(LINK) $(LIB_LIBS) $(LDLIBS)
 $(BUILD)/tests/programs/endpoints.o: private INCLUDES += -Ihelpers
 
+test-tools: $(BUILD)/ztfs-borrow
+$(BUILD)/ztfs-borrow: $(BUILD)/tests/programs/borrow.o $$(LIB_OBJECTS)
+	$(LINK) $(LIB_LIBS) $(LDLIBS)
+
 $(BUILD)/fuzzer-ini: $(BUILD)/helpers/fetch/ini.o
 $(BUILD)/fuzzer-replies: $(BUILD)/helpers/fetch/replies.o
 $(BUILD)/fuzzer-replies: private LIB_PACKAGES += expat

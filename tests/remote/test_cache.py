@@ -10,7 +10,7 @@ import pytest
 from fixtures.remote import (MIB, cached_bytes, cat, copies, entries, noise, settle, store,
                              write_model)
 from fixtures.servers import Server, isolated
-from support import TIMEOUT, ZTFS, mounted, run
+from support import TIMEOUT, ZTFS, eventually, mounted, run
 
 HEADER = 2048  # of an entry's index
 
@@ -69,6 +69,19 @@ def test_clearing_takes_nothing_from_a_reader(server, clear):
         assert first + file.readall() == server.model["b"]
         assert (root / "c").read_bytes() == server.model["c"]
         assert cached_bytes() >= 2 * MIB  # where the bound can see it
+
+
+def test_borrowed_bytes_are_evicted_by_no_process_until_they_are_released(server):
+    with subprocess.Popen([f"{ZTFS}-borrow", server.source, "cachesize=0", "b"],
+                          stdin=subprocess.PIPE, stdout=subprocess.PIPE) as borrower:
+        assert borrower.stdout.readline() == b"\n"
+        assert cat(server.source, "a", "cachesize=0") == server.model["a"]
+        eventually(lambda: cached_bytes() < 5 * MIB)
+        borrower.stdin.write(b"\n")
+        borrower.stdin.flush()
+        assert borrower.stdout.read(3 * MIB + 1) == server.model["b"] + b"\n"
+        cat(server.source, "a", "cachesize=0")
+        eventually(lambda: cached_bytes() < MIB)
 
 
 def test_two_mounts_share_what_either_fetched(server):
