@@ -56,7 +56,7 @@ static void save(size_t most)
     const char *key;
     json_t *outcome;
     json_object_foreach(settled ? outcomes : NULL, key, outcome) if (!json_is_null(outcome))
-        json_object_set(settled, key, outcome);
+        json_object_set_new(settled, key, json_deep_copy(outcome));
     unsaved &= !due;
     pthread_mutex_unlock(&lock);
     if (settled)
