@@ -108,7 +108,7 @@ static int push(struct runs *runs, ztfs_storage *run, ztfs_error *error)
 {
     if (!run)
         return -1;
-    if (!array_grow((void *)&runs->items, &runs->capacity, runs->count, sizeof *runs->items))
+    if (!array_grow((void *)&runs->items, &runs->capacity, runs->count, sizeof(ztfs_storage *)))
         return fail_memory(error);
     runs->items[runs->count++] = run;
     runs->end += run->size / sizeof(float);

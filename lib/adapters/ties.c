@@ -264,9 +264,10 @@ static int untie(struct changes *changes, const struct submodel *submodel, ztfs_
             change->base = change->base ? change->base : group.members[0]->object;
             change->left_tied = false;
         }
-        if (tie->always || same_text(cleared, tie->section))
+        if (tie->always || (cleared && strcmp(cleared, tie->section) == 0))
             continue;
-        if (clear_flag(changes, submodel, cleared = tie->section, error))
+        cleared = tie->section;
+        if (clear_flag(changes, submodel, cleared, error))
             return -1;
     }
     return cleared && text_section ? clear_flag(changes, submodel, text_section, error) : 0;
