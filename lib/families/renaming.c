@@ -81,7 +81,7 @@ static int match(const struct renamer *renamer, struct matcher *matcher, const c
     }
     int found = name ? pattern_test(matcher->pattern, name, error) : 0;
     matcher->has_matched |= found == 1;
-    return found == 1 ? pattern_find(matcher->pattern, name, groups, error) : found;
+    return found > 0 ? pattern_find(matcher->pattern, name, groups, error) : found;
 }
 
 /* NULL without memory. */
