@@ -92,7 +92,7 @@ ztfs_model *cli_open(const char *path, const struct fs_options *options)
 
 static int refuse(const ztfs_error *error)
 {
-    return error->code == EINVAL ? cli_usage("%s", error->message) : cli_fail(error);
+    return error->code == ENOMEM ? cli_fail(error) : cli_usage("%s", error->message);
 }
 
 int cli_options(struct fs_options *options, const char *list, enum option_scope scope, bool sloppy)

@@ -189,7 +189,7 @@ def test_a_sparse_100_gb_model_reads_exactly_past_4_gib():
 
 def test_any_split_or_their_folder_gives_the_whole_model():
     paths = gguf.write_split("set", MODEL, 3, stem="tiny", keys={"general.name": "tiny"})
-    for source in (*paths, "set"):
+    for source in (*paths, "./set"):
         with mounted(source) as root:
             assert_holds(root, MODEL)
             assert support.attributes(root) == {

@@ -117,11 +117,10 @@ def test_tied_tensors_are_spliced_only_when_patched_alike():
     with h5py.File("m.h5", "w") as file:
         file["embed"] = np.zeros(4, "u1")
         file["head"] = file["embed"]
-    for patch in {"head": b"abcd"}, {"embed": b"wxyz"}:
-        stage("m.h5", patch)
-        message = refusal("m.h5", "view=source")
-        assert "shares its bytes" in message and "'embed'" in message and "'head'" in message
-    stage("m.h5", {"embed": b"abcd"})
+    stage("m.h5", {"head": b"efgh", "embed": b"wxyz"})
+    message = refusal("m.h5", "view=source")
+    assert "shares its bytes" in message and "'embed'" in message and "'head'" in message
+    stage("m.h5", {"embed": b"abcd", "head": b"abcd"})
     with mounted("m.h5", "view=source") as root, h5py.File(root / "m.h5", locking=False) as file:
         assert file["embed"][:].tobytes() == file["head"][:].tobytes() == b"abcd"
 

@@ -164,7 +164,8 @@ def test_options_that_show_more_keep_the_identity():
 
 @pytest.mark.parametrize("link", [os.symlink, os.link])
 def test_a_linked_zt_is_never_modified(link):
-    before = plain_zt("blob")
+    before = plain_zt("m.zt")
+    os.rename("m.zt", "blob")
     link("blob", "m.zt")
     commit("m.zt", {"b": b"BBB"})
     assert Path("blob").read_bytes() == before and cat("m.zt", "b") == b"BBB"
