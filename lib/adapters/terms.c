@@ -11,12 +11,12 @@ struct matrix {
     uint64_t first, rows, columns, row_step, column_step;
 };
 
-struct product {
+struct term_product {
     struct matrix left, right;
 };
 
 /* A tensor's new values, as runs of its elements. */
-struct runs {
+struct term_runs {
     ztfs_model *model;
     ztfs_storage *start; /* gives what lies between the runs */
     uint64_t end;
@@ -29,9 +29,9 @@ static struct matrix transposed(struct matrix m)
     return (struct matrix){m.object, m.first, m.columns, m.rows, m.column_step, m.row_step};
 }
 
-static struct product flipped(struct product product)
+static struct term_product flipped(struct term_product product)
 {
-    return (struct product){transposed(product.right), transposed(product.left)};
+    return (struct term_product){transposed(product.right), transposed(product.left)};
 }
 
 static struct matrix dense(const ztfs_object *object, uint64_t first, uint64_t rows,
@@ -41,14 +41,14 @@ static struct matrix dense(const ztfs_object *object, uint64_t first, uint64_t r
 }
 
 /* Outputs by inputs. */
-static struct product product_of(enum adapter_kind kind, const struct lora_module *module,
-                                 uint64_t expert)
+static struct term_product product_of(enum adapter_kind kind, const struct lora_module *module,
+                                      uint64_t expert)
 {
     const ztfs_object *down = module->pieces[PIECE_DOWN], *up = module->pieces[PIECE_UP];
     uint64_t rank = module->rank, experts = module->experts;
     uint64_t inputs = inputs_of(module), outputs = outputs_of(module);
-    struct product product = {dense(up, expert * outputs * rank, outputs, rank),
-                              dense(down, expert * rank * inputs, rank, inputs)};
+    struct term_product product = {dense(up, expert * outputs * rank, outputs, rank),
+                                   dense(down, expert * rank * inputs, rank, inputs)};
     if (kind == ADAPTER_MLX)
         product.left = transposed(dense(up, 0, rank, outputs));
     else if (kind != ADAPTER_GGUF) /* PEFT has the expert as the last index here */
@@ -104,7 +104,7 @@ static ztfs_storage *elements_at(ztfs_model *model, ztfs_storage *values, uint64
                : storage_slice(model, values, first * sizeof(float), count * sizeof(float), error);
 }
 
-static int push(struct runs *runs, ztfs_storage *run, ztfs_error *error)
+static int push(struct term_runs *runs, ztfs_storage *run, ztfs_error *error)
 {
     if (!run)
         return -1;
@@ -115,7 +115,7 @@ static int push(struct runs *runs, ztfs_storage *run, ztfs_error *error)
     return 0;
 }
 
-static int skip_to(struct runs *runs, uint64_t first, ztfs_error *error)
+static int skip_to(struct term_runs *runs, uint64_t first, ztfs_error *error)
 {
     return first > runs->end
                ? push(runs,
@@ -125,7 +125,7 @@ static int skip_to(struct runs *runs, uint64_t first, ztfs_error *error)
 }
 
 /* Frees the runs, whatever `result` is. */
-static int finish(ztfs_storage **out, struct runs *runs, int result, ztfs_error *error)
+static int finish(ztfs_storage **out, struct term_runs *runs, int result, ztfs_error *error)
 {
     if (result == 0)
         result = skip_to(runs, runs->start->size / sizeof(float), error);
@@ -138,30 +138,31 @@ static int finish(ztfs_storage **out, struct runs *runs, int result, ztfs_error 
 
 /* ---- Trained rows -------------------------------------------------------------------------- */
 
-struct row {
+struct term_row {
     uint64_t index, source;
 };
 
 static int by_index(const void *a, const void *b)
 {
-    uint64_t first = ((const struct row *)a)->index, second = ((const struct row *)b)->index;
+    uint64_t first = ((const struct term_row *)a)->index,
+             second = ((const struct term_row *)b)->index;
     return (first > second) - (first < second);
 }
 
 /* Rows just past the end are tokens that were added. */
-static int put_rows(struct runs *runs, ztfs_object *like, const struct saved_tensor *trained,
+static int put_rows(struct term_runs *runs, ztfs_object *like, const struct saved_tensor *trained,
                     ztfs_error *error)
 {
     const ztfs_object *object = trained->object;
     if (like->rank != 2 || like->shape[1] != object->shape[1])
         return refuse_shape(object, like, error);
     uint64_t count = object->shape[0], shape[2] = {like->shape[0], like->shape[1]};
-    AUTO_FREE struct row *rows = calloc(count, sizeof *rows);
+    AUTO_FREE struct term_row *rows = calloc(count, sizeof *rows);
     if (!rows)
         return fail_memory(error);
     for (size_t i = 0; i < count; i++) {
         const json_t *index = json_array_get(trained->indices, i);
-        rows[i] = (struct row){
+        rows[i] = (struct term_row){
             json_is_integer(index) ? (uint64_t)json_integer_value(index) : UINT64_MAX, i};
     }
     qsort(rows, count, sizeof *rows, by_index);
@@ -198,7 +199,7 @@ static ztfs_storage *plus_product(const struct changes *changes, ztfs_storage *v
 }
 
 /* A bias is one row, to which the adapter's is added as a product of rank 1. */
-static int add_bias(struct runs *runs, const struct changes *changes, const struct term *term,
+static int add_bias(struct term_runs *runs, const struct changes *changes, const struct term *term,
                     const ztfs_object *like, ztfs_error *error)
 {
     static const float one = 1;
@@ -225,15 +226,16 @@ static ztfs_storage *interleaved(ztfs_model *model, ztfs_storage *left, struct l
                            3, &reordered, error);
 }
 
-static int add_matrix(struct runs *runs, const struct changes *changes, const struct term *term,
-                      const struct frame *frame, uint64_t matrix, ztfs_error *error)
+static int add_matrix(struct term_runs *runs, const struct changes *changes,
+                      const struct term *term, const struct frame *frame, uint64_t matrix,
+                      ztfs_error *error)
 {
     const struct lora_module *module = term->module;
     enum conversion conversion = term->slot->conversion;
     uint64_t expert = conversion == CONVERT_STACK ? term->slot->expert
                       : term->slot->within        ? 0
                                                   : matrix;
-    struct product product = product_of(changes->adapter.kind, module, expert);
+    struct term_product product = product_of(changes->adapter.kind, module, expert);
     bool flip = frame->flipped != (conversion == CONVERT_TRANSPOSE);
     if (flip)
         product = flipped(product);
@@ -269,7 +271,7 @@ static int add_matrix(struct runs *runs, const struct changes *changes, const st
     return push(runs, storage_normalized(runs->model, values, lengths, by_column, error), error);
 }
 
-static int add_term(struct runs *runs, const struct changes *changes, const struct term *term,
+static int add_term(struct term_runs *runs, const struct changes *changes, const struct term *term,
                     const ztfs_object *like, ztfs_error *error)
 {
     if (term->is_bias)
@@ -288,12 +290,12 @@ static int add_term(struct runs *runs, const struct changes *changes, const stru
 int change_apply(ztfs_storage **values, ztfs_object *like, struct changes *changes,
                  const struct change *change, ztfs_error *error)
 {
-    struct runs runs = {.model = changes->model, .start = *values};
+    struct term_runs runs = {.model = changes->model, .start = *values};
     if (change->rows && finish(values, &runs, put_rows(&runs, like, change->rows, error), error))
         return -1;
     if (!change->terms)
         return 0;
-    runs = (struct runs){.model = changes->model, .start = *values};
+    runs = (struct term_runs){.model = changes->model, .start = *values};
     int result = 0;
     for (const struct term *term = change->terms; term && result == 0; term = term->next)
         result = add_term(&runs, changes, term, like, error);
