@@ -105,7 +105,9 @@ static void let_go(ztfs_storage *storage, uint64_t offset)
 static int code_batch(struct delta_batch *batch, ztfs_error *error)
 {
     const ztfs_writer *writer = batch->writer;
-    batch->count = batch->taken = batch->next_job = batch->next_coder = 0;
+    batch->count = batch->taken = 0;
+    batch->next_job = 0;
+    batch->next_coder = 0;
     while (batch->count < BATCH_FRAMES && batch->next_blob < writer->blob_count) {
         const struct blob *blob = writer->blobs[batch->next_blob];
         const ztfs_object *tuned = &blob->owner->object;
