@@ -123,7 +123,8 @@ static void stack_experts(struct tensor_walk *walk, const ztfs_object *object,
     if (parts->expert >= count)
         translation_refuse(how, "'%.200s' is beyond the %" PRIu64 " experts of the configuration",
                            object->name, count);
-    if (how->failed || !find_expert(walk, object->name, parts, 0) || parts->expert > 0)
+    if (how->failed || !find_expert(walk, object->name, parts, 0) || parts->expert > 0 ||
+        count == 0)
         return;
     count = min_u64(count, walk->from->info.object_count + 1); /* one is then missing */
     AUTO_FREE const ztfs_object **objects = calloc(count, sizeof(ztfs_object *));

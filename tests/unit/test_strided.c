@@ -216,7 +216,7 @@ START_TEST(a_tile_fills_its_own_bytes_and_no_others)
         for (size_t i = 0; i < sizeof bytes; i++)
             bytes[i] = 1 + random_below(255);
         AUTO_FREE uint8_t *own = gather_naively(bytes, &view, size);
-        struct tile tile = {view.width, view.rank, whole, origin, view.shape};
+        struct gather_tile tile = {view.width, view.rank, whole, origin, view.shape};
         uint64_t end = count * view.width, cut = random_below(end + 1), filled = 0;
         assert_ok(tile_fill(&tile, read_tile, own, actual, 0, cut, &error));
         ck_assert_uint_eq(actual[min_u64(cut, sizeof actual - 1)] * (cut < end), 0);
