@@ -80,8 +80,14 @@ DEFINE_DISTANCES(16)
 DEFINE_DISTANCES(32)
 DEFINE_DISTANCES(64)
 
-static void (*const distances_by_width[])(uint8_t *, const uint8_t *, size_t, bool, bool) = {
-    [1] = distances_8, [2] = distances_16, [4] = distances_32, [8] = distances_64};
+static void convert_distances(struct delta_type type, uint8_t *target, const uint8_t *other,
+                              size_t size, bool measure)
+{
+    (type.width == 1   ? distances_8
+     : type.width == 2 ? distances_16
+     : type.width == 4 ? distances_32
+                       : distances_64)(target, other, size, type.is_float, measure);
+}
 
 /* The bits that follow the sign. */
 SPECIALIZED unsigned group_of(struct delta_type type, const uint8_t *values, size_t index)
@@ -110,18 +116,18 @@ SPECIALIZED void from_planes(struct delta_type type, const uint8_t *planes, size
 }
 
 /*
- * Runs a statement for each element `i`, in LANES stretches side by side. Neighbours mostly share
- * their group, and with one counter for it each would wait for the one before.
+ * Evaluates an expression for each element `i`, in LANES stretches side by side. Neighbours mostly
+ * share their group, and with one counter for it each would wait for the one before.
  */
-#define FOR_EACH_IN_LANES(count, statement)                                                        \
+#define FOR_EACH_IN_LANES(count, expression)                                                       \
     do {                                                                                           \
         size_t stretch = (count) / LANES;                                                          \
         for (size_t step = 0; step < stretch; step++) {                                            \
             _Pragma("GCC unroll 4") for (size_t lane = 0, i = step; lane < LANES;                  \
-                                         lane++, i += stretch) statement;                          \
+                                         lane++, i += stretch)(void)(expression);                  \
         }                                                                                          \
         for (size_t lane = LANES - 1, i = LANES * stretch; i < (count); i++)                       \
-            statement;                                                                             \
+            (void)(expression);                                                                    \
     } while (0)
 
 /* Where each lane's share of each group starts. */
@@ -252,7 +258,7 @@ size_t delta_encode(struct delta_encoder *encoder, uint8_t *out, const uint8_t *
         return 0;
     size_t count = size / type.width, limit = count / SPARSE_SHARE;
     memset((uint8_t *)memcpy(encoder->distances, tuned, size) + size, 0, 8);
-    distances_by_width[type.width](encoder->distances, base, size, type.is_float, true);
+    convert_distances(type, encoder->distances, base, size, true);
     size_t changes = FOR_TYPE(type, count_changes, encoder->distances, count, limit);
     encoder->run_count = 0;
     if (changes < limit)
@@ -326,6 +332,6 @@ int delta_decode(uint8_t *values, size_t size, ztfs_bytes coded, struct delta_ty
              : kind == FRAME_SPARSE && FOR_TYPE(type, read_sparse, room + size, count, plain));
     if (!valid)
         return fail(error, EIO, "a frame is malformed");
-    distances_by_width[type.width](values, room + size, size, type.is_float, false);
+    convert_distances(type, values, room + size, size, false);
     return 0;
 }

@@ -130,7 +130,7 @@ static ztfs_storage *expect_centred(struct reading *reading, ztfs_storage *zeros
         storage_new(reading->model, sizeof *centred, &ops, zeros, zeros->size, reading->error);
     if (!centred)
         return NULL;
-    centred->middle = (float)(1u << (bits - 1));
+    centred->middle = (float)(1u << bits) / 2;
     return reading->weight->checked = &centred->storage;
 }
 

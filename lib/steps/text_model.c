@@ -85,8 +85,9 @@ int config_follow_prefix(ztfs_model *model, const char *prefix, ztfs_error *erro
     if (model_config(&config, model, model, error))
         return side_file_defer(model, CONFIG_NAME, error);
     const struct family *family = family_of(config);
-    const json_t *text =
-        family && family->text_prefix ? config_get(config, family->text_section) : NULL;
+    if (!family || !family->text_prefix)
+        return config_follow(model, error);
+    const json_t *text = config_get(config, family->text_section);
     const char *lost_head = NULL;
     bool alone = false;
     if (json_is_string(json_object_get(text, "model_type")) &&
