@@ -27,7 +27,7 @@ def outcome(tmp_path_factory):
     folders = ["pipeline", "pickles", "cache"]
     with contextlib.chdir(tmp_path_factory.mktemp("many")), contextlib.ExitStack() as stack:
         saved = dict(zip(folders, ask(*(f"write_{folder}={folder}" for folder in folders))))
-        roots = {key: stack.enter_context(mounted(folder, f"all,view={view}"))
+        roots = {key: stack.enter_context(mounted(f"./{folder}", f"all,view={view}"))
                  for key, (folder, view, _) in mounts.items()}
         loaded = ask(*(f"{load}={roots[key]}" for key, (_, _, load) in mounts.items()))
         return {key: (saved[folder], result, files(roots[key]))

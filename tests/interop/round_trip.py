@@ -74,7 +74,9 @@ def compare(before: Content, after: Content, skipped: set[str], added: set[str])
 
 def round_trip(source: Path, kind: str, skipped: set[str], scratch: Path) -> bool:
     """Returns whether the real library could judge it."""
-    ztfs("convert", source, f"{scratch}/same/")
+    is_lone_shard = b"this shard alone" in ztfs("ls", source).stderr
+    flags = ["--skip-unsupported"] if skipped or is_lone_shard else []
+    ztfs("convert", *flags * is_lone_shard, source, f"{scratch}/same/")
     for copy in filter(Path.is_file, (scratch / "same").rglob("*")):
         original = source.parent / copy.relative_to(scratch / "same")
         assert filecmp.cmp(copy, original, shallow=False), f"{copy.name} is not the source"
@@ -84,7 +86,6 @@ def round_trip(source: Path, kind: str, skipped: set[str], scratch: Path) -> boo
         before = None
 
     overlay = f"-ooverlay={scratch}/overlay.zt"
-    flags = ["--skip-unsupported"] if skipped else []
     ztfs("set", overlay, source, ADDED, "added")
     for name, added in ("anew/", {ADDED}), (f"one.{kind}", {ADDED, "format"} if kind != "gguf"
                                             else {ADDED}):
