@@ -14,7 +14,7 @@ from fixtures.computed import factors, normal, write_model, write_peft
 from support import SEED, TIMEOUT, ZTFS
 
 PROGRAMS = {"native": [ZTFS], "arm64": shlex.split(os.environ["EMULATED"])}
-ENCODED = "f16 bf16 q8_0 q4_0 q4_1 q5_0 q5_1 q4_k q5_k q6_k".split()
+ENCODED = "f16 bf16 q8_0 q4_0 q4_1 q5_0 q5_1 q4_k q5_k q6_k q3_k iq4_nl iq4_xs".split()
 
 
 @pytest.fixture
@@ -36,9 +36,11 @@ def outcome(program, commands):
     return dict(zip(enumerate(commands), printed)) | files
 
 
-def assert_alike(*commands):
+def assert_alike(*commands, dated=None):
+    """The file `dated` holds the times of commits."""
     native, arm64 = (outcome(program, commands) for program in PROGRAMS.values())
-    assert [key for key in native.keys() | arm64.keys() if native.get(key) != arm64.get(key)] == []
+    keys = (native.keys() | arm64.keys()) - {f"copy/{dated}"}
+    assert [key for key in keys if native.get(key) != arm64.get(key)] == []
 
 
 def test_the_program_is_for_arm64():
@@ -58,7 +60,8 @@ def test_editing():
     samples.write(Path("."))
     assert_alike("convert model.gguf m.zt", "set m.zt general.name tiny", "undo m.zt", "undo m.zt",
                  "compact m.zt", "repair m.zt", "remove m.zt out.zt output_norm.weight",
-                 "cat out.zt token_embd.weight", "convert m.zt out.gguf")
+                 "cat out.zt token_embd.weight", "convert m.zt out.gguf", "verify m.zt",
+                 "id -o at=-1 m.zt", "delta model.gguf out.zt delta.zt", dated="m.zt")
 
 
 @pytest.mark.parametrize("target, word, infinity", [
