@@ -267,7 +267,8 @@ def test_processes_that_share_a_tiny_cache_and_are_killed_never_read_a_hole(serv
             for name in "abcab":
                 reading = pool.submit((root / name).read_bytes)
                 time.sleep(chance.random() / 20)
-                os.kill(status(root)["remote"]["pid"], signal.SIGKILL)
+                with contextlib.suppress(ProcessLookupError):  # its successor may not be up yet
+                    os.kill(status(root)["remote"]["pid"], signal.SIGKILL)
                 assert reading.result() == models[first][name]
             assert [reader.result() for reader in readers] == [None] * 3
         finally:
