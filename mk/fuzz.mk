@@ -19,8 +19,9 @@ fuzz: $(addprefix fuzz-,$(FUZZ_TARGETS)) ## replay the finds, then fuzz each tar
 fuzzers:
 	@+$(FUZZ_MAKE) $(addprefix $(FUZZ_BUILD)/fuzzer-,$(FUZZ_TARGETS))
 
+# The seeds come from the tests' fixtures, which look at the build that ZTFS lies in.
 fuzz-%: fuzzers
-	@$(PYTHON) -B fuzz/write_seeds.py $* $(FUZZ_BUILD)/corpus/$*
+	@ZTFS=$(FUZZ_BUILD)/ztfs $(PYTHON) -B fuzz/write_seeds.py $* $(FUZZ_BUILD)/corpus/$*
 	$(FUZZ_BUILD)/fuzzer-$* -max_total_time=$(FUZZ_SECONDS) -timeout=30 -rss_limit_mb=2048 \
 		-print_final_stats=1 -artifact_prefix=$(FUZZ_BUILD)/$*- $(FUZZ_FLAGS) \
 		$(FUZZ_BUILD)/corpus/$* $(wildcard fuzz/finds/$*)
