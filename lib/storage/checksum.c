@@ -20,6 +20,8 @@ struct checksum {
     uint64_t hashed;
 };
 
+static atomic_bool any_differed; /* in this process */
+
 int storage_expect(ztfs_storage *storage, const struct digest *digest, ztfs_error *error)
 {
     struct checksum *checksum = model_alloc(storage->model, 1, sizeof *checksum);
@@ -39,6 +41,11 @@ void checksums_destroy(struct checksum *first)
         free(checksum->hasher);
         pthread_mutex_destroy(&checksum->lock);
     }
+}
+
+bool checksums_may_be_bad(void)
+{
+    return any_differed;
 }
 
 int checksum_known_bad(const struct checksum *checksum, ztfs_error *error)
@@ -78,7 +85,10 @@ static int hash_up_to(struct checksum *checksum, uint64_t end, ztfs_bytes tail, 
         return 0;
     if (result == 0) {
         struct digest actual = hasher_finish(checksum->hasher);
-        checksum->verdict = digest_equal(&actual, &checksum->expected) ? MATCHES : DIFFERS;
+        bool matches = digest_equal(&actual, &checksum->expected);
+        if (!matches)
+            any_differed = true;
+        checksum->verdict = matches ? MATCHES : DIFFERS;
     }
     free(checksum->hasher);
     checksum->hasher = NULL;

@@ -9,6 +9,9 @@
 /* Fails if it is known not to match. Any of these takes NULL, for no checksum. */
 int checksum_known_bad(const struct checksum *checksum, ztfs_error *error);
 
+/* False until one has failed, which spares each open of a view a visit to all of its tensors. */
+bool checksums_may_be_bad(void);
+
 /* Hashes whatever is left, or waits for the thread that does. */
 int checksum_verify(struct checksum *checksum, ztfs_error *error);
 

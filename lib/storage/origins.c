@@ -106,6 +106,8 @@ int storage_health(const ztfs_storage *storage, ztfs_error *error)
 {
     if (storage_check_file(storage, error))
         return -1;
+    if (!checksums_may_be_bad())
+        return 0;
     for (size_t i = 0; i < checksums_below(storage); i++)
         if (checksum_known_bad(storage->origins->checksums.items[i], error))
             return -1;

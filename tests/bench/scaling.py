@@ -140,11 +140,13 @@ def reopening() -> Iterator[Row]:
         for _ in range(200):
             os.close(os.open(root / "model.safetensors", os.O_RDONLY))
 
-    options = "view=safetensors"
-    with mounted(many("safetensors", 90_000), options) as large, \
-            mounted(many("safetensors", 900), options) as small:
-        yield Row("open and close a one-file view of 90,000 tensors", "one of 900",
-                  *take_turns(partial(timed, reopen, large), partial(timed, reopen, small)), 0.5)
+    options = "view=safetensors,prefetch=0"  # or each open would read all of the small model
+    for kind, which in ("safetensors", ""), ("zt", " with checksums"):
+        with mounted(many(kind, 90_000), options) as large, \
+                mounted(many(kind, 900), options) as small:
+            yield Row(f"open and close a one-file view of 90,000 tensors{which}", "one of 900",
+                      *take_turns(partial(timed, reopen, large), partial(timed, reopen, small)),
+                      0.5)
 
 
 def write_experts(folder: Path) -> None:
