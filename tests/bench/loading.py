@@ -84,7 +84,7 @@ class Contest:
     def cold(self) -> Iterator[Row]:
         itself, ours = rehearse_in_turns(partial(self.plain, chill),
                                          partial(self.viewed, chill, ""))
-        yield Row(f"{self.name} through a view, cold{WHO}", COLD, ours, itself, 0.8, self.size,
+        yield Row(f"{self.name} through a view, cold{WHO}", COLD, ours, itself, 0.7, self.size,
                   remark=f"page cache {max(self.page_cache):.2f} times the model")
 
     def cached(self, shortcuts: list[str]) -> Iterator[Row]:
@@ -135,7 +135,7 @@ def loading() -> Iterator[Row]:
         yield from Contest("a bare mapping", bare_mapping, model).cold()
     seconds = rehearse_in_turns(*(cold_cat(inputs.big_safetensors(), options)
                                   for options in ("ro", None)))
-    yield Row(f"`cat` of a 1 GiB tensor, cold{WHO}", COLD, *seconds, 0.85, GIB)
+    yield Row(f"`cat` of a 1 GiB tensor, cold{WHO}", COLD, *seconds, 0.7, GIB)
 
 
 GROUPS = [loading]

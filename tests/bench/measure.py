@@ -70,8 +70,9 @@ def command(*words: object) -> None:
 
 def read(path: Path, consume: Callable[[memoryview], object] = len, start: int = 0,
          length: int = 1 << 62) -> None:
-    """Reads in pieces of 1 MiB."""
-    piece = memoryview(bytearray(MIB))
+    """Reads pieces of 1 MiB to the start of a page, as cat does. Some processors copy several
+    times slower to an address just past it, which is where a bytearray lies."""
+    piece = memoryview(mmap.mmap(-1, MIB, mmap.MAP_PRIVATE))
     with open(path, "rb", buffering=0) as file:
         file.seek(start)
         while length > 0 and (count := file.readinto(piece[:length])):

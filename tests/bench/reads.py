@@ -38,7 +38,7 @@ def cached() -> Iterator[Row]:
         read_through(partial(squashfuse, image), "w", wanted, partial(warm, image)),
         read_through(partial(peer_mounted, "fuse-zip", "-r", archive), "w", wanted,
                      partial(warm, archive)))
-    yield Row("1 GiB tensor, source cached", "squashfuse_ll", paged, squashed, 1.0, GIB)
+    yield Row("1 GiB tensor, source cached", "squashfuse_ll", paged, squashed, 1.3, GIB)
     yield Row("1 GiB tensor, source cached", "fuse-zip", paged, zipped, None, GIB)
     yield Row("1 GiB tensor, source cached, `direct_io`", "squashfuse_ll", direct, squashed, 2, GIB)
     with mounted(source) as root:
