@@ -15,7 +15,8 @@ _ztfs_flags() {
     cache) echo --clear ;;
     id) echo --stated ;;
     diff) echo --json --atol --rtol --prefix-a --prefix-b ;;
-    *) echo --version ;;
+    status | meta | delta | compact | repair) ;;
+    *) echo --foreground --version ;;
     esac
 }
 

@@ -59,7 +59,7 @@ const struct command cache_command = {
     .name = "cache",
     .usage = "[--clear] [-o cachedir=DIR] [PREFIX]",
     .summary = "list what is cached of remote sources, or of those that start with PREFIX",
-    .help = "  --clear  remove it; a mount keeps what it has open until it ends\n",
+    .help = "  --clear  remove it; a running mount fetches again what it needs\n",
     .flags = (const struct option[]){{"clear", no_argument, NULL, FLAG_CLEAR}, {0}},
     .max_operands = 1,
     .scope = SCOPE_CACHE,

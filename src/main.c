@@ -80,9 +80,11 @@ static int print_overview(void)
 {
     puts("Usage: ztfs [-f] [-o OPT,...] SOURCE MOUNTPOINT\n"
          "       ztfs COMMAND [ARGUMENT...]\n\n"
-         "Show the tensors of a model as plain files. SOURCE is a model file, a shard index,\n"
-         "a member of a split GGUF, or a model's folder. It may be a URL: https://HOST/PATH,\n"
+         "Convert, merge, quantize and edit models, or mount the result without writing it.\n"
+         "SOURCE is a model's file or folder, one of its shards, or a URL: https://HOST/PATH,\n"
          "s3://BUCKET/KEY or hf://ORG/NAME[@REVISION][/PATH].\n\n"
+         "  $ ztfs convert -o lora=my-adapter,quant=q4_k_m base/ tuned.gguf\n"
+         "  $ ztfs -o lora=my-adapter,view=source base/ merged\n\n"
          "Commands:");
     for (const struct command *const *command = commands; *command; command++)
         printf("  %-9s %s\n", (*command)->name, (*command)->summary);

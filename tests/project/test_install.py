@@ -46,10 +46,14 @@ def test_uninstall_leaves_no_file(root):
     assert [path for path in root.rglob("*") if not path.is_dir()] == []
 
 
+def commands_in(general):
+    return re.findall(r"^  ([a-z]+) ", general.split("Steps of -o")[0], re.M)
+
+
 def words_of_help():
     """Every command, flag and option that the program mentions."""
     general = run("--help").stdout.decode()
-    commands = re.findall(r"^  (?:ztfs )?([a-z]+) ", general.split("Steps of -o")[0], re.M)
+    commands = commands_in(general)
     pages = general + "".join(run(command, "--help").stdout.decode() for command in commands)
     options = re.findall(r"^  ([a-z_]+)", general.split("Steps of -o")[1], re.M)
     assert {"mount", "repair"} <= set(commands) and "evict" in options
@@ -67,15 +71,24 @@ def test_the_man_page_renders_cleanly(root):
     assert "SYNOPSIS" in done.stdout and not done.stderr
 
 
+def completed(line):
+    return sh('source $SCRIPT; COMP_LINE=$LINE COMP_POINT=${#LINE}; COMP_WORDS=($LINE);'
+              ' COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _ztfs ztfs "${COMP_WORDS[-1]}";'
+              ' echo "${COMPREPLY[@]}"', SCRIPT=ROOT / "completions/ztfs.bash", LINE=line).stdout
+
+
 @pytest.mark.parametrize("line, offered", [
     ("ztfs ve", "verify"), ("ztfs ls --j", "--json"), ("ztfs -o ro,dir", "ro,direct_io"),
     ("ztfs cat model.gguf blk", "blk.0.attn_q.weight"), ("ztfs ls model.g", "model.gguf")])
 def test_bash_completes(line, offered):
     samples.write(Path("."))
-    done = sh('source $SCRIPT; COMP_LINE=$LINE COMP_POINT=${#LINE}; COMP_WORDS=($LINE);'
-              ' COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _ztfs ztfs "${COMP_WORDS[-1]}";'
-              ' echo "${COMPREPLY[@]}"', SCRIPT=ROOT / "completions/ztfs.bash", LINE=line)
-    assert done.stdout == offered + "\n"
+    assert completed(line) == offered + "\n"
+
+
+def test_bash_offers_each_command_its_own_flags():
+    for command in commands_in(run("--help").stdout.decode()):
+        flags = re.findall(r"--[a-z][a-z-]+", run(command, "--help").stdout.decode())
+        assert set(completed(f"ztfs {command} --").split()) == {"--help", "--quiet", *flags}, command
 
 
 def test_zsh_accepts_its_completions():
