@@ -70,7 +70,7 @@ def export_rows(work: str, steps: str, name: str, target: float | None) -> Itera
 
 
 def export() -> Iterator[Row]:
-    yield from export_rows("export 1 GiB as GGUF", "ro", "model.gguf", 0.9)
+    yield from export_rows("export 1 GiB as GGUF", "noconfig", "model.gguf", 0.9)
 
 
 def export_merged() -> Iterator[Row]:
