@@ -121,7 +121,7 @@ static int run(struct fs_options *options, char **operands, int count)
         return cli_fail(&error);
     const ztfs_info *info = ztfs_model_info(model);
     for (size_t i = 0; i < info->note_count; i++)
-        cli_warn("%s", info->notes[i]);
+        cli_note("%s", info->notes[i]);
 
     int status = print_part(model, options, operands, count);
     ztfs_close(model);

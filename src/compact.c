@@ -51,7 +51,7 @@ static int report_no_overlay(const ztfs_info *info, ztfs_error *error)
                     "%s: is left as it is, since it is a link, has other hard links or is used "
                     "with -o overlay; `ztfs convert` writes a compact copy",
                     info->entry);
-    cli_warn("%s: nothing to compact: it has no overlay", info->entry);
+    cli_note("%s: nothing to compact: it has no overlay", info->entry);
     return 0;
 }
 
@@ -65,11 +65,11 @@ static int compact_and_report(ztfs_model *model, ztfs_error *error)
     if (compact(model, error) < 0 || !path)
         return -1;
     if (stat(path, &after) < 0 || after.st_ino == before.st_ino) {
-        cli_warn("%s: nothing to compact", path);
+        cli_note("%s: nothing to compact", path);
         return 0;
     }
     char sizes[2][16];
-    cli_warn("%s: compacted from %s to %s", path, cli_format_size(sizes[0], before.st_size),
+    cli_note("%s: compacted from %s to %s", path, cli_format_size(sizes[0], before.st_size),
              cli_format_size(sizes[1], after.st_size));
     return name_unused_shards(model, error);
 }

@@ -13,7 +13,7 @@ static ztfs_model *dequantize_or_warn(ztfs_model *model)
     }
     const ztfs_info *info = ztfs_model_info(dequantized);
     for (size_t i = ztfs_model_info(model)->note_count; i < info->note_count; i++)
-        cli_warn("%s", info->notes[i]);
+        cli_note("%s", info->notes[i]);
     return dequantized;
 }
 

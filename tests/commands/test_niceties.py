@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from fixtures import gguf, safetensors
+from fixtures import gguf, safetensors, samples
 from fixtures.many import hub_snapshot, models
 from support import run
 
@@ -66,6 +66,16 @@ def test_quiet_drops_the_notes_and_keeps_what_is_skipped():
         assert run("-qo", "ro", "m", "point").stderr == ""
     finally:
         run("umount", "point")
+
+
+@pytest.mark.parametrize("words", [
+    "cat --npy model.gguf output_norm.weight", "ls --stats model.gguf", "id model.gguf",
+    "diff model.gguf model.gguf", "meta model.gguf", "verify model.gguf", "log model.gguf",
+    "undo model.gguf", "compact model.gguf", "delta model.gguf model.gguf out.zt"])
+def test_every_command_can_be_quiet(words):
+    samples.write(Path("."))
+    assert "stored in" in run("set", "model.gguf", "general.name", "mine").stderr
+    assert run("-q", *words.split()).stderr == ""
 
 
 @pytest.mark.parametrize("source, key, meant", [
