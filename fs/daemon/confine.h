@@ -1,4 +1,4 @@
-/* Least privilege for the server. docs/reference/confinement.md says what it withholds. */
+/* Least privilege for the server. docs/reference/safety.md says what it withholds. */
 #pragma once
 
 #include "daemon.h"

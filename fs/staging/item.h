@@ -10,7 +10,7 @@
 #define HOLD_NAME ".hold"
 #define ATTRIBUTES_NAME ".meta"
 
-/* Only state_change() moves an item between these. docs/reference/staging.md has the diagram. */
+/* Only state_change() moves an item between these. docs/architecture.md has the diagram. */
 enum state {
     STATE_IMPLIED,     /* shows what the model holds; it can be looked up, but is not listed */
     STATE_COMMITTED,   /* the same, listed. A directory is one of these two until it is removed. */

@@ -1,6 +1,6 @@
 /*
  * A delta is a .zt that holds a tuned model as its difference from a base. Its record lists every
- * tensor and every unchanged file with checksums. docs/reference/deltas.md is the specification.
+ * tensor and every unchanged file with checksums. docs/stored-formats.md is the specification.
  */
 #pragma once
 

@@ -1,4 +1,4 @@
-/* One frame of a tensor, coded against the same bytes of another. See docs/reference/deltas.md. */
+/* One frame of a tensor, coded against the same bytes of another. See docs/stored-formats.md. */
 #pragma once
 
 #include "util.h"

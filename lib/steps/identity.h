@@ -1,6 +1,6 @@
 /*
  * How an overlay knows its source, whatever the source's files are called and wherever they are.
- * docs/reference/writing.md defines the values. Overlays on people's disks hold them, so a change
+ * docs/stored-formats.md defines the values. Overlays on people's disks hold them, so a change
  * to what is hashed needs a new version, and the old ones stay readable.
  */
 #pragma once

@@ -242,7 +242,7 @@ def test_a_delta_is_no_model_by_itself(pair):
 # ---- The stored format -------------------------------------------------------------------------
 
 def decode_frame(coded, base, is_float):
-    """As docs/reference/deltas.md says. `base` is of an unsigned type."""
+    """As docs/stored-formats.md says. `base` is of an unsigned type."""
     if not coded or coded[0] == 0:
         return np.frombuffer(coded[1:], base.dtype) if coded else base
     plain, width, bits = zstandard.decompress(coded[1:]), base.itemsize, 8 * base.itemsize

@@ -1,6 +1,6 @@
 /*
  * A file's generations. Nothing points to the earlier ones, so they are searched for, and they are
- * numbered by counting from the oldest. docs/reference/history.md defines what a manifest records.
+ * numbered by counting from the oldest. docs/stored-formats.md defines what a manifest records.
  */
 #pragma once
 
