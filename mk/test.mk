@@ -63,9 +63,14 @@ lint-quick: ## the same without clang-tidy
 	$(PYTHON) -B -m mypy
 	shellcheck $$(git grep -lE '^#!/(usr/)?bin/(env )?(ba)?sh' -- ':!*.md' ':!*.py')
 
+# With TIDY_SINCE=COMMIT, it passes over a file that is as it was there, with all that it includes.
+TIDY_CPPFLAGS = -std=c11 -Ilib -Ifs -Ihelpers $(ALL_CPPFLAGS) -U_FORTIFY_SOURCE $(TIDY_FLAGS)
+TIDY_UNCHANGED = sources=$$($(CC) -MM -MT '' $(TIDY_CPPFLAGS) $<) && \
+	git diff --quiet $(TIDY_SINCE) -- .clang-tidy mk/build.mk $$(echo "$$sources" | tr -d ':\\')
+
 tidy/%: % $$(GENERATED_OBJECTS)
-	$(call say,TIDY) clang-tidy --quiet $< -- -std=c11 -Ilib -Ifs -Ihelpers $(ALL_CPPFLAGS) -U_FORTIFY_SOURCE \
-		-fno-caret-diagnostics $(TIDY_FLAGS)
+	$(call say,TIDY) $(if $(TIDY_SINCE),$(TIDY_UNCHANGED) ||) \
+		clang-tidy --quiet $< -- $(TIDY_CPPFLAGS) -fno-caret-diagnostics
 
 # A client of the mount, so it is built without the daemon's instrumentation.
 test-tools: $(BUILD)/tests/load
