@@ -88,7 +88,8 @@ def test_bash_completes(line, offered):
 def test_bash_offers_each_command_its_own_flags():
     for command in commands_in(run("--help").stdout.decode()):
         flags = re.findall(r"--[a-z][a-z-]+", run(command, "--help").stdout.decode())
-        assert set(completed(f"ztfs {command} --").split()) == {"--help", "--quiet", *flags}, command
+        offered = completed(f"ztfs {command} --").split()
+        assert set(offered) == {"--help", "--quiet", *flags}, command
 
 
 def test_zsh_accepts_its_completions():
