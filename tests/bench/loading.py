@@ -81,10 +81,10 @@ class Contest:
             self.page_cache.append(cached_bytes([self.source, root / self.source.name]) / self.size)
         return seconds
 
-    def cold(self) -> Iterator[Row]:
+    def cold(self, target: float = 0.8) -> Iterator[Row]:
         itself, ours = rehearse_in_turns(partial(self.plain, chill),
                                          partial(self.viewed, chill, ""))
-        yield Row(f"{self.name} through a view, cold{WHO}", COLD, ours, itself, 0.7, self.size,
+        yield Row(f"{self.name} through a view, cold{WHO}", COLD, ours, itself, target, self.size,
                   remark=f"page cache {max(self.page_cache):.2f} times the model")
 
     def cached(self, shortcuts: list[str]) -> Iterator[Row]:
@@ -130,7 +130,7 @@ def loading() -> Iterator[Row]:
                                    ("`from_pretrained`", partial(ask, "from_pretrained"), model),
                                    ("llama.cpp's first token", first_token, llama / "model.gguf")]:
             contest = Contest(name, load, source)
-            yield from contest.cold()
+            yield from contest.cold(0.7 if name == "`from_pretrained`" else 0.8)
             yield from contest.cached(shortcuts)
         yield from Contest("a bare mapping", bare_mapping, model).cold()
     seconds = rehearse_in_turns(*(cold_cat(inputs.big_safetensors(), options)
