@@ -167,7 +167,8 @@ def test_a_hundred_thousand_tensors():
         for i in (0, 1, 54_321, count - 1):
             assert (root / f"layer.{i}").read_bytes() == struct.pack("<I", i)
         if not support.SANITIZED:
-            assert support.server_memory(root, "RssAnon") < (16 << 20) + 600 * count
+            # A tensor and its two nodes take about 750 bytes. The rest varies with the threads.
+            assert support.server_memory(root, "RssAnon") < (4 << 20) + 800 * count
 
 
 def test_a_sparse_100_gb_model_reads_exactly_past_4_gib():
