@@ -119,9 +119,7 @@ static int run(struct fs_options *options, char **operands, int count)
     progress_end();
     if (result)
         return cli_fail(&error);
-    const ztfs_info *info = ztfs_model_info(model);
-    for (size_t i = 0; i < info->note_count; i++)
-        cli_note("%s", info->notes[i]);
+    cli_print_notes(model, 0);
 
     int status = print_part(model, options, operands, count);
     ztfs_close(model);

@@ -63,11 +63,17 @@ int cli_usage(const char *format, ...)
     return EXIT_USAGE;
 }
 
+void cli_print_notes(const ztfs_model *model, size_t first)
+{
+    const ztfs_info *info = ztfs_model_info(model);
+    for (size_t i = first; i < info->note_count; i++)
+        cli_note("%s", info->notes[i]);
+}
+
 void cli_announce(const ztfs_model *model)
 {
     const ztfs_info *info = ztfs_model_info(model);
-    for (size_t i = 0; i < info->note_count; i++)
-        cli_note("%s", info->notes[i]);
+    cli_print_notes(model, 0);
     for (size_t i = 0; i < info->skipped_count && i < SKIPPED_SHOWN; i++)
         cli_warn("skipped '%.1000s': %s", info->skipped[i].name, info->skipped[i].reason);
     if (info->skipped_count > SKIPPED_SHOWN)

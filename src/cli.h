@@ -39,6 +39,8 @@ int cli_usage(const char *format, ...) ZTFS_PRINTF(1, 2); /* returns EXIT_USAGE 
 void cli_note(const char *format, ...) ZTFS_PRINTF(1, 2);
 void cli_be_quiet(void);
 
+void cli_print_notes(const ztfs_model *model, size_t first);
+
 /* Prints a model's notes, and the first few of its skipped entries. */
 void cli_announce(const ztfs_model *model);
 

@@ -11,9 +11,7 @@ static ztfs_model *dequantize_or_warn(ztfs_model *model)
         cli_warn("%s; reading the stored numbers instead", error.message);
         return ztfs_retain(model);
     }
-    const ztfs_info *info = ztfs_model_info(dequantized);
-    for (size_t i = ztfs_model_info(model)->note_count; i < info->note_count; i++)
-        cli_note("%s", info->notes[i]);
+    cli_print_notes(dequantized, ztfs_model_info(model)->note_count);
     return dequantized;
 }
 
