@@ -9,6 +9,7 @@
  */
 #include "reading.h"
 
+#include "model/config.h"
 #include "numeric/floats.h"
 #include "signs.h"
 
@@ -16,6 +17,30 @@ struct parts {
     const ztfs_object *codes, *zeros, *scales;
     const ztfs_object *groups; /* or NULL */
 };
+
+static bool is_in_numbered_layer(const char *name)
+{
+    for (const char *dot = name; (dot = strchr(dot, '.')); dot++)
+        if (dot[1] >= '0' && dot[1] <= '9')
+            return true;
+    return false;
+}
+
+/*
+ * GPTQModel packs an embedding as a linear layer with an input for each token, so it would come out
+ * the wrong way round. Only its name or its size tells it from one.
+ */
+static bool is_embedding(const struct reading *reading, uint64_t inputs, uint64_t outputs)
+{
+    const char *name = reading->packing->codes->name;
+    if (strstr(name, "embed_tokens.") || strstr(name, "embeddings.qweight") ||
+        strstr(name, "wte.qweight"))
+        return true;
+    const json_t *config = reading->quantization->config;
+    const json_t *size = config_get(config, "text_config.vocab_size");
+    uint64_t tokens = (uint64_t)json_integer_value(size ? size : config_get(config, "vocab_size"));
+    return inputs == tokens && outputs != tokens && !is_in_numbered_layer(name);
+}
 
 static int take_parts(struct parts *out, struct reading *reading)
 {
@@ -25,10 +50,6 @@ static int take_parts(struct parts *out, struct reading *reading)
         return fail(reading->error, ENOTSUP,
                     "ztfs does not know a 'qweight' without a config.json whose quant_method is "
                     "gptq, awq or auto-round");
-    /* Only its name tells it from a linear layer, and it would come out the wrong way round. */
-    if (strstr(codes->name, "embed_tokens.") || strstr(codes->name, "embeddings.qweight") ||
-        strstr(codes->name, "wte.qweight"))
-        return fail(reading->error, ENOTSUP, "ztfs does not know an embedding in 'qweight'");
     if (take_needed(&out->scales, reading, ".scales") ||
         take_needed(&out->zeros, reading, ".qzeros") ||
         take_optional(&out->groups, reading, ".g_idx"))
@@ -186,6 +207,10 @@ ztfs_storage *read_qweight(struct reading *reading)
     bool is_awq = reading->quantization->method == METHOD_AWQ;
     if ((is_awq ? plan_awq : plan_gptq)(&codes, &zeros, reading, &parts))
         return NULL;
+    if (is_embedding(reading, codes.columns, outputs)) {
+        ztfs_error_set(reading->error, ENOTSUP, "ztfs does not know an embedding in 'qweight'");
+        return NULL;
+    }
     struct grouping grouping = {
         .rows = outputs, .columns = codes.columns, .group_rows = 1, .group_columns = 1};
     if (parts.groups ? assign_groups(&grouping, reading, parts.groups, groups)

@@ -196,7 +196,6 @@ def marker(**settings):
 @pytest.mark.parametrize("scheme, tensors, config, words", [
     ("gptq", {}, {"quant_method": "hqq"}, "quant_method 'hqq'"),
     ("gptq", {}, {"checkpoint_format": "marlin"}, "checkpoint_format 'marlin'"),
-    ("gptq", {"embed_tokens.qweight": np.ones((1, 1), "i4")}, {}, "an embedding"),
     ("awq", {}, {"version": "gemv"}, "version 'gemv'"),
     ("awq", {"up.qweight": None}, {"quant_method": "aqlm"}, "quant_method 'aqlm'"),
     ("compressed-packed", {}, {"format": "marlin-24"}, "format 'marlin-24'"),
@@ -230,6 +229,22 @@ def test_what_is_not_known_is_refused_by_name(scheme, tensors, config, words):
     assert words in refused(edited(scheme, tensors, **config), "dequant=f32")
     shown = run("cat", "-o", "only=*,view=source", "m", "config.json").stdout
     assert b"quantization_config" in shown
+
+
+@pytest.mark.parametrize("section", ["", "text_config"])
+def test_an_embedding_in_qweight_is_known_by_its_name_or_its_size(section):
+    stored = read_safetensors(packed.FOLDER / "gptq/model.safetensors")[1]
+    config = json.loads((packed.FOLDER / "gptq/config.json").read_text())
+
+    def with_layer(name, tokens):
+        size = {section: {"vocab_size": tokens}} if section else {"vocab_size": tokens}
+        return write_model("m", {name + key[2:]: value for key, value in stored.items()
+                                 if key.startswith("l4.")}, **config, **size)
+
+    for name, tokens in ("embed_tokens", 60), ("shared", 64):
+        assert "an embedding" in refused(with_layer(name, tokens), "dequant=f32")
+    for name, tokens in ("lm_head", 32), ("layers.0.up", 64):
+        assert computed(with_layer(name, tokens), "dequant=f32")[f"{name}.weight"].shape == (32, 64)
 
 
 def state(**changes):
