@@ -1,10 +1,10 @@
 /* The tokenizer, chat template and generation configuration that a trainer saves with an adapter.
  */
 #include "adapter.h"
+#include "model/chat_templates.h"
 
 #define TOKENIZER "tokenizer.json"
 #define SETTINGS "tokenizer_config.json"
-#define TEMPLATE "chat_template.jinja"
 #define COMPARED_MAX (256 * MIB)
 
 enum role { VOCABULARY, SPECIAL_TOKENS, CHAT, OTHER, ROLES };
@@ -24,7 +24,7 @@ static const struct {
     {"tekken.json", VOCABULARY},
     {"special_tokens_map.json", SPECIAL_TOKENS},
     {"added_tokens.json", SPECIAL_TOKENS},
-    {TEMPLATE, CHAT},
+    {TEMPLATE_FILE, CHAT},
     {"chat_template.json", CHAT},
     {SETTINGS, OTHER},
     {"generation_config.json", OTHER},
@@ -95,21 +95,32 @@ static int compare(enum likeness *out, ztfs_model *model, const ztfs_model *a, c
     return 0;
 }
 
-static int check_earlier_adapters(ztfs_model *model, const ztfs_model *input, ztfs_error *error)
+static int check_agreement(ztfs_model *model, const ztfs_model *earlier, const ztfs_model *input,
+                           const char *name, ztfs_error *error)
+{
+    enum likeness likeness;
+    if (compare(&likeness, model, earlier, input, name, error))
+        return -1;
+    if (likeness != DIFFERENT)
+        return 0;
+    return fail(error, EINVAL,
+                "its tokenizer differs from that of the adapter %s, in %s; a model can have only "
+                "one, so remove the other's files",
+                earlier->info.entry, name);
+}
+
+static int check_earlier_adapters(ztfs_model *model, const ztfs_model *input,
+                                  const struct listing *templates, ztfs_error *error)
 {
     for (const ztfs_model *layer = model->parent; layer; layer = layer->parent) {
         const ztfs_model *earlier = model_state(layer, &brought);
-        for (size_t i = 0; earlier && i < COUNT_OF(files); i++) {
-            enum likeness likeness = NOT_IN_BOTH;
+        for (size_t i = 0; earlier && i < COUNT_OF(files); i++)
             if ((files[i].role != OTHER || same_text(files[i].name, SETTINGS)) &&
-                compare(&likeness, model, earlier, input, files[i].name, error))
+                check_agreement(model, earlier, input, files[i].name, error))
                 return -1;
-            if (likeness == DIFFERENT)
-                return fail(error, EINVAL,
-                            "its tokenizer differs from that of the adapter %s, in %s; a model can "
-                            "have only one, so remove the other's files",
-                            earlier->info.entry, files[i].name);
-        }
+        for (size_t i = 0; earlier && i < templates->count; i++)
+            if (check_agreement(model, earlier, input, templates->names[i], error))
+                return -1;
     }
     return 0;
 }
@@ -125,7 +136,18 @@ static int follow_template(ztfs_model *model, const json_t *template, ztfs_error
     if (!content || !json_is_string(template))
         return 0;
     content = storage_memory(model, bytes_of(json_string_value(template)), error);
-    return content ? side_file_put(model, TEMPLATE, content, error) : -1;
+    return content ? side_file_put(model, TEMPLATE_FILE, content, error) : -1;
+}
+
+static int remove_named_templates(ztfs_model *model, const struct listing *kept, ztfs_error *error)
+{
+    AUTO_LISTING struct listing paths = {0};
+    if (list_named_templates(&paths, model, model->parent, error))
+        return -1;
+    for (size_t i = 0; i < paths.count; i++)
+        if (!listing_has(kept, paths.names[i]) && side_file_put(model, paths.names[i], NULL, error))
+            return -1;
+    return 0;
 }
 
 /* Removes the model's files that a loader would prefer to the adapter's, or mix with them. */
@@ -154,6 +176,18 @@ static int remove_rivals(ztfs_model *model, const ztfs_model *input, ztfs_storag
     return follow_template(model, template, error);
 }
 
+/* `*content` is NULL if the adapter has no such file. `names` lists those that it has. */
+static int bring_file(ztfs_storage **content, struct buffer *names, ztfs_model *model,
+                      const ztfs_model *input, const char *path, ztfs_error *error)
+{
+    if (side_file_open(content, model, input, path, error))
+        return -1;
+    if (!*content)
+        return 0;
+    buffer_printf(names, "%s%s", names->size ? ", " : "", path);
+    return names->failed ? fail_memory(error) : side_file_put(model, path, *content, error);
+}
+
 int adapter_bring_files(const struct adapter *adapter, ztfs_model *model, ztfs_error *error)
 {
     /* Only that file shows that the folder is the adapter's own. A pipeline's tokenizer is apart.
@@ -164,19 +198,23 @@ int adapter_bring_files(const struct adapter *adapter, ztfs_model *model, ztfs_e
     bool has[ROLES] = {0};
     AUTO_BUFFER struct buffer names = {0};
     for (size_t i = 0; i < COUNT_OF(files); i++) {
-        if (side_file_open(&contents[i], model, adapter->input, files[i].name, error) ||
-            (contents[i] && side_file_put(model, files[i].name, contents[i], error)))
+        if (bring_file(&contents[i], &names, model, adapter->input, files[i].name, error))
             return -1;
-        if (contents[i])
-            buffer_printf(&names, "%s%s", names.size ? ", " : "", files[i].name);
         has[files[i].role] |= contents[i] != NULL;
     }
-    if (names.failed)
-        return fail_memory(error);
     if (names.size == 0)
         return 0;
-    if (check_earlier_adapters(model, adapter->input, error) ||
+    AUTO_LISTING struct listing templates = {0};
+    if (list_named_templates(&templates, model, adapter->input, error))
+        return -1;
+    for (size_t i = 0; i < templates.count; i++) {
+        ztfs_storage *content;
+        if (bring_file(&content, &names, model, adapter->input, templates.names[i], error))
+            return -1;
+    }
+    if (check_earlier_adapters(model, adapter->input, &templates, error) ||
         remove_rivals(model, adapter->input, contents, has, error) ||
+        (has[CHAT] && remove_named_templates(model, &templates, error)) ||
         model_keep_state(model, &brought, (void *)adapter->input, error))
         return -1;
     return model_note(model, error, "these files are the adapter's: %s", (const char *)names.data);

@@ -211,6 +211,17 @@ int listing_read_all(struct listing *out, ztfs_store *store, const char *folder)
     return read_sorted(&(struct collection){.listing = out, .with_hidden = true}, store, folder);
 }
 
+bool listing_add(struct listing *listing, const char *name)
+{
+    if (listing_has(listing, name))
+        return true;
+    struct collection into = {.listing = listing, .capacity = listing->count, .with_hidden = true};
+    if (collect(&into, name))
+        return false;
+    qsort(listing->names, listing->count, sizeof(char *), compare_names);
+    return true;
+}
+
 bool listing_has(const struct listing *listing, const char *name)
 {
     return listing->count &&

@@ -60,6 +60,9 @@ int listing_read(struct listing *out, ztfs_store *store, const char *folder,
 /* The same with those that start with a dot, "." and ".." apart. */
 int listing_read_all(struct listing *out, ztfs_store *store, const char *folder);
 
+/* Adds a copy of the name in its place, unless it is there. False without memory. */
+bool listing_add(struct listing *listing, const char *name);
+
 bool listing_has(const struct listing *listing, const char *name);
 void listing_free(struct listing *listing);
 

@@ -383,6 +383,24 @@ int model_merge_attributes(ztfs_model *model, ztfs_bytes map, ztfs_error *error)
     return model->builder->attribute_entries.failed ? fail_memory(error) : 0;
 }
 
+int model_drop_attributes(ztfs_model *model, const char *prefix, ztfs_error *error)
+{
+    AUTO_BUFFER struct buffer map = {0};
+    struct cbor_items items = cbor_items(model->info.attributes);
+    for (ztfs_bytes key, value, name; cbor_next_entry(&items, &key, &value);) {
+        if (!cbor_text(key, &name) || !bytes_start_with(name, prefix)) {
+            cbor_put_value(&map, key);
+            cbor_put_value(&map, value);
+        }
+    }
+    cbor_end_map(&map, 0);
+    const uint8_t *kept = map.failed ? NULL : model_copy(model, map.data, map.size);
+    if (!kept)
+        return fail_memory(error);
+    model->info.attributes = (ztfs_bytes){kept, map.size};
+    return 0;
+}
+
 int model_reinterpret(const ztfs_model *model, const char *what, ztfs_error *error)
 {
     return model->options.strict ? fail(error, EINVAL, "-o strict refuses %s", what) : 0;

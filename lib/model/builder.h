@@ -96,5 +96,8 @@ int model_note(ztfs_model *model, ztfs_error *error, const char *format, ...) ZT
 /* Merges a deterministic CBOR map into the model's attributes; later keys win. */
 int model_merge_attributes(ztfs_model *model, ztfs_bytes map, ztfs_error *error);
 
+/* Removes the attributes whose keys start with `prefix`. To be called before merging any. */
+int model_drop_attributes(ztfs_model *model, const char *prefix, ztfs_error *error);
+
 /* To be called before converting bytes, as in "big-endian data": fails under `-o strict`. */
 int model_reinterpret(const ztfs_model *model, const char *what, ztfs_error *error);

@@ -175,29 +175,10 @@ static int remove_key(void *model, const char *path, json_t *value, enum method 
     return config_set(model, path, NULL, error);
 }
 
-static int remove_attribute(ztfs_model *model, ztfs_error *error)
-{
-    AUTO_BUFFER struct buffer map = {0};
-    ztfs_bytes key, value;
-    for (struct cbor_items items = cbor_items(model->info.attributes);
-         cbor_next_entry(&items, &key, &value);) {
-        if (!cbor_is_text(key, COMFY_ATTRIBUTE)) {
-            cbor_put_value(&map, key);
-            cbor_put_value(&map, value);
-        }
-    }
-    cbor_end_map(&map, 0);
-    const uint8_t *kept = map.failed ? NULL : model_copy(model, map.data, map.size);
-    if (!kept)
-        return fail_memory(error);
-    model->info.attributes = (ztfs_bytes){kept, map.size};
-    return 0;
-}
-
 int quantization_remove(ztfs_model *model, const struct quantization *quantization,
                         ztfs_error *error)
 {
-    if (quantization->comfy_layers && remove_attribute(model, error))
+    if (quantization->comfy_layers && model_drop_attributes(model, COMFY_ATTRIBUTE, error))
         return -1;
     if (!quantization->method)
         return 0;

@@ -1,16 +1,13 @@
 /* Chat templates. As in transformers, files of their own overrule the tokenizer's settings. */
-#include "io/names.h"
+#include "model/chat_templates.h"
 #include "vocabulary.h"
 
 #include <ctype.h>
 
 #define MAIN_KEY "tokenizer.chat_template"
-#define FOLDER "additional_chat_templates"
-#define ENDING ".jinja"
 
-/* Real ones have up to 20 KiB, and a model up to three. */
+/* Real ones have up to 20 KiB. */
 #define TEMPLATE_SIZE_MAX (4 * MIB)
-#define TEMPLATES_MAX 32
 
 /* Python reads a text file with any line ends as if it had newlines. */
 static json_t *text_with_newlines(struct buffer *text)
@@ -36,29 +33,18 @@ static int add_file(json_t *templates, const char *name, const char *path,
     return 0;
 }
 
-static bool is_template(const char *name)
+static int add_named(json_t *templates, struct vocabulary *vocabulary, ztfs_error *error)
 {
-    return text_ends_with(name, ENDING) && utf8_valid(bytes_of(name));
-}
-
-static int add_folder(json_t *templates, struct vocabulary *vocabulary, ztfs_error *error)
-{
-    const ztfs_model *source = model_base(vocabulary->request->model);
-    if (source->lone || source->file_count == 0)
-        return 0;
-    AUTO_FREE char *folder = path_beside(source->files[0].file->path, FOLDER);
-    AUTO_LISTING struct listing listing = {0};
-    if (!folder)
-        return fail_memory(error);
-    if (listing_read(&listing, source->store, folder, is_template))
-        return errno == ENOENT || errno == ENOTDIR ? 0 : fail_errno(error, FOLDER);
-    if (listing.count > TEMPLATES_MAX)
-        return fail(error, EFBIG, FOLDER ": it is over the limit of %d templates", TEMPLATES_MAX);
-    for (size_t i = 0; i < listing.count; i++) {
-        char *name = listing.names[i];
-        AUTO_FREE char *path = path_join(FOLDER, name);
-        name[strlen(name) - strlen(ENDING)] = '\0';
-        if (path ? add_file(templates, name, path, vocabulary, error) : fail_memory(error))
+    ztfs_model *model = vocabulary->request->model;
+    AUTO_LISTING struct listing paths = {0};
+    if (list_named_templates(&paths, model, model, error))
+        return -1;
+    for (size_t i = 0; i < paths.count; i++) {
+        const char *file = path_name(paths.names[i]);
+        AUTO_FREE char *name = strndup(file, strlen(file) - strlen(TEMPLATE_ENDING));
+        if (!name)
+            return fail_memory(error);
+        if (add_file(templates, name, paths.names[i], vocabulary, error))
             return -1;
     }
     return 0;
@@ -86,10 +72,10 @@ static int add_setting(json_t *templates, const json_t *settings, ztfs_error *er
 /* Fills an object of texts by name. */
 static int gather(json_t *templates, struct vocabulary *vocabulary, ztfs_error *error)
 {
-    if (add_file(templates, "default", "chat_template.jinja", vocabulary, error))
+    if (add_file(templates, "default", TEMPLATE_FILE, vocabulary, error))
         return -1;
     if (json_object_size(templates) > 0)
-        return add_folder(templates, vocabulary, error);
+        return add_named(templates, vocabulary, error);
     if (add_setting(templates, vocabulary->settings, error))
         return fail_within(error, TOKENIZER_CONFIG);
     if (json_object_size(templates) > 0)
@@ -106,6 +92,10 @@ int put_chat_templates(struct buffer *out, struct vocabulary *vocabulary, ztfs_e
     if (!templates)
         return fail_memory(error);
     if (gather(templates, vocabulary, error))
+        return -1;
+    /* A GGUF's old template for tools would otherwise outlive its default one. */
+    if (json_object_size(templates) > 0 &&
+        model_drop_attributes(vocabulary->request->model, MAIN_KEY, error))
         return -1;
     AUTO_BUFFER struct buffer names = {0}, key = {0};
     const char *name;

@@ -1,4 +1,5 @@
 /* Committing a model's other files, whole or by one key. zt.h says how a .zt carries them. */
+#include "model/chat_templates.h"
 #include "model/config.h"
 #include "plan.h"
 #include "source/source.h"
@@ -7,7 +8,6 @@
 #include "views/view.h"
 
 #define TEMPLATE_KEY "chat_template"
-#define TEMPLATE_FILE "chat_template.jinja"
 #define TOKENIZER_CONFIG "tokenizer_config.json"
 
 /* Loaders look for these, so nobody means a tensor by one, even in a model that lacks it so far. */

@@ -10,6 +10,7 @@ from fixtures import gguf, safetensors
 from fixtures.computed import (assert_close, computed, factors, normal, notes, refused, write_model,
                                write_peft)
 from fixtures.safetensors import Sparse, Tensor
+from fixtures.pretrained import write_files
 from support import SANITIZED, SEED, mounted, run, server_memory
 
 EMBED, HEAD = "model.embed_tokens.weight", "lm_head.weight"
@@ -358,32 +359,29 @@ def test_a_classifier_of_two_layers_as_older_versions_save_it(rng):
 
 # ---- The adapter's other files -----------------------------------------------------------------
 
-def write_files(folder, files):
-    for name, content in files.items():
-        Path(folder, name).write_text(content if isinstance(content, str) else json.dumps(content))
-
-
+TOOLS, RAG = (f"additional_chat_templates/{name}.jinja" for name in ("tool_use", "rag"))
 BASE_FILES = {"tokenizer.json": '{"padding": null, "added_tokens": []}', "tokenizer.model": "old",
               "tokenizer_config.json": "{}", "special_tokens_map.json": "{}",
-              "chat_template.jinja": "old", "generation_config.json": "{}"}
+              "chat_template.jinja": "old", TOOLS: "old", "generation_config.json": "{}"}
 
 
 @pytest.mark.parametrize("brought, gone", [
     ({}, []),
-    ({"generation_config.json": '{"top_k": 1}', "chat_template.jinja": "new"}, []),
+    ({"generation_config.json": '{"top_k": 1}', "chat_template.jinja": "new"}, [TOOLS]),
+    ({"chat_template.jinja": "new", TOOLS: "new tools", RAG: "new sources"}, []),
     ({"tokenizer.json": '{"added_tokens": [1]}', "tokenizer_config.json": '{"a": 1}'},
      ["tokenizer.model", "special_tokens_map.json"]),
     ({"tokenizer.json": '{"padding": 8, "added_tokens": []}'}, []),
     ({"tokenizer.model": "new"}, ["tokenizer.json"]),
     ({"tokenizer_config.json": '{"chat_template": "new"}'},
-     ["chat_template.jinja", "special_tokens_map.json"]),
+     ["chat_template.jinja", TOOLS, "special_tokens_map.json"]),
 ])
 def test_the_adapter_s_files_replace_the_model_s(rng, brought, gone):
     write_llama(rng)
     write_files("m", BASE_FILES)
     write_files(write_peft("a", idle()), brought | {"README.md": "of the adapter"})
     folder = exported("m", "lora=a")[0]
-    found = {path.name: path.read_text() for path in folder.iterdir()
+    found = {str(path.relative_to(folder)): path.read_text() for path in folder.rglob("*.*")
              if path.name not in ("config.json", "model.safetensors")}
     assert found == {name: text for name, text in (BASE_FILES | brought).items()
                      if name not in gone}
@@ -399,6 +397,9 @@ def test_two_adapters_must_agree_on_the_tokenizer(rng):
     folder = exported("m", "lora=a,lora=b,lora=plain")[0]
     assert "<end>" in (folder / "tokenizer_config.json").read_text()
     assert "its tokenizer differs from that of" in refused("m", "lora=a,lora=plain,cast=f16,lora=c")
+    for name in "ab":
+        write_files(name, {"chat_template.jinja": "same", TOOLS: name})
+    assert f"in {TOOLS}" in refused("m", "lora=a,lora=b")
 
 
 # ---- diffusers, ComfyUI and mlx-lm -------------------------------------------------------------

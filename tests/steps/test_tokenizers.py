@@ -14,6 +14,7 @@ from fixtures.pretrained import (BYTE_LEVEL, LAYER, PIECES, ROWS, WIDTH, added, 
 from support import run
 
 JSON, SETTINGS, MODEL = "tokenizer.json", "tokenizer_config.json", "tokenizer.model"
+NAMED = "additional_chat_templates/"
 ENDS = {"bos_token": "<s>", "eos_token": {"content": "</s>"}}
 LLAMA3 = (r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}"
           r"| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+")
@@ -141,7 +142,7 @@ def test_chat_templates():
     assert (keys["tokenizer.chat_template"], keys["tokenizer.chat_template.tool_use"]) == ("a", "b")
     assert keys["tokenizer.chat_templates"] == ["tool_use"]
     keys = keys_for({JSON: bpe(), SETTINGS: listed, "chat_template.jinja": "c",
-                     "additional_chat_templates/rag.jinja": "d"})
+                     NAMED + "rag.jinja": "d"})
     assert (keys["tokenizer.chat_template"], keys["tokenizer.chat_template.rag"]) == ("c", "d")
     keys = keys_for({JSON: bpe(), "chat_template.json": {"chat_template": "e"}})
     assert keys["tokenizer.chat_template"] == "e"
@@ -211,6 +212,23 @@ def test_added_tokens_join_the_vocabulary_that_a_gguf_has():
                      "scores": before["scores"] + [-1000, -10000], "add_sep_token": False,
                      "token_type": before["token_type"] + [3, 5], "eos_token_id": 12,
                      "tokenizer.chat_template": "new", "llama.vocab_size": ROWS + 2}
+
+
+@pytest.mark.parametrize("source", ["m", "base.gguf"])
+def test_an_adapter_s_templates_replace_all_of_the_model_s(source):
+    keys_for({JSON: bpe(), "chat_template.jinja": "old", NAMED + "tool_use.jinja": "old tools"})
+    Path("keys.gguf").rename("base.gguf")
+
+    def templates(files):
+        grown_adapter(files, ROWS)
+        return {name.removeprefix("tokenizer.chat_"): value
+                for name, value in keys_of(source, "lora=adapter").items() if "chat_" in name}
+
+    assert templates({}) == {
+        "template": "old", "template.tool_use": "old tools", "templates": ["tool_use"]}
+    assert templates({"chat_template.jinja": "new"}) == {"template": "new"}
+    assert templates({"chat_template.jinja": "new", NAMED + "rag.jinja": "new sources"}) == {
+        "template": "new", "template.rag": "new sources", "templates": ["rag"]}
 
 
 def test_another_vocabulary_replaces_that_of_a_gguf():
