@@ -5,6 +5,7 @@
 #include "numeric/codec.h"
 #include "source/source.h"
 #include "steps/llama.h"
+#include "steps/step.h"
 
 /* Drops the "./" and "//" that a model may write. */
 const char *view_path_of(ztfs_model *view, const struct file *file)
@@ -156,11 +157,19 @@ static int fill(ztfs_model *view, const struct view_request *request, ztfs_error
     return model_finish(view, error);
 }
 
-/* A GGUF that no step has touched stays as it is, and the steps have seen to any other. */
+/* A GGUF's own files need translating only if names=hf has left them with the wrong names. */
+static bool is_for_llama(const ztfs_model *tensors, ztfs_view view)
+{
+    if (view == ZTFS_VIEW_SOURCE && same_text(tensors->info.format, "gguf"))
+        return step_find(tensors, "names") && has_hf_names(tensors);
+    return view == ZTFS_VIEW_GGUF;
+}
+
+/* A GGUF that needs no translation is untouched, or the steps have already made it conform. */
 static ztfs_model *for_llama(ztfs_model *tensors, ztfs_error *error)
 {
     ztfs_model *translated = llama_translate(tensors, error);
-    if (!translated || same_text(tensors->info.format, "gguf"))
+    if (!translated || (translated == tensors && same_text(tensors->info.format, "gguf")))
         return translated;
     ztfs_model *conforming = llama_conform(translated, error);
     ztfs_close(translated);
@@ -169,7 +178,7 @@ static ztfs_model *for_llama(ztfs_model *tensors, ztfs_error *error)
 
 ztfs_model *view_make(ztfs_model *tensors, const struct view_request *request, ztfs_error *error)
 {
-    bool translates = request->view == ZTFS_VIEW_GGUF && !tensors->options.no_config;
+    bool translates = !tensors->options.no_config && is_for_llama(tensors, request->view);
     ztfs_model *shaped =
         translates ? for_llama(tensors, error) : view_true_shapes(tensors, request->view, error);
     ztfs_model *view = shaped ? model_derive(shaped, error) : NULL;

@@ -13,7 +13,7 @@ from fixtures.computed import (assert_close, computed, factors, normal, notes, r
 from fixtures.hub import Hub
 from fixtures.pretrained import (LAYER, ROWS, SIZES, WIDTH, bpe, keys_of, untranslated,
                                  write_decoder, write_files)
-from fixtures.servers import isolated
+from fixtures.servers import Server, isolated
 from support import SEED, mounted, run
 
 QUERY, EXPERTS = LAYER + "self_attn.q_proj.weight", LAYER + "mlp.experts."
@@ -92,6 +92,19 @@ def test_what_no_step_touches_comes_back_bit_for_bit(rng, config, name, shape, r
     run("convert", "-o", "names=gguf,cast=q4_0", "m", "m.gguf")
     run("convert", "-o", "names=hf,names=hf,names=gguf,names=gguf", "m.gguf", "again.gguf")
     assert Path("again.gguf").read_bytes() == Path("m.gguf").read_bytes()
+
+
+@pytest.mark.parametrize("output, result", [("out.gguf", "out.gguf"), ("out/", "out/m.gguf")])
+def test_a_gguf_gets_its_own_names_back_and_a_true_file_type(output, result):
+    write_decoder("m")
+    run("convert", "m", "m.gguf")
+    run("convert", "-o", "cast=f16", "m.gguf", "direct.gguf")
+    run("convert", "-o", "names=hf,cast=f16", "m.gguf", output)
+    assert Path(result).read_bytes() == Path("direct.gguf").read_bytes()
+    with mounted("m.gguf", "names=hf,cast=f16,view=source") as root:
+        assert (root / "m.gguf").read_bytes() == Path("direct.gguf").read_bytes()
+    run("convert", "-o", "names=hf,noconfig,view=source", "m.gguf", "plain.gguf")
+    assert QUERY in run("ls", "plain.gguf").stdout.decode()
 
 
 def test_experts_are_stacked_in_the_order_of_their_numbers(rng):
@@ -268,6 +281,21 @@ def test_a_remote_model_and_one_in_a_mirror_translate_alike():
         hub.push("org/m", Path("models/m"))
         run("convert", "hf://org/m", "remote.gguf")
     assert Path("remote.gguf").read_bytes() == Path("m.gguf").read_bytes()
+
+
+@pytest.mark.parametrize("lists", [True, False])
+def test_a_web_server_need_not_have_a_folder_of_further_templates(rng, lists):
+    write_decoder("www/m", files={"tokenizer.json": bpe(), "chat_template.jinja": "old"})
+    write_peft("www/a", factors(rng, QUERY.removesuffix(".weight"), WIDTH, WIDTH)[0])
+    write_files("www/a", {"chat_template.jinja": "new"})
+    with isolated(), Server(Path("www")) as server:
+        server.lists = lists
+        source = f"{server.url}/m/model.safetensors"
+        assert keys_of(source)["tokenizer.chat_template"] == "old"
+        merging = f"lora={server.url}/a/adapter_model.safetensors"
+        assert keys_of(source, merging)["tokenizer.chat_template"] == "new"
+        server.server_close()
+        assert keys_of(source, merging)["tokenizer.chat_template"] == "new"
 
 
 def test_noconfig_gives_a_plain_container():
