@@ -331,7 +331,8 @@ typedef struct ztfs_verify_report {
 
 /*
  * Checks digests and data rules; `deep` adds those of whole shards and of a cache's blob names.
- * Fails with EPERM if unpickling the model could run code, touch files or reach the network.
+ * Fails with EPERM if unpickling the model could run code, touch files or reach the network. For a
+ * model that was opened by its folder, so it does for any other pickle there.
  */
 ZTFS_API int ztfs_verify(ztfs_verify_report *out, const ztfs_model *model, bool deep,
                          const ztfs_progress *progress, ztfs_error *error);

@@ -36,7 +36,7 @@ static void print_report(const ztfs_verify_report *report, const ztfs_info *info
     if (info->skipped_count > 0)
         printf("; %zu skipped and not checked", info->skipped_count);
     if (report->unknown_call_count > 0)
-        printf("; its pickle calls what torch's weights_only refuses:");
+        printf("; it calls what torch's weights_only refuses:");
     putchar('\n');
     for (size_t i = 0; i < report->unknown_call_count; i++)
         printf("  %s\n", report->unknown_calls[i]);

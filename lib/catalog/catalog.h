@@ -158,12 +158,19 @@ ztfs_storage *passed_file(ztfs_model *tree, const char *path, ztfs_error *error)
 /* The path of the file that the storage is all of, or NULL. */
 const char *passed_file_path(const ztfs_storage *content);
 
-/* Fails with EPERM, and the cause alone, if a view that is to be free of pickles must not hold it.
- */
-int check_no_pickle(const ztfs_entry *entry, ztfs_error *error);
-
 /* Why an export of the folder `root`, whose path is real, must not hold this file; or NULL. */
 const char *why_private(ztfs_store *store, const char *root, const char *path);
+
+/* ---- pickles.c ----------------------------------------------------------------------------- */
+
+/* Fails with EPERM, and the cause alone, if a view that is free of pickles must not hold it. */
+int check_no_pickle(const ztfs_entry *entry, ztfs_error *error);
+
+/*
+ * Applies imports_check() to the model and, if it was opened by its folder, to the other pickles in
+ * that. `calls` gathers their imports.
+ */
+int check_pickles(ztfs_model *calls, const ztfs_model *model, ztfs_error *error);
 
 /* ---- assemble.c ---------------------------------------------------------------------------- */
 

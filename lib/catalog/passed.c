@@ -114,22 +114,6 @@ void ztfs_file_status(struct stat *out, const ztfs_model *model, size_t index)
     *out = status ? *status : (struct stat){0};
 }
 
-int check_no_pickle(const ztfs_entry *entry, ztfs_error *error)
-{
-    static const char extensions[] = "bin:pt:pth:ckpt:pkl:pickle:pk:p:joblib:dill:sav:dat:data:tar";
-    const char *dot = strrchr(entry->name, '.');
-    struct file *file;
-    if (!dot || !list_has(extensions, bytes_of(dot + 1)))
-        return 0;
-    if (file_open(&file, entry->store, entry->path, error))
-        return -1;
-    int result = screen_for_pickle(file, error);
-    file_close(file);
-    if (result && error->code == EINVAL)
-        error->code = EPERM; /* PyTorch may read an archive that ztfs cannot */
-    return result;
-}
-
 /* In a Hugging Face cache, NAME/snapshots/REVISION/ holds links into NAME/blobs/. */
 static bool is_own_blob(const char *root, const char *real)
 {

@@ -167,14 +167,11 @@ struct imports *imports_of(const ztfs_model *stored)
     return model_state(stored, allowed);
 }
 
-int model_add_import(ztfs_model *model, ztfs_bytes module, ztfs_bytes name, ztfs_error *error)
+/* `text` starts with the name that the key holds. */
+static int record(ztfs_model *model, struct table_key key, const char *text, ztfs_error *error)
 {
-    char spelled[IMPORT_NAME_SIZE], printable[IMPORT_NAME_SIZE];
     struct imports *all = imports_of(model);
-    enum import_risk risk = import_judge(spelled, module, name);
-    ztfs_printable(printable, sizeof printable, spelled);
-    struct table_key key = {risk, bytes_of(printable)};
-    if (risk == IMPORT_ALLOWED || table_find(&model->states, key))
+    if (table_find(&model->states, key))
         return 0;
     if (!all && (!(all = model_alloc(model, 1, sizeof *all)) ||
                  model_keep_state(model, allowed, all, error)))
@@ -182,11 +179,36 @@ int model_add_import(ztfs_model *model, ztfs_bytes module, ztfs_bytes name, ztfs
     if ((all->overflowed = all->count == IMPORTS_MAX))
         return 0;
     struct table_link *link = model_alloc(model, 1, sizeof *link);
-    const char *kept = model_text(model, key.bytes);
+    const char *kept = model_text(model, bytes_of(text));
     if (!link || !kept)
         return fail_memory(error);
-    table_add(&model->states, link, (struct table_key){risk, bytes_of(kept)}, link);
+    key.bytes.data = (const uint8_t *)kept;
+    table_add(&model->states, link, key, link);
     all->names[all->count++] = kept;
+    return 0;
+}
+
+int model_add_import(ztfs_model *model, ztfs_bytes module, ztfs_bytes name, ztfs_error *error)
+{
+    char spelled[IMPORT_NAME_SIZE], printable[IMPORT_NAME_SIZE];
+    enum import_risk risk = import_judge(spelled, module, name);
+    if (risk == IMPORT_ALLOWED)
+        return 0;
+    ztfs_printable(printable, sizeof printable, spelled);
+    return record(model, (struct table_key){risk, bytes_of(printable)}, printable, error);
+}
+
+int imports_gather(ztfs_model *into, const ztfs_model *stored, const char *path, ztfs_error *error)
+{
+    const struct imports *found = imports_of(stored);
+    char place[IMPORT_NAME_SIZE], text[3 * IMPORT_NAME_SIZE];
+    ztfs_printable(place, sizeof place, path ? path : "");
+    for (size_t i = 0; found && i < found->count; i++) {
+        const char *name = found->names[i];
+        snprintf(text, sizeof text, "%s%s%s", name, path ? " in " : "", place);
+        if (record(into, (struct table_key){IMPORT_UNKNOWN, bytes_of(name)}, text, error))
+            return -1;
+    }
     return 0;
 }
 

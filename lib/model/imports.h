@@ -38,5 +38,8 @@ struct imports *imports_of(const ztfs_model *stored);
 /* For a parser: records one. */
 int model_add_import(ztfs_model *model, ztfs_bytes module, ztfs_bytes name, ztfs_error *error);
 
+/* Adds those of a parsed model that `into` lacks, each as "NAME in PATH" if there is a path. */
+int imports_gather(ztfs_model *into, const ztfs_model *stored, const char *path, ztfs_error *error);
+
 /* Fails, naming them, if a parsed model has harmful ones or, with `-o strict`, unknown ones. */
 int imports_check(const ztfs_model *stored, ztfs_error *error);

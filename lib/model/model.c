@@ -40,6 +40,7 @@ void ztfs_close(ztfs_model *model)
     free(model->attribute_map);
     free(model->packings);
     shared_arena_release(model->options.memory);
+    ztfs_close(model->calls);
     ztfs_close(model->overlay);
     ztfs_close(model->inputs);
     ztfs_close(model->next_input);

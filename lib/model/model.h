@@ -34,6 +34,7 @@ struct ztfs_model {
     bool skips_only_tensors; /* so what it skips is unchecked, and no mere clutter */
     bool indexed;            /* its entry is a shard index */
     bool lone_shard;         /* its entry is one shard, without the others */
+    bool only_imports;       /* it is parsed to learn what it calls, and need hold no tensor */
     bool is_view;            /* it lies above the tensors, which ztfs_tensors() finds */
 
     /* For a model that is opened with the others of its tree; see step_miss(). */
@@ -55,6 +56,7 @@ struct ztfs_model {
     bool as_first_release;
     _Atomic uint64_t confirmed_identity; /* hashed, so that a reopen need not sample again */
     _Atomic(struct packings *) packings; /* see model_packings(); NULL until asked for */
+    _Atomic(ztfs_model *) calls;         /* holds the names that ztfs_verify() lends */
 
     /* Those opened by this model itself; in a parsed model, the entry comes first. */
     struct source_file *files;
@@ -74,6 +76,10 @@ void *model_state(const ztfs_model *model, const void *kind);
 
 /* The parsed model at the bottom of the layers. */
 ztfs_model *model_base(const ztfs_model *model);
+
+/* The part of ztfs_verify() that reads tensors and files. Adds to the report's counts. */
+int model_verify(ztfs_verify_report *report, const ztfs_model *model, bool deep,
+                 const ztfs_progress *progress, ztfs_error *error);
 
 /* ---- Asking about an object ---------------------------------------------------------------- */
 

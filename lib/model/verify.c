@@ -2,7 +2,6 @@
  * Verifying a model of any format. Each object, and each whole file that has a digest, is one job.
  * Worker threads take the jobs in order, while the caller's thread reports progress.
  */
-#include "imports.h"
 #include "io/file_digest.h"
 #include "model.h"
 #include "profiles.h"
@@ -320,28 +319,19 @@ static int check_nothing_is_hidden(const ztfs_model *model, ztfs_error *error)
                 info->skipped[0].reason);
 }
 
-int ztfs_verify(ztfs_verify_report *out, const ztfs_model *model, bool deep,
-                const ztfs_progress *progress, ztfs_error *error)
+int model_verify(ztfs_verify_report *report, const ztfs_model *model, bool deep,
+                 const ztfs_progress *progress, ztfs_error *error)
 {
     struct verify_run run = {.deep = deep,
                              .failed_job = SIZE_MAX,
                              .lock = PTHREAD_MUTEX_INITIALIZER,
                              .worker_ended = PTHREAD_COND_INITIALIZER};
-    ztfs_verify_report report = {0};
-    const struct imports *imports = imports_of(model->stored);
-    if (imports) {
-        report.unknown_calls = imports->names;
-        report.unknown_call_count = imports->count;
-    }
-    bool failed = imports_check(model->stored, error) || plan(&run, &report, model, error) ||
-                  run_jobs(&run, progress, error) || check_nothing_is_hidden(model, error);
+    bool failed = plan(&run, report, model, error) || run_jobs(&run, progress, error) ||
+                  check_nothing_is_hidden(model, error);
     for (size_t i = 0; i < run.job_count; i++)
         free(run.jobs[i].named);
     free(run.jobs);
     pthread_cond_destroy(&run.worker_ended);
     pthread_mutex_destroy(&run.lock);
-    if (failed)
-        return -1;
-    *out = report;
-    return 0;
+    return failed ? -1 : 0;
 }

@@ -270,7 +270,16 @@ int screen_for_pickle(struct file *file, ztfs_error *error)
     return pytorch_screen(file, error) ? -1 : file_check(file, error);
 #else
     return is_pytorch(file) || may_be_pickle(file)
-               ? fail(error, EPERM, "a pickle, which a build without pytorch cannot check")
+               ? fail(error, EINVAL, "a pickle, which a build without pytorch cannot check")
                : 0;
 #endif
+}
+
+int parse_imports(ztfs_model *model, struct file *file, ztfs_error *error)
+{
+    const struct format *pytorch = format_by_name(bytes_of("pytorch"));
+    model->only_imports = true;
+    if (permit(pytorch, model->options.formats, error) || pytorch->parse(model, file, error))
+        return -1;
+    return file_check(file, error);
 }

@@ -71,8 +71,14 @@ const struct format *format_of(const ztfs_model *model, const struct file *file,
 int format_parse(const struct format *format, ztfs_model *model, struct file *file,
                  ztfs_error *error);
 
-/* Fails, with the cause alone, if the file is a pickle that is not safe to hand on. */
+/*
+ * Fails, with the cause alone, if the file is a pickle that is not safe to hand on: with EPERM if
+ * torch's weights_only would refuse it, and with EINVAL if there is no telling.
+ */
 int screen_for_pickle(struct file *file, ztfs_error *error);
+
+/* Parses such a file as PyTorch would, whatever else it looks like. Errors have the cause alone. */
+int parse_imports(ztfs_model *model, struct file *file, ztfs_error *error);
 
 /* ---- signatures.c -------------------------------------------------------------------------- */
 

@@ -93,3 +93,52 @@ def test_a_safetensors_view_leaves_out_what_weights_only_refuses():
 def test_an_export_of_safetensors_leaves_them_out_too():
     assert "skipped 'args0.pickle'" in run("convert", write_folder(), "out/").stderr
     assert files(Path("out")) == sorted([*KEPT, "model.safetensors"])
+
+
+SYSTEM = Call(Global("posix", "system"), ("true",))
+
+
+@pytest.mark.parametrize("name, content", [
+    ("pytorch_model.bin", pytorch.save({"w": pytorch.tensor(WEIGHT), "x": SYSTEM})),
+    ("training_args.bin", pytorch.save_legacy(SYSTEM)),
+    ("checkpoint-5/rng_state.pth", pytorch.save(SYSTEM, 4)),
+    ("head.joblib", pytorch.dumps(SYSTEM, 4)[0]),
+    ("cut.pkl", pytorch.dumps(SYSTEM, 2)[0][:-1]),
+    ("oldest.pkl", b"cposix\nsystem\n(S'true'\ntR.")])
+def test_verifying_a_folder_fails_for_a_harmful_pickle_beside_the_model(name, content):
+    put(f"m/{name}", content)
+    message = failure("verify", models("m", "model.safetensors"))
+    assert f"m/{name}: " in message and "posix.system" in message
+    assert run("verify", "m/model.safetensors").stdout.startswith(b"ok")
+
+
+def test_verifying_a_folder_names_each_unknown_call_once_with_its_file():
+    for name, content in KEPT.items():
+        put(f"m/{name}", content)
+    weights = {"w": pytorch.tensor(WEIGHT), "x": Global("my", "Net")}
+    put("m/pytorch_model.bin", pytorch.save(weights))
+    put("m/args.pkl", pickle.dumps(argparse.Namespace(rate=0.1), 5))
+    put("m/training_args.bin", pytorch.save([ARGUMENTS, Global("my", "Net")]))
+    put("m/checkpoint-5/training_args.bin", pytorch.save(ARGUMENTS))
+    put("m/.git/hook.pkl", pytorch.dumps(SYSTEM, 4)[0])
+    Path("m/gone.bin").symlink_to("nowhere")
+    assert run("verify", "m").stdout.decode().splitlines()[1:] == [
+        "  my.Net", "  argparse.Namespace in args.pkl",
+        "  transformers.training_args.TrainingArguments in training_args.bin"]
+
+
+def test_strict_judges_only_what_the_pickles_of_a_folder_call():
+    put("m/old.pt", pytorch.save_legacy({"w": pytorch.tensor(WEIGHT)}, 4))
+    assert b"calls" not in run("verify", "-o", "strict", models("m", "model.safetensors")).stdout
+    put("m/training_args.bin", pytorch.save(ARGUMENTS))
+    assert "training_args.bin: it calls transformers" in failure("verify", "-o", "strict", "m")
+
+
+@pytest.mark.parametrize("content, cause", [
+    (pytorch.save({}) + b"\0" * 64 + pytorch.dumps(SYSTEM, 2)[0], "zip archive with more after it"),
+    (pytorch.dumps(ARGUMENTS, 4)[0][:-1] + b"\xff" + pytorch.dumps(SYSTEM, 4)[0],
+     "ztfs cannot read it all")])
+def test_a_folder_with_a_pickle_that_cannot_be_read_whole_is_not_ok(content, cause):
+    put("m/extra.pkl", content)
+    message = failure("verify", models("m", "model.safetensors"))
+    assert "m/extra.pkl: cannot tell whether it is safe" in message and cause in message

@@ -4,9 +4,10 @@ import os
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-from fixtures import safetensors
+from fixtures import pytorch, safetensors
 from fixtures.hub import Hub, digests
 from fixtures.remote import (MIB, cat, copies, entries, files_of, noise, settle, store,
                              write_folder, write_model)
@@ -213,6 +214,16 @@ def test_a_file_larger_than_the_cache_is_still_checked(hub, out, traffic):
     Path(out).unlink()
     path.write_bytes(sound[:5 * MIB] + b"\0" + sound[5 * MIB + 1:])
     assert "SHA-256" in run(*command, status=1).stderr and not Path(out).exists()
+
+
+def test_verify_finds_a_harmful_pickle_without_fetching_its_tensors(hub):
+    write_model(Path("n/model.safetensors"))
+    state = {"w": pytorch.tensor(np.ones(8 * MIB, "f4")),
+             "x": pytorch.Call(pytorch.Global("posix", "system"), ("true",))}
+    Path("n/optimizer.pt").write_bytes(pytorch.save(state))
+    hub.push("org/n", Path("n"))
+    assert "optimizer.pt: unsafe to unpickle" in run("verify", "hf://org/n", status=1).stderr
+    assert sum(hub.cdn.sent) < 8 * MIB
 
 
 def test_verify_checks_a_cached_file_against_its_sha256(hub):

@@ -62,7 +62,8 @@ static int parse_pickles(struct checkpoint *checkpoint)
         root = legacy_load(checkpoint, &in, NULL);
     if (!root || checkpoint_add(checkpoint, root) < 0)
         return -1;
-    if (!saved_by_torch && info->object_count + info->skipped_count == entries_before)
+    if (!saved_by_torch && !checkpoint->model->only_imports &&
+        info->object_count + info->skipped_count == entries_before)
         return fail(checkpoint->error, EINVAL,
                     "a pickle that torch.save did not write, and that holds no tensors");
     return model_skip_rest(checkpoint->model, checkpoint->file, in.position,

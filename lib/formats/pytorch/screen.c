@@ -111,7 +111,7 @@ static int refuse(const struct screening *found, ztfs_error *error)
 static int screen_member(const struct zip *zip, const struct zip_member *member, ztfs_error *error)
 {
     if (zip_obstacle(member))
-        return fail(error, EPERM, "a pickle that cannot be checked: %s", zip_obstacle(member));
+        return fail(error, EINVAL, "a pickle that cannot be checked: %s", zip_obstacle(member));
     AUTO_FREE uint8_t *bytes = malloc(member->size + 1);
     if (!bytes)
         return fail_memory(error);
@@ -137,7 +137,7 @@ static int screen_zip(struct file *file, ztfs_error *error)
     if (zip_open(&zip, file, error))
         return -1;
     if (zip.end < file->size)
-        return fail(error, EPERM,
+        return fail(error, EINVAL,
                     "a zip archive with more after it, which PyTorch may load instead");
     uint64_t total = 0;
     for (const struct zip_member *member = zip.members; member < zip.members + zip.count;
@@ -147,7 +147,7 @@ static int screen_zip(struct file *file, ztfs_error *error)
         if (!is_called(member, "data.pkl"))
             continue;
         if ((total += min_u64(member->size, MEMBER_MAX + 1)) > MEMBER_MAX)
-            return fail(error, EPERM, "a pickle that is too large to be checked");
+            return fail(error, EINVAL, "a pickle that is too large to be checked");
         if (screen_member(&zip, member, error))
             return -1;
     }
