@@ -4,11 +4,42 @@
 
 #include <unistd.h>
 
+/* As "head.joblib" is, and "table.pkl.gz". */
+static bool is_called_pickle(const char *name)
+{
+    for (const char *dot = name; (dot = strchr(dot, '.')); dot++)
+        if (list_has("pkl:pickle:joblib:dill",
+                     (ztfs_bytes){(const uint8_t *)dot + 1, strcspn(dot + 1, ".")}))
+            return true;
+    return false;
+}
+
 static bool has_pickle_name(const char *name)
 {
-    static const char extensions[] = "bin:pt:pth:ckpt:pkl:pickle:pk:p:joblib:dill:sav:dat:data:tar";
     const char *dot = strrchr(name, '.');
-    return dot && list_has(extensions, bytes_of(dot + 1));
+    return is_called_pickle(name) ||
+           (dot && list_has("bin:pt:pth:ckpt:pk:p:sav:dat:data:tar", bytes_of(dot + 1)));
+}
+
+/*
+ * joblib and pandas unpack zlib, gzip, bzip2, xz, lzma, lz4 and zstd as they load. Some are known
+ * by a single byte, which says too little of a file that may be any data.
+ */
+static bool is_compressed_pickle(const struct file *file)
+{
+    static const char *const starts[] = {
+        "x", "ZF", "\x1f\x8b", "BZ", "\3757zXZ", "\x04\x22M\x18", "\x28\xb5\x2f\xfd"};
+    ztfs_bytes start = file_peek(file, 0, 2);
+    bool compressed = start.size == 2 && start.data[0] == ']' && start.data[1] == 0;
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        compressed |= file_starts_with(file, starts[i]);
+    return compressed && is_called_pickle(path_name(file->path));
+}
+
+static int screen(struct file *file, ztfs_error *error)
+{
+    return is_compressed_pickle(file) ? fail(error, EINVAL, "a compressed pickle")
+                                      : screen_for_pickle(file, error);
 }
 
 int check_no_pickle(const ztfs_entry *entry, ztfs_error *error)
@@ -18,10 +49,10 @@ int check_no_pickle(const ztfs_entry *entry, ztfs_error *error)
         return 0;
     if (file_open(&file, entry->store, entry->path, error))
         return -1;
-    int result = screen_for_pickle(file, error);
+    int result = screen(file, error);
     file_close(file);
     if (result && error->code == EINVAL)
-        error->code = EPERM; /* PyTorch may read an archive that ztfs cannot */
+        error->code = EPERM; /* its loader may read what ztfs cannot */
     return result;
 }
 
@@ -42,7 +73,7 @@ static int fail_unchecked(const struct file *file, const ztfs_error *cause, ztfs
 static int check_pickle(ztfs_model *pickle, struct file *file, ztfs_error *error)
 {
     ztfs_error refusal, fault;
-    if (screen_for_pickle(file, &refusal) == 0)
+    if (screen(file, &refusal) == 0)
         return 0;
     if (refusal.code != EPERM)
         return fail_unchecked(file, &refusal, error);

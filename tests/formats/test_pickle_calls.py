@@ -1,11 +1,16 @@
 """What a pickle would call: verify names it, and safetensors views and exports leave it out."""
 
 import argparse
+import bz2
+import gzip
+import lzma
 import pickle
+import zlib
 from pathlib import Path
 
 import numpy as np
 import pytest
+import zstandard
 
 from fixtures import pytorch, safetensors
 from fixtures.many import files, models, put
@@ -142,3 +147,16 @@ def test_a_folder_with_a_pickle_that_cannot_be_read_whole_is_not_ok(content, cau
     put("m/extra.pkl", content)
     message = failure("verify", models("m", "model.safetensors"))
     assert "m/extra.pkl: cannot tell whether it is safe" in message and cause in message
+
+
+@pytest.mark.parametrize("name, compress", [
+    ("head.joblib", zlib.compress), ("head.pkl", gzip.compress), ("table.pkl.bz2", bz2.compress),
+    ("table.pickle.xz", lzma.compress), ("table.pkl.zst", zstandard.compress),
+    ("head.joblib.lzma", lambda data: lzma.compress(data, lzma.FORMAT_ALONE))])
+def test_a_compressed_pickle_is_neither_ok_nor_handed_on(name, compress):
+    put("m/words.bin", compress(b"other data"))
+    assert run("verify", models("m", "model.safetensors")).stdout.startswith(b"ok")
+    put(f"m/{name}", compress(pytorch.dumps(SYSTEM, 4)[0]))
+    assert f"m/{name}: cannot tell whether it is safe" in failure("verify", "m")
+    assert "a compressed pickle" in run("convert", "m", "out/").stderr
+    assert files(Path("out")) == ["model.safetensors", "words.bin"]
